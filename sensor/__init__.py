@@ -1,0 +1,1 @@
+"""Watches live video and says when something happened and what it was."""

@@ -1,0 +1,3 @@
+from sensor.cli.main import main
+
+main()

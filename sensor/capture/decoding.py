@@ -1,0 +1,53 @@
+"""From a container's packets to frames that are whole."""
+
+from collections.abc import Iterator
+
+import av
+from av import VideoFrame, VideoStream
+from av.container import InputContainer
+from av.stream import Disposition
+
+# Some encoders refresh the picture gradually and never send a key frame.
+MAX_PACKETS_WITHOUT_KEY_FRAME = 300
+MAX_FRAME_PIXELS = 8192 * 4608
+
+
+def video_stream(container: InputContainer) -> VideoStream | None:
+    # FFmpeg also plays text files, stills and a song's cover as video.
+    if container.format.name in ("tty", "image2", "bin", "adf", "idf") or container.format.name.endswith("_pipe"):
+        return None
+    moving = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+    return moving[0] if moving and moving[0].codec_context is not None else None
+
+
+class Decoder:
+    """After damage it drops frames until the next key frame, because smears would look like motion."""
+
+    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
+        self._container = container
+        self._stream = stream
+        stream.codec_context.thread_count = 1  # threads cost CPU and add frames of delay
+        stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+        self.packets = 0
+        self.broken_frames = 0
+
+    def frames(self) -> Iterator[tuple[float | None, VideoFrame]]:
+        """Each with its own timestamp, if it has one."""
+        damaged_at: int | None = 0  # joining between key frames is damage too
+        for packet in self._container.demux(self._stream):
+            self.packets += packet.size > 0
+            try:
+                frames = packet.decode()
+            except av.FFmpegError:
+                self.broken_frames += 1
+                damaged_at = self.packets
+                continue
+            for frame in frames:
+                assert isinstance(frame, VideoFrame)
+                if frame.is_corrupt:
+                    damaged_at = self.packets
+                elif damaged_at is None or frame.key_frame or self.packets - damaged_at > MAX_PACKETS_WITHOUT_KEY_FRAME:
+                    damaged_at = None
+                    yield frame.time, frame
+                    continue
+                self.broken_frames += 1

@@ -1,0 +1,77 @@
+"""Resamples frames to 30 fps and groups them into steps. Only the frames that are used get converted."""
+
+import math
+
+import numpy as np
+from av import VideoFrame
+from av.video.reformatter import VideoReformatter
+
+from sensor.capture.clock import MAX_FRAME_GAP, USUAL_INTERVAL
+from sensor.steps import FRAME_RATE, MAX_PICTURE_PIXELS, Picture, Step, StepFormat
+
+
+class Stepper:
+    def __init__(self, form: StepFormat) -> None:
+        self._form = form
+        self._scalers = VideoReformatter(), VideoReformatter()  # each keeps its tables between frames
+        self._showing: VideoFrame | None = None
+        self._time = 0.0
+        self._interval = USUAL_INTERVAL
+        self._tick = 0  # the next 30th of a second that has no frame yet
+        self._frames: list[VideoFrame] = []
+
+    def push(self, time: float, frame: VideoFrame) -> list[Step]:
+        steps = self.flush() if time - self._time > MAX_FRAME_GAP else []
+        if self._showing is None:
+            self._tick = max(self._tick, _nearest_tick(time))
+        else:
+            steps += self._show_until(time)
+            self._interval = time - self._time or self._interval
+        self._showing, self._time = frame, time
+        return steps
+
+    def flush(self) -> list[Step]:
+        """Ends the stream, with a shorter step for what remains."""
+        if self._showing is None:
+            return []
+        steps = self._show_until(self._time + max(self._interval, USUAL_INTERVAL))
+        self._showing = None
+        return [*steps, self._take_step()] if self._frames else steps
+
+    def _show_until(self, time: float) -> list[Step]:
+        assert self._showing is not None
+        steps = []
+        while self._tick < _nearest_tick(time):
+            self._frames.append(self._showing)
+            self._tick += 1
+            if len(self._frames) == self._form.stride:
+                steps.append(self._take_step())
+        return steps
+
+    def _take_step(self) -> Step:
+        frames, self._frames = self._frames, []
+        clip = None
+        if self._form.clip_size:
+            padding = [frames[-1]] * (self._form.stride - len(frames))
+            clip = np.stack([self._square(frame, self._form.clip_size) for frame in frames + padding])
+        start = (self._tick - len(frames)) / FRAME_RATE
+        return Step(start, self._tick / FRAME_RATE, self._picture(frames[len(frames) // 2]), clip)
+
+    def _picture(self, frame: VideoFrame) -> Picture:
+        scale = min(1.0, math.sqrt(MAX_PICTURE_PIXELS / (frame.width * frame.height)))
+        return _upright(self._scalers[0], frame, int(frame.width * scale), int(frame.height * scale))
+
+    def _square(self, frame: VideoFrame, size: int) -> Picture:
+        scale = self._form.clip_short_side / min(frame.width, frame.height)
+        small = _upright(self._scalers[1], frame, round(frame.width * scale), round(frame.height * scale))
+        top, left = (small.shape[0] - size) // 2, (small.shape[1] - size) // 2
+        return small[top : top + size, left : left + size]
+
+
+def _nearest_tick(time: float) -> int:
+    return math.floor(time * FRAME_RATE + 0.499)  # not 0.5, where rounding errors would decide at 60 fps
+
+
+def _upright(scaler: VideoReformatter, frame: VideoFrame, width: int, height: int) -> Picture:
+    rgb = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
+    return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)), np.uint8)

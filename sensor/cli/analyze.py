@@ -1,0 +1,121 @@
+"""`analyze`: the pipeline over recordings."""
+
+import itertools
+import logging
+import signal
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Annotated
+
+from rich.progress import TaskID
+from typer import Argument, Exit, Option, Typer
+
+from sensor.capture.address import Address
+from sensor.cli import options
+from sensor.cli.printing import print_event, progress_bar
+from sensor.config.cameras import is_camera_name
+from sensor.config.loading import unused_name
+from sensor.config.settings import Settings
+from sensor.errors import InputError
+from sensor.events import Embedding, Event, stamp
+from sensor.storage.folder import claim
+from sensor.storage.journal import Journal
+
+log = logging.getLogger(__name__)
+
+
+def analyze(
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Videos, or .npy files of features.")],
+    camera: Annotated[str | None, Option(metavar="NAME", help="Treat the files as one camera's.")] = None,
+    actions: options.Actions = None,
+    actions_file: options.ActionsFile = None,
+    config: options.Config = None,
+    data_dir: options.DataDir = None,
+    backbone: options.Backbone = None,
+    proposer: options.Proposer = None,
+    labeler: options.Labeler = None,
+    preset: options.Preset = None,
+    sensitivity: options.Sensitivity = None,
+    device: options.Device = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find and name the actions in recordings. Stores nothing unless given --data-dir."""
+    from sensor.analysis import Analyzer
+
+    parts = {"backbone": backbone, "proposer": proposer, "labeler": labeler, "preset": preset, "device": device}
+    settings = options.settings_from(
+        config, actions=actions, actions_file=actions_file, sensitivity=sensitivity, **parts
+    )
+    # A daemon's configuration names its folder, which must not fill up with recordings unasked.
+    settings = settings.model_copy(update={"data_dir": data_dir})
+    if camera is not None and not is_camera_name(camera):
+        raise InputError(f"'{camera}' cannot name a camera; use letters, digits, spaces, dots and dashes")
+    files, status = _readable(files, settings)
+    analyzer = Analyzer(settings)
+
+    def stop_early(number: int, _: object) -> None:
+        analyzer.stop.set()
+        signal.signal(number, signal.SIG_DFL)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop_early)
+    names: set[str] = set()
+    with _numbering(settings) as number_event, closing(analyzer), progress_bar() as bar:
+        for path in files:
+            names.add(name := camera or unused_name(Address("file", str(path)).default_name, names))
+            task = bar.add_task(path.name)
+
+            def show(done: float, total: float | None, task: TaskID = task) -> None:
+                bar.update(task, completed=done, total=total)
+
+            try:
+                for named in analyzer.events(path, name, show):
+                    print_event(number_event(named.event, named.embedding), as_json)
+            except InputError as error:
+                log.error("%s", error)
+                status = error.exit_status
+            bar.remove_task(task)
+            if analyzer.stop.is_set():
+                log.warning("stopped before the end of %s", path)
+                raise Exit(1)
+    raise Exit(status)
+
+
+def _readable(files: list[Path], settings: Settings) -> tuple[list[Path], int]:
+    """Reports bad files before any model is fetched. The rest of the batch still runs."""
+    from sensor.analysis import holds_features
+    from sensor.capture.recording import Recording
+    from sensor.preparation import needed_cards, pull_models
+
+    needed_cards(settings)
+    good = []
+    for path in files:
+        try:
+            if not holds_features(path):
+                Recording(path).close()
+            good.append(path)
+        except InputError as error:
+            log.error("%s", error)
+    if not all(map(holds_features, good)):
+        pull_models(settings)
+    return good, 0 if good == files else InputError.exit_status
+
+
+@contextmanager
+def _numbering(settings: Settings) -> Iterator[Callable[[Event, Embedding | None], Event]]:
+    if settings.data_dir is None:
+        journal_id, numbers = uuid.uuid4().hex[:16], itertools.count(1)
+        yield lambda event, _: stamp(event, settings.name, journal_id, next(numbers), time.time())
+        return
+    with claim(settings.data_dir), closing(Journal(settings.data_dir, settings.name, settings.journal)) as journal:
+        yield journal.append
+        journal.maintain()
+        if journal.problem:  # the journal has said why
+            raise Exit(1)
+
+
+def register(app: Typer) -> None:
+    app.command()(analyze)

@@ -1,0 +1,31 @@
+"""The `action-sensor` command."""
+
+import logging
+import os
+import sys
+
+from sensor import logs
+from sensor.cores import ONE_THREAD_EACH
+from sensor.errors import SensorError
+
+log = logging.getLogger(__name__)
+
+
+def main() -> None:
+    os.environ.update(ONE_THREAD_EACH | dict(os.environ))  # read when NumPy is first imported
+    import typer
+
+    from sensor.cli.commands import app
+
+    logs.configure()
+    try:
+        sys.exit(app(prog_name="action-sensor", standalone_mode=False))
+    except SensorError as error:
+        log.error("%s", error)
+        sys.exit(error.exit_status)
+    except typer.TyperException as error:
+        log.error("%s; see --help", error.format_message().rstrip("."))
+        sys.exit(error.exit_code)
+    except OSError as error:
+        log.error("%s; check the path, its permissions and the free disk space", error)
+        sys.exit(1)

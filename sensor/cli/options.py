@@ -1,0 +1,29 @@
+"""Options that several commands share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from sensor import logs
+from sensor.config.loading import load_settings
+from sensor.config.settings import Settings
+
+Config = Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")]
+Actions = Annotated[str | None, Option(metavar='"A, B"', help="The phrases to watch for.")]
+ActionsFile = Annotated[Path | None, Option(metavar="FILE", help="The phrases, one a line.")]
+DataDir = Annotated[Path | None, Option(metavar="DIR", help="Where events are stored.")]
+Backbone = Annotated[str | None, Option(metavar="NAME", help="The feature model; see 'models'.")]
+Proposer = Annotated[str | None, Option(metavar="NAME", help="How the stream is cut into proposals.")]
+Labeler = Annotated[str | None, Option(metavar="NAME", help="How proposals are named.")]
+Preset = Annotated[str | None, Option(metavar="NAME", help="'papers' selects the two papers' own stack.")]
+Sensitivity = Annotated[float | None, Option(metavar="0..1", help="Higher reports fainter events. Default 0.5.")]
+Device = Annotated[str | None, Option(metavar="NAME", help="auto, cuda, openvino or cpu.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
+
+
+def settings_from(config: Path | None, sources: Sequence[str] = (), loop: bool = False, /, **flags: Any) -> Settings:
+    settings = load_settings(config, flags, sources, loop)
+    logs.configure(settings.log_format)
+    return settings

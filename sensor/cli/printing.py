@@ -1,0 +1,57 @@
+"""Events on stdout, and progress on stderr."""
+
+import json
+import sys
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from sensor.events import Event
+
+
+def print_event(event: Event, as_json: bool) -> None:
+    print(json.dumps(event) if as_json else describe(event), flush=True)
+
+
+def describe(event: Event) -> str:
+    kind = event["type"]
+    details = []
+    if "start" in event:
+        end = "" if event["end"] is None else _clock(event["end"])
+        details.append(f"{_clock(event['start'])} - {end:7}")
+    if kind == "closed":
+        details.append(f"score {event['score']:.2f}")
+    elif kind == "status":
+        details.append(event["state"] + (f": {event['reason']}" if event.get("reason") else ""))
+    elif "labels" in event:
+        details.append(describe_name(event))
+    if event.get("zones"):
+        details.append(f"in {', '.join(event['zones'])}")
+    if event.get("stored") is False:
+        details.append("[not stored]")
+    line = f"{event.get('camera', '')}  {kind:9} {'  '.join(details)}".rstrip()
+    return "".join(character if character.isprintable() else "?" for character in line)
+
+
+def describe_name(event: Event) -> str:
+    scores = {label["name"]: label["score"] for label in event["labels"]}
+    if event["action"] in scores:
+        return f"{event['action']} ({scores[event['action']]:.2f})"
+    if not scores:
+        return f"(unnamed: {event.get('error')})"
+    name, score = next(iter(scores.items()))
+    return f"(no match; nearest: {name}, {score:.2f})"
+
+
+def progress_bar() -> Progress:
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    return Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=sys.stdout.isatty()
+    )
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours = f"{minutes // 60}:" if minutes >= 60 else ""
+    return f"{hours}{minutes % 60:02}:{tenths / 10:04.1f}"

@@ -1,0 +1,39 @@
+"""Settings of one camera."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, SecretStr
+
+from sensor.capture.address import NAME_LENGTH, Address
+from sensor.config.phrases import Phrases
+from sensor.validation import Section
+
+MAX_CAMERAS = 128
+
+
+def is_camera_name(text: str) -> bool:
+    """Names go into topics and paths, so they hold no separator or wildcard."""
+    return re.fullmatch(rf"\w[\w .-]{{0,{NAME_LENGTH - 1}}}", text) is not None
+
+
+def checked_name(text: str) -> str:
+    if not is_camera_name(text):
+        raise ValueError(f"a camera's name is up to {NAME_LENGTH} letters, digits, spaces, dots and dashes")
+    return text
+
+
+CameraName = Annotated[str, AfterValidator(checked_name)]
+
+
+class CameraSettings(Section):
+    source: SecretStr | None = None  # without one, the rest applies to a source given on the command line
+    username: str | None = None
+    password: SecretStr | None = None
+    loop: bool = False
+    actions: Phrases | None = None
+
+    def address(self) -> Address:
+        assert self.source is not None
+        password = self.password.get_secret_value() if self.password else None
+        return Address.parse(self.source.get_secret_value(), self.username, password)

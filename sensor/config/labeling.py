@@ -1,0 +1,11 @@
+"""Settings of the labelers."""
+
+from sensor.validation import Section
+
+
+class LabelingSettings(Section):
+    pass
+
+
+class Objects2actionSettings(Section):
+    pass

@@ -1,0 +1,117 @@
+"""Reads the settings: one TOML file, overridden by the environment, overridden by flags."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from sensor.capture.address import NAME_LENGTH, Address
+from sensor.config.cameras import is_camera_name
+from sensor.config.phrases import read_phrases
+from sensor.config.settings import Settings
+from sensor.errors import InputError
+from sensor.validation import read_text, read_toml
+
+PREFIX = "ACTION_SENSOR_"
+CONFIG_VARIABLE = f"{PREFIX}CONFIG"
+SECRETS = ("password", "token", "secret")  # each may come from a file, as `password_file`
+PATH_ENDINGS = ("_dir", "_file")
+
+Table = dict[str, Any]
+
+
+def load_settings(
+    file: Path | None = None,
+    flags: Table | None = None,
+    sources: Sequence[str] = (),
+    loop: bool = False,
+    environment: Mapping[str, str] = os.environ,
+) -> Settings:
+    """Flags that are None were not given. Given `sources`, only those cameras are watched."""
+    file = file or (Path(environment[CONFIG_VARIABLE]) if environment.get(CONFIG_VARIABLE) else None)
+    values: Table = {}
+    if file:
+        values = _with_files_read(read_toml(file), file.parent)
+        Settings.checked(values, str(file))
+    named = _named_sources(sources)
+    for variable in sorted(environment):
+        if variable.startswith(PREFIX) and variable != CONFIG_VARIABLE and environment[variable]:
+            layer = _from_variable(variable, environment[variable], [*values.get("cameras", {}), *named])
+            values = _merged(values, _with_files_read(layer, Path()))
+            Settings.checked(values, variable)
+    given = {key: value for key, value in (flags or {}).items() if value is not None}
+    values = _merged(values, _with_files_read(given, Path()))
+    cameras = values.get("cameras", {})
+    if named:
+        cameras = {name: {**cameras.get(name, {}), "source": source} for name, source in named.items()}
+    values["cameras"] = {name: {**camera, "loop": True} if loop else camera for name, camera in cameras.items()}
+    return Settings.checked(values, "command line")
+
+
+def _named_sources(sources: Sequence[str]) -> dict[str, str]:
+    named: dict[str, str] = {}
+    for text in sources:
+        name, equals, source = text.partition("=")
+        if not equals or ":" in name or os.path.exists(text):  # noqa: PTH110  # Path.exists fails on long URLs
+            source, name = text, unused_name(Address.parse(text).default_name, named)
+        elif not is_camera_name(name):
+            raise InputError(f"'{name}' cannot name a camera; use letters, digits, spaces, dots and dashes")
+        elif name in named:
+            raise InputError(f"two sources are named '{name}'; give each its own name")
+        named[name] = source
+    return named
+
+
+def unused_name(wanted: str, taken: Mapping[str, object] | set[str]) -> str:
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{wanted[: NAME_LENGTH - 8]}-{number}"
+    return name
+
+
+def _from_variable(variable: str, text: str, cameras: Sequence[str]) -> Table:
+    """ACTION_SENSOR_CAMERAS__FRONT_DOOR__PASSWORD sets `password` of the camera "front-door"."""
+    *sections, key = variable.removeprefix(PREFIX).lower().split("__")
+    if len(sections) > 1 and sections[0] == "cameras":
+        spellings = {re.sub(r"\W", "_", name.lower()): name for name in cameras}
+        sections[1] = spellings.get(sections[1], sections[1])
+    layer: Table = {key: text}
+    for section in reversed(sections):
+        layer = {section: layer}
+    return layer
+
+
+def _with_files_read(table: Table, folder: Path, holds_names: bool = False) -> Table:
+    """Resolves paths against `folder`, and puts phrase files and secret files in place of their settings."""
+    result: Table = {}
+    for key, value in table.items():
+        if isinstance(value, dict):
+            result[key] = _with_files_read(value, folder, holds_names=key == "cameras" and not holds_names)
+        elif isinstance(value, list):
+            result[key] = [_with_files_read(item, folder) if isinstance(item, dict) else item for item in value]
+        elif holds_names or not isinstance(value, str | Path | int):
+            result[key] = value
+        elif key == "source":
+            address = Address.parse(str(value))
+            result[key] = str(folder / address.location) if address.kind == "file" else str(value)
+        elif key.endswith(PATH_ENDINGS):
+            path, setting = (folder / Path(str(value)).expanduser()).absolute(), key.removesuffix("_file")
+            if setting not in ("actions", *SECRETS):
+                result[key] = path
+            elif setting in table:
+                raise InputError(f"both {setting} and {key} are given; keep one of them")
+            else:
+                result[setting] = read_phrases(path) if setting == "actions" else read_text(path).rstrip("\n")
+        else:
+            result[key] = value
+    return result
+
+
+def _merged(base: Table, override: Table) -> Table:
+    result = dict(base)
+    for key, value in override.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        result[key] = _merged(base[key], value) if both_tables else value
+    return result

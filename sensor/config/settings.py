@@ -1,0 +1,72 @@
+"""All settings. docs/configuration.md explains each."""
+
+import socket
+from pathlib import Path
+from typing import Any, Literal
+
+import platformdirs
+from pydantic import Field, model_validator
+
+from sensor.config.cameras import MAX_CAMERAS, CameraName, CameraSettings
+from sensor.config.features import FeatureSettings
+from sensor.config.labeling import LabelingSettings, Objects2actionSettings
+from sensor.config.phrases import Phrases, default_phrases
+from sensor.config.proposals import DEFAULT_PROPOSER, PaperSettings
+from sensor.config.service import JournalSettings
+from sensor.cores import usable_cores
+from sensor.inference.runtime import Runtime
+from sensor.steps import DEFAULT_STRIDE
+from sensor.validation import Section
+
+APP = "action-sensor"
+PAPERS_STACK = {"backbone": "googlenet", "proposer": "paper", "labeler": "objects2action"}
+MAX_DEFAULT_THREADS = 8  # these models gain little from more
+
+
+class Settings(Section):
+    name: CameraName = Field(default_factory=socket.gethostname)
+    cameras: dict[CameraName, CameraSettings] = Field({}, max_length=MAX_CAMERAS)
+    actions: Phrases | None = None
+
+    data_dir: Path | None = None  # `run` falls back on the user's data folder; `analyze` then stores nothing
+    models_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path(APP) / "models")
+    journal: JournalSettings = JournalSettings()
+
+    bind: str = "tcp://127.0.0.1:5556"
+    http: str = "127.0.0.1:8556"
+    log_format: Literal["text", "json"] = "text"
+
+    device: Literal["auto", "cuda", "openvino", "cpu"] = "auto"
+    precision: Literal["auto", "fp32"] = "auto"
+    threads: int | None = Field(None, ge=1, le=256)
+
+    backbone: str = "resnet50"
+    features: FeatureSettings = FeatureSettings()
+    stride: int = Field(DEFAULT_STRIDE, ge=1, le=30)
+
+    proposer: str = DEFAULT_PROPOSER
+    sensitivity: float = Field(0.5, ge=0, le=1)
+    paper: PaperSettings = PaperSettings.model_validate({})
+
+    labeler: str = "siglip"
+    labeling: LabelingSettings = LabelingSettings()
+    objects2action: Objects2actionSettings = Objects2actionSettings()
+
+    preset: Literal["papers"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_from_preset(cls, values: Any) -> Any:
+        return PAPERS_STACK | values if values.get("preset") == "papers" else values
+
+    def data_folder(self) -> Path:
+        return self.data_dir or platformdirs.user_data_path(APP)
+
+    def runtime(self) -> Runtime:
+        return Runtime(self.device, self.threads or min(usable_cores(), MAX_DEFAULT_THREADS), self.precision)
+
+    def camera(self, name: str | None) -> CameraSettings:
+        return self.cameras.get(name or "") or CameraSettings()
+
+    def phrases(self, camera: str | None) -> Phrases:
+        return self.camera(camera).actions or self.actions or default_phrases()

@@ -1,0 +1,1 @@
+"""Backbones: from a step to a feature vector."""

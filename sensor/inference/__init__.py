@@ -1,0 +1,1 @@
+"""Model cards, their weights, and ONNX sessions."""

@@ -1,0 +1,1 @@
+"""ONNX graphs written from hub weights, without PyTorch."""

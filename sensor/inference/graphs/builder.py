@@ -1,0 +1,51 @@
+"""A small way to write ONNX graphs: tensors are names, and each call adds one node."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+OPSET = 20  # the first with Gelu
+IR_VERSION = 9
+
+
+class GraphBuilder:
+    def __init__(self, name: str) -> None:
+        self._model = helper.make_model(
+            helper.make_graph([], name, [], []),
+            opset_imports=[helper.make_opsetid("", OPSET)],
+            ir_version=IR_VERSION,
+        )
+        self._graph = self._model.graph
+
+    def input(self, name: str, shape: Sequence[int], kind: int = TensorProto.FLOAT) -> str:
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, ["batch", *shape]))
+        return name
+
+    def output(self, name: str, tensor: str, width: int) -> None:
+        self._graph.node.append(helper.make_node("Identity", [tensor], [name], name))
+        self._graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, ["batch", width]))
+
+    def op(self, kind: str, *inputs: str | NDArray[Any], **attributes: Any) -> str:
+        """Arrays among the inputs become constants."""
+        names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
+        result = f"{kind}_{len(self._graph.node)}"
+        self._graph.node.append(helper.make_node(kind, names, [result], result, **attributes))
+        return result
+
+    def linear(self, x: str, weight: NDArray[Any], bias: NDArray[Any]) -> str:
+        return self.op("Add", self.op("MatMul", x, weight.T), bias)
+
+    def reshape(self, x: str, *shape: int) -> str:
+        return self.op("Reshape", x, np.array(shape, np.int64))
+
+    def model(self) -> onnx.ModelProto:
+        return self._model
+
+    def _constant(self, value: NDArray[Any]) -> str:
+        name = f"constant_{len(self._graph.initializer)}"
+        self._graph.initializer.append(numpy_helper.from_array(value, name))
+        return name

@@ -1,0 +1,26 @@
+"""From pictures to the tensor that a card asks for."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from sensor.inference.cards import Input
+from sensor.steps import Picture, Vector
+
+
+def to_tensor(pictures: Sequence[Picture], wanted: Input) -> Vector:
+    """N × 3 × size × size. The whole picture is squeezed in, because a crop would hide its edges."""
+    tensor = np.empty((len(pictures), 3, wanted.size, wanted.size), np.float32)
+    for row, picture in zip(tensor, pictures, strict=True):
+        planes = _resized(picture, wanted.size).transpose(2, 0, 1)
+        row[:] = planes[::-1] if wanted.channels == "bgr" else planes
+    tensor -= np.array(wanted.mean, np.float32)[:, None, None]
+    tensor /= np.array(wanted.std, np.float32)[:, None, None]
+    return tensor
+
+
+def _resized(picture: Picture, size: int) -> Picture:
+    shrinking = picture.shape[0] * picture.shape[1] > size * size
+    method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(picture, (size, size), interpolation=method), np.uint8)

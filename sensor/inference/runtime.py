@@ -1,0 +1,51 @@
+"""Opens ONNX graphs on the best device there is. An engine is imported only if it is used."""
+
+import ctypes
+import importlib.util
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+
+from sensor.inference.session import DeviceUnavailable, Session
+
+log = logging.getLogger(__name__)
+
+BEST_FIRST = ("cuda", "openvino", "cpu")
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: str = "auto"
+    threads: int = 1
+    precision: str = "auto"
+
+    def open(self, graph: Path) -> Session:
+        *preferred, last = BEST_FIRST if self.device == "auto" else (self.device,)
+        for device in preferred:
+            try:
+                return self._open_on(device, graph)
+            except DeviceUnavailable as error:
+                log.debug("%s", error)
+        return self._open_on(last, graph)
+
+    def _open_on(self, device: str, graph: Path) -> Session:
+        if device == "openvino":
+            if importlib.util.find_spec("openvino") is None:
+                raise DeviceUnavailable("OpenVINO is not installed; run 'pip install openvino', or use --device auto")
+            from sensor.inference.openvino_session import OpenVinoSession
+
+            return OpenVinoSession(graph, self.threads, self.precision)
+        if device == "cuda":
+            _require_driver()
+        from sensor.inference.onnxruntime_session import OnnxRuntimeSession
+
+        return OnnxRuntimeSession(graph, device, self.threads)
+
+
+def _require_driver() -> None:
+    try:
+        ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        raise DeviceUnavailable(
+            "CUDA cannot load: libcuda.so.1 is missing; install the NVIDIA driver, or use --device auto"
+        ) from None

@@ -1,0 +1,65 @@
+"""SigLIP: pictures and sentences as unit vectors in one space."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from sensor.files import replacing
+from sensor.inference.cards import load_card
+from sensor.inference.pixels import to_tensor
+from sensor.inference.runtime import Runtime
+from sensor.inference.store import ModelStore
+from sensor.steps import Picture, Vector
+
+log = logging.getLogger(__name__)
+
+# The text tower reads its last position, so any other padding gives wrong vectors and no error.
+TOKENS, PADDING = 64, "</s>"
+
+
+class ImageTower:
+    def __init__(self, store: ModelStore, runtime: Runtime) -> None:
+        self._card = load_card("siglip")
+        self._session = runtime.open(store.graph(self._card, "siglip-image"))
+        self.provider = self._session.provider
+
+    def embed(self, pictures: Sequence[Picture]) -> Vector:
+        return _unit(self._session.run(["feature"], {"pixels": to_tensor(pictures, self._card.input)})[0])
+
+
+class TextTower:
+    """Keeps each sentence's vector on disk, and holds the graph only while it embeds new ones."""
+
+    def __init__(self, store: ModelStore, runtime: Runtime) -> None:
+        self._card = load_card("siglip")
+        self._store = store
+        self._runtime = runtime
+        self._cache = store.folder / "siglip" / f"sentences-{self._card.revision[:8]}"
+
+    def tokenize(self, sentences: Sequence[str]) -> NDArray[np.int64]:
+        tokenizer = Tokenizer.from_file(str(self._store.file(self._card, "tokenizer.json")))
+        tokenizer.enable_truncation(TOKENS)
+        tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id(PADDING), pad_token=PADDING)
+        return np.array([tokenizer.encode(sentence).ids for sentence in sentences], np.int64)
+
+    def embed(self, sentences: Sequence[str]) -> Vector:
+        paths = {text: self._cache / hashlib.sha256(text.encode()).hexdigest()[:32] for text in sentences}
+        vectors = {text: np.fromfile(path, np.float32) for text, path in paths.items() if path.exists()}
+        if missing := [text for text in paths if text not in vectors]:
+            log.info("embedding %d new sentences (kept for next time)", len(missing))
+            session = self._runtime.open(self._store.graph(self._card, "siglip-text"))
+            for text, tokens in zip(missing, self.tokenize(missing), strict=True):
+                vectors[text] = _unit(session.run(["feature"], {"tokens": tokens[None]})[0])[0]
+                # A full or read-only folder only costs the time to embed it again.
+                with suppress(OSError), replacing(paths[text]) as draft:
+                    vectors[text].tofile(draft)
+        return np.stack([vectors[text] for text in sentences])
+
+
+def _unit(rows: Vector) -> Vector:
+    return np.asarray(rows / np.linalg.norm(rows, axis=-1, keepdims=True), np.float32)

@@ -1,0 +1,1 @@
+"""From a proposal's pictures to its name."""

@@ -1,0 +1,1 @@
+"""From features to the boundaries of actions."""

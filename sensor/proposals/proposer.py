@@ -1,0 +1,50 @@
+"""What a proposer is: it takes a camera's steps in order, and returns what has become certain."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from sensor.steps import Box, Picture, Vector
+
+MAX_PROPOSAL_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class Started:
+    start: float
+
+
+@dataclass(frozen=True)
+class Closed:
+    start: float
+    end: float
+    score: float
+
+
+@dataclass(frozen=True)
+class Cancelled:
+    start: float
+    end: float
+
+
+# Each Started is followed by one Closed or Cancelled before the next. An episode lasts as long as
+# each proposal starts where the last one closed, in the same list of decisions.
+Decision = Started | Closed | Cancelled
+
+
+@dataclass(frozen=True)
+class Activity:
+    """What the picture alone says about a step."""
+
+    needs_feature: bool = True  # if not, the backbone is spared
+    box: Box | None = None  # around what differs from the empty scene, where that is known
+
+
+class Proposer(Protocol):
+    def look(self, time: float, picture: Picture) -> Activity:
+        """Called before `push` for each step of video, and never for stored features."""
+
+    def push(self, start: float, end: float, feature: Vector | None) -> list[Decision]:
+        """`feature` is None if `look` did not ask for one."""
+
+    def flush(self) -> list[Decision]:
+        """Ends the open proposal at a break in the stream. What was learnt of the camera is kept."""

@@ -1,0 +1,42 @@
+"""The step: the unit of video that every stage after capture works on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+FRAME_RATE = 30
+DEFAULT_STRIDE = 8
+# Sharp enough to crop a distant person, and small enough to keep a sample for each open proposal.
+MAX_PICTURE_PIXELS = 960 * 540
+
+Picture = NDArray[np.uint8]  # height × width × RGB
+Vector = NDArray[np.float32]
+Box = tuple[float, float, float, float]  # x0, y0, x1, y1 as fractions of the picture
+
+
+@dataclass(frozen=True)
+class StepFormat:
+    """What capture puts into each step."""
+
+    stride: int = DEFAULT_STRIDE
+    clip_size: int | None = None  # side of the square frames that a video backbone reads
+    clip_short_side: int = 128  # frames are scaled to this before the central square is cut
+
+    @property
+    def seconds(self) -> float:
+        return self.stride / FRAME_RATE
+
+
+@dataclass(frozen=True)
+class Step:
+    """`stride` frames of the stream resampled to 30 fps."""
+
+    start: float
+    end: float
+    picture: Picture  # the frame in the middle
+    clip: NDArray[np.uint8] | None = None  # every frame, small, if the format asks for them
+
+    @property
+    def time(self) -> float:
+        return (self.start + self.end) / 2

@@ -1,0 +1,63 @@
+"""The journal's SQLite file and its versions."""
+
+import sqlite3
+from pathlib import Path
+
+from sensor.errors import InputError, SensorError
+
+FILE_NAME = "journal.sqlite3"
+
+# Entry N takes a journal from version N to N + 1. Add entries; never change a released one.
+MIGRATIONS = [
+    """
+    CREATE TABLE journal (id TEXT NOT NULL, last_seq INTEGER NOT NULL);
+    INSERT INTO journal VALUES (lower(hex(randomblob(8))), 0);
+    CREATE TABLE events (
+        seq INTEGER PRIMARY KEY, type TEXT NOT NULL, camera TEXT NOT NULL, episode TEXT, action TEXT,
+        at_utc REAL NOT NULL, body BLOB NOT NULL
+    );
+    CREATE INDEX events_by_type ON events (type, at_utc, camera, action);
+    CREATE INDEX events_by_episode ON events (episode);
+    CREATE TABLE embeddings (
+        seq INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE, space TEXT NOT NULL, vector BLOB NOT NULL
+    );
+    CREATE TABLE unfinished (id TEXT PRIMARY KEY, body BLOB NOT NULL);
+    """
+]
+VERSION = len(MIGRATIONS)
+BUSY_SECONDS = 0.2  # someone else's lock must not hold up live events
+
+
+def open_for_writing(folder: Path) -> sqlite3.Connection:
+    database = sqlite3.connect(folder / FILE_NAME, timeout=BUSY_SECONDS, check_same_thread=False)
+    try:
+        version = _version(database, folder)
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("PRAGMA synchronous = FULL")  # a published event survives a power cut
+        database.execute("PRAGMA foreign_keys = ON")
+        database.execute("PRAGMA journal_size_limit = 4194304")
+        for number, script in enumerate(MIGRATIONS[version:], version + 1):
+            database.executescript(f"BEGIN; {script} PRAGMA user_version = {number}; COMMIT;")
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def open_for_reading(folder: Path) -> sqlite3.Connection:
+    """Works beside a running daemon."""
+    path = folder / FILE_NAME
+    if not path.exists():
+        raise InputError(f"there is no journal in {folder}; give the --data-dir that the events were stored in")
+    database = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, check_same_thread=False)
+    _version(database, folder)
+    return database
+
+
+def _version(database: sqlite3.Connection, folder: Path) -> int:
+    version: int = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        raise SensorError(
+            f"the journal in {folder} has format {version} and this action-sensor reads up to {VERSION}; upgrade it"
+        )
+    return version

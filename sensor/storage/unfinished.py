@@ -1,0 +1,52 @@
+"""What subscribers are still owed, so that it can be ended properly after a crash."""
+
+from sensor.events import Event, new_event, unnamed
+
+Changes = dict[str, Event | None]  # by proposal or episode id; None once it is finished
+
+
+class Unfinished:
+    def __init__(self) -> None:
+        # For a proposal its latest event, and for an episode the `idle` that would end it now.
+        self.entries: dict[str, Event] = {}
+
+    def note(self, event: Event) -> Changes:
+        changes: Changes = {}
+        if event["type"] in ("started", "updated", "closed"):
+            changes[event["id"]] = event
+        elif event["type"] in ("labeled", "cancelled"):
+            changes[event["id"]] = None
+        elif event["type"] == "idle":
+            changes[event["episode"]] = None
+        if event["type"] == "closed":
+            start = self.entries.get(event["episode"], event)["start"]
+            changes[event["episode"]] = _like(event, "idle", start=start, end=event["end"])
+        for key, entry in changes.items():
+            if entry is None:
+                self.entries.pop(key, None)
+            else:
+                self.entries[key] = entry
+        return changes
+
+    def state_of(self, proposal: str) -> str | None:
+        return self.entries[proposal]["type"] if proposal in self.entries else None
+
+    def interrupted_proposals(self) -> list[Event]:
+        """`closed` events for the open proposals, which end when they were last heard of."""
+        return [
+            _like(event, "closed", id=event["id"], start=event["start"], end=event["at"], score=0.0, interrupted=True)
+            for event in self._of_type("started", "updated")
+        ]
+
+    def missing_labels(self) -> list[Event]:
+        return [unnamed(event, "the pictures were lost in a restart") for event in self._of_type("closed")]
+
+    def open_episodes(self) -> list[Event]:
+        return self._of_type("idle")
+
+    def _of_type(self, *kinds: str) -> list[Event]:
+        return [event for event in self.entries.values() if event["type"] in kinds]
+
+
+def _like(event: Event, kind: str, **fields: object) -> Event:
+    return new_event(kind, event["camera"], event["source"], event["at"], episode=event["episode"], **fields)

@@ -1,0 +1,43 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from sensor.config.loading import load_settings
+from sensor.cores import ONE_THREAD_EACH
+from sensor.inference.store import ModelStore
+from sensor.preparation import pull_models
+from sensor.samples import sample_video
+
+os.environ.update(ONE_THREAD_EACH)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def bikes():
+    """10 s of a street, in six shots."""
+    return sample_video("bikes.mp4")
+
+
+@pytest.fixture(scope="session")
+def carphone():
+    """4 s of a man talking in a car."""
+    return sample_video("carphone_pristine.mp4")
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("SENSOR_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the benchmark sets are absent; point SENSOR_DATA at them")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def store():
+    """The user's own model folder, with the default models pulled."""
+    defaults = load_settings()
+    pull_models(defaults)
+    return ModelStore(defaults.models_dir)
