@@ -11,25 +11,29 @@ import numpy as np
 from sensor.capture.address import Address
 from sensor.capture.recording import Recording
 from sensor.config.settings import Settings
-from sensor.errors import InputError
 from sensor.events import unnamed
 from sensor.features.backbone import Backbone
+from sensor.features.every_step import EveryStep
 from sensor.features.registry import open_backbone, step_format
+from sensor.features.stored import holds_features, read_features
 from sensor.naming import Named, Namer
 from sensor.pipeline import Outcome, Pipeline
 from sensor.proposals.proposer import Proposer
 from sensor.proposals.registry import proposer_factory
-from sensor.steps import Vector
+from sensor.steps import Step, Vector
 
 log = logging.getLogger(__name__)
 
 Progress = Callable[[float, float | None], None]  # seconds done, and the total if it is known
+Feed = Iterator[tuple[Outcome, float, float | None]]  # each outcome with its progress
 
 
 class Analyzer:
     """Models load when they are first needed, so stored features need none."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, on_feature: Callable[[Vector], None] | None = None) -> None:
+        """`on_feature` gets the feature of every step of video, idle or not."""
+        self._on_feature = on_feature
         self._settings = settings
         self._new_proposer = proposer_factory(settings)
         self._proposers: dict[str, Proposer] = {}
@@ -57,11 +61,40 @@ class Analyzer:
 
     def outcomes(self, path: Path, camera: str, progress: Progress | None = None) -> Iterator[Outcome]:
         """The proposals alone, with their labelling left undone."""
+        pipeline = self._pipeline(camera, Address("file", str(path)).shown)
+        if holds_features(path):
+            feed = _feed_rows(read_features(path), step_format(self._settings).seconds, pipeline)
+        else:
+            feed = self._feed_video(path, pipeline)
+        yield from self._drain(feed, pipeline, progress)
+
+    def row_outcomes(self, rows: Vector, seconds: float, camera: str) -> Iterator[Outcome]:
+        """The same for features already in memory, each of which lasts `seconds`."""
+        pipeline = self._pipeline(camera, camera)
+        return self._drain(_feed_rows(rows, seconds, pipeline), pipeline, None)
+
+    def features(self, path: Path) -> Vector:
+        """One row for each step, with no proposer."""
+        if holds_features(path):
+            return read_features(path)
+        rows, previous = [], None
+        for step, _ in self._steps(path):
+            rows.append(self.backbone.extract([(previous or step, step)])[0].vector)
+            previous = step
+        return np.stack(rows)
+
+    def close(self) -> None:
+        if "namer" in self.__dict__:
+            self.namer.close()
+
+    def _pipeline(self, camera: str, source: str) -> Pipeline:
         if camera not in self._proposers:
             self._proposers = {camera: self._new_proposer(self._settings, camera)}
-        pipeline = Pipeline(camera, Address("file", str(path)).shown, self._proposers[camera])
-        feed = self._feed_features if holds_features(path) else self._feed_video
-        for outcome, done, total in feed(path, pipeline):
+        proposer = self._proposers[camera]
+        return Pipeline(camera, source, EveryStep(proposer) if self._on_feature else proposer)
+
+    def _drain(self, feed: Feed, pipeline: Pipeline, progress: Progress | None) -> Iterator[Outcome]:
+        for outcome, done, total in feed:
             yield outcome
             if progress:
                 progress(done, total)
@@ -69,36 +102,22 @@ class Analyzer:
                 break
         yield pipeline.flush()
 
-    def close(self) -> None:
-        if "namer" in self.__dict__:
-            self.namer.close()
+    def _feed_video(self, path: Path, pipeline: Pipeline) -> Feed:
+        for step, duration in self._steps(path):
+            outcome = pipeline.push(step, self.backbone)
+            if self._on_feature and outcome.feature is not None:
+                self._on_feature(outcome.feature)
+            yield outcome, step.end, duration
 
-    def _feed_video(self, path: Path, pipeline: Pipeline) -> Iterator[tuple[Outcome, float, float | None]]:
+    def _steps(self, path: Path) -> Iterator[tuple[Step, float | None]]:
         with Recording(path) as recording:
             for step in recording.steps(step_format(self._settings)):
-                yield pipeline.push(step, self.backbone), step.end, recording.duration
+                yield step, recording.duration
         if recording.damage:
             log.warning("%s", recording.damage)
 
-    def _feed_features(self, path: Path, pipeline: Pipeline) -> Iterator[tuple[Outcome, float, float | None]]:
-        rows, seconds = read_features(path), step_format(self._settings).seconds
-        for index, row in enumerate(rows):
-            start, end = index * seconds, (index + 1) * seconds
-            yield pipeline.push_feature(start, end, row), end, len(rows) * seconds
 
-
-def holds_features(path: Path) -> bool:
-    return path.suffix.lower() == ".npy"
-
-
-def read_features(path: Path) -> Vector:
-    remedy = "give a .npy with one row of finite numbers for each step"
-    try:
-        rows = np.asarray(np.lib.format.open_memmap(path, mode="r"), np.float32)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"cannot read {path} ({getattr(error, 'strerror', error)}); {remedy}") from None
-    if rows.ndim != 2 or not rows.size:
-        raise InputError(f"{path} has the shape {rows.shape}; {remedy}")
-    if not np.isfinite(rows).all():
-        raise InputError(f"{path} holds NaN or infinity; {remedy}")
-    return rows
+def _feed_rows(rows: Vector, seconds: float, pipeline: Pipeline) -> Feed:
+    for index, row in enumerate(rows):
+        start, end = index * seconds, (index + 1) * seconds
+        yield pipeline.push_feature(start, end, row), end, len(rows) * seconds

@@ -20,7 +20,9 @@ from sensor.config.cameras import is_camera_name
 from sensor.config.loading import unused_name
 from sensor.config.settings import Settings
 from sensor.errors import InputError
+from sensor.evaluation.exports import Exports
 from sensor.events import Embedding, Event, stamp
+from sensor.features.stored import holds_features
 from sensor.storage.folder import claim
 from sensor.storage.journal import Journal
 
@@ -30,6 +32,8 @@ log = logging.getLogger(__name__)
 def analyze(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Videos, or .npy files of features.")],
     camera: Annotated[str | None, Option(metavar="NAME", help="Treat the files as one camera's.")] = None,
+    export: Annotated[Path | None, Option(metavar="FILE", help="Write ActivityNet's results format.")] = None,
+    save_features: Annotated[Path | None, Option(metavar="DIR", help="Write a .npy for each video.")] = None,
     actions: options.Actions = None,
     actions_file: options.ActionsFile = None,
     config: options.Config = None,
@@ -53,8 +57,9 @@ def analyze(
     settings = settings.model_copy(update={"data_dir": data_dir})
     if camera is not None and not is_camera_name(camera):
         raise InputError(f"'{camera}' cannot name a camera; use letters, digits, spaces, dots and dashes")
+    exports = Exports(files, export, save_features)
     files, status = _readable(files, settings)
-    analyzer = Analyzer(settings)
+    analyzer = Analyzer(settings, exports.add_feature if save_features else None)
 
     def stop_early(number: int, _: object) -> None:
         analyzer.stop.set()
@@ -63,7 +68,7 @@ def analyze(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop_early)
     names: set[str] = set()
-    with _numbering(settings) as number_event, closing(analyzer), progress_bar() as bar:
+    with _numbering(settings) as number_event, closing(analyzer), closing(exports), progress_bar() as bar:
         for path in files:
             names.add(name := camera or unused_name(Address("file", str(path)).default_name, names))
             task = bar.add_task(path.name)
@@ -72,8 +77,10 @@ def analyze(
                 bar.update(task, completed=done, total=total)
 
             try:
-                for named in analyzer.events(path, name, show):
-                    print_event(number_event(named.event, named.embedding), as_json)
+                with exports.collecting(path, analyzer.stop):
+                    for named in analyzer.events(path, name, show):
+                        print_event(number_event(named.event, named.embedding), as_json)
+                        exports.add_event(named.event)
             except InputError as error:
                 log.error("%s", error)
                 status = error.exit_status
@@ -86,7 +93,6 @@ def analyze(
 
 def _readable(files: list[Path], settings: Settings) -> tuple[list[Path], int]:
     """Reports bad files before any model is fetched. The rest of the batch still runs."""
-    from sensor.analysis import holds_features
     from sensor.capture.recording import Recording
     from sensor.preparation import needed_cards, pull_models
 

@@ -1,0 +1,193 @@
+"""`eval`: scores the sensor, or a file of predictions, against ground truth."""
+
+import json
+import logging
+from collections.abc import Callable
+from contextlib import closing, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+import numpy as np
+from typer import Argument, Exit, Option, Typer
+
+from sensor.cli import options
+from sensor.cli.printing import progress_bar
+from sensor.cli.scorecard import print_report
+from sensor.config.settings import Settings
+from sensor.errors import InputError
+from sensor.evaluation.activitynet import STANDARD_TIOUS
+from sensor.evaluation.footage import Footage, find_footage, holds_footage
+from sensor.evaluation.measures import Scoring
+from sensor.evaluation.predictions import Methods, by_video, from_events, from_results
+from sensor.evaluation.records import read_objects
+from sensor.evaluation.report import temporal_report
+from sensor.evaluation.segments import Floats
+from sensor.evaluation.truth import Truth, Video, read_truth
+from sensor.storage.folder import claim
+
+if TYPE_CHECKING:
+    from sensor.evaluation.clips import Clip
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+Unit = Literal["both", "proposals", "episodes"]
+MAX_THRESHOLDS = 100
+
+
+def evaluate(
+    path: Annotated[
+        Path, Argument(metavar="PATH", help="A folder of videos or .npy features, an HDF5 file, or predictions.")
+    ],
+    truth_file: Annotated[Path | None, Argument(metavar="[TRUTH]", help="Default: truth.json in the folder.")] = None,
+    subset: Annotated[str | None, Option(metavar="NAME", help="The part of the ground truth to use.")] = None,
+    unit: Annotated[Unit, Option(help="Which of the sensor's segments to score.")] = "both",
+    tiou: Annotated[str | None, Option(metavar="LIST", help="As 0.3,0.5 or as the default, 0.5:0.05:0.95.")] = None,
+    max_proposals: Annotated[int, Option(min=1, max=100_000, help="Where the AR-AN curve ends.")] = 100,
+    names: Annotated[bool, Option(help="Run the labeler, given phrases or an actions.txt in the folder.")] = True,
+    alarm: Annotated[str | None, Option(metavar="PHRASE", help="Count its catches and false alarms.")] = None,
+    paper: Annotated[Literal["thumos14", "activitynet"] | None, Option(help="Rerun SVC-UAP's table.")] = None,
+    plots: Annotated[Path | None, Option(metavar="DIR", help="Draw the curves and the timeline there.")] = None,
+    actions: options.Actions = None,
+    actions_file: options.ActionsFile = None,
+    config: options.Config = None,
+    data_dir: Annotated[Path | None, Option(metavar="DIR", help="Keep what the cameras learn there.")] = None,
+    backbone: options.Backbone = None,
+    proposer: options.Proposer = None,
+    labeler: options.Labeler = None,
+    preset: options.Preset = None,
+    sensitivity: options.Sensitivity = None,
+    device: options.Device = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score the sensor on annotated footage, or score a file of predictions, beside blind baselines."""
+    from sensor.evaluation.runs import PAPER_PROTOCOLS
+
+    if not path.exists():
+        raise InputError(f"{path} does not exist; check the path")
+    if truth_file is None and not path.is_dir():
+        raise InputError(f"{path} needs ground truth; name that file after it")
+    usual_subset, thresholds = PAPER_PROTOCOLS[paper] if paper else (None, STANDARD_TIOUS)
+    scoring = Scoring(_thresholds(tiou) if tiou else thresholds, max_proposals, alarm)
+    truth = read_truth(truth_file or path / "truth.json", subset, usual_subset)
+    if plots:
+        plots.mkdir(parents=True, exist_ok=True)  # fails now, and not after the run
+    methods: Methods = {}
+    labelled: dict[str, Clip] = {}
+    status = 0
+    if holds_footage(path):
+        if names and not actions and not actions_file and (path / "actions.txt").exists():
+            actions_file = path / "actions.txt"
+        parts = {"proposer": proposer, "labeler": labeler, "preset": preset, "sensitivity": sensitivity}
+        parts |= {"backbone": backbone or ("c3d" if paper else None), "device": device}
+        settings = options.settings_from(config, actions=actions, actions_file=actions_file, **parts)
+        settings = settings.model_copy(update={"data_dir": data_dir})  # a daemon's cameras must not learn from a test
+        footage = find_footage(path, truth)
+        with claim(data_dir) if data_dir else nullcontext():
+            methods = _run(settings, truth, footage, paper, with_names=names and settings.actions is not None)
+        scored = next(iter(methods.values())).keys()
+        status = InputError.exit_status if len(scored) < len(footage) else 0
+        missing = _missing(truth, set(scored), "left out of the scores")
+        truth = truth.without(missing)
+    else:
+        methods, labelled, missing = _read_predictions(path, truth)
+    if labelled:
+        from sensor.evaluation.clips import clip_report
+
+        report = clip_report(truth, labelled)
+    else:
+        if unit != "both" and not paper:
+            if unit not in methods:
+                raise InputError(f"{path} has no {unit}; score the events of 'analyze --json' instead")
+            methods = {unit: methods[unit]}
+        report = temporal_report(truth, methods, scoring)
+    report["missing"] = missing
+    if as_json:
+        print(json.dumps(report))
+    else:
+        print_report(report)
+    if plots:
+        _draw(report, truth, methods, plots)
+    raise Exit(status)
+
+
+def _thresholds(text: str) -> Floats:
+    try:
+        if ":" in text:
+            first, step, last = map(float, text.split(":"))
+            values = np.linspace(first, last, min(round((last - first) / step), MAX_THRESHOLDS) + 1)
+        else:
+            values = np.array(sorted(map(float, text.split(","))))
+    except (ValueError, ArithmeticError):
+        values = np.zeros(0)
+    if not 0 < len(values) <= MAX_THRESHOLDS or not ((values > 0) & (values <= 1)).all():
+        raise InputError(f"--tiou cannot be '{text}'; give up to 100 values from 0 to 1, as 0.3,0.5 or 0.5:0.05:0.95")
+    return values
+
+
+def _run(settings: Settings, truth: Truth, footage: dict[str, Footage], paper: str | None, with_names: bool) -> Methods:
+    from sensor.evaluation.runs import PaperRun, SensorRun
+
+    with closing(PaperRun(settings, paper) if paper else SensorRun(settings, with_names)) as run:
+        if any(item.is_video for item in footage.values()):
+            run.load_models()
+        results = _each_video(run, truth, footage)
+    return {method: {name: results[name][method] for name in results} for method in next(iter(results.values()))}
+
+
+def _each_video(
+    run: Callable[[str, Video, Footage], Result], truth: Truth, footage: dict[str, Footage]
+) -> dict[str, Result]:
+    """A camera's recordings run together, in name order. One that cannot be read does not stop the rest."""
+    results = {}
+    with progress_bar() as bar:
+        for name in bar.track(sorted(footage, key=lambda name: (truth.videos[name].camera or "", name))):
+            try:
+                results[name] = run(name, truth.videos[name], footage[name])
+            except InputError as error:
+                log.error("%s", error)
+    if not results:
+        raise Exit(InputError.exit_status)
+    return results
+
+
+def _read_predictions(path: Path, truth: Truth) -> tuple[Methods, dict[str, "Clip"], list[str]]:
+    objects = read_objects(path)
+    methods: Methods = {}
+    labelled: dict[str, Clip] = {}
+    if not objects or "type" in objects[0]:
+        methods = {unit: by_video(found, truth) for unit, found in from_events(objects, str(path)).items()}
+    elif "results" in objects[0]:
+        methods = {"proposals": by_video(from_results(objects[0], str(path)), truth)}
+    elif "labels" in objects[0]:
+        from sensor.evaluation.clips import clips_by_video
+
+        labelled = clips_by_video(objects, truth, str(path))
+    else:
+        raise InputError(f"{path} holds no predictions; give ActivityNet results, or --json output of analyze or label")
+    sources = set(labelled or methods["proposals"])
+    if sources and not sources & truth.videos.keys():
+        raise InputError(f"the ground truth has no video of {path}, such as {min(sources)}; check it, and --subset")
+    # A quiet video leaves no event, so it cannot be told from one that was never analysed.
+    return methods, labelled, [] if "episodes" in methods else _missing(truth, sources, "scored as misses")
+
+
+def _missing(truth: Truth, present: set[str], consequence: str) -> list[str]:
+    missing = [name for name in truth.videos if name not in present]
+    if missing:
+        examples = ", ".join(missing[:3]) + (", …" if len(missing) > 3 else "")
+        log.warning("%d of %d videos are missing, and %s: %s", len(missing), len(truth.videos), consequence, examples)
+    return missing
+
+
+def _draw(report: dict[str, Any], truth: Truth, methods: Methods, folder: Path) -> None:
+    from sensor.evaluation import plots
+
+    plots.draw_recall(report, folder)
+    plots.draw_localisation(report, folder)
+    if methods:
+        plots.draw_timeline(truth, methods, folder)
+
+
+def register(app: Typer) -> None:
+    app.command("eval")(evaluate)

@@ -1,0 +1,51 @@
+"""Reading the JSON that scoring takes."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, ConfigDict
+
+from sensor.errors import InputError
+from sensor.validation import Section
+
+MAX_MEGABYTES = 500  # a thousand proposals for each of ActivityNet's validation videos come to about 300
+
+
+class Record(Section):
+    """Data sets add keys of their own."""
+
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+
+def _in_order(span: tuple[float, float]) -> tuple[float, float]:
+    if span[1] < span[0]:
+        raise ValueError("it ends before it starts; write [start, end] in seconds")
+    return span
+
+
+Span = Annotated[tuple[float, float], AfterValidator(_in_order)]
+
+
+def read_objects(path: Path) -> list[dict[str, Any]]:
+    """The JSON objects in a file, which holds one, or one a line."""
+    try:
+        if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
+            raise InputError(f"{path} is larger than the limit of {MAX_MEGABYTES} MB; check that it is the right file")
+        text, decoder = path.read_text(encoding="utf-8-sig").strip(), json.JSONDecoder()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; give a JSON file saved with the encoding UTF-8") from None
+    objects, position = [], 0
+    while position < len(text):
+        try:
+            value, position = decoder.raw_decode(text, position)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise InputError(f"{path} is not valid JSON ({error}); correct that line") from None
+        if not isinstance(value, dict):
+            raise InputError(f"{path} holds JSON that is not an object; check that it is the right file")
+        objects.append(value)
+        while text[position : position + 1].isspace():
+            position += 1
+    return objects

@@ -1,0 +1,89 @@
+"""Runs the pipeline over annotated footage."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sensor.analysis import Analyzer
+from sensor.config.proposals import PaperSettings
+from sensor.config.settings import Settings
+from sensor.evaluation.footage import Footage
+from sensor.evaluation.predictions import from_events
+from sensor.evaluation.segments import Segment
+from sensor.evaluation.truth import Video
+from sensor.events import Event
+from sensor.steps import StepFormat, Vector
+
+# The subset and the tIoU thresholds of each of the paper's tables.
+PAPER_PROTOCOLS = {
+    "thumos14": ("test", np.linspace(0.5, 1.0, 6)),
+    "activitynet": ("validation", np.linspace(0.5, 0.95, 10)),
+}
+
+
+class SensorRun:
+    """The sensor as it is configured."""
+
+    def __init__(self, settings: Settings, with_names: bool) -> None:
+        self._analyzer = Analyzer(settings)
+        self._settings = settings
+        self._with_names = with_names
+
+    def load_models(self) -> None:
+        """Ahead of the videos, so that a fault here is not reported for each of them."""
+        _ = self._analyzer.backbone, self._with_names and self._analyzer.namer
+
+    def __call__(self, name: str, video: Video, footage: Footage) -> dict[str, list[Segment]]:
+        camera = video.camera or name
+        if not footage.is_video:
+            rows = footage.rows()
+            return _segments(_row_events(self._analyzer, rows, row_seconds(video, rows, self._settings.stride), camera))
+        if self._with_names:
+            return _segments(named.event for named in self._analyzer.events(footage.path, camera))
+        return _segments(event for outcome in self._analyzer.outcomes(footage.path, camera) for event in outcome.events)
+
+    def close(self) -> None:
+        self._analyzer.close()
+
+
+class PaperRun:
+    """The four variants in SVC-UAP's tables, over features that are computed once."""
+
+    def __init__(self, settings: Settings, preset: str) -> None:
+        self._extractor = Analyzer(settings)
+        self._stride = settings.stride
+        self._variants = {}
+        for kernel in ("linear", "rbf"):
+            for suffix, change in (("", {"rank_threshold": 0}), ("-rp", {})):
+                paper = PaperSettings.model_validate({"preset": preset, "kernel": kernel, **change})
+                self._variants[kernel + suffix] = Analyzer(
+                    settings.model_copy(update={"proposer": "paper", "paper": paper})
+                )
+
+    def load_models(self) -> None:
+        _ = self._extractor.backbone
+
+    def __call__(self, name: str, video: Video, footage: Footage) -> dict[str, list[Segment]]:
+        rows = self._extractor.features(footage.path) if footage.is_video else footage.rows()
+        seconds = StepFormat(self._stride).seconds if footage.is_video else row_seconds(video, rows, self._stride)
+        return {
+            variant: _segments(_row_events(analyzer, rows, seconds, name))["proposals"]
+            for variant, analyzer in self._variants.items()
+        }
+
+    def close(self) -> None:
+        self._extractor.close()
+
+
+def row_seconds(video: Video, rows: Vector, stride: int) -> float:
+    """Published features follow the video's own frame rate, so rows that do not fill it as steps are spread over it."""
+    step = StepFormat(stride).seconds
+    return step if abs(len(rows) * step - video.duration) < step else video.duration / len(rows)
+
+
+def _row_events(analyzer: Analyzer, rows: Vector, seconds: float, camera: str) -> Iterator[Event]:
+    return (event for outcome in analyzer.row_outcomes(rows, seconds, camera) for event in outcome.events)
+
+
+def _segments(events: Iterator[Event]) -> dict[str, list[Segment]]:
+    return {unit: next(iter(found.values()), []) for unit, found in from_events(events).items()}

@@ -1,0 +1,76 @@
+"""Ground truth in ActivityNet's format."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PurePath
+
+from pydantic import Field
+
+from sensor.config.cameras import CameraName
+from sensor.errors import InputError
+from sensor.evaluation.records import Record, Span, read_objects
+from sensor.evaluation.segments import ByVideo, Segment
+from sensor.steps import Box
+
+
+class Annotation(Record):
+    segment: Span
+    label: str = "action"
+
+
+class Video(Record):
+    duration: float = Field(gt=0, le=31 * 86400)
+    annotations: tuple[Annotation, ...]
+    subset: str = ""
+    file: str | None = None
+    camera: CameraName | None = None  # recordings of one camera share what is learnt about it
+    boxes: tuple[Box, ...] = ()  # the actor in each frame
+
+
+class _File(Record):
+    database: dict[str, Video] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Truth:
+    videos: dict[str, Video]
+
+    @cached_property
+    def segments(self) -> ByVideo:
+        return {
+            name: [Segment(*note.segment, label=note.label) for note in video.annotations]
+            for name, video in self.videos.items()
+        }
+
+    def video_of(self, source: str) -> str:
+        """The video that an id or a file's name means; `source` itself if there is none."""
+        spellings = source, self._by_file.get(source), video_id(source), video_id(PurePath(source).stem)
+        return next((name for name in spellings if name and name in self.videos), source)
+
+    def without(self, names: list[str]) -> "Truth":
+        left_out = set(names)
+        return Truth({name: video for name, video in self.videos.items() if name not in left_out})
+
+    @cached_property
+    def _by_file(self) -> dict[str, str]:
+        files = {name: PurePath(video.file) for name, video in self.videos.items() if video.file}
+        return {spelling: name for name, file in files.items() for spelling in (file.name, file.stem)}
+
+
+def video_id(stem: str) -> str:
+    """ActivityNet's files put "v_" before the YouTube id that its ground truth uses."""
+    return stem[2:] if re.fullmatch(r"v_[\w-]{11}", stem) else stem
+
+
+def read_truth(path: Path, subset: str | None = None, usual_subset: str | None = None) -> Truth:
+    """A file with several subsets needs one chosen, by `subset` or else by `usual_subset`."""
+    objects = read_objects(path)
+    if len(objects) != 1 or "database" not in objects[0]:
+        raise InputError(f"{path} has no 'database'; give ground truth in ActivityNet's format")
+    videos = _File.checked(objects[0], str(path)).database
+    subsets = sorted({video.subset.lower() for video in videos.values()})
+    wanted = (subset or (subsets[0] if len(subsets) == 1 else usual_subset) or "").lower()
+    if wanted not in subsets:
+        raise InputError(f"{path} has the subsets {', '.join(subsets)}; choose one with --subset")
+    return Truth({name: video for name, video in videos.items() if video.subset.lower() == wanted})

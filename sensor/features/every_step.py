@@ -1,0 +1,26 @@
+"""Makes the backbone run on idle steps too, for features that are saved or published."""
+
+from dataclasses import replace
+
+from sensor.proposals.proposer import Activity, Decision, Proposer
+from sensor.steps import Picture, Vector
+
+
+class EveryStep:
+    """A proposer that asks for every feature. The one inside gets only those it asked for, so it decides the same."""
+
+    def __init__(self, proposer: Proposer) -> None:
+        self._proposer = proposer
+        self._asked = True
+
+    def look(self, time: float, picture: Picture) -> Activity:
+        activity = self._proposer.look(time, picture)
+        self._asked = activity.needs_feature
+        return replace(activity, needs_feature=True)
+
+    def push(self, start: float, end: float, feature: Vector | None) -> list[Decision]:
+        asked, self._asked = self._asked, True
+        return self._proposer.push(start, end, feature if asked else None)
+
+    def flush(self) -> list[Decision]:
+        return self._proposer.flush()
