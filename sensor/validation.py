@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
 
 from sensor.errors import InputError
 
@@ -21,18 +22,32 @@ class Section(BaseModel):
         try:
             return cls.model_validate(values)
         except ValidationError as error:
-            problem = error.errors()[0]
+            raise cls._explained(error.errors()[0], origin) from None
+
+    @classmethod
+    def check_layer(cls, values: dict[str, Any], origin: str) -> None:
+        """Blames `origin` for a bad value, but not for what a later layer may still add to a section."""
+        try:
+            cls.model_validate(values)
+        except ValidationError as error:
+            for problem in error.errors():
+                about_a_section = problem["type"] == "value_error" and isinstance(problem["input"], dict)
+                if problem["type"] != "missing" and not about_a_section:
+                    raise cls._explained(problem, origin) from None
+
+    @classmethod
+    def _explained(cls, problem: ErrorDetails, origin: str) -> InputError:
         key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
         if problem["type"] != "extra_forbidden":
             reason = problem["msg"].removeprefix("Value error, ")
-            raise InputError(f"{origin}: {key + ': ' if key else ''}{reason}")
+            return InputError(f"{origin}: {key + ': ' if key else ''}{reason}")
         typed = str(problem["loc"][-1])
         close = difflib.get_close_matches(typed, set(_keys(cls)), n=1)
         if close == [typed]:
             remedy = "it belongs under another [section], or above the first one"
         else:
             remedy = f"did you mean '{close[0]}'?" if close else "docs/configuration.md lists them all"
-        raise InputError(f"{origin}: unknown setting '{key}'; {remedy}")
+        return InputError(f"{origin}: unknown setting '{key}'; {remedy}")
 
 
 def _keys(model: type[BaseModel]) -> Iterator[str]:

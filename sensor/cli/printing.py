@@ -1,6 +1,7 @@
 """Events on stdout, and progress on stderr."""
 
 import json
+import os
 import sys
 
 from rich.console import Console
@@ -10,7 +11,12 @@ from sensor.events import Event
 
 
 def print_event(event: Event, as_json: bool) -> None:
-    print(json.dumps(event) if as_json else describe(event), flush=True)
+    line = f"{json.dumps(event) if as_json else describe(event)}\n"
+    # Past stdout's buffer, whose lock would hang the exit if a reader had stalled; but a progress bar needs to see it.
+    if sys.stdout is sys.__stdout__:
+        os.write(sys.stdout.fileno(), line.encode())
+    else:
+        sys.stdout.write(line)
 
 
 def describe(event: Event) -> str:

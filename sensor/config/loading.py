@@ -33,20 +33,20 @@ def load_settings(
     values: Table = {}
     if file:
         values = _with_files_read(read_toml(file), file.parent)
-        Settings.checked(values, str(file))
+        Settings.check_layer(values, str(file))
     named = _named_sources(sources)
     for variable in sorted(environment):
         if variable.startswith(PREFIX) and variable != CONFIG_VARIABLE and environment[variable]:
             layer = _from_variable(variable, environment[variable], [*values.get("cameras", {}), *named])
             values = _merged(values, _with_files_read(layer, Path()))
-            Settings.checked(values, variable)
+            Settings.check_layer(values, variable)
     given = {key: value for key, value in (flags or {}).items() if value is not None}
     values = _merged(values, _with_files_read(given, Path()))
     cameras = values.get("cameras", {})
     if named:
         cameras = {name: {**cameras.get(name, {}), "source": source} for name, source in named.items()}
     values["cameras"] = {name: {**camera, "loop": True} if loop else camera for name, camera in cameras.items()}
-    return Settings.checked(values, "command line")
+    return Settings.checked(values, "settings")
 
 
 def _named_sources(sources: Sequence[str]) -> dict[str, str]:

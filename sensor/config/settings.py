@@ -12,7 +12,7 @@ from sensor.config.features import FeatureSettings
 from sensor.config.labeling import LabelingSettings, Objects2actionSettings
 from sensor.config.phrases import Phrases, default_phrases
 from sensor.config.proposals import DEFAULT_PROPOSER, PaperSettings
-from sensor.config.service import JournalSettings
+from sensor.config.service import Endpoint, HttpAddress, JournalSettings, ZeroMqSettings
 from sensor.cores import usable_cores
 from sensor.inference.runtime import Runtime
 from sensor.steps import DEFAULT_STRIDE
@@ -32,8 +32,9 @@ class Settings(Section):
     models_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path(APP) / "models")
     journal: JournalSettings = JournalSettings()
 
-    bind: str = "tcp://127.0.0.1:5556"
-    http: str = "127.0.0.1:8556"
+    bind: Endpoint = "tcp://127.0.0.1:5556"
+    zeromq: ZeroMqSettings = ZeroMqSettings()
+    http: HttpAddress = "127.0.0.1:8556"
     log_format: Literal["text", "json"] = "text"
 
     device: Literal["auto", "cuda", "openvino", "cpu"] = "auto"

@@ -1,6 +1,6 @@
 """What subscribers are still owed, so that it can be ended properly after a crash."""
 
-from sensor.events import Event, new_event, unnamed
+from sensor.events import Event, new_event
 
 Changes = dict[str, Event | None]  # by proposal or episode id; None once it is finished
 
@@ -28,8 +28,8 @@ class Unfinished:
                 self.entries[key] = entry
         return changes
 
-    def state_of(self, proposal: str) -> str | None:
-        return self.entries[proposal]["type"] if proposal in self.entries else None
+    def is_open(self, proposal: str) -> bool:
+        return proposal in self.entries and self.entries[proposal]["type"] != "closed"
 
     def interrupted_proposals(self) -> list[Event]:
         """`closed` events for the open proposals, which end when they were last heard of."""
@@ -38,8 +38,8 @@ class Unfinished:
             for event in self._of_type("started", "updated")
         ]
 
-    def missing_labels(self) -> list[Event]:
-        return [unnamed(event, "the pictures were lost in a restart") for event in self._of_type("closed")]
+    def unlabeled(self) -> list[Event]:
+        return self._of_type("closed")
 
     def open_episodes(self) -> list[Event]:
         return self._of_type("idle")

@@ -1,0 +1,126 @@
+"""A ring of steps in shared memory, with one writer and one reader.
+
+The memory has no name and lies outside /dev/shm. So it needs none of Docker's 64 MB, and it is freed when
+the last process that holds it ends, however that happens.
+
+The header counts the entries written and read. Entry N lives in slot N mod SLOTS. The writer zeroes the
+slot's mark, fills the slot, sets the mark to N + 1, and only then raises its count; it never waits. The
+reader checks the mark before and after copying, and drops an entry whose mark is not N + 1 both times.
+A writer that dies leaves at most one unmarked slot, which its successor writes again.
+"""
+
+import mmap
+import os
+import tempfile
+import time
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sensor.steps import MAX_PICTURE_PIXELS, Step, StepFormat
+
+SLOTS = 16
+MAX_BEHIND = SLOTS - 2
+
+_HEADER = np.dtype([("written", "u8"), ("read", "u8"), ("origin", "f8"), ("last_end", "f8")])
+
+
+@dataclass(frozen=True)
+class Entry:
+    step: Step | None  # None marks a break in the stream
+    written_at: float  # on the monotonic clock, which all processes share
+
+
+class Ring:
+    def __init__(self, descriptor: int, form: StepFormat) -> None:
+        """Takes the descriptor over."""
+        self.descriptor = descriptor
+        self._has_clips = bool(form.clip_size)
+        memory = mmap.mmap(descriptor, 0)
+        self._header = np.ndarray((), _HEADER, memory)
+        self._slots = np.ndarray((SLOTS,), _slot_type(form), memory, _HEADER.itemsize)
+
+    @classmethod
+    def create(cls, form: StepFormat) -> Self:
+        if hasattr(os, "memfd_create"):
+            descriptor = os.memfd_create("action-sensor-ring")
+        else:
+            with tempfile.TemporaryFile() as file:
+                descriptor = os.dup(file.fileno())
+        os.ftruncate(descriptor, _HEADER.itemsize + SLOTS * _slot_type(form).itemsize)
+        return cls(descriptor, form)
+
+    def close(self) -> None:
+        os.close(self.descriptor)
+
+    @property
+    def behind(self) -> int:
+        """Entries that the reader has not taken."""
+        return int(self._header["written"]) - int(self._header["read"])
+
+    @property
+    def last_end(self) -> float:
+        return float(self._header["last_end"])
+
+    def stream_time(self, starting: bool = False) -> float:
+        """Seconds since the first call with `starting`. It lives here so that it outlasts the writer."""
+        if starting and not self._header["origin"]:
+            self._header["origin"] = time.monotonic()
+        return time.monotonic() - float(self._header["origin"]) if self._header["origin"] else 0.0
+
+    def write(self, step: Step | None) -> None:
+        index = int(self._header["written"])
+        slot = self._slots[index % SLOTS]
+        slot["mark"] = 0
+        slot["written_at"], slot["shape"] = time.monotonic(), 0
+        if step is not None:
+            slot["span"], slot["shape"] = (step.start, step.end), step.picture.shape
+            slot["pixels"][: step.picture.size] = step.picture.ravel()
+            if step.clip is not None:
+                slot["clip"] = step.clip
+            self._header["last_end"] = step.end
+        slot["mark"] = index + 1
+        self._header["written"] = index + 1
+
+    def skip_to_newest(self) -> int:
+        """Returns how many entries were passed over."""
+        skipped = max(0, self.behind - 1)
+        self._header["read"] += skipped
+        return skipped
+
+    def read(self) -> Entry | None:
+        """Takes the next entry; call it only while `behind`. None if the writer got to its slot first."""
+        index = int(self._header["read"])
+        entry = self._copy(index)
+        self._header["read"] = index + 1
+        return entry
+
+    def newest(self) -> Entry | None:
+        """For onlookers: it does not count as reading."""
+        written = int(self._header["written"])
+        return self._copy(written - 1) if written else None
+
+    def _copy(self, index: int) -> Entry | None:
+        slot = self._slots[index % SLOTS]
+        if slot["mark"] != index + 1:
+            return None
+        shape, (start, end), written_at = slot["shape"].tolist(), slot["span"].tolist(), float(slot["written_at"])
+        pixels, clip = slot["pixels"][: np.prod(shape)].copy(), slot["clip"].copy()
+        if slot["mark"] != index + 1:
+            return None
+        step = Step(start, end, pixels.reshape(shape), clip if self._has_clips else None) if pixels.size else None
+        return Entry(step, written_at)
+
+
+def _slot_type(form: StepFormat) -> np.dtype[np.void]:
+    side = form.clip_size or 0
+    fields = [
+        ("mark", "u8"),
+        ("written_at", "f8"),
+        ("span", "f8", (2,)),
+        ("shape", "u4", (3,)),
+        ("pixels", "u1", (MAX_PICTURE_PIXELS * 3,)),  # pages that a small picture leaves untouched cost nothing
+        ("clip", "u1", (form.stride, side, side, 3)),
+    ]
+    return np.dtype(fields, align=True)

@@ -1,0 +1,145 @@
+"""Each kind of source, played once, in real time. Whoever calls `frames` owns the retries."""
+
+import itertools
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Protocol
+
+import av
+from av import VideoFrame
+
+from sensor.capture.address import Address
+from sensor.capture.clock import USUAL_INTERVAL, LiveClock
+from sensor.capture.decoding import Decoder, video_stream
+from sensor.capture.recording import Recording
+from sensor.errors import InputError
+
+TIMEOUT = 5.0  # seconds without data after which a camera counts as frozen
+MAX_LEAD = 2.0  # seconds that HTTP video, which comes in bursts, may run ahead of the wall clock
+
+Frames = Iterator[tuple[float, VideoFrame]]
+WallClock = Callable[[], float]  # seconds since the source's first frame ever
+
+
+class SourceError(Exception):
+    """Its text is for the user, and holds no secret."""
+
+
+class LoginRefused(SourceError):
+    pass
+
+
+class Source(Protocol):
+    decoder: Decoder | None
+
+    def frames(self, now: WallClock, not_before: float) -> Frames:
+        """Frames with their stream times. Returns if the source has a real end, and raises SourceError otherwise."""
+
+
+def open_source(address: Address, loop: bool) -> Source:
+    if address.kind == "file":
+        return FileSource(Path(address.location), loop)
+    return NetworkSource(address, loop) if address.kind == "url" else DeviceSource(address.location)
+
+
+class FileSource:
+    def __init__(self, path: Path, loop: bool) -> None:
+        self._path = path
+        self._loop = loop
+        self.decoder: Decoder | None = None
+        self.damage: str | None = None
+
+    def frames(self, now: WallClock, not_before: float) -> Frames:
+        """A file's time is its position, so a restarted player takes up where the last one stopped."""
+        offset = 0.0
+        while True:
+            at, interval = 0.0, USUAL_INTERVAL
+            try:
+                with Recording(self._path) as recording:
+                    self.decoder = recording.decoder
+                    for new_at, frame in recording.frames():
+                        at, interval = new_at, new_at - at or interval
+                        if offset + at >= not_before:
+                            time.sleep(max(0.0, offset + at - now()))
+                            yield offset + at, frame
+            except InputError as error:
+                raise SourceError(str(error)) from None
+            self.damage = recording.damage
+            if not self._loop:
+                return
+            offset += at + interval
+            offset = max(offset, not_before) if not_before > offset + at else offset  # no need to decode whole laps
+
+
+class NetworkSource:
+    def __init__(self, address: Address, loop: bool) -> None:
+        self._urls = address.urls()
+        self._is_rtsp = address.location.startswith("rtsp")
+        self._loop = loop
+        self.decoder: Decoder | None = None
+
+    def frames(self, now: WallClock, not_before: float) -> Frames:
+        try:
+            container = self._connect()
+            with closing(container):
+                stream = video_stream(container)
+                if stream is None:
+                    raise SourceError("there is no video at this address; check its path")
+                self.decoder = Decoder(container, stream)
+                clock = LiveClock(not_before)
+                invented_stamps = container.format.name in ("mpjpeg", "mjpeg")  # FFmpeg assumes 25 fps
+                for stamp, frame in self.decoder.frames():
+                    at = clock.time_of(None if invented_stamps else stamp, now())
+                    if not self._is_rtsp:
+                        time.sleep(max(0.0, at - now() - MAX_LEAD))
+                    yield at, frame
+                if self._loop or self._is_rtsp or not container.duration:
+                    raise SourceError("the stream ended or froze")
+        except av.FFmpegError as error:
+            raise _explained(error) from None  # PyAV's own text holds the whole URL
+
+    def _connect(self) -> av.container.InputContainer:
+        options = {"analyzeduration": "500000", "fpsprobesize": "0"}
+        if self._is_rtsp:
+            options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
+        for attempt in itertools.count(1):
+            try:
+                return av.open(self._urls[0], options=options, timeout=TIMEOUT, metadata_errors="ignore")
+            except av.error.HTTPUnauthorizedError:
+                self._urls.append(self._urls.pop(0))
+                if attempt == len(self._urls):
+                    raise
+        raise AssertionError
+
+
+class DeviceSource:
+    decoder: Decoder | None = None
+
+    def __init__(self, device: str) -> None:
+        self._device = int(device) if device.isdecimal() else device
+
+    def frames(self, now: WallClock, not_before: float) -> Frames:
+        import cv2  # only local cameras need it
+
+        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+        camera = cv2.VideoCapture(self._device)
+        try:
+            while (grabbed := camera.read())[0]:
+                yield max(now(), not_before), VideoFrame.from_ndarray(grabbed[1].astype("u1", copy=False), "bgr24")
+        finally:
+            camera.release()
+        raise SourceError(
+            "the local camera gives no picture; check that it is plugged in, free, and readable by this user"
+        )
+
+
+def _explained(error: av.FFmpegError) -> SourceError:
+    if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
+        return LoginRefused("wrong user name or password; check them")
+    if isinstance(error, av.error.HTTPNotFoundError):
+        return SourceError("the camera has no stream at this path; check the address")
+    if isinstance(error, av.error.ExitError | TimeoutError):
+        return SourceError(f"no data for {TIMEOUT:.0f} s; check the camera and the network")
+    return SourceError(f"{error.strerror or 'cannot connect'}; check the address, the camera and the network")

@@ -1,0 +1,46 @@
+"""`demo`: the real daemon and a subscriber, on sample footage."""
+
+import logging
+import subprocess
+import sys
+import tempfile
+
+from typer import Exit, Typer
+
+from sensor.cli import options
+from sensor.cli.printing import print_event
+from sensor.samples import sample_video
+
+log = logging.getLogger(__name__)
+
+CAMERAS = {"street": "bikes.mp4", "car": "carphone_pristine.mp4"}
+ACTIONS = "riding a bicycle, talking in a car, driving in traffic, swimming, cooking"
+
+
+def demo(actions: options.Actions = ACTIONS, device: options.Device = None, as_json: options.Json = False) -> None:
+    """Watch two sample videos as if they were cameras, and print what a subscriber gets."""
+    from sensor.client import Client
+
+    sources = [f"{camera}={sample_video(file)}" for camera, file in CAMERAS.items()]
+    log.info("watching for: %s", actions)
+    with tempfile.TemporaryDirectory() as folder:
+        endpoint = f"ipc://{folder}/events"  # no port, so it runs beside a real daemon
+        flags = [f"--bind={endpoint}", "--http=off", f"--data-dir={folder}/data", f"--actions={actions}"]
+        command = [sys.executable, "-P", "-m", "sensor", "run", *sources, *flags]
+        with (
+            subprocess.Popen(
+                [*command, *(["--device", device] if device else [])], stdout=subprocess.DEVNULL
+            ) as daemon,
+            Client(endpoint, since=0, on_notice=lambda notice: None) as client,  # it is silent while models download
+        ):
+            try:
+                while (event := client.receive(timeout=0.5)) or daemon.poll() is None:
+                    if event:
+                        print_event(event, as_json)
+            finally:
+                daemon.terminate()
+    raise Exit(1 if daemon.returncode else 0)
+
+
+def register(app: Typer) -> None:
+    app.command()(demo)

@@ -1,0 +1,59 @@
+"""`run`: the daemon."""
+
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from sensor.cli import options
+from sensor.cli.printing import print_event
+from sensor.config.settings import Settings
+
+
+def run(
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="[SOURCE...]", help="RTSP or HTTP URLs, camera indexes or files; NAME=SOURCE names one."),
+    ] = None,
+    loop: Annotated[bool, Option("--loop", help="Play files again and again.")] = False,
+    bind: Annotated[str | None, Option(metavar="ENDPOINT", help="Default tcp://127.0.0.1:5556.")] = None,
+    http: Annotated[str | None, Option(metavar="HOST:PORT", help="Default 127.0.0.1:8556; or off.")] = None,
+    actions: options.Actions = None,
+    actions_file: options.ActionsFile = None,
+    config: options.Config = None,
+    data_dir: options.DataDir = None,
+    backbone: options.Backbone = None,
+    proposer: options.Proposer = None,
+    labeler: options.Labeler = None,
+    preset: options.Preset = None,
+    sensitivity: options.Sensitivity = None,
+    device: options.Device = None,
+    log_format: Annotated[str | None, Option(metavar="FORMAT", help="text or json.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Watch cameras, and publish their events until stopped."""
+    from sensor.daemon.service import serve
+
+    def load() -> Settings:
+        return options.settings_from(
+            config,
+            sources or (),
+            loop,
+            bind=bind,
+            http=http,
+            actions=actions,
+            actions_file=actions_file,
+            data_dir=data_dir,
+            backbone=backbone,
+            proposer=proposer,
+            labeler=labeler,
+            preset=preset,
+            sensitivity=sensitivity,
+            device=device,
+            log_format=log_format,
+        )
+
+    serve(load, lambda event: print_event(event, as_json))
+
+
+def register(app: Typer) -> None:
+    app.command()(run)

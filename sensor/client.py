@@ -1,0 +1,254 @@
+"""A subscriber that gets each event once and in order. It needs only pyzmq and msgpack, and can be copied alone.
+
+with Client(types=["labeled"], position_file="robot.position") as events:
+    for event in events:  # or: async for
+        ...
+"""
+
+import json
+import logging
+import math
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import msgpack
+import zmq
+import zmq.asyncio
+import zmq.auth
+
+log = logging.getLogger(__name__)
+
+DEFAULT_ENDPOINT = "tcp://127.0.0.1:5556"
+TOPICS = ("started", "updated", "closed", "labeled", "cancelled", "idle", "status", "heartbeat")
+REPLY_SECONDS = 2.0
+POLL_MS = 200
+REMEMBERED_JOURNALS = 8
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: Literal["silent", "resumed", "expired", "different_journal"]
+    message: str
+
+
+def replay_endpoint(endpoint: str) -> str:
+    if endpoint.startswith("ipc://"):
+        return f"{endpoint}-replay"
+    host, _, port = endpoint.rpartition(":")
+    return f"{host}:{int(port) + 1}"
+
+
+class Client:
+    """An iterator of events, blocking or asyncio.
+
+    It starts at the position in `position_file` if there is one, else after `since`, else now. An event counts
+    as handled once the next is asked for or the client is closed; if the program dies before, it comes again.
+    Trouble goes to `on_notice`, which by default logs it. With CURVE, give the daemon's public `server_key`
+    and this client's own `key_file`.
+    """
+
+    def __init__(
+        self,
+        endpoint: str = DEFAULT_ENDPOINT,
+        *,
+        since: int | None = None,
+        position_file: str | os.PathLike[str] | None = None,
+        cameras: Collection[str] | None = None,
+        types: Collection[str] | None = None,
+        actions: Collection[str] | None = None,
+        on_notice: Callable[[Notice], object] = lambda notice: log.warning("%s", notice.message),
+        silent_after: float = 5.0,
+        server_key: str | None = None,
+        key_file: str | os.PathLike[str] | None = None,
+    ) -> None:
+        if (server_key is None) != (key_file is None):
+            raise ValueError("server_key and key_file go together")
+        self.silent = False
+        self._endpoint = endpoint
+        self._keys = (server_key.encode(), *zmq.auth.load_certificate(key_file)) if server_key and key_file else None
+        wanted = {"camera": cameras, "type": types, "action": actions}
+        self._filters = {
+            key: {names} if isinstance(names, str) else set(names) for key, names in wanted.items() if names
+        }
+        self._on_notice = on_notice
+        self._silent_after = silent_after
+        self._position = _Position(Path(position_file) if position_file else None, since)
+        self._ready: deque[Event] = deque()  # the events that directly follow the position
+        self._in_hand = False
+        self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
+        self._live = self._subscribe()
+        self._replay: zmq.Socket[bytes] | None = None  # open while a request is out
+        self._heard_at = self._asked_at = time.monotonic()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        self.close(handled=failure is None)
+
+    def close(self, handled: bool = True) -> None:
+        if handled or not self._in_hand:
+            self._position.save()
+        self._context.destroy(linger=0)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Event:
+        event = self.receive()
+        assert event is not None
+        return event
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Event:
+        while (event := self._next_without_waiting()) is None:
+            poller = zmq.asyncio.Poller()
+            poller.register(self._replay or self._live, zmq.POLLIN)
+            await poller.poll(POLL_MS)
+        return event
+
+    def receive(self, timeout: float = math.inf) -> Event | None:
+        """The next event, or None after `timeout` seconds."""
+        deadline = time.monotonic() + timeout
+        while (event := self._next_without_waiting()) is None and (left := deadline - time.monotonic()) > 0:
+            (self._replay or self._live).poll(math.ceil(min(POLL_MS, left * 1000)))
+        return event
+
+    def _next_without_waiting(self) -> Event | None:
+        if self._in_hand:
+            self._position.save()
+            self._in_hand = False
+        while self._ready or self._read_one_message():
+            if self._ready:
+                event = self._ready.popleft()
+                self._position.seq = event["seq"]
+                # Filtering comes last, because only the whole sequence shows its gaps.
+                if all(event.get(key) in names for key, names in self._filters.items()):
+                    self._in_hand = True
+                    return event
+        self._check_for_silence()
+        return None
+
+    def _read_one_message(self) -> bool:
+        socket = self._replay or self._live
+        if not socket.poll(0):
+            return False
+        message = msgpack.unpackb(socket.recv_multipart()[-1])
+        self._heard_at = time.monotonic()
+        if self.silent:
+            self.silent = False
+            self._on_notice(Notice("resumed", f"the sensor at {self._endpoint} is back"))
+        if socket is self._live:
+            self._take_live(message)
+        else:
+            self._drop_request()
+            self._take_reply(message)
+        return True
+
+    def _take_live(self, message: Event) -> None:
+        position, is_event = self._position, message["type"] != "heartbeat"
+        if position.seq is None:
+            position.enter(message["journal"], message["seq"] - is_event)
+        same_journal = message["journal"] == position.journal
+        if same_journal and message["seq"] - is_event == position.seq:
+            if is_event:
+                self._ready.append(message)
+        elif not (same_journal and is_event and message["seq"] <= position.seq):
+            self._ask(position.seq or 0)
+
+    def _take_reply(self, reply: dict[str, Any]) -> None:
+        position, journal = self._position, reply["journal"]
+        if reply["different_journal"]:
+            resume_at = position.earlier.get(journal, 0) if journal != position.journal else 0
+            self._on_notice(Notice("different_journal", "the sensor now has a different journal; following that one"))
+            position.enter(journal, resume_at)
+            self._ask(resume_at)
+            return
+        position.journal, after = journal, position.seq or 0
+        if expired := reply["expired"]:
+            self._on_notice(Notice("expired", f"events {after + 1} to {after + expired} are no longer in the journal"))
+            position.seq = after + expired
+        self._ready.extend(reply["events"])
+        if (reached := after + expired + len(reply["events"])) < reply["newest"]:
+            self._ask(reached)
+
+    def _ask(self, after: int) -> None:
+        # A socket for each request, so that a late reply to an abandoned one can never arrive.
+        self._replay = self._connect(zmq.DEALER, replay_endpoint(self._endpoint))
+        self._replay.send(msgpack.packb({"after": after, "journal": self._position.journal}))
+        self._asked_at = time.monotonic()
+
+    def _drop_request(self) -> None:
+        if self._replay is not None:
+            self._replay.close(linger=0)
+            self._replay = None
+
+    def _check_for_silence(self) -> None:
+        now = time.monotonic()
+        if self._replay is not None:
+            if now - self._asked_at > max(REPLY_SECONDS, self._silent_after):
+                self._drop_request()  # the next heartbeat shows the gap again
+        elif now - self._heard_at > self._silent_after:
+            # A peer that lost power leaves a connection that looks open for ever.
+            self._live.close(linger=0)
+            self._live, self._heard_at = self._subscribe(), now
+            if not self.silent:
+                self.silent = True
+                message = f"no heartbeat from {self._endpoint} for {self._silent_after:g} s; is the sensor running?"
+                self._on_notice(Notice("silent", message))
+
+    def _subscribe(self) -> zmq.Socket[bytes]:
+        socket = self._connect(zmq.SUB, self._endpoint)
+        for topic in TOPICS:
+            socket.subscribe(f"{topic}/")
+        return socket
+
+    def _connect(self, kind: int, endpoint: str) -> zmq.Socket[bytes]:
+        socket = self._context.socket(kind)
+        socket.linger, socket.ipv6 = 0, "[" in endpoint
+        if self._keys:
+            socket.curve_serverkey, socket.curve_publickey = self._keys[:2]
+            socket.curve_secretkey = self._keys[2] or b""
+        socket.connect(endpoint)
+        return socket
+
+
+class _Position:
+    """The last event passed, and where earlier journals were left, in case one of them comes back."""
+
+    def __init__(self, path: Path | None, since: int | None) -> None:
+        self._path = path
+        self.journal: str | None = None
+        self.seq = since
+        self.earlier: dict[str, int] = {}
+        if path is not None and path.exists():
+            try:
+                saved = json.loads(path.read_bytes())
+                self.journal, self.seq, self.earlier = saved["journal"], int(saved["seq"]), saved["earlier"]
+            except (ValueError, KeyError, TypeError):
+                raise ValueError(f"{path} is not a position file; delete it, or name another") from None
+
+    def enter(self, journal: str, seq: int) -> None:
+        if self.journal is not None and self.seq is not None:
+            self.earlier = dict([*self.earlier.items(), (self.journal, self.seq)][-REMEMBERED_JOURNALS:])
+        self.journal, self.seq = journal, seq
+        self.save()
+
+    def save(self) -> None:
+        if self._path is None or self.seq is None:
+            return
+        draft = self._path.with_name(f"{self._path.name}.new")
+        with draft.open("w") as file:
+            json.dump({"journal": self.journal, "seq": self.seq, "earlier": self.earlier}, file)
+            file.flush()
+            os.fsync(file)
+        draft.replace(self._path)

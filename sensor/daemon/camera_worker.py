@@ -1,0 +1,86 @@
+"""One camera as the main process sees it: its capture process, its ring, and its state."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from sensor.capture.ring import Ring
+from sensor.daemon.messages import CameraState, CaptureReport, Play, Watch
+from sensor.daemon.worker import Post, Worker
+from sensor.events import Event, new_event
+from sensor.status import CameraStatus
+
+log = logging.getLogger(__name__)
+
+TROUBLE_SECONDS = 60.0  # repeated trouble is logged as one count for this long
+
+
+class CameraWorker(Worker):
+    module = "sensor.daemon.capture_process"
+    max_busy = 45.0  # it may wait that long for a key frame
+
+    def __init__(self, order: Play, post: Post, log_format: str, publish: Callable[[Event], object]) -> None:
+        super().__init__(f"camera {order.camera}", post, log_format)
+        self.order = order
+        self.ring = Ring.create(order.form)
+        self.status = CameraStatus(order.address.shown)
+        self.finished = False
+        self.retired = False  # it is being stopped for good
+        self._publish = publish
+        self._log = logging.LoggerAdapter(log, {"camera": order.camera})
+        self._was_online = False
+        self._logged = (0, 0)
+        self._logged_at = -TROUBLE_SECONDS
+
+    def watch_order(self) -> Watch:
+        return Watch(self.order.camera, self.status.source, live=self.order.address.kind != "file")
+
+    def retire(self, reason: str) -> None:
+        self.retired = True
+        self.stop()
+        if self.status.state == "online":
+            self._change_state("offline", reason, logging.DEBUG)
+
+    def on_start(self) -> None:
+        self.send(self.order, self.ring.descriptor)
+
+    def on_message(self, message: object) -> None:
+        if self.retired:
+            return
+        match message:
+            case CameraState(online=True):
+                self.status.reconnects += self._was_online
+                self._was_online = True
+                self._change_state("online", None, logging.INFO)
+            case CameraState(_, reason, finished):
+                self.finished = finished
+                self._change_state("offline", reason, logging.INFO if finished else logging.WARNING)
+            case CaptureReport(fps, broken_frames):
+                self.status.fps = round(fps, 1)
+                self.status.broken_frames += broken_frames
+
+    def on_exit(self) -> None:
+        if not self.retired:
+            self.ring.write(None)  # with the writer dead, nobody else would close its proposal
+            self._change_state("offline", "its capture process stopped", logging.WARNING)
+
+    def log_trouble(self) -> None:
+        counts = (self.status.skipped_steps, self.status.broken_frames)
+        if counts == self._logged or time.monotonic() - self._logged_at < TROUBLE_SECONDS:
+            return
+        if skipped := counts[0] - self._logged[0]:
+            self._log.warning(
+                "skipped %d steps because the sensor is overloaded; watch fewer or smaller streams", skipped
+            )
+        if broken := counts[1] - self._logged[1]:
+            self._log.warning("left out %d broken frames; if this goes on, check the network", broken)
+        self._logged, self._logged_at = counts, time.monotonic()
+
+    def _change_state(self, state: str, reason: str | None, level: int) -> None:
+        status = self.status
+        if (state, reason) != (status.state, status.reason):
+            self._log.log(level, "%s is %s%s", status.source, state, f": {reason}" if reason else "")
+        changed, status.state, status.reason, status.fps = state != status.state, state, reason, 0.0
+        if changed:
+            at = self.ring.stream_time()
+            self._publish(new_event("status", self.order.camera, status.source, at, state=state, reason=reason))

@@ -1,0 +1,60 @@
+"""Keeps the running cameras in line with the settings."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from sensor.capture.recording import Recording
+from sensor.config.settings import Settings
+from sensor.daemon.camera_worker import CameraWorker
+from sensor.daemon.features_worker import FeaturesWorker
+from sensor.daemon.messages import Play, Unwatch
+from sensor.errors import InputError
+from sensor.features.registry import step_format
+
+
+def play_orders(settings: Settings) -> dict[str, Play]:
+    form = step_format(settings)
+    cameras = {name: camera for name, camera in settings.cameras.items() if camera.source}
+    return {name: Play(name, camera.address(), camera.loop, form) for name, camera in cameras.items()}
+
+
+def check_sources(settings: Settings) -> None:
+    """A camera may be down for now, but a file that cannot be read is a mistake."""
+    orders = play_orders(settings)
+    if not orders:
+        raise InputError("there is no camera to watch; give an address, as in: action-sensor run rtsp://HOST/PATH")
+    for order in orders.values():
+        if order.address.kind == "file":
+            with Recording(Path(order.address.location)) as recording:
+                next(recording.frames())
+
+
+class Cameras:
+    def __init__(self, new_worker: Callable[[Play], CameraWorker]) -> None:
+        self.watched: dict[str, CameraWorker] = {}
+        self.leaving: list[CameraWorker] = []
+        self._new_worker = new_worker
+
+    def apply(self, settings: Settings, features: FeaturesWorker) -> None:
+        """Cameras whose source has not changed are left running."""
+        orders = play_orders(settings)
+        for name, camera in list(self.watched.items()):
+            if camera.order != orders.get(name):
+                camera.retire("its settings changed" if name in orders else "it was removed from the settings")
+                features.send(Unwatch(name))
+                self.leaving.append(self.watched.pop(name))
+        for name, order in orders.items():
+            if name not in self.watched:
+                self.watched[name] = camera = self._new_worker(order)
+                features.watch(camera)
+                camera.start()
+
+    def tidy(self) -> None:
+        for camera in self.watched.values():
+            camera.log_trouble()
+        for camera in [camera for camera in self.leaving if not camera.running]:
+            camera.ring.close()
+            self.leaving.remove(camera)
+
+    def workers(self) -> list[CameraWorker]:
+        return [*self.watched.values(), *self.leaving]

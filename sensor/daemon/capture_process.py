@@ -1,0 +1,85 @@
+"""The process that plays one source into its ring, and reconnects to it."""
+
+import logging
+import time
+
+from sensor.capture.ring import MAX_BEHIND, Ring
+from sensor.capture.sources import FileSource, LoginRefused, SourceError, open_source
+from sensor.capture.stepper import Stepper
+from sensor.daemon.child import Parent, run_child
+from sensor.daemon.messages import CameraState, CaptureReport, Play, Ready
+from sensor.steps import Step
+
+log = logging.getLogger(__name__)
+
+FIRST_DELAY, MAX_DELAY = 0.25, 2.0
+LOGIN_DELAY = 30.0  # cameras lock an account after a few quick failures
+REPORT_SECONDS = 2.0
+
+
+class Player:
+    def __init__(self, parent: Parent, order: Play, ring: Ring) -> None:
+        self._parent = parent
+        self._order = order
+        self._ring = ring
+        self._source = open_source(order.address, order.loop)
+        self._stepper = Stepper(order.form)
+        self._delay = FIRST_DELAY
+
+    def run(self) -> None:
+        while not self._parent.stopping.is_set():
+            try:
+                self._play()
+                state = CameraState(False, "the recording ended", finished=True)
+            except SourceError as error:
+                state = CameraState(False, str(error))
+                self._delay = LOGIN_DELAY if isinstance(error, LoginRefused) else min(self._delay * 2, MAX_DELAY)
+            if last_steps := self._stepper.flush():
+                self._write(last_steps)
+            if (newest := self._ring.newest()) and newest.step:
+                self._write([None])
+            if isinstance(self._source, FileSource) and self._source.damage:
+                log.warning("%s", self._source.damage)
+            if not self._parent.stopping.is_set():
+                self._parent.send(state)
+            with self._parent.taking_time():
+                self._parent.stopping.wait(None if state.finished else self._delay)
+
+    def _play(self) -> None:
+        frames, reported_at, broken_before = 0, 0.0, 0
+        for at, frame in self._source.frames(self._now, self._ring.last_end):
+            if not reported_at:
+                self._parent.send(CameraState(True))
+                reported_at, self._delay = time.monotonic(), FIRST_DELAY
+            self._write(self._stepper.push(at, frame))
+            frames += 1
+            if (elapsed := time.monotonic() - reported_at) >= REPORT_SECONDS:
+                broken = self._source.decoder.broken_frames if self._source.decoder else 0
+                self._parent.send(CaptureReport(frames / elapsed, max(0, broken - broken_before)))
+                frames, reported_at, broken_before = 0, time.monotonic(), broken
+            if self._parent.stopping.is_set():
+                return
+
+    def _now(self) -> float:
+        self._parent.turned()
+        return self._ring.stream_time(starting=True)
+
+    def _write(self, steps: list[Step] | list[None]) -> None:
+        for step in steps:
+            # The ring never waits, so a file, which must not lose a step, is held back here.
+            while self._order.address.kind == "file" and self._ring.behind >= MAX_BEHIND:
+                self._parent.turned()
+                if self._parent.stopping.wait(0.05):
+                    return
+            self._ring.write(step)
+
+
+def play(parent: Parent) -> None:
+    order, descriptor = parent.receive(timeout=60)
+    assert isinstance(order, Play) and descriptor is not None
+    parent.send(Ready("capture"))
+    Player(parent, order, Ring(descriptor, order.form)).run()
+
+
+if __name__ == "__main__":
+    run_child(play)

@@ -1,0 +1,195 @@
+"""The main process's loop. Everything that changes the daemon's state runs in it, one thing at a time."""
+
+import copy
+import logging
+import math
+import queue
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+
+from sensor.config.settings import Settings
+from sensor.daemon import systemd
+from sensor.daemon.camera_worker import CameraWorker
+from sensor.daemon.cameras import Cameras, check_sources
+from sensor.daemon.features_worker import FeaturesWorker
+from sensor.daemon.labeler_worker import LabelerWorker
+from sensor.daemon.publisher import Publisher
+from sensor.daemon.reloading import reloaded
+from sensor.daemon.worker import Worker
+from sensor.errors import InputError, SensorError
+from sensor.outputs.zeromq import ZeroMqOutput
+from sensor.status import Status
+from sensor.steps import Picture
+from sensor.storage.journal import Journal
+
+log = logging.getLogger(__name__)
+
+TICK_SECONDS = 0.25
+HEARTBEAT_SECONDS = 1.0
+PAUSE_SECONDS = 3.0  # a longer gap between ticks means that this process stood still
+STUCK_SECONDS = 15.0
+CAPTURE_GRACE_SECONDS = 1.5  # one that waits on a frozen camera would take 5 s, and has nothing to save
+STOP_SECONDS = 20.0
+
+
+class Daemon:
+    def __init__(
+        self, settings: Settings, read_settings: Callable[[], Settings], journal: Journal, wire: ZeroMqOutput
+    ) -> None:
+        self.settings = settings
+        self.journal = journal
+        self._read_settings = read_settings
+        self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()  # safe in signal handlers
+        post = self._inbox.put
+        self._publisher = publisher = Publisher(settings.name, journal, wire)
+        self.latencies = publisher.latencies
+        self._cameras = Cameras(lambda order: CameraWorker(order, post, settings.log_format, publisher.publish))
+        self._labeler = LabelerWorker(settings, post, publisher)
+        self._features = FeaturesWorker(settings, post, publisher, self._labeler, self._cameras.watched)
+        self._stop_requests = 0
+        self._watching = False
+        self._ticked_at = self._beat_at = time.monotonic()
+        self._status = Status(problems=["starting"])
+
+    def start_workers(self) -> None:
+        self._features.start()
+        self._labeler.start()
+
+    def run(self) -> None:
+        """Until `stop`, or the end of the last recording."""
+        self._publisher.end_everything()
+        models = (self._features, self._labeler)
+        self._turn_until(
+            lambda: self._stop_requests > 0 or all(w.ready for w in models) or any(w.failure for w in models)
+        )
+        for worker in models:
+            if worker.failure:
+                error = InputError if worker.failure.exit_status == InputError.exit_status else SensorError
+                raise error(worker.failure.reason)
+        if self._stop_requests:
+            return
+        self._watching = True
+        self._cameras.apply(self.settings, self._features)
+        systemd.notify("READY=1")
+        log.info("watching %s; events on %s", ", ".join(self._cameras.watched), self.settings.bind)
+        self._turn_until(lambda: self._stop_requests > 0 or self._all_finished())
+        self._wind_down()
+
+    def kill_workers(self) -> None:
+        for worker in self._workers():
+            worker.kill()
+
+    def stop(self) -> None:
+        """A second call cuts the winding down short."""
+        self._stop_requests += 1
+        self._inbox.put(lambda: None)
+
+    def status(self) -> Status:
+        return replace(self._status, alive=time.monotonic() - self._ticked_at < STUCK_SECONDS)
+
+    def picture(self, camera: str) -> Picture | None:
+        worker = self._cameras.watched.get(camera)
+        entry = worker.ring.newest() if worker else None
+        return entry.step.picture if entry and entry.step else None
+
+    def reload(self) -> Future[None]:
+        done: Future[None] = Future()
+        self._inbox.put(lambda: self._reload(done))
+        return done
+
+    def _reload(self, done: Future[None]) -> None:
+        def conclude(refusal: str | None) -> None:
+            if refusal:
+                log.error("keeping the old settings: %s", refusal)
+                done.set_exception(InputError(refusal))
+                return
+            self.settings, self.journal.limits = settings, settings.journal
+            self._features.configure(settings)
+            if self._watching:
+                self._cameras.apply(settings, self._features)
+            log.info("reloaded the settings")
+            done.set_result(None)
+
+        try:
+            settings = reloaded(self.settings, self._read_settings())
+            check_sources(settings)
+        except SensorError as error:
+            conclude(str(error))
+        else:
+            self._labeler.propose(settings, conclude)
+
+    def _all_finished(self) -> bool:
+        return all(camera.finished and not camera.ring.behind for camera in self._cameras.watched.values())
+
+    def _wind_down(self) -> None:
+        """Stage by stage, so that each open proposal is closed and then named."""
+        systemd.notify("STOPPING=1")
+        self._watching = False
+        now, cameras = time.monotonic(), self._cameras.workers()
+
+        def wait(done: Callable[[], bool], seconds: float = STOP_SECONDS) -> None:
+            self._turn_until(lambda: done() or self._stop_requests > 1, now + seconds)
+
+        for camera in cameras:
+            camera.retire("the sensor stopped")
+        wait(lambda: not any(camera.running for camera in cameras), CAPTURE_GRACE_SECONDS)
+        self._features.stop()
+        wait(lambda: not self._features.running)
+        wait(lambda: self._labeler.idle)
+        self._labeler.stop()
+        wait(lambda: not (self._labeler.running and self._labeler.ready))
+        self._publisher.end_everything("the sensor stopped before it was named")
+        self._publisher.announce("heartbeat")
+
+    def _turn_until(self, done: Callable[[], bool], deadline: float = math.inf) -> None:
+        while not done() and time.monotonic() < deadline:
+            try:
+                task = self._inbox.get(timeout=max(0.0, self._ticked_at + TICK_SECONDS - time.monotonic()))
+            except queue.Empty:
+                pass
+            else:
+                task()
+            if time.monotonic() - self._ticked_at >= TICK_SECONDS:
+                self._tick()
+
+    def _tick(self) -> None:
+        now = time.monotonic()
+        paused, self._ticked_at = now - self._ticked_at > PAUSE_SECONDS, now
+        for worker in self._workers():
+            worker.supervise(paused)
+        self._labeler.dispatch()
+        self._cameras.tidy()
+        if now >= self._beat_at:
+            self._beat_at = max(self._beat_at + HEARTBEAT_SECONDS, now)
+            self.journal.maintain()
+            self._publisher.announce("heartbeat")
+            systemd.notify("WATCHDOG=1")
+        self._status = self._take_stock()
+
+    def _workers(self) -> list[Worker]:
+        return [self._features, self._labeler, *self._cameras.workers()]
+
+    def _take_stock(self) -> Status:
+        models, cameras = (self._features, self._labeler), self._cameras.watched
+        problems = [f"{w.name}: {w.failure.reason if w.failure else 'starting'}" for w in models if not w.ready]
+        problems += filter(None, [self.journal.problem])
+        ready = self._watching and not problems
+        for name, camera in cameras.items():
+            if camera.status.state == "offline":
+                problems.append(f"camera {name}: {camera.status.reason}")
+        return Status(
+            ready=ready,
+            problems=problems,
+            cameras={name: copy.copy(camera.status) for name, camera in cameras.items()},
+            providers={worker.name: worker.provider for worker in models if worker.provider},
+            restarts={worker.name: worker.restarts for worker in self._workers()},
+            queues={
+                "steps": sum(camera.ring.behind for camera in cameras.values()),
+                "labels": len(self._labeler.queue),
+                "messages": self._inbox.qsize(),
+            },
+            seq=self.journal.seq,
+            stored=self.journal.problem is None,
+        )

@@ -1,0 +1,131 @@
+"""The process that runs every camera's pipeline on one shared backbone."""
+
+import time
+from dataclasses import dataclass
+
+from sensor.capture.ring import MAX_BEHIND, Entry, Ring
+from sensor.config.settings import Settings
+from sensor.daemon.child import Parent, run_child
+from sensor.daemon.messages import Configure, FeatureRow, Ready, Stop, Unwatch, Watch, WatchReport
+from sensor.features.registry import open_backbone, step_format
+from sensor.pipeline import Outcome, Pipeline, push_together
+from sensor.proposals.proposer import Proposer
+from sensor.proposals.registry import proposer_factory
+
+POLL_SECONDS = 0.05
+REPORT_SECONDS = 1.0
+# After one overrun, keep to the newest steps for a while: small, even gaps lose less than rare, long ones.
+SHEDDING_SECONDS, MAX_BEHIND_SHEDDING = 10.0, 2
+
+
+@dataclass
+class Feed:
+    ring: Ring
+    proposer: Proposer
+    pipeline: Pipeline
+    live: bool
+    shedding_until: float = 0.0
+    steps: int = 0
+    skipped: int = 0
+    lag: float = 0.0
+
+    def take(self) -> Entry | None:
+        now = time.monotonic()
+        if self.live and self.ring.behind > (MAX_BEHIND_SHEDDING if now < self.shedding_until else MAX_BEHIND):
+            self.skipped += self.ring.skip_to_newest()
+            self.shedding_until = now + SHEDDING_SECONDS
+        entry = self.ring.read()
+        self.skipped += entry is None
+        return entry
+
+
+class Watcher:
+    def __init__(self, parent: Parent, settings: Settings) -> None:
+        self._parent = parent
+        self._settings = settings
+        self._backbone = open_backbone(settings)
+        self._new_proposer = proposer_factory(settings)
+        self._new_proposer(settings, "")  # its imports are slow, and would stall the first camera
+        self._feeds: dict[str, Feed] = {}
+        self._step_seconds: list[float] = []
+
+    def run(self) -> None:
+        self._parent.send(Ready(self._backbone.provider))
+        reported_at = time.monotonic()
+        while True:
+            waiting = any(feed.ring.behind for feed in self._feeds.values())
+            message, descriptor = self._parent.receive(0 if waiting else POLL_SECONDS)
+            match message:
+                case None:
+                    self._take_turn(self._feeds)
+                case Watch():
+                    assert descriptor is not None
+                    self._watch(message, descriptor)
+                case Unwatch():
+                    self._unwatch(message.camera)
+                case Configure():
+                    self._settings = message.settings
+                case Stop():
+                    for camera in list(self._feeds):
+                        self._unwatch(camera)
+                    return
+            if time.monotonic() - reported_at >= REPORT_SECONDS:
+                self._report()
+                reported_at = time.monotonic()
+
+    def _watch(self, order: Watch, descriptor: int) -> None:
+        proposer = self._new_proposer(self._settings, order.camera)
+        ring = Ring(descriptor, step_format(self._settings))
+        self._feeds[order.camera] = Feed(ring, proposer, Pipeline(order.camera, order.source, proposer), order.live)
+
+    def _unwatch(self, camera: str) -> None:
+        feed = self._feeds.pop(camera)
+        for _ in range(feed.ring.behind):
+            if feed.ring.behind:
+                self._take_turn({camera: feed})
+        self._send(feed.pipeline.flush())
+        feed.ring.close()
+
+    def _take_turn(self, feeds: dict[str, Feed]) -> None:
+        """One step from each camera that has one, so that overload falls on all alike."""
+        self._parent.turned()
+        began, batch = time.monotonic(), []
+        for camera, feed in feeds.items():
+            entry = feed.take() if feed.ring.behind else None
+            if entry and entry.step:
+                batch.append((camera, feed, entry.step, entry.written_at))
+            elif entry:
+                self._send(feed.pipeline.flush())
+        if not batch:
+            return
+        outcomes = push_together([(feed.pipeline, step) for _, feed, step, _ in batch], self._backbone)
+        ended = time.monotonic()
+        for (camera, feed, step, written_at), outcome in zip(batch, outcomes, strict=True):
+            feed.steps, feed.lag = feed.steps + 1, ended - written_at
+            self._step_seconds.append((ended - began) / len(batch))
+            if self._settings.features.publish and outcome.feature is not None:
+                self._parent.send(FeatureRow(camera, step.start, step.end, outcome.feature.astype("<f4").tobytes()))
+            self._send(outcome)
+
+    def _send(self, outcome: Outcome) -> None:
+        if outcome.events or outcome.jobs:
+            self._parent.send(outcome)
+
+    def _report(self) -> None:
+        cameras = {camera: (feed.steps, feed.skipped, feed.lag) for camera, feed in self._feeds.items()}
+        self._parent.send(WatchReport(cameras, self._step_seconds))
+        self._step_seconds = []
+        for feed in self._feeds.values():
+            feed.steps = feed.skipped = 0
+
+
+def watch(parent: Parent) -> None:
+    order, _ = parent.receive(timeout=60)
+    assert isinstance(order, Configure)
+    with parent.taking_time():
+        watcher = Watcher(parent, order.settings)
+    watcher.run()
+
+
+if __name__ == "__main__":
+    run_child(watch)

@@ -1,0 +1,67 @@
+"""The features process as the main process sees it."""
+
+import logging
+
+from sensor.config.settings import Settings
+from sensor.daemon.camera_worker import CameraWorker
+from sensor.daemon.labeler_worker import LabelerWorker
+from sensor.daemon.messages import Configure, FeatureRow, Ready, WatchReport
+from sensor.daemon.publisher import Publisher
+from sensor.daemon.worker import Post, Worker
+from sensor.pipeline import Outcome
+
+log = logging.getLogger(__name__)
+
+
+class FeaturesWorker(Worker):
+    module = "sensor.daemon.features_process"
+    max_busy = 30.0
+
+    def __init__(
+        self,
+        settings: Settings,
+        post: Post,
+        publisher: Publisher,
+        labeler: LabelerWorker,
+        cameras: dict[str, CameraWorker],
+    ) -> None:
+        super().__init__("features", post, settings.log_format)
+        self._settings = settings
+        self._publisher = publisher
+        self._labeler = labeler
+        self._cameras = cameras
+
+    def configure(self, settings: Settings) -> None:
+        self._settings = settings
+        self.send(Configure(settings))
+
+    def watch(self, camera: CameraWorker) -> None:
+        self.send(camera.watch_order(), camera.ring.descriptor)
+
+    def on_start(self) -> None:
+        self.send(Configure(self._settings))
+        for camera in self._cameras.values():
+            self.watch(camera)
+
+    def on_message(self, message: object) -> None:
+        match message:
+            case Ready(provider):
+                log.info("%s runs on %s", self._settings.backbone, provider)
+            case Outcome():
+                for event in message.events:
+                    self._publisher.publish(event)
+                for job in message.jobs:
+                    self._labeler.add(job)
+            case FeatureRow(camera, start, end, vector):
+                self._publisher.announce("features", camera=camera, start=start, end=end, vector=vector)
+            case WatchReport(cameras, step_seconds):
+                for name in cameras.keys() & self._cameras.keys():
+                    status, (steps, skipped, lag) = self._cameras[name].status, cameras[name]
+                    status.steps += steps
+                    status.skipped_steps += skipped
+                    status.lag = round(lag, 3)
+                for seconds in step_seconds:
+                    self._publisher.latencies.labels("step").observe(seconds)
+
+    def on_exit(self) -> None:
+        self._publisher.end_interrupted_proposals()

@@ -1,0 +1,124 @@
+"""What the daemon's processes say to each other. Capture imports this, so it imports nothing heavy."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sensor.capture.address import Address
+    from sensor.config.settings import Settings
+    from sensor.naming import LabelJob, Named
+    from sensor.steps import StepFormat
+
+# To any worker
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Finish what is in hand, then exit."""
+
+
+@dataclass(frozen=True)
+class Configure:
+    settings: Settings
+
+
+# From any worker
+
+
+@dataclass(frozen=True)
+class Pulse:
+    busy_for: float  # seconds since the worker's own loop last came round
+
+
+@dataclass(frozen=True)
+class Ready:
+    provider: str
+
+
+@dataclass(frozen=True)
+class Failed:
+    reason: str
+    exit_status: int
+
+
+@dataclass(frozen=True)
+class Exited:
+    """Made up by the main process when a worker's channel closes."""
+
+
+# Capture
+
+
+@dataclass(frozen=True)
+class Play:
+    """Comes with the ring's descriptor."""
+
+    camera: str
+    address: Address
+    loop: bool
+    form: StepFormat
+
+
+@dataclass(frozen=True)
+class CameraState:
+    online: bool
+    reason: str | None = None
+    finished: bool = False  # the source has a real end, and reached it
+
+
+@dataclass(frozen=True)
+class CaptureReport:
+    fps: float
+    broken_frames: int
+
+
+# Features and proposals
+
+
+@dataclass(frozen=True)
+class Watch:
+    """Comes with the ring's descriptor."""
+
+    camera: str
+    source: str
+    live: bool
+
+
+@dataclass(frozen=True)
+class Unwatch:
+    camera: str
+
+
+@dataclass(frozen=True)
+class FeatureRow:
+    camera: str
+    start: float
+    end: float
+    vector: bytes
+
+
+@dataclass(frozen=True)
+class WatchReport:
+    cameras: dict[str, tuple[int, int, float]]  # steps taken and skipped since the last report, and lag
+    step_seconds: list[float]
+
+
+# Labeler
+
+
+@dataclass(frozen=True)
+class Label:
+    job: LabelJob
+    hurry: bool
+
+
+@dataclass(frozen=True)
+class Labeled:
+    named: Named | None
+
+
+@dataclass(frozen=True)
+class Configured:
+    refusal: str | None = None

@@ -1,0 +1,49 @@
+"""The one way out for events: into the journal first, then onto the wire."""
+
+import time
+
+from prometheus_client import Histogram
+
+from sensor.events import VERSION, Embedding, Event, unnamed
+from sensor.outputs.zeromq import ZeroMqOutput
+from sensor.storage.journal import Journal
+
+LATENCY_BUCKETS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 5, 15)
+LOST = "its pictures were lost in a restart"
+
+
+class Publisher:
+    def __init__(self, sensor: str, journal: Journal, wire: ZeroMqOutput) -> None:
+        self._sensor = sensor
+        self._journal = journal
+        self._wire = wire
+        self.latencies = Histogram(
+            "sensor_stage_seconds", "Time taken by each stage", ["stage"], buckets=LATENCY_BUCKETS, registry=None
+        )
+
+    def publish(self, event: Event, embedding: Embedding | None = None) -> None:
+        with self.latencies.labels("journal").time():
+            stamped = self._journal.append(event, embedding)
+        self._wire.send(stamped)
+
+    def announce(self, kind: str, **fields: object) -> None:
+        """For heartbeats and features, which are not journalled and use up no seq."""
+        head = {"v": VERSION, "sensor": self._sensor, "journal": self._journal.id, "seq": self._journal.seq}
+        self._wire.send({**head, "type": kind, **fields, "at_utc": round(time.time(), 3)})
+
+    def is_open(self, proposal: str) -> bool:
+        return self._journal.unfinished.is_open(proposal)
+
+    def end_interrupted_proposals(self) -> None:
+        """For when the process that held them is gone."""
+        for closed in self._journal.unfinished.interrupted_proposals():
+            self.publish(closed)
+            self.publish(unnamed(closed, LOST))
+        for idle in self._journal.unfinished.open_episodes():
+            self.publish(idle)
+
+    def end_everything(self, reason: str = LOST) -> None:
+        """For when no worker holds anything: at the start, and at the very end."""
+        for closed in self._journal.unfinished.unlabeled():
+            self.publish(unnamed(closed, reason))
+        self.end_interrupted_proposals()

@@ -1,0 +1,16 @@
+"""Which settings a running daemon can change."""
+
+import logging
+
+from sensor.config.settings import Settings
+
+log = logging.getLogger(__name__)
+
+RELOADABLE = {"cameras", "actions", "sensitivity", "labeling", "journal"}
+
+
+def reloaded(current: Settings, wanted: Settings) -> Settings:
+    changed = {name for name in Settings.model_fields if getattr(current, name) != getattr(wanted, name)}
+    if fixed := changed - RELOADABLE:
+        log.warning("a restart is needed for the new value of: %s", ", ".join(sorted(fixed)))
+    return current.model_copy(update={name: getattr(wanted, name) for name in changed & RELOADABLE})

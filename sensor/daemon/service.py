@@ -1,0 +1,52 @@
+"""Puts the daemon together, and takes it apart again in the opposite order."""
+
+import signal
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+
+from sensor.config.settings import Settings
+from sensor.cores import usable_cores
+from sensor.daemon.cameras import check_sources
+from sensor.daemon.daemon import Daemon
+from sensor.events import Event
+from sensor.outputs.echo import echoing
+from sensor.outputs.zeromq import ZeroMqOutput
+from sensor.preparation import needed_cards, pull_models
+from sensor.storage.folder import claim
+from sensor.storage.journal import Journal
+from sensor.web.listener import listen
+
+MAX_WORKER_THREADS = 8
+
+
+def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
+    def read_settings() -> Settings:
+        settings = load()
+        threads = settings.threads or min(max(1, usable_cores() // 2), MAX_WORKER_THREADS)  # two workers share them
+        return settings.model_copy(update={"data_dir": settings.data_folder(), "threads": threads})
+
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is something to reload
+    settings = read_settings()
+    check_sources(settings)
+    needed_cards(settings)
+    with ExitStack() as stack:
+        # Whatever can be refused comes before the models, whose download may take minutes.
+        wire = stack.enter_context(closing(ZeroMqOutput(settings.bind, settings.zeromq)))
+        listener = None if settings.http == "off" else stack.enter_context(listen(settings.http))
+        stack.enter_context(claim(settings.data_folder()))
+        journal = stack.enter_context(closing(Journal(settings.data_folder(), settings.name, settings.journal)))
+        stack.enter_context(wire.serving_replay(journal))
+        stack.enter_context(echoing(journal, show))
+        pull_models(settings)
+
+        daemon = Daemon(settings, read_settings, journal, wire)
+        stack.callback(daemon.kill_workers)
+        signal.signal(signal.SIGINT, lambda *_: daemon.stop())
+        signal.signal(signal.SIGTERM, lambda *_: daemon.stop())
+        signal.signal(signal.SIGHUP, lambda *_: daemon.reload())
+        daemon.start_workers()
+        if listener is not None:
+            from sensor.web.server import serving  # a slow import, so it runs while the models load
+
+            stack.enter_context(serving(listener, daemon))
+        daemon.run()

@@ -1,0 +1,147 @@
+"""The main process's side of supervision: starts a worker, and starts it again when it dies or hangs."""
+
+import logging
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+from sensor.cores import ONE_THREAD_EACH
+from sensor.daemon.channel import Channel
+from sensor.daemon.messages import Exited, Failed, Pulse, Ready, Stop
+
+log = logging.getLogger(__name__)
+
+MAX_SILENCE = 8.0  # seconds without a pulse
+MAX_SILENCE_STARTING = 120.0  # loading a model can hold the interpreter
+FIRST_DELAY, MAX_DELAY = 0.25, 30.0
+STABLE_AFTER = 5.0  # seconds of work after which a failure counts as a new one
+# Without these, glibc keeps freed pictures in an arena for each thread, and memory creeps up.
+ALLOCATOR = {"MALLOC_ARENA_MAX": "1"}
+
+Post = Callable[[Callable[[], None]], None]  # has a function called by the main loop
+
+
+class Worker:
+    """Subclasses say what the worker is told at its start, and what its messages and its death mean."""
+
+    module: str
+    max_busy: float  # seconds that one turn of its loop may take
+
+    def __init__(self, name: str, post: Post, log_format: str) -> None:
+        self.name = name
+        self.provider: str | None = None  # set while it is ready
+        self.failure: Failed | None = None  # why it last ended, until it is ready again
+        self.restarts = 0
+        self._post = post
+        self._log_format = log_format
+        self._process: subprocess.Popen[bytes] | None = None
+        self._channel: Channel | None = None
+        self._start_at: float | None = None
+        self._stopping = False
+        self._delay = FIRST_DELAY
+        self._heard_at = self._ready_at = self._busy_for = 0.0
+
+    @property
+    def ready(self) -> bool:
+        return self.provider is not None
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None
+
+    def start(self) -> None:
+        ours, theirs = Channel.descriptors()
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", self.module, str(theirs), self._log_format, self.name],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs],
+                env=ONE_THREAD_EACH | ALLOCATOR | dict(os.environ),
+            )
+        except OSError as error:
+            os.close(ours)
+            self._retry_later(f"could not start ({error.strerror})")
+            return
+        finally:
+            os.close(theirs)
+        self._channel = Channel(ours)
+        self._start_at, self._heard_at, self._busy_for = None, time.monotonic(), 0.0
+        threading.Thread(target=self._listen, args=(self._channel,), daemon=True).start()
+        self.on_start()
+
+    def send(self, message: object, descriptor: int | None = None) -> None:
+        if self._channel is not None:
+            self._channel.send(message, descriptor)
+
+    def stop(self) -> None:
+        """Asks it to finish. It is not started again."""
+        self._stopping, self._start_at = True, None
+        self.send(Stop())
+
+    def kill(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process.wait()
+
+    def supervise(self, paused: bool) -> None:
+        """`paused` says that the main process itself just stood still, so silence proves nothing."""
+        now = time.monotonic()
+        if paused:
+            self._heard_at, self._busy_for = now, 0.0
+        if self._start_at is not None and now >= self._start_at:
+            self.restarts += 1
+            self.start()
+        silent = now - self._heard_at > (MAX_SILENCE if self.ready else MAX_SILENCE_STARTING)
+        if self._process is not None and (silent or self._busy_for > self.max_busy):
+            self.failure = Failed("it hung", 1)
+            self._process.kill()
+
+    def on_start(self) -> None:
+        raise NotImplementedError
+
+    def on_message(self, message: object) -> None:
+        raise NotImplementedError
+
+    def on_exit(self) -> None:
+        raise NotImplementedError
+
+    def _listen(self, channel: Channel) -> None:
+        for message, _ in channel.messages():
+            self._heard_at = time.monotonic()
+            if isinstance(message, Pulse):
+                self._busy_for = message.busy_for
+            else:
+                self._post(lambda message=message: self._handle(message))  # type: ignore[misc]
+        self._post(lambda: self._handle(Exited()))
+
+    def _handle(self, message: object) -> None:
+        if isinstance(message, Failed):
+            self.failure = message
+        elif isinstance(message, Exited):
+            self._reap()
+            self.on_exit()
+        else:
+            if isinstance(message, Ready):
+                self.provider, self.failure, self._ready_at = message.provider, None, time.monotonic()
+            self.on_message(message)
+
+    def _reap(self) -> None:
+        assert self._process is not None and self._channel is not None
+        self.kill()
+        self._channel.close()
+        if self.ready and time.monotonic() - self._ready_at > STABLE_AFTER:
+            self._delay = FIRST_DELAY
+        status, self._process, self._channel, self.provider = self._process.returncode, None, None, None
+        if not self._stopping:
+            self._retry_later(f"it was ended by signal {-status}" if status < 0 else "it crashed")
+
+    def _retry_later(self, reason: str) -> None:
+        self.failure = self.failure or Failed(reason, 1)
+        if self._ready_at:  # a failure at the first start ends the daemon with its own message
+            log.warning("the worker '%s' stopped: %s; starting it again", self.name, self.failure.reason)
+        self._start_at = time.monotonic() + self._delay
+        self._delay = min(self._delay * 2, MAX_DELAY)

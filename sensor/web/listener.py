@@ -1,0 +1,19 @@
+"""The HTTP socket. It is opened early, so that a port in use is reported before the models load."""
+
+import errno
+import socket
+
+from sensor.errors import InputError, SensorError
+
+
+def listen(address: str) -> socket.socket:
+    host, _, port = address.rpartition(":")
+    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    try:
+        return socket.create_server((host.strip("[]*"), int(port)), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise SensorError(
+                f"{address} is already in use; stop what uses it, or give another --http, or off"
+            ) from None
+        raise InputError(f"cannot listen on {address}: {error.strerror}; correct --http") from None
