@@ -9,6 +9,7 @@ from sensor.cores import ONE_THREAD_EACH
 from sensor.inference.store import ModelStore
 from sensor.preparation import pull_models
 from sensor.samples import sample_video
+from tests.support.rtsp import RtspServer, encode_like_a_camera
 
 os.environ.update(ONE_THREAD_EACH)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -41,3 +42,15 @@ def store():
     defaults = load_settings()
     pull_models(defaults)
     return ModelStore(defaults.models_dir)
+
+
+@pytest.fixture(scope="session")
+def street(bikes, tmp_path_factory):
+    """`bikes` as a camera would send it."""
+    return encode_like_a_camera(bikes, tmp_path_factory.mktemp("footage") / "street.mp4")
+
+
+@pytest.fixture
+def rtsp(tmp_path):
+    with RtspServer(tmp_path) as server:
+        yield server

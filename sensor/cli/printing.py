@@ -14,7 +14,7 @@ def print_event(event: Event, as_json: bool) -> None:
     line = f"{json.dumps(event) if as_json else describe(event)}\n"
     # Past stdout's buffer, whose lock would hang the exit if a reader had stalled; but a progress bar needs to see it.
     if sys.stdout is sys.__stdout__:
-        os.write(sys.stdout.fileno(), line.encode())
+        os.write(1, line.encode())
     else:
         sys.stdout.write(line)
 

@@ -64,7 +64,8 @@ class Settings(Section):
         return self.data_dir or platformdirs.user_data_path(APP)
 
     def runtime(self) -> Runtime:
-        return Runtime(self.device, self.threads or min(usable_cores(), MAX_DEFAULT_THREADS), self.precision)
+        threads = self.threads or min(usable_cores(), MAX_DEFAULT_THREADS)
+        return Runtime(self.device, threads, self.precision, self.models_dir / "compiled")
 
     def camera(self, name: str | None) -> CameraSettings:
         return self.cameras.get(name or "") or CameraSettings()

@@ -3,10 +3,18 @@
 It is called directly, because ONNX Runtime's wrapper around it offers no device on AMD processors.
 """
 
+import hashlib
+import io
+import logging
+import mmap
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from sensor.files import replacing
 from sensor.inference.session import DeviceUnavailable, Session, Tensors
 from sensor.steps import Vector
 
@@ -14,19 +22,23 @@ from sensor.steps import Vector
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
 import openvino  # noqa: E402
 
+log = logging.getLogger(__name__)
+
 
 class OpenVinoSession(Session):
     takes_batches = False  # fixed shapes are faster on a CPU than batches are
 
-    def __init__(self, graph: Path, threads: int, precision: str) -> None:
-        config: dict[str, object] = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
+    def __init__(self, graph: Path, threads: int, precision: str, cache: Path | None) -> None:
+        self._core = openvino.Core()
+        self._config: dict[str, object] = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         if precision == "fp32":  # otherwise it takes bf16 where the processor has it
-            config["INFERENCE_PRECISION_HINT"] = "f32"
-        core = openvino.Core()
+            self._config["INFERENCE_PRECISION_HINT"] = "f32"
+        self._mapped: mmap.mmap | None = None
+        self._has_run = False
         try:
-            model = core.read_model(graph)
-            model.reshape({port: [1, *list(port.partial_shape)[1:]] for port in model.inputs})
-            compiled = core.compile_model(model, "CPU", config)
+            compiled = (
+                self._cached(graph, cache / self._cache_name(graph, precision)) if cache else self._compile(graph)
+            )
         except RuntimeError as error:
             raise DeviceUnavailable.loading(graph, "openvino", error) from None
         self._request = compiled.create_infer_request()
@@ -34,4 +46,41 @@ class OpenVinoSession(Session):
 
     def _infer(self, outputs: Sequence[str], inputs: Tensors) -> list[Vector]:
         results = self._request.infer(inputs)
+        if self._mapped is not None and not self._has_run:
+            self._mapped.madvise(mmap.MADV_DONTNEED)  # by now it has repacked the weights into its own memory
+        self._has_run = True
         return [results[name] for name in outputs]
+
+    def _compile(self, graph: Path) -> Any:
+        model = self._core.read_model(graph)
+        model.reshape({port: [1, *list(port.partial_shape)[1:]] for port in model.inputs})
+        return self._core.compile_model(model, "CPU", self._config)
+
+    def _cached(self, graph: Path, blob: Path) -> Any:
+        """A compiled model loads several times faster, and in half the memory."""
+        if blob.exists():
+            try:
+                return self._import(blob)
+            except (RuntimeError, OSError, ValueError) as error:
+                log.debug("compiling %s again: %s", graph, error)
+        compiled = self._compile(graph)
+        try:
+            with replacing(blob) as draft, draft.open("wb") as file:
+                compiled.export_model(exported := io.BytesIO())
+                file.write(exported.getbuffer())
+        except OSError:  # a read-only or full folder only costs time
+            return compiled
+        del compiled, exported
+        return self._import(blob)
+
+    def _import(self, blob: Path) -> Any:
+        with blob.open("rb") as file:
+            self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        self._blob = openvino.Tensor(np.frombuffer(self._mapped, np.uint8), shared_memory=True)
+        return self._core.import_model(self._blob, "CPU", self._config)
+
+    def _cache_name(self, graph: Path, precision: str) -> str:
+        processor = [self._core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+        stat = graph.stat()
+        key = repr((graph.parent.name, stat.st_size, int(stat.st_mtime), precision, openvino.get_version(), processor))
+        return f"{graph.stem}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.blob"

@@ -18,6 +18,7 @@ class Runtime:
     device: str = "auto"
     threads: int = 1
     precision: str = "auto"
+    cache: Path | None = None  # for compiled models
 
     def open(self, graph: Path) -> Session:
         *preferred, last = BEST_FIRST if self.device == "auto" else (self.device,)
@@ -34,7 +35,7 @@ class Runtime:
                 raise DeviceUnavailable("OpenVINO is not installed; run 'pip install openvino', or use --device auto")
             from sensor.inference.openvino_session import OpenVinoSession
 
-            return OpenVinoSession(graph, self.threads, self.precision)
+            return OpenVinoSession(graph, self.threads, self.precision, self.cache)
         if device == "cuda":
             _require_driver()
         from sensor.inference.onnxruntime_session import OnnxRuntimeSession

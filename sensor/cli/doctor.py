@@ -1,0 +1,42 @@
+"""`doctor`: checks an installation, and says what to fix."""
+
+import json
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Exit, Typer
+
+from sensor.cli import options
+from sensor.errors import SensorError
+
+
+def doctor(
+    sources: Annotated[list[str] | None, Argument(metavar="[SOURCE...]", help="Default: the settings' own.")] = None,
+    config: options.Config = None,
+    data_dir: options.DataDir = None,
+    backbone: options.Backbone = None,
+    labeler: options.Labeler = None,
+    device: options.Device = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check the settings, the models, the device, the disk and the cameras."""
+    from sensor.checkup import Finding, findings
+
+    def report(finding: Finding) -> bool:
+        line = f"{'ok ' if finding.ok else 'FIX'}  {finding.check}: {finding.message}"
+        print(json.dumps(asdict(finding)) if as_json else line, flush=True)
+        return finding.ok
+
+    flags = {"data_dir": data_dir, "backbone": backbone, "labeler": labeler, "device": device}
+    try:
+        settings = options.settings_from(config, sources or (), **flags)
+    except SensorError as error:
+        report(Finding("settings", False, str(error)))
+        raise Exit(error.exit_status) from None
+    report(Finding("settings", True, f"valid, with {len(settings.cameras)} camera(s)"))
+    verdicts = [report(finding) for finding in findings(settings)]
+    raise Exit(0 if all(verdicts) else 1)
+
+
+def register(app: Typer) -> None:
+    app.command()(doctor)

@@ -1,0 +1,92 @@
+"""A real RTSP server on loopback, with cameras that publish files to it."""
+
+import base64
+import hashlib
+import json
+import signal
+import subprocess
+
+from tests.support.programs import free_port, is_listening, program, wait_for
+
+
+def encode_like_a_camera(source, target, size="640:360", fps=30, codec="libx264", *more):
+    """A key frame every second, and no B-frames."""
+    quiet = ["-x265-params", "log-level=none"] if codec == "libx265" else []
+    video = ["-vf", f"scale={size},fps={fps}", "-c:v", codec, "-preset", "veryfast", "-g", str(fps), "-bf", "0"]
+    subprocess.run(
+        [program("ffmpeg"), "-v", "error", "-y", "-i", source, "-an", *video, *quiet, *more, target], check=True
+    )
+    return target
+
+
+class RtspServer:
+    def __init__(self, folder, login=None):
+        """With `login`, a user name and password, readers must give it."""
+        self.port = free_port()
+        self._files = {}
+        self._publishers = {}
+        self._process = None
+        reader = {"user": "any"}
+        if login:
+            digest = base64.b64encode(hashlib.sha256(login[1].encode()).digest()).decode()
+            reader = {"user": login[0], "pass": f"sha256:{digest}"}
+        self._config = folder / f"mediamtx-{self.port}.yml"
+        users = [
+            {"user": "any", "permissions": [{"action": "publish"}]},
+            {**reader, "permissions": [{"action": "read"}]},
+        ]
+        config = {
+            "logLevel": "error",
+            "rtspAddress": f"127.0.0.1:{self.port}",
+            "rtspTransports": ["tcp"],
+            **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
+            "readTimeout": "60s",  # so that publishers outlast a freeze
+            "authInternalUsers": users,
+            "paths": {"all_others": {}},
+        }
+        self._config.write_text(json.dumps(config))
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def url(self, path="cam", login=""):
+        return f"rtsp://{login}127.0.0.1:{self.port}/{path}"
+
+    def start(self):
+        """Also brings back the cameras that it had."""
+        self._process = subprocess.Popen(
+            [program("mediamtx"), self._config], stdout=subprocess.DEVNULL, cwd=self._config.parent
+        )
+        wait_for(lambda: is_listening(self.port), what="MediaMTX")
+        for path, file in list(self._files.items()):
+            self.publish(file, path)
+
+    def stop(self):
+        for process in filter(None, [*self._publishers.values(), self._process]):
+            process.kill()
+            process.wait()
+        self._publishers.clear()
+
+    def freeze(self):
+        """Like a camera that hangs with its connections open."""
+        for process in [self._process, *self._publishers.values()]:
+            process.send_signal(signal.SIGSTOP)
+
+    def thaw(self):
+        for process in [self._process, *self._publishers.values()]:
+            process.send_signal(signal.SIGCONT)
+
+    def publish(self, file, path="cam"):
+        if old := self._publishers.get(path):
+            old.kill()
+            old.wait()
+        self._files[path] = file
+        play = ["-v", "fatal", "-re", "-stream_loop", "-1", "-i", file, "-c", "copy"]
+        self._publishers[path] = subprocess.Popen(
+            [program("ffmpeg"), *play, "-f", "rtsp", "-rtsp_transport", "tcp", self.url(path)], stdin=subprocess.DEVNULL
+        )
+        return self.url(path)
