@@ -3,10 +3,11 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, SecretStr
+from pydantic import AfterValidator, Field, SecretStr
 
 from sensor.capture.address import NAME_LENGTH, Address
 from sensor.config.phrases import Phrases
+from sensor.config.zones import Masks, Zones
 from sensor.validation import Section
 
 MAX_CAMERAS = 128
@@ -32,6 +33,9 @@ class CameraSettings(Section):
     password: SecretStr | None = None
     loop: bool = False
     actions: Phrases | None = None
+    sensitivity: float | None = Field(None, ge=0, le=1)
+    zones: Zones = Field(default_factory=dict)
+    masks: Masks = ()
 
     def address(self) -> Address:
         assert self.source is not None

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from sensor.proposals.proposer import MAX_PROPOSAL_SECONDS
 from sensor.validation import Section
 
-DEFAULT_PROPOSER = "paper"
+DEFAULT_PROPOSER = "adaptive"
 
 PAPER_PRESETS = {
     "thumos14": {"block": 8, "alpha": 0.09, "c": 0.019306, "rank_threshold": 0.1, "max_seconds": MAX_PROPOSAL_SECONDS},

@@ -21,7 +21,7 @@ class Lifecycle:
                 if self._episode_span and decision.start > self._episode_span[1]:
                     events += self._end_episode(at)
                 self._episode = self._episode or _new_id()
-                self.open = self._event("started", at, decision.start, None, id=_new_id())
+                self.open = self._event("started", at, decision.start, None, id=_new_id(), zones=list(decision.zones))
                 events.append(self.open)
                 continue
             assert self.open is not None
@@ -30,8 +30,8 @@ class Lifecycle:
                 events.append(self._event("cancelled", at, decision.start, decision.end, id=proposal))
                 events += self._end_episode(at)
             else:
-                score = round(decision.score, 4)
-                events.append(self._event("closed", at, decision.start, decision.end, id=proposal, score=score))
+                fields = {"id": proposal, "score": round(decision.score, 4), "zones": list(decision.zones)}
+                events.append(self._event("closed", at, decision.start, decision.end, **fields))
                 self._episode_span = (self._episode_span[0] if self._episode_span else decision.start, decision.end)
         return events if self.open else events + self._end_episode(at)
 

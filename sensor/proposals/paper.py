@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from sensor.config.proposals import PaperSettings
+from sensor.config.settings import Settings
 from sensor.proposals.proposer import Activity, Cancelled, Closed, Decision, Started
 from sensor.proposals.rank_pooling import shuffle_distance
 from sensor.proposals.svc import training_error
@@ -18,6 +19,9 @@ class PaperProposer:
         self._settings = settings
         self._rows: list[Vector] = []
         self._spans: list[tuple[float, float]] = []
+
+    def configure(self, settings: Settings, camera: str) -> None:
+        """The published method has no zones and no sensitivity."""
 
     def look(self, time: float, picture: Picture) -> Activity:
         return Activity()

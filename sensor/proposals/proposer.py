@@ -1,9 +1,12 @@
 """What a proposer is: it takes a camera's steps in order, and returns what has become certain."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from sensor.steps import Box, Picture, Vector
+
+if TYPE_CHECKING:
+    from sensor.config.settings import Settings
 
 MAX_PROPOSAL_SECONDS = 60.0
 
@@ -11,6 +14,7 @@ MAX_PROPOSAL_SECONDS = 60.0
 @dataclass(frozen=True)
 class Started:
     start: float
+    zones: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class Closed:
     start: float
     end: float
     score: float
+    zones: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -48,3 +53,10 @@ class Proposer(Protocol):
 
     def flush(self) -> list[Decision]:
         """Ends the open proposal at a break in the stream. What was learnt of the camera is kept."""
+
+
+class ConfigurableProposer(Proposer, Protocol):
+    """What the registry makes."""
+
+    def configure(self, settings: "Settings", camera: str) -> None:
+        """Takes up new zones, masks and sensitivity between two steps, and keeps what was learnt."""

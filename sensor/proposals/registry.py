@@ -4,19 +4,25 @@ from collections.abc import Callable
 
 from sensor.config.settings import Settings
 from sensor.errors import InputError
-from sensor.proposals.proposer import Proposer
+from sensor.proposals.proposer import ConfigurableProposer
 
 
-def _paper(settings: Settings, camera: str) -> Proposer:
+def _adaptive(settings: Settings, camera: str) -> ConfigurableProposer:
+    from sensor.proposals.adaptive import AdaptiveProposer
+
+    return AdaptiveProposer(settings, camera)
+
+
+def _paper(settings: Settings, camera: str) -> ConfigurableProposer:
     from sensor.proposals.paper import PaperProposer
 
     return PaperProposer(settings.paper)
 
 
-PROPOSERS: dict[str, Callable[[Settings, str], Proposer]] = {"paper": _paper}
+PROPOSERS: dict[str, Callable[[Settings, str], ConfigurableProposer]] = {"adaptive": _adaptive, "paper": _paper}
 
 
-def proposer_factory(settings: Settings) -> Callable[[Settings, str], Proposer]:
+def proposer_factory(settings: Settings) -> Callable[[Settings, str], ConfigurableProposer]:
     if settings.proposer not in PROPOSERS:
         raise InputError(f"there is no proposer called '{settings.proposer}'; choose one of: {', '.join(PROPOSERS)}")
     return PROPOSERS[settings.proposer]

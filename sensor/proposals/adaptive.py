@@ -1,0 +1,165 @@
+"""The default proposer. The scene says when something is there, and the features say where one action ends."""
+
+import math
+from dataclasses import dataclass
+
+from sensor.config.settings import Settings
+from sensor.proposals.grid import Regions
+from sensor.proposals.history import History
+from sensor.proposals.proposer import MAX_PROPOSAL_SECONDS, Activity, Cancelled, Closed, Decision, Started
+from sensor.proposals.scene import Scene, Sight
+from sensor.proposals.segment import Row, Segment
+from sensor.steps import Picture, Vector
+
+MIN_ROW_SECONDS = 0.19  # shorter steps are taken together, so that the stride changes neither cost nor thresholds
+MARGIN_SECONDS = 0.35  # an entrance begins before it shows, and an exit ends after
+ABSENCE_SECONDS = 1.2  # that end an episode
+CONFIRM_SECONDS = 0.35  # of motion; less is a broken frame or a switched light
+CONFIRM_ROAMING_SECONDS = 1.2  # a camera flashes for up to a second when it switches to infrared
+REFRESH_SECONDS = 2.0  # between the features of an unchanged picture
+MIN_ORDER = 3.0
+MIN_ORDER_ROWS = 12  # fewer cannot show that they have no order
+
+WITHOUT_PICTURES = Sight(present=True, moving=True)
+
+
+@dataclass
+class Episode:
+    segment: Segment  # the open proposal
+    seen_until: float
+    moved_until: float
+    evidence: float = 0.0  # 1 or more once it is sure to be real
+    announced: bool = False
+    opening: float = 0.0  # the strength of the split that began the segment
+
+
+class AdaptiveProposer:
+    def __init__(self, settings: Settings, camera: str) -> None:
+        self._scene = Scene(Regions({}, []), 1.0)
+        self._history = History()
+        self._episode: Episode | None = None
+        self._sight: Sight | None = None
+        self._looked_at = self._feature_at = -math.inf
+        self._fresh = False  # the scene has looked since the last row
+        self._row_start: float | None = None
+        self._earliest: float | None = None  # at which a proposal can start
+        self._now = 0.0
+        self.configure(settings, camera)
+
+    def configure(self, settings: Settings, camera: str) -> None:
+        own = settings.camera(camera)
+        sensitivity = settings.sensitivity if own.sensitivity is None else own.sensitivity
+        self._caution = self._scene.caution = 2 ** (1 - 2 * sensitivity)
+        self._scene.regions = Regions(own.zones, own.masks)
+
+    def look(self, time: float, picture: Picture) -> Activity:
+        if self._sight and time - self._looked_at < MIN_ROW_SECONDS:
+            return Activity(False, self._sight.box)
+        was_moving = self._sight is not None and self._sight.moving
+        self._sight = sight = self._scene.look(time, picture)
+        self._looked_at, self._fresh = time, True
+        stale = self._episode is not None and time - self._feature_at >= REFRESH_SECONDS
+        needed = sight.moving or (sight.present and (was_moving or stale))
+        if needed:
+            self._feature_at = time
+        return Activity(needed, sight.box)
+
+    def push(self, start: float, end: float, feature: Vector | None) -> list[Decision]:
+        self._now = end
+        if self._earliest is None:
+            self._earliest = start
+        if self._row_start is None:
+            self._row_start = start
+        fresh, self._fresh = self._fresh, False
+        if fresh or (self._sight is None and end - self._row_start >= MIN_ROW_SECONDS):
+            start, self._row_start = self._row_start, None
+            decisions = self._take_row(start, end, feature, self._sight or WITHOUT_PICTURES)
+        else:
+            decisions = []
+        return decisions + self._keep_short(2 * (end - start))
+
+    def flush(self) -> list[Decision]:
+        decisions: list[Decision] = []
+        if episode := self._episode:
+            decisions = self._split(episode, last_chance=True)
+            decisions += self._finish(episode, min(self._now, episode.seen_until + MARGIN_SECONDS))
+        self._scene.interrupt()
+        self._sight = self._earliest = self._row_start = None
+        self._looked_at = self._feature_at = -math.inf
+        return decisions
+
+    def _take_row(self, start: float, end: float, feature: Vector | None, sight: Sight) -> list[Decision]:
+        assert self._earliest is not None
+        if self._episode is None and sight.moving:
+            self._episode = Episode(Segment(max(self._earliest, start - MARGIN_SECONDS), self._history), end, end)
+        episode = self._episode
+        if episode is None:
+            return []
+        if not sight.present:
+            if sight.settled:
+                episode.seen_until = episode.moved_until
+            if end - episode.seen_until < ABSENCE_SECONDS:
+                return []
+            decisions = [] if sight.settled else self._split(episode, last_chance=True)
+            return decisions + self._finish(episode, episode.seen_until + MARGIN_SECONDS)
+        episode.seen_until = end
+        if sight.moving:
+            episode.moved_until = end
+            episode.evidence += min(
+                0.9, (end - start) / (CONFIRM_ROAMING_SECONDS if sight.roaming else CONFIRM_SECONDS)
+            )
+        number = self._history.count - 1 if feature is None else self._history.add(feature)
+        episode.segment.rows.append(Row(start, end, number, sight.moving, sight.roaming, sight.zones))
+        if episode.announced:
+            return self._split(episode) if end - episode.moved_until < 2 * REFRESH_SECONDS else []
+        episode.announced = episode.evidence >= 1 or (sight.moving and not sight.roaming)
+        return [Started(episode.segment.start, _names(sight.zones))] if episode.announced else []
+
+    def _split(self, episode: Episode, last_chance: bool = False) -> list[Decision]:
+        split = episode.segment.find_split(self._caution, last_chance) if episode.evidence >= 1 else None
+        return self._cut(episode, split.time, split.strength) if split else []
+
+    def _keep_short(self, reserve: float) -> list[Decision]:
+        episode = self._episode
+        if not episode or not episode.announced or self._now + reserve - episode.segment.start <= MAX_PROPOSAL_SECONDS:
+            return []
+        # What has kept still since may yet turn out to be parked, so it stays open.
+        time = episode.moved_until if episode.moved_until - episode.segment.start > 1 else self._now
+        return self._cut(episode, min(time, episode.segment.start + MAX_PROPOSAL_SECONDS), 0.0)
+
+    def _cut(self, episode: Episode, time: float, strength: float) -> list[Decision]:
+        zones = _zones(episode.segment)
+        rest = episode.segment.cut(time)
+        verdict = self._verdict(episode, time, strength)
+        episode.segment, episode.opening = rest, strength
+        return [verdict, Started(time, _zones(rest) or zones)]
+
+    def _finish(self, episode: Episode, end: float) -> list[Decision]:
+        self._episode = None
+        if not episode.announced:
+            return []
+        segment = episode.segment
+        if end <= segment.start + 2 * MARGIN_SECONDS and not any(row.moving for row in segment.rows):
+            return [Cancelled(segment.start, self._now)]
+        end = self._earliest = min(end, self._now, segment.start + MAX_PROPOSAL_SECONDS)
+        segment.cut(end)
+        return [self._verdict(episode, end, 0.0)]
+
+    def _verdict(self, episode: Episode, end: float, closing: float) -> Decision:
+        segment = episode.segment
+        order = segment.order()
+        unbounded = self._sight is None and not episode.opening and not closing
+        noise = unbounded and len(segment.rows) >= MIN_ORDER_ROWS and order < MIN_ORDER * self._caution
+        if episode.evidence < 1 or noise:
+            return Cancelled(segment.start, end)
+        moved = sum(row.end - row.start for row in segment.rows if row.moving)
+        score = (1 - math.exp(-moved / 2)) * (1 - 0.5 * math.exp(-max(order, 0) / 5))
+        return Closed(segment.start, end, score, _zones(segment))
+
+
+def _zones(segment: Segment) -> tuple[str, ...]:
+    return _names(frozenset().union(*(row.zones for row in segment.rows)))
+
+
+def _names(zones: frozenset[str]) -> tuple[str, ...]:
+    return tuple(sorted(zones))

@@ -1,0 +1,48 @@
+"""A camera's latest features, kept as the distances between them."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensor.steps import Vector
+
+CAPACITY = 200
+TINY = 1e-6
+
+Matrix = NDArray[np.float64]
+
+
+class History:
+    """Rows are numbered from the stream's start; only the last CAPACITY can be asked for."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._rows = np.zeros((CAPACITY, 0), np.float32)
+        self._distances = np.zeros((CAPACITY, CAPACITY), np.float32)
+        self._filled = 0
+
+    def add(self, feature: Vector) -> int:
+        if len(feature) != self._rows.shape[1]:  # stored features of another backbone
+            self._rows = np.zeros((CAPACITY, len(feature)), np.float32)
+            self._distances[:] = self.count = 0
+        row = np.sign(feature) * np.sqrt(np.abs(feature), dtype=np.float64)
+        slot = self.count % CAPACITY
+        self._rows[slot] = row / (np.linalg.norm(row) or 1)
+        self.count += 1
+        self._filled = min(self.count, CAPACITY)
+        rows = self._rows[: self._filled]
+        squared = np.einsum("ij,ij->i", rows, rows)
+        distances = squared + squared[slot] - 2 * (rows @ rows[slot])
+        distances[distances < TINY] = 0
+        self._distances[slot, : self._filled] = self._distances[: self._filled, slot] = distances
+        return self.count - 1
+
+    def distances(self, numbers: list[int]) -> Matrix:
+        """Squared, between each pair of these rows."""
+        slots = np.array(numbers) % CAPACITY
+        return np.asarray(self._distances[np.ix_(slots, slots)], np.float64)
+
+    def scale(self) -> float:
+        """The usual squared distance in this stream, which makes one threshold fit every backbone."""
+        distances = self._distances[: self._filled : 1 + self._filled // 100, : self._filled]
+        distinct = distances[distances > 0]
+        return float(np.median(distinct)) if len(distinct) else 1.0

@@ -1,0 +1,82 @@
+"""The open proposal's latest steps, and the search for its end among them."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from sensor.proposals.history import CAPACITY, History, Matrix
+from sensor.proposals.order import order_strength
+from sensor.proposals.splits import gains, held_out_error
+
+WINDOW = 64  # rows that the scan reads
+MIN_SECONDS = 2.0
+CONFIRM_SECONDS = 1.5  # for which a change must last
+LAST_CONFIRM_SECONDS = 1.0  # when no more will come
+MIN_GAIN = 1.4
+# A moving camera changes the features while the action stays the same.
+MIN_GAIN_ROAMING = 3.0
+MAX_ERROR = 0.2
+ROW_SECONDS = 8 / 30  # for which the gains hold
+
+
+@dataclass(frozen=True)
+class Row:
+    start: float
+    end: float
+    feature: int  # its number in the history
+    moving: bool
+    roaming: bool
+    zones: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Split:
+    time: float
+    strength: float  # the gain, over the least that is enough
+
+
+class Segment:
+    def __init__(self, start: float, history: History) -> None:
+        self.start = start
+        self.rows: deque[Row] = deque(maxlen=2 * CAPACITY)  # more than fit into the longest proposal
+        self._history = history
+
+    def find_split(self, caution: float, last_chance: bool = False) -> Split | None:
+        rows = list(self.rows)[-WINDOW:]
+        if len(rows) < 4:
+            return None
+        starts = np.array([row.start for row in rows[1:]])
+        allowed = starts - self.start >= MIN_SECONDS
+        allowed[0] = False
+        if not allowed.any():
+            return None
+        kernel = np.exp(-self._distances(rows) / self._history.scale())
+        gain = np.where(allowed, gains(kernel), -1)
+        split = int(gain.argmax()) + 1
+        age = rows[-1].end - rows[split].start
+        if age < (LAST_CONFIRM_SECONDS if last_chance else CONFIRM_SECONDS) or split == len(rows) - 1:
+            return None
+        # Longer rows are fewer, but only what exceeds the scatter of a single row grows with their number.
+        chance = (len(rows) - kernel.sum() / len(rows) - gain[split - 1]) / (len(rows) - 2)
+        length = float(np.median([row.end - row.start for row in rows])) / ROW_SECONDS
+        needed = MIN_GAIN_ROAMING if any(row.roaming for row in rows) else MIN_GAIN
+        strength = (chance + (gain[split - 1] - chance) * length) / (needed * caution)
+        if strength < 1 or held_out_error(kernel, split) > MAX_ERROR:
+            return None
+        return Split(rows[split].start, float(strength))
+
+    def order(self) -> float:
+        rows = [row for row in self.rows if row.feature >= self._history.count - CAPACITY]
+        rows = list({row.feature: row for row in rows}.values())
+        return order_strength(self._distances(rows)) if rows else 0.0
+
+    def cut(self, time: float) -> "Segment":
+        """Keeps what lies before `time`, and returns the rest."""
+        rest = Segment(time, self._history)
+        while self.rows and self.rows[-1].start + self.rows[-1].end > 2 * time:
+            rest.rows.appendleft(self.rows.pop())
+        return rest
+
+    def _distances(self, rows: list[Row]) -> Matrix:
+        return self._history.distances([row.feature for row in rows])
