@@ -1,6 +1,7 @@
 """`models`: lists the models, and pulls them ahead of time."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 from sensor.cli import options
+from sensor.errors import InputError
 from sensor.inference.cards import all_cards, load_card
 from sensor.inference.store import ModelStore
 
@@ -40,6 +42,7 @@ def list_models(config: options.Config = None, as_json: options.Json = False) ->
 @app.command()
 def pull(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME...]")] = None,
+    source: Annotated[Path | None, typer.Option("--from", metavar="FILE", help="The file that you supply.")] = None,
     config: options.Config = None,
     backbone: options.Backbone = None,
     labeler: options.Labeler = None,
@@ -52,6 +55,10 @@ def pull(
     settings = options.settings_from(config, backbone=backbone, labeler=labeler)
     store = ModelStore(settings.models_dir)
     cards = [load_card(name) for name in names] if names else needed_cards(settings)
+    if source:
+        if not names or len(names) != 1:
+            raise InputError("--from goes with one model; name it, as in: models pull c3d --from FILE")
+        store.install(cards[0], source)
     for card in cards:
         store.pull(card)
     if not names:

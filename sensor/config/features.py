@@ -1,7 +1,11 @@
 """Settings of the backbone's features."""
 
+from pathlib import Path
+
 from sensor.validation import Section
 
 
 class FeatureSettings(Section):
     publish: bool = False  # on the topic features/CAMERA/
+    layer: str | None = None  # for a backbone that offers several
+    pca_file: Path | None = None

@@ -1,25 +1,42 @@
 """Model cards: where a model comes from, and how to feed it."""
 
-from typing import Literal
+import hashlib
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from sensor.errors import InputError
 from sensor.resources import MODELS
 from sensor.validation import Section, read_toml
+
+Positive = Annotated[float, Field(gt=0)]
 
 
 class Input(Section):
     """The tensor is (pixels − mean) / std, with pixels from 0 to 255."""
 
     name: str = "pixels"
-    size: int = 224
+    size: int = Field(224, ge=8, le=2048)
+    frames: int | None = Field(None, ge=2, le=64)  # for a model of video
+    short_side: int = Field(128, ge=8, le=2048)  # its frames are scaled to this before the central square is cut
+    layout: Literal["channels-first", "channels-last"] = "channels-first"
     channels: Literal["rgb", "bgr"] = "rgb"
     mean: tuple[float, float, float] = (0, 0, 0)
-    std: tuple[float, float, float] = (1, 1, 1)
+    std: tuple[Positive, Positive, Positive] = (1, 1, 1)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Without the batch."""
+        axes = (self.frames, self.size, self.size) if self.frames else (self.size, self.size)
+        return (3, *axes) if self.layout == "channels-first" else (*axes, 3)
 
 
 class Outputs(Section):
     feature: str = "feature"
+    layers: tuple[str, ...] = ()  # what the setting features.layer may put in its place
     objects: str | None = None  # probabilities, one for each class
+    logits: bool = False  # the objects still need a softmax
 
 
 class Card(Section):
@@ -30,8 +47,11 @@ class Card(Section):
     repo: str = ""
     revision: str = ""
     files: dict[str, str] = {}  # noqa: RUF012  # name in the repository → SHA-256
+    supplied: str = ""  # the file to ask the user for, where there is no repository
     graphs: tuple[str, ...] = ()  # builders in inference/graphs that turn the files into ONNX
     classes: str | None = None  # the card that names the object outputs
+    file: Path | None = None  # the ONNX model of a user's card
+    classes_file: Path | None = None  # its class names, one a line
     input: Input = Input()
     outputs: Outputs = Outputs()
 
@@ -41,6 +61,9 @@ def all_cards() -> list[Card]:
 
 
 def load_card(name: str, role: str | None = None) -> Card:
+    """`name` is a shipped card's, or the path of a user's."""
+    if name.lower().endswith(".toml") and role in (None, "backbone"):
+        return _users_card(Path(name).expanduser().absolute())
     paths = {path.stem: path for path in MODELS.glob("*.toml")}
     if name in paths:
         card = Card.checked({"name": name, **read_toml(paths[name])}, str(paths[name]))
@@ -48,3 +71,16 @@ def load_card(name: str, role: str | None = None) -> Card:
             return card
     choices = ", ".join(card.name for card in all_cards() if role in (None, card.role))
     raise InputError(f"there is no {role or 'model'} called '{name}'; choose one of: {choices}")
+
+
+def _users_card(path: Path) -> Card:
+    # The name keeps its place in the model folder apart from any other card's.
+    name = f"{path.stem}-{hashlib.sha256(bytes(path)).hexdigest()[:8]}"
+    card = Card.checked(read_toml(path) | {"name": name, "role": "backbone", "graphs": ["onnx"]}, str(path))
+    if card.file is None:
+        raise InputError(f'{path} names no model; add a line such as file = "model.onnx" above the first [section]')
+    files = {key: path.parent / file.expanduser() for key, file in card if isinstance(file, Path)}
+    for file in files.values():
+        if not file.is_file():
+            raise InputError(f"{file} does not exist; correct its path in {path}")
+    return card.model_copy(update={**files, "files": {}})

@@ -10,14 +10,20 @@ from sensor.steps import Picture, Vector
 
 
 def to_tensor(pictures: Sequence[Picture], wanted: Input) -> Vector:
-    """N × 3 × size × size. The whole picture is squeezed in, because a crop would hide its edges."""
+    """N × 3 × size × size, or with the channels last. The whole picture is squeezed in: a crop hides its edges."""
     tensor = np.empty((len(pictures), 3, wanted.size, wanted.size), np.float32)
     for row, picture in zip(tensor, pictures, strict=True):
         planes = _resized(picture, wanted.size).transpose(2, 0, 1)
         row[:] = planes[::-1] if wanted.channels == "bgr" else planes
     tensor -= np.array(wanted.mean, np.float32)[:, None, None]
     tensor /= np.array(wanted.std, np.float32)[:, None, None]
-    return tensor
+    return tensor if wanted.layout == "channels-first" else np.ascontiguousarray(tensor.transpose(0, 2, 3, 1))
+
+
+def clip_tensor(frames: Sequence[Picture], wanted: Input) -> Vector:
+    """3 × frames × size × size, or with the channels last."""
+    tensor = to_tensor(frames, wanted)
+    return np.ascontiguousarray(tensor.swapaxes(0, 1)) if wanted.layout == "channels-first" else tensor
 
 
 def _resized(picture: Picture, size: int) -> Picture:

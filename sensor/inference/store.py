@@ -1,13 +1,16 @@
 """The folder of models: downloads on first use, checks them, and builds their ONNX graphs."""
 
 import hashlib
+import json
 import logging
 import os
+import re
 from pathlib import Path
 
-from sensor.errors import SensorError
+from sensor.errors import InputError, SensorError
 from sensor.files import replacing
-from sensor.inference.cards import Card
+from sensor.inference.cards import Card, load_card
+from sensor.validation import read_text
 
 log = logging.getLogger(__name__)
 
@@ -43,22 +46,73 @@ class ModelStore:
 
     def graph(self, card: Card, graph: str) -> Path:
         path = self._graph_path(card, graph)
-        if not path.exists():
-            from sensor.inference.graphs.registry import BUILDERS  # imports onnx, which workers can spare
-
+        if path.exists():
+            return path
+        if card.supplied:
+            raise SensorError(
+                f"{card.name} is not downloaded for you; get {card.supplied} ({card.licence}), "
+                f"then run: action-sensor models pull {card.name} --from FILE"
+            )
+        if card.file:
+            self._adapt(card, path)
+        else:
             weights = self.file(card, next(iter(card.files)))
             log.info("building %s for %s (first use only)", graph, card.name)
-            with replacing(path) as draft:
-                draft.write_bytes(BUILDERS[graph](weights).SerializeToString())
+            self._build(card, graph, weights)
         return path
 
+    def install(self, card: Card, weights: Path) -> None:
+        """Builds a model from the file that its user supplies, which is not needed afterwards."""
+        if not card.supplied:
+            raise InputError(f"{card.name} takes no file; leave out --from")
+        if not weights.is_file():
+            raise InputError(f"{weights} is not a file; give {card.supplied}")
+        for graph in card.graphs:
+            self._build(card, graph, weights)
+
+    def class_names(self, card: Card) -> list[str]:
+        """Of a card's object outputs, in their order, or of a card of classes. Commas separate synonyms."""
+        if card.classes_file:
+            lines = filter(None, map(str.strip, read_text(card.classes_file).splitlines()))
+            return [re.sub(r"^n\d{8}\s+", "", line) for line in lines]  # ImageNet's lists begin with WordNet ids
+        if card.classes:
+            return self.class_names(load_card(card.classes, "classes"))
+        if card.role != "classes":
+            raise InputError(f"{card.name} names no classes; choose another model, or add classes_file to its card")
+        names = json.loads(self.file(card, "config.json").read_bytes())["id2label"]
+        return [names[str(index)] for index in range(len(names))]
+
+    def _build(self, card: Card, graph: str, weights: Path) -> None:
+        from sensor.inference.graphs.registry import BUILDERS  # imports onnx, which workers can spare
+
+        with replacing(self._graph_path(card, graph)) as draft:
+            draft.write_bytes(BUILDERS[graph](weights).SerializeToString())
+
+    def _adapt(self, card: Card, path: Path) -> None:
+        from sensor.inference.graphs.supplied import build_from_card
+
+        classes = len(self.class_names(card)) if card.classes or card.classes_file else None
+        with replacing(path) as draft:
+            draft.write_bytes(build_from_card(card, classes).SerializeToString())
+        for older in set(path.parent.glob("onnx-*.onnx")) - {path}:
+            older.unlink(missing_ok=True)
+
     def _graph_path(self, card: Card, graph: str) -> Path:
-        return self.folder / card.name / f"{graph}-{card.revision[:8]}-v{GRAPH_VERSION}.onnx"
+        revision = _fingerprint(card) if card.file else card.revision or "supplied"
+        return self.folder / card.name / f"{graph}-{revision[:8]}-v{GRAPH_VERSION}.onnx"
 
     @staticmethod
     def _files_used_directly(card: Card) -> list[str]:
         """The first file holds the weights, which are not needed once the graphs are built."""
         return list(card.files)[1 if card.graphs else 0 :]
+
+
+def _fingerprint(card: Card) -> str:
+    """Changes when a user edits the card or replaces one of its files."""
+    stats = [file.stat() for file in (card.file, card.classes_file) if file]
+    tensors = sorted({card.outputs.feature, *card.outputs.layers})
+    facts = card.input, tensors, card.outputs.objects, card.classes, [(s.st_size, s.st_mtime_ns) for s in stats]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
 def _download(card: Card, name: str, folder: Path) -> None:

@@ -1,0 +1,24 @@
+from sensor.features.every_step import EveryStep
+from sensor.proposals.proposer import Activity
+
+
+class BusyAtOddTimes:
+    def __init__(self):
+        self.given = []
+
+    def look(self, time, picture):
+        return Activity(needs_feature=bool(time % 2), box=(0, 0, 1, 1))
+
+    def push(self, start, end, feature):
+        self.given.append(feature)
+        return []
+
+
+def test_the_proposer_gets_only_the_features_that_it_asked_for():
+    inner = BusyAtOddTimes()
+    proposer = EveryStep(inner)
+    for time in range(3):
+        assert proposer.look(time, None) == Activity(True, (0, 0, 1, 1))
+        proposer.push(time, time + 1, time)
+    proposer.push(3, 4, "stored")
+    assert inner.given == [None, 1, None, "stored"]
