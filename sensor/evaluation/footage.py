@@ -10,8 +10,8 @@ from sensor.features.stored import checked_rows, holds_features, read_features
 from sensor.steps import Vector
 
 HDF5_ENDINGS = (".hdf5", ".h5")
-# Features come first, so that they are used where they lie beside their videos.
-ENDINGS = (".npy", ".mp4", ".mkv", ".webm", ".avi", ".mov", ".m4v", ".mpg", ".mpeg", ".ts", ".flv", ".wmv")
+# A video is preferred to features saved beside it, which give neither names nor idle time.
+ENDINGS = (".mp4", ".mkv", ".webm", ".avi", ".mov", ".m4v", ".mpg", ".mpeg", ".ts", ".flv", ".wmv", ".npy")
 HDF5_DATASET = "c3d_features"
 
 

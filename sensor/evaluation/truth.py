@@ -45,7 +45,8 @@ class Truth:
 
     def video_of(self, source: str) -> str:
         """The video that an id or a file's name means; `source` itself if there is none."""
-        spellings = source, self._by_file.get(source), video_id(source), video_id(PurePath(source).stem)
+        stem = PurePath(source).stem
+        spellings = source, self._by_file.get(source), video_id(source), video_id(stem), self._by_file.get(stem)
         return next((name for name in spellings if name and name in self.videos), source)
 
     def without(self, names: list[str]) -> "Truth":
