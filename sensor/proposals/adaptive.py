@@ -30,6 +30,7 @@ class Episode:
     moved_until: float
     evidence: float = 0.0  # 1 or more once it is sure to be real
     announced: bool = False
+    is_noise: bool = False  # the last verdict, which also holds for a remainder too short to judge
     opening: float = 0.0  # the strength of the split that began the segment
 
 
@@ -65,6 +66,7 @@ class AdaptiveProposer:
         return Activity(needed, sight.box)
 
     def push(self, start: float, end: float, feature: Vector | None) -> list[Decision]:
+        decisions = self._keep_short(end)
         self._now = end
         if self._earliest is None:
             self._earliest = start
@@ -73,10 +75,8 @@ class AdaptiveProposer:
         fresh, self._fresh = self._fresh, False
         if fresh or (self._sight is None and end - self._row_start >= MIN_ROW_SECONDS):
             start, self._row_start = self._row_start, None
-            decisions = self._take_row(start, end, feature, self._sight or WITHOUT_PICTURES)
-        else:
-            decisions = []
-        return decisions + self._keep_short(2 * (end - start))
+            decisions += self._take_row(start, end, feature, self._sight or WITHOUT_PICTURES)
+        return decisions
 
     def flush(self) -> list[Decision]:
         decisions: list[Decision] = []
@@ -90,6 +90,8 @@ class AdaptiveProposer:
 
     def _take_row(self, start: float, end: float, feature: Vector | None, sight: Sight) -> list[Decision]:
         assert self._earliest is not None
+        if self._episode and not self._episode.announced and start - self._episode.moved_until > ABSENCE_SECONDS:
+            self._episode = None
         if self._episode is None and sight.moving:
             self._episode = Episode(Segment(max(self._earliest, start - MARGIN_SECONDS), self._history), end, end)
         episode = self._episode
@@ -119,9 +121,9 @@ class AdaptiveProposer:
         split = episode.segment.find_split(self._caution, last_chance) if episode.evidence >= 1 else None
         return self._cut(episode, split.time, split.strength) if split else []
 
-    def _keep_short(self, reserve: float) -> list[Decision]:
+    def _keep_short(self, until: float) -> list[Decision]:
         episode = self._episode
-        if not episode or not episode.announced or self._now + reserve - episode.segment.start <= MAX_PROPOSAL_SECONDS:
+        if not episode or not episode.announced or until - episode.segment.start <= MAX_PROPOSAL_SECONDS:
             return []
         # What has kept still since may yet turn out to be parked, so it stays open.
         time = episode.moved_until if episode.moved_until - episode.segment.start > 1 else self._now
@@ -149,8 +151,9 @@ class AdaptiveProposer:
         segment = episode.segment
         order = segment.order()
         unbounded = self._sight is None and not episode.opening and not closing
-        noise = unbounded and len(segment.rows) >= MIN_ORDER_ROWS and order < MIN_ORDER * self._caution
-        if episode.evidence < 1 or noise:
+        if not unbounded or len(segment.rows) >= MIN_ORDER_ROWS:
+            episode.is_noise = unbounded and order < MIN_ORDER * self._caution
+        if episode.evidence < 1 or episode.is_noise:
             return Cancelled(segment.start, end)
         moved = sum(row.end - row.start for row in segment.rows if row.moving)
         score = (1 - math.exp(-moved / 2)) * (1 - 0.5 * math.exp(-max(order, 0) / 5))

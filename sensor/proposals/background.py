@@ -2,92 +2,97 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from sensor.proposals import grid
-from sensor.proposals.grid import Colours, Mask, Plane
+from sensor.proposals.grid import Mask, Plane
 
 MIN_CONTRAST = 0.085  # of the picture's bright level, so that a dim picture is treated like a bright one
 MIN_LEVELS = 5.0
-NOISE_MARGIN = 3.5  # times the median difference
+NOISE_MARGIN = 4.0
 RUSTLE_MARGIN = 2.0
-RUSTLE_CELLS = 13
+RUSTLE_WINDOW = 13, 13
 UNREST_MARGIN = 1.5
 LEARN_SECONDS = 4.0
 UNREST_RISE_SECONDS = 1.0
 UNREST_FALL_SECONDS = 60.0
+CLIPPED = 250
+AGREEING_SHARE = 0.67  # of the cells, that the light is fitted to
 
-SAMPLE = np.s_[..., 2::5, 2::5]
+SAMPLE = np.s_[2::6, 2::6]
+BESIDE_SAMPLE = np.s_[4::6, 2::6]
 
 
 @dataclass(frozen=True)
 class Difference:
-    """Between a picture and a reference, beyond what the light explains."""
+    """Between a picture and the empty scene, beyond what the light explains."""
 
-    expected: Colours  # the reference in the picture's light
-    excess: Plane  # how far each cell lies outside the colours around it in the reference
+    picture: Plane
+    expected: Plane  # the empty scene in the picture's light
+    excess: Plane  # matching any neighbour is enough, which forgives a shaking mount
     floor: float  # the least excess that means anything
     rustle: Plane  # the part of the difference that cancels out nearby
+    unrest: Plane  # the excess that is usual here
     changed: Mask
 
 
-def compare(picture: Colours, reference: Colours, caution: float, unrest: Plane, visible: Mask) -> Difference:
-    expected = _relit(reference, picture, visible)
-    # Matching any neighbour is enough, which forgives a shaking mount and the edges of compressed video.
-    excess = excess_over(picture, expected, 1)
-    signed = grid.brightness(picture - expected)
-    bright = _quantile(picture[1][SAMPLE], 0.9)
-    noise = _quantile(np.abs(signed[SAMPLE]), 0.25) * 2
-    floor = caution * max(MIN_LEVELS, MIN_CONTRAST * bright, min(NOISE_MARGIN * noise, 0.25 * bright))
-    # Leaves, water and digits darken some cells and brighten the next. A body changes its cells the same way.
-    rustle = grid.local_mean(np.abs(signed), RUSTLE_CELLS) - np.abs(grid.local_mean(signed, RUSTLE_CELLS))
-    limit = np.maximum(floor, caution * np.maximum(RUSTLE_MARGIN * rustle, UNREST_MARGIN * unrest))
-    return Difference(expected, excess, floor, rustle, (excess > limit) & visible)
-
-
-def excess_over(picture: Colours, reference: Colours, cells: int) -> Plane:
-    """How far each cell lies outside the colours within `cells` of it in the reference."""
-    nearest = np.minimum(
-        np.maximum(picture, grid.lowest_nearby(reference, cells)), grid.highest_nearby(reference, cells)
-    )
-    return np.asarray(np.abs(picture - nearest).max(axis=0), np.float32)
-
-
 class Background:
-    def __init__(self, picture: Colours) -> None:
-        self.colours = picture.copy()
-        self.unrest: Plane = np.zeros(picture.shape[1:], np.float32)  # the excess that each cell shows when empty
+    def __init__(self, picture: Plane) -> None:
+        self._colours: Plane = picture.astype(np.float32)
+        self._unrest: Plane = np.zeros(picture.shape[:2], np.float32)
 
-    def learn(self, picture: Colours, difference: Difference, empty: Mask, seconds: float) -> None:
+    def compare(self, picture: Plane, visible: Mask, caution: float) -> Difference:
+        reference = cv2.convertScaleAbs(self._colours)
+        expected = cv2.transform(reference, _fit_light(reference, picture, visible))
+        # What was too bright to see may be anything bright.
+        cv2.copyTo(cv2.max(expected, picture), (reference >= CLIPPED).view(np.uint8), expected)
+        excess = grid.excess_over(picture, expected)
+        signed = cv2.subtract(grid.grey(picture), grid.grey(expected), dtype=cv2.CV_32F)
+        noise = _quantile(np.abs(signed[SAMPLE] - signed[BESIDE_SAMPLE]), 0.5)
+        floor = caution * max(MIN_LEVELS, MIN_CONTRAST * _quantile(picture[SAMPLE], 0.9), NOISE_MARGIN * noise)
+        # Leaves, water and digits darken some cells and brighten the next. A body changes its cells the same way.
+        rustle = cv2.blur(np.abs(signed), RUSTLE_WINDOW) - np.abs(cv2.blur(signed, RUSTLE_WINDOW))
+        unrest = caution * UNREST_MARGIN * self._unrest
+        changed = (excess > floor) & (excess > np.maximum(caution * RUSTLE_MARGIN * rustle, unrest)) & visible
+        return Difference(picture, expected, excess, floor, rustle, unrest, changed)
+
+    def learn(self, difference: Difference, empty: Mask, seconds: float) -> None:
         """Cells that something covers follow only the light."""
-        target = difference.expected + (picture - difference.expected) * empty
-        self.colours += _share(seconds, LEARN_SECONDS) * (target - self.colours)
-        gap = (grid.highest_nearby(difference.excess) - self.unrest) * empty
-        self.unrest += np.maximum(
-            gap * _share(seconds, UNREST_RISE_SECONDS), gap * _share(seconds, UNREST_FALL_SECONDS)
-        )
+        cv2.accumulateWeighted(_blend(difference, empty), self._colours, _share(seconds, LEARN_SECONDS))
+        gap = (cv2.dilate(difference.excess, grid.square(1)) - self._unrest) * empty
+        rise, fall = _share(seconds, UNREST_RISE_SECONDS), _share(seconds, UNREST_FALL_SECONDS)
+        self._unrest += np.maximum(gap * rise, gap * fall)
 
-    def absorb(self, picture: Colours, difference: Difference, cells: Mask) -> None:
+    def absorb(self, difference: Difference, cells: Mask) -> None:
         """Takes these cells for empty as they are now."""
-        self.colours = np.where(cells, picture, difference.expected)
+        self._colours = _blend(difference, cells).astype(np.float32)
+
+    def tolerate(self, difference: Difference, cells: Mask) -> None:
+        """Takes what these cells show now for usual, as long as it keeps coming back."""
+        self._unrest[cells] = difference.excess[cells].max()
 
 
-def _relit(reference: Colours, picture: Colours, visible: Mask) -> Colours:
-    """Fits a gain and an offset for each colour, on the cells that agree best."""
-    seen = visible[SAMPLE] if visible[SAMPLE].any() else ~visible[SAMPLE]
-    old, new = reference[SAMPLE][:, seen], picture[SAMPLE][:, seen]
-    middle = old.shape[1] // 2
-    ratio = np.partition((new + 8) / (old + 8), middle)[:, middle : middle + 1]
-    gain, offset = ratio, 8 * (ratio - 1)
+def _blend(difference: Difference, from_picture: Mask) -> Plane:
+    return cv2.copyTo(difference.picture, from_picture.view(np.uint8), difference.expected.copy())
+
+
+def _fit_light(reference: Plane, picture: Plane, visible: Mask) -> Plane:
+    """The affine map of colours that fits most cells. It covers exposure, white balance and night mode."""
+    usable = visible[SAMPLE] & (grid.grey(cv2.max(reference[SAMPLE], picture[SAMPLE])) < CLIPPED)
+    if np.count_nonzero(usable) < 8:
+        return np.eye(3, 4, dtype=np.float32)
+    new = picture[SAMPLE][usable].astype(np.float64)
+    old = np.ones((len(new), 4))
+    old[:, :3] = reference[SAMPLE][usable]
+    gains = np.partition((new + 1) / (old[:, :3] + 1), len(new) // 2, axis=0)[len(new) // 2]
+    light = guess = np.eye(4, 3) * gains
+    prior = np.diag([30.0, 30.0, 30.0, 0.001]) * len(new)  # a flat or grey scene cannot tell the terms apart
     for _ in range(2):
-        best = np.abs(new - gain * old - offset).sum(axis=0).argsort()[: middle + middle // 3 + 1]
-        x, y = old[:, best], new[:, best]
-        x_mean, y_mean = x.mean(axis=1, keepdims=True), y.mean(axis=1, keepdims=True)
-        x, y = x - x_mean, y - y_mean
-        prior = 100.0 * len(best)  # a flat scene cannot tell gain from offset
-        gain = ((x * y).sum(axis=1, keepdims=True) + prior * ratio) / ((x * x).sum(axis=1, keepdims=True) + prior)
-        offset = y_mean - gain * x_mean
-    return np.asarray(np.clip(gain[..., None] * reference + offset[..., None], 0, 255), np.float32)
+        best = (np.abs(new - old @ light) @ np.ones(3)).argsort()[: round(AGREEING_SHARE * len(new))]
+        agreeing = old.take(best, axis=0)
+        light = np.linalg.solve(agreeing.T @ agreeing + prior, agreeing.T @ new.take(best, axis=0) + prior @ guess)
+    return np.ascontiguousarray(light.T)
 
 
 def _quantile(values: Plane, share: float) -> float:

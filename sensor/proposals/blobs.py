@@ -1,5 +1,6 @@
 """The connected patches in which a picture differs from the empty scene, and what each of them is."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,78 +8,92 @@ import cv2
 import numpy as np
 
 from sensor.proposals import grid
-from sensor.proposals.background import Difference, excess_over
-from sensor.proposals.grid import Colours, Mask
+from sensor.proposals.background import Difference
+from sensor.proposals.grid import Mask, Plane
 
 MIN_CELLS = 6
-MAX_BLOBS = 24
-MIN_MOVING_SHARE = 0.02
+MAX_BLOBS = 16
+MOVING_SHARE = 0.02  # of a blob's cells
+MOVING_CELLS = 2, 12  # the least and the most that this asks for
 SAME_PATTERN = 0.8  # unrelated pictures agree at about 0.4
 SHARP_EDGE = 0.65  # the least slope of an outline, over the least contrast
 SHARP_SHARE = 0.3  # of the blob's side, that must be so sharp
+SURE_SHARE = 0.4  # of the cells that differ, that must do so by more than is usual there
 SWAY_CELLS = 4
+SWAY_MARGIN = 1.5
 GHOST_EDGE = 0.6  # the outline's strength in the picture, over that in the empty scene
 
 # A ghost is the place of something that was taken for background and has left.
 Kind = Literal["thing", "light", "rustle", "ghost"]
 Bounds = tuple[int, int, int, int]  # left, top, right, bottom, in cells
+Window = tuple[slice, slice]
 
 
 @dataclass(frozen=True)
 class Blob:
     kind: Kind
     bounds: Bounds
-    cells: Mask
+    cells: Mask  # within the bounds
     area: int
     moving: bool
 
 
-def find_blobs(picture: Colours, difference: Difference, moved: Mask) -> list[Blob]:
+def window(bounds: Bounds, margin: int = 0) -> Window:
+    left, top, right, bottom = bounds
+    return slice(max(0, top - margin), bottom + margin), slice(max(0, left - margin), right + margin)
+
+
+def cells_of(blobs: Iterable[Blob]) -> Mask:
+    cells = grid.nothing()
+    for blob in blobs:
+        cells[window(blob.bounds)] |= blob.cells
+    return cells
+
+
+def find_blobs(difference: Difference, moved: Mask) -> list[Blob]:
     if np.count_nonzero(difference.changed) < MIN_CELLS:
         return []
     # Weaker cells beside a sure one belong to it, which keeps a body in one piece.
-    likely = difference.changed | (grid.grow(difference.changed, 2) & (difference.excess > 0.7 * difference.floor))
-    joined = grid.grow(likely)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(joined.view(np.uint8))
+    likely = grid.grow(difference.changed, 2) & (difference.excess > 0.7 * difference.floor)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(grid.grow(likely).view(np.uint8))
     areas = np.bincount(labels[difference.changed], minlength=count)
-    largest = [label for label in np.argsort(-areas)[:MAX_BLOBS] if areas[label] >= MIN_CELLS]
-    if not largest:
-        return []
-    inside = np.flatnonzero(joined)
-    owner = labels.ravel()[inside]
-
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.bincount(owner, values, count) + 1e-6
-
-    now_x, now_y, was_x, was_y = (
-        slope.ravel()[inside]
-        for colours in (picture, difference.expected)
-        for slope in grid.slopes(grid.brightness(colours))
-    )
-    now, was = now_x**2 + now_y**2, was_x**2 + was_y**2
-    pattern = total(np.abs(now_x * was_x + now_y * was_y)) / np.sqrt(total(now) * total(was))
-    rim = ~grid.erode(joined, 2).ravel()[inside]
-    outline = total(np.sqrt(now) * rim) / total(np.sqrt(was) * rim)
-    sharp = total(np.hypot(now_x - was_x, now_y - was_y) > SHARP_EDGE * difference.floor)
-    # What only sways shows no colour that was not close by, and its differences cancel out.
-    changed = difference.changed.ravel()[inside]
-    novel = excess_over(picture, difference.expected, SWAY_CELLS).ravel()[inside] > difference.floor / 2
-    novelty = total(novel & changed) / total(changed)
-    contrast = total(difference.excess.ravel()[inside] * changed) / total(changed)
-    rustle = total(difference.rustle.ravel()[inside] * changed) / total(changed) / contrast
-    motion = total(moved.ravel()[inside])
-
     blobs = []
-    for label in largest:
-        left, top, width, height = map(int, stats[label, :4])
-        moving = bool(motion[label] >= max(2, min(MIN_MOVING_SHARE * areas[label], 12)))
-        kind: Kind = "thing"
-        if novelty[label] < rustle[label]:
-            kind = "rustle"
-        elif pattern[label] > SAME_PATTERN or sharp[label] < SHARP_SHARE * areas[label] ** 0.5:
-            kind = "light"
-        elif outline[label] < GHOST_EDGE:
-            kind = "ghost"
-        bounds = left, top, left + width, top + height
-        blobs.append(Blob(kind, bounds, labels == label, int(areas[label]), moving))
+    for label in np.argsort(-areas)[: min(MAX_BLOBS, np.count_nonzero(areas >= MIN_CELLS))]:
+        left, top, width, height = stats[label, :4].tolist()
+        bounds, area = (left, top, left + width, top + height), int(areas[label])
+        around = window(bounds, SWAY_CELLS)
+        cells = labels[around] == label
+        needed = min(max(MOVING_CELLS[0], MOVING_SHARE * area), MOVING_CELLS[1])
+        moving = bool(np.count_nonzero(moved[around] & cells) >= needed)
+        blobs.append(Blob(_kind(difference, around, cells), bounds, labels[window(bounds)] == label, area, moving))
     return blobs
+
+
+def pattern_agreement(now: tuple[Plane, Plane], was: tuple[Plane, Plane]) -> float:
+    """Of two pictures' slopes: near 1 if they show the same edges, in whatever light."""
+    shared = np.abs(now[0] * was[0] + now[1] * was[1]).sum()
+    now_energy, was_energy = (float(np.vdot(x, x) + np.vdot(y, y)) for x, y in (now, was))
+    return float(shared / (np.sqrt(now_energy * was_energy) + 1e-6))
+
+
+def _kind(difference: Difference, around: Window, cells: Mask) -> Kind:
+    picture, expected = difference.picture[around], difference.expected[around]
+    changed = difference.changed[around] & cells
+    area = np.count_nonzero(changed)
+    if area < SURE_SHARE * np.count_nonzero(difference.excess[around][cells] > difference.floor):
+        return "rustle"
+    # What only sways shows no colour that was not close by, and its differences cancel out.
+    novel = grid.excess_over(picture, expected, SWAY_CELLS)[changed] > difference.floor / 2
+    cancelled = difference.rustle[around][changed].sum() / difference.excess[around][changed].sum()
+    if np.count_nonzero(novel) / area < SWAY_MARGIN * cancelled:
+        return "rustle"
+    now_x, now_y, was_x, was_y = (slope[cells] for colours in (picture, expected) for slope in grid.slopes(colours))
+    sharp = np.count_nonzero(_length(now_x - was_x, now_y - was_y) > SHARP_EDGE * difference.floor)
+    if sharp < SHARP_SHARE * area**0.5 or pattern_agreement((now_x, now_y), (was_x, was_y)) > SAME_PATTERN:
+        return "light"
+    outline = (~grid.erode(cells, 2))[cells]
+    return "ghost" if _length(now_x, now_y) @ outline < GHOST_EDGE * (_length(was_x, was_y) @ outline) else "thing"
+
+
+def _length(x: Plane, y: Plane) -> Plane:
+    return np.asarray(np.sqrt(x * x + y * y))

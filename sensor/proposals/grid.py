@@ -1,6 +1,7 @@
 """The coarse grid on which a camera's scene is watched. It has one size, whatever the picture's."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,50 +12,53 @@ from sensor.steps import Picture
 
 WIDTH, HEIGHT = 160, 90
 CELLS = WIDTH * HEIGHT
+TILES_ACROSS, TILES_DOWN = 8, 6
+TILE_SHARE = 0.05  # of a tile's cells, that mark it
 
-Colours = NDArray[np.float32]  # RGB × HEIGHT × WIDTH
-Plane = NDArray[np.float32]  # HEIGHT × WIDTH
+Plane = NDArray[Any]  # a number or a colour for each cell
 Mask = NDArray[np.bool_]
 
 
-def shrink(picture: Picture) -> Colours:
-    small: cv2.typing.MatLike = picture
+def shrink(picture: Picture) -> Plane:
+    small: Plane = picture
     # OpenCV averages quickly only when it halves.
     while small.shape[1] >= 2 * WIDTH and small.shape[0] >= 2 * HEIGHT:
-        small = cv2.resize(small, (small.shape[1] // 2, small.shape[0] // 2), interpolation=cv2.INTER_LINEAR)
-    small = cv2.GaussianBlur(cv2.resize(small, (WIDTH, HEIGHT)), (3, 3), 0.6)
-    return np.array(cv2.split(small), np.float32)
+        small = cv2.resize(small, (small.shape[1] // 2, small.shape[0] // 2))
+    return cv2.GaussianBlur(cv2.resize(small, (WIDTH, HEIGHT)), (3, 3), 0.6)
+
+
+def nothing() -> Mask:
+    return np.zeros((HEIGHT, WIDTH), np.bool_)
 
 
 def grow(mask: Mask, cells: int = 1) -> Mask:
-    return np.asarray(cv2.dilate(mask.view(np.uint8), _square(cells))).view(np.bool_)
+    return cv2.dilate(mask.view(np.uint8), square(cells)).view(np.bool_)
 
 
 def erode(mask: Mask, cells: int = 1) -> Mask:
-    return np.asarray(cv2.erode(mask.view(np.uint8), _square(cells))).view(np.bool_)
+    return cv2.erode(mask.view(np.uint8), square(cells)).view(np.bool_)
 
 
-def highest_nearby(values: Plane, cells: int = 1) -> Plane:
-    """Of a plane, or of each of several."""
-    return np.asarray(cv2.dilate(values.reshape(-1, WIDTH), _square(cells)), np.float32).reshape(values.shape)
+def square(radius: int) -> Plane:
+    return np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)
 
 
-def lowest_nearby(values: Plane, cells: int = 1) -> Plane:
-    return np.asarray(cv2.erode(values.reshape(-1, WIDTH), _square(cells)), np.float32).reshape(values.shape)
+def grey(colours: Plane) -> Plane:
+    return cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)
 
 
-def local_mean(plane: Plane, side: int) -> Plane:
-    return np.asarray(cv2.blur(plane, (side, side)), np.float32)
+def slopes(colours: Plane) -> tuple[Plane, Plane]:
+    """The change of brightness from cell to cell, across and down."""
+    plane = grey(colours)
+    return cv2.Sobel(plane, cv2.CV_32F, 1, 0, scale=1 / 8), cv2.Sobel(plane, cv2.CV_32F, 0, 1, scale=1 / 8)
 
 
-def brightness(colours: Colours) -> Plane:
-    return np.asarray(0.3 * colours[0] + 0.59 * colours[1] + 0.11 * colours[2], np.float32)
-
-
-def slopes(plane: Plane) -> tuple[Plane, Plane]:
-    """Change a cell, across and down."""
-    across, down = (cv2.Sobel(plane, cv2.CV_32F, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
-    return np.asarray(across, np.float32), np.asarray(down, np.float32)
+def excess_over(picture: Plane, reference: Plane, cells: int = 1) -> Plane:
+    """How far each cell's colour lies outside those within `cells` of it in the reference."""
+    above = cv2.subtract(picture, cv2.dilate(reference, square(cells)))
+    below = cv2.subtract(cv2.erode(reference, square(cells)), picture)
+    red, green, blue = cv2.split(cv2.max(above, below))
+    return cv2.max(cv2.max(red, green), blue)
 
 
 class Regions:
@@ -63,6 +67,16 @@ class Regions:
     def __init__(self, zones: Mapping[str, Polygon], masks: Sequence[Polygon]) -> None:
         self.visible = ~_filled(masks)
         self.zones = {name: _filled([polygon]) & self.visible for name, polygon in zones.items()}
+        self._visible_tiles = max(1, _marked_tiles(self.visible))
+
+    def spread(self, cells: Mask) -> float:
+        """The share of the unmasked picture over which these cells are scattered."""
+        return _marked_tiles(cells & self.visible) / self._visible_tiles
+
+
+def _marked_tiles(cells: Mask) -> int:
+    shares = cv2.resize(cells.astype(np.float32), (TILES_ACROSS, TILES_DOWN), interpolation=cv2.INTER_AREA)
+    return int(np.count_nonzero(shares > TILE_SHARE))
 
 
 def _filled(polygons: Sequence[Polygon]) -> Mask:
@@ -71,7 +85,3 @@ def _filled(polygons: Sequence[Polygon]) -> Mask:
         corners = np.minimum(np.array(polygon) * (WIDTH, HEIGHT), (WIDTH - 1, HEIGHT - 1))
         cv2.fillPoly(cells, [corners.astype(np.int32)], 1)
     return cells.view(np.bool_)
-
-
-def _square(radius: int) -> NDArray[np.uint8]:
-    return np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)

@@ -18,7 +18,6 @@ class History:
         self.count = 0
         self._rows = np.zeros((CAPACITY, 0), np.float32)
         self._distances = np.zeros((CAPACITY, CAPACITY), np.float32)
-        self._filled = 0
 
     def add(self, feature: Vector) -> int:
         if len(feature) != self._rows.shape[1]:  # stored features of another backbone
@@ -28,12 +27,12 @@ class History:
         slot = self.count % CAPACITY
         self._rows[slot] = row / (np.linalg.norm(row) or 1)
         self.count += 1
-        self._filled = min(self.count, CAPACITY)
-        rows = self._rows[: self._filled]
+        filled = min(self.count, CAPACITY)
+        rows = self._rows[:filled]
         squared = np.einsum("ij,ij->i", rows, rows)
         distances = squared + squared[slot] - 2 * (rows @ rows[slot])
         distances[distances < TINY] = 0
-        self._distances[slot, : self._filled] = self._distances[: self._filled, slot] = distances
+        self._distances[slot, :filled] = self._distances[:filled, slot] = distances
         return self.count - 1
 
     def distances(self, numbers: list[int]) -> Matrix:
@@ -43,6 +42,7 @@ class History:
 
     def scale(self) -> float:
         """The usual squared distance in this stream, which makes one threshold fit every backbone."""
-        distances = self._distances[: self._filled : 1 + self._filled // 100, : self._filled]
+        filled = min(self.count, CAPACITY)
+        distances = self._distances[: filled : 1 + filled // 100, :filled]
         distinct = distances[distances > 0]
-        return float(np.median(distinct)) if len(distinct) else 1.0
+        return float(np.partition(distinct, len(distinct) // 2)[len(distinct) // 2]) if len(distinct) else 1.0

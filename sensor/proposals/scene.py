@@ -7,20 +7,20 @@ import cv2
 import numpy as np
 
 from sensor.proposals import grid
-from sensor.proposals.background import Background, Difference, compare
-from sensor.proposals.blobs import Blob, find_blobs
-from sensor.proposals.grid import CELLS, HEIGHT, WIDTH, Colours, Mask, Regions
+from sensor.proposals.background import Background, Difference
+from sensor.proposals.blobs import MOVING_CELLS, Blob, cells_of, find_blobs, pattern_agreement, window
+from sensor.proposals.grid import CELLS, HEIGHT, WIDTH, Mask, Plane, Regions
 from sensor.proposals.tracks import Track, follow
 from sensor.steps import Box, Picture
 
-TILES = 8, 6
-WIDE_SHARE = 0.6  # of the tiles; when so many differ, the view itself has changed
-RELIT_SHARE = 0.2  # of the picture; light that changes so much is learnt at once
+WIDE_SHARE = 0.6  # of the picture; when so much differs, the view itself may have changed
+SAME_VIEW = 0.7  # the least agreement of its edges
 PAN_CELLS = 2.5
 SETTLE_SECONDS = 15.0  # that a new view must hold before it is learnt
-RESTLESS_SECONDS = 180.0  # after which what keeps moving in one place, such as a flag, is part of the scene
-MIN_MOVED_CELLS = 12
-ZONE_SHARE = 0.05
+RELIT_SHARE = 0.2  # of the picture; light that changes so much is learnt at once
+SWITCH_SHARE = 0.8  # when so much of the same view changes at once, it is the light
+HALO_CELLS = 2  # around a blob, that are not empty either
+ZONE_SHARE = 0.05  # of a thing or of a zone, whichever is smaller; feet are enough
 BOX_SHARE = 0.2  # of the largest thing's area; smaller things stay out of the box
 MAX_LEARN_SECONDS = 1.0
 
@@ -41,9 +41,8 @@ class Scene:
         self.caution = caution  # scales every threshold
         self._background: Background | None = None
         self._tracks: list[Track] = []
-        self._covered = np.zeros((HEIGHT, WIDTH), np.float32)  # seconds, lately
-        self._new_view: tuple[Colours, float] | None = None  # and since when it has held
-        self._previous: Colours
+        self._new_view: tuple[Plane, float] | None = None  # and since when it has held
+        self._previous: Plane
         self._shape: tuple[int, ...] = ()
         self._time: float | None = None
 
@@ -59,104 +58,90 @@ class Scene:
         self._time, self._shape = time, full.shape
         if self._background is None:
             return self._start_afresh(picture)
-        background = self._background
-        difference = self._compare(picture, background.colours)
-        previous, self._previous = self._previous, picture
-        moved = self._compare(picture, previous).changed if difference.changed.any() else difference.changed
-        blobs = find_blobs(picture, difference, moved)
-        if self._is_elsewhere(picture, difference, blobs):
-            return self._start_afresh(picture) if resumed else self._roam(time, picture, moved)
+        difference = self._background.compare(picture, self.regions.visible, self.caution)
+        moved = self._moved(difference, self._previous)
+        self._previous = picture
+        if self._is_elsewhere(difference):
+            return self._start_afresh(picture) if resumed else self._roam(time, difference, moved)
         self._new_view = None
-        if sum(blob.area for blob in blobs if blob.kind == "light") > RELIT_SHARE * CELLS:
-            background.absorb(picture, difference, ~grid.grow(_union([t.blob for t in self._tracks if t.real]), 2))
+        blobs = find_blobs(difference, moved)
+        if blobs and self._is_relit(blobs, moved):
+            self._background.absorb(difference, ~_halo([track for track in self._tracks if track.acts]))
             return self._describe(settled=False)
         self._tracks = follow(self._tracks, blobs, time, seconds, self.caution)
-        settled = self._learn(background, picture, difference, time, seconds)
-        return self._describe(settled)
+        return self._describe(settled=self._learn(self._background, difference, time, seconds))
 
-    def _compare(self, picture: Colours, reference: Colours) -> Difference:
-        assert self._background is not None
-        return compare(picture, reference, self.caution, self._background.unrest, self.regions.visible)
-
-    def _start_afresh(self, picture: Colours) -> Sight:
+    def _start_afresh(self, picture: Plane) -> Sight:
         self._background, self._previous = Background(picture), picture
         self._tracks, self._new_view = [], None
-        self._covered[:] = 0
         return Sight(settled=True)
 
-    def _is_elsewhere(self, picture: Colours, difference: Difference, blobs: list[Blob]) -> bool:
-        if self._tile_share(_union([blob for blob in blobs if blob.kind in ("thing", "ghost")])) > WIDE_SHARE:
-            return True
-        if self._tile_share(difference.excess > difference.floor / 2) < WIDE_SHARE / 2:
+    def _moved(self, difference: Difference, earlier: Plane) -> Mask:
+        excess = grid.excess_over(difference.picture, earlier)
+        return np.asarray((excess > difference.floor) & (excess > difference.unrest) & self.regions.visible)
+
+    def _is_elsewhere(self, difference: Difference) -> bool:
+        if self.regions.spread(difference.excess > difference.floor / 2) < WIDE_SHARE / 2:
             return False
-        shift, _ = cv2.phaseCorrelate(picture[1], difference.expected[1])
+        seen = self.regions.visible
+        now, was = ((x * seen, y * seen) for x, y in map(grid.slopes, (difference.picture, difference.expected)))
+        if pattern_agreement(now, was) > SAME_VIEW:
+            return False
+        if self._new_view or self.regions.spread(difference.changed) > WIDE_SHARE:
+            return True
+        shift, _ = cv2.phaseCorrelate(now[0] + now[1], was[0] + was[1])
         return math.hypot(*shift) > PAN_CELLS
 
-    def _tile_share(self, cells: Mask) -> float:
-        def tiles(mask: Mask) -> int:
-            counts = mask.reshape(TILES[1], HEIGHT // TILES[1], WIDTH).sum(axis=1).reshape(*TILES[::-1], -1).sum(axis=2)
-            return int(np.count_nonzero(counts > 0.05 * CELLS / counts.size))
+    def _is_relit(self, blobs: list[Blob], moved: Mask) -> bool:
+        lit = sum(blob.area for blob in blobs if blob.kind == "light")
+        return lit > RELIT_SHARE * CELLS or self.regions.spread(moved) > SWITCH_SHARE
 
-        return tiles(cells & self.regions.visible) / max(1, tiles(self.regions.visible))
-
-    def _roam(self, time: float, picture: Colours, moved: Mask) -> Sight:
+    def _roam(self, time: float, difference: Difference, moved: Mask) -> Sight:
         """The old scene is kept meanwhile, since it may only be hidden by someone close to the lens."""
         self._tracks = []
-        if self._new_view:
-            difference = self._compare(picture, self._new_view[0])
-            if self._is_elsewhere(picture, difference, find_blobs(picture, difference, moved)):
-                self._new_view = None
-        self._new_view = self._new_view or (picture, time)
+        if not self._new_view or self.regions.spread(self._moved(difference, self._new_view[0])) > WIDE_SHARE:
+            self._new_view = difference.picture, time
         if time - self._new_view[1] > SETTLE_SECONDS:
-            return self._start_afresh(picture)
-        moving = np.count_nonzero(moved) >= MIN_MOVED_CELLS
-        return Sight(present=True, moving=bool(moving), zones=frozenset(self.regions.zones), roaming=True)
+            return self._start_afresh(difference.picture)
+        moving = bool(np.count_nonzero(moved) >= MOVING_CELLS[1])
+        return Sight(present=True, moving=moving, zones=frozenset(self.regions.zones), roaming=True)
 
-    def _learn(
-        self,
-        background: Background,
-        picture: Colours,
-        difference: Difference,
-        time: float,
-        seconds: float,
-    ) -> bool:
+    def _learn(self, background: Background, difference: Difference, time: float, seconds: float) -> bool:
         """Whether something that counted has become part of the scene."""
-        scenery = [track for track in self._tracks if track.is_scenery(time)]
-        self._tracks = [track for track in self._tracks if not track.is_scenery(time)]
-        covered = grid.grow(_union([track.blob for track in self._tracks]), 2)
-        self._covered += np.where(covered, np.float32(seconds), np.float32(-seconds))
-        np.clip(self._covered, 0, 1.1 * RESTLESS_SECONDS, out=self._covered)
+        scenery = [track for track in self._tracks if track.is_scenery(time) or track.is_restless(time)]
+        self._tracks = [track for track in self._tracks if not track.is_scenery(time) and not track.is_restless(time)]
+        empty = ~_halo(self._tracks)
+        for track in scenery:
+            if track.is_restless(time):
+                background.tolerate(difference, grid.grow(_halo([track]), math.isqrt(track.blob.area)))
         if scenery:
-            background.absorb(picture, difference, grid.grow(_union([t.blob for t in scenery]), 2) & ~covered)
+            background.absorb(difference, _halo(scenery) & empty)
         else:
-            background.learn(picture, difference, ~covered | (self._covered > RESTLESS_SECONDS), seconds)
-        return any(track.real and track.blob.kind == "thing" for track in scenery)
+            background.learn(difference, empty, seconds)
+        return any(track.acts and track.blob.kind == "thing" and self._counts(track.blob) for track in scenery)
 
     def _describe(self, settled: bool) -> Sight:
-        found = [
-            (track, self._zones_of(track.blob)) for track in self._tracks if track.real and track.blob.kind != "light"
-        ]
-        tracks = [track for track, zones in found if zones or not self.regions.zones]
+        tracks = [track for track in self._tracks if track.acts and track.blob.kind != "light"]
+        tracks = [track for track in tracks if self._counts(track.blob)]
         if not tracks:
             return Sight(settled=settled)
-        moving = [track for track in tracks if track.moving]
-        zones = frozenset(name for _, names in found for name in names)
-        return Sight(True, bool(moving), _box([track.blob for track in tracks]), zones)
+        zones = frozenset(name for track in tracks for name in self._zones_of(track.blob))
+        return Sight(True, any(track.moving for track in tracks), _box([track.blob for track in tracks]), zones)
+
+    def _counts(self, blob: Blob) -> bool:
+        return not self.regions.zones or bool(self._zones_of(blob))
 
     def _zones_of(self, blob: Blob) -> list[str]:
         return [
             name
             for name, zone in self.regions.zones.items()
-            if np.count_nonzero(zone & blob.cells)
+            if np.count_nonzero(zone[window(blob.bounds)] & blob.cells)
             > ZONE_SHARE * min(np.count_nonzero(zone), np.count_nonzero(blob.cells))
         ]
 
 
-def _union(blobs: list[Blob]) -> Mask:
-    cells = np.zeros((HEIGHT, WIDTH), np.bool_)
-    for blob in blobs:
-        cells |= blob.cells
-    return cells
+def _halo(tracks: list[Track]) -> Mask:
+    return grid.grow(cells_of(track.blob for track in tracks), HALO_CELLS)
 
 
 def _box(blobs: list[Blob]) -> Box:

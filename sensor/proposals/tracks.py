@@ -8,63 +8,67 @@ LARGE_CELLS = 50
 LARGE_HEIGHT = 11  # a line of burnt-in text is lower
 TRAVEL_CELLS = 3
 MIN_SHIFTS = 2
-PROBATION_SECONDS = 4.0
-STILL_SECONDS = 45.0  # after which a thing is part of the scene
-PATIENCE = {"ghost": 0.7, "light": 2.0, "rustle": 2.0}  # seconds
+REACH_CELLS = 4
+# How long something may keep still before it is part of the scene:
+STILL_SECONDS = 45.0
+PROBATION_SECONDS = 4.0  # if it has done no more than appear
+PATIENCE = {"ghost": 0.7, "light": 2.0, "rustle": 2.0}  # if it does not look like a thing
+RESTLESS_SECONDS = 180.0  # for which something may move in one place, as a flag does
+RESTLESS_CELLS = 600  # anything larger may be a crowd, or someone at work
 REMNANT_SHARE = 0.15
 PEAK_HALF_LIFE = 2.0
 
 
-@dataclass(frozen=True)
+@dataclass
 class Track:
     blob: Blob
-    solid_at: float  # when it last looked like a thing
-    origin: Bounds  # where it was when it had last travelled
-    moved_at: float
     peak: float  # its recent largest area
-    shifts: int = 0  # looks since `origin` in which it moved as a whole
-    acts: int = 0  # looks in which it did something
+    solid_at: float  # when it last looked like a thing
+    acted_at: float
+    origin: Bounds  # where it was then
+    home_since: float
+    home: Bounds  # which it has not left since
+    shifts: int = 0  # looks since it acted in which it moved as a whole
+    acts: int = 0
     moving: bool = False
 
-    @property
-    def real(self) -> bool:
-        return self.acts > 0
-
     def is_scenery(self, time: float) -> bool:
-        still = time - self.moved_at
         if self.blob.kind != "thing" and time - self.solid_at > PATIENCE[self.blob.kind]:
             return True
-        return still > (STILL_SECONDS if self.acts > 1 else PROBATION_SECONDS)
+        return time - self.acted_at > (STILL_SECONDS if self.acts > 1 else PROBATION_SECONDS)
+
+    def is_restless(self, time: float) -> bool:
+        return time - self.home_since > RESTLESS_SECONDS
+
+    def advance(self, blob: Blob, time: float, seconds: float, caution: float) -> None:
+        self.shifts += _travel(self.blob.bounds, blob.bounds) > 0
+        self.blob, self.peak = blob, max(blob.area, self.peak * 0.5 ** (seconds / PEAK_HALF_LIFE))
+        travelled = self.shifts >= MIN_SHIFTS and _travel(self.origin, blob.bounds) >= TRAVEL_CELLS * caution
+        large = blob.area >= LARGE_CELLS * caution**2 and blob.bounds[3] - blob.bounds[1] >= LARGE_HEIGHT
+        # Someone plain before a busy backdrop has a ghost's outline, but ghosts stay put.
+        solid = blob.kind == "thing" or (blob.kind == "ghost" and blob.moving and (self.acts > 0 or travelled))
+        # Something small counts only if it goes somewhere, which a clock's digits and a blinking lamp never do.
+        acts = solid and (travelled or (large and blob.moving))
+        self.moving = acts or (solid and blob.moving and self.acts > 0)
+        if solid:
+            self.solid_at = time
+        if acts:
+            self.acts, self.acted_at, self.origin, self.shifts = self.acts + 1, time, blob.bounds, 0
+        if blob.area > RESTLESS_CELLS or not _near(self.home, blob.bounds):
+            self.home, self.home_since = blob.bounds, time
 
 
 def follow(tracks: list[Track], blobs: list[Blob], time: float, seconds: float, caution: float) -> list[Track]:
     followed = []
     for blob in blobs:
-        near = [track for track in tracks if _near(track.blob.bounds, blob.bounds)]
-        parent = max(near, key=lambda track: (track.real, track.blob.area), default=None)
-        if parent is None or blob.area < REMNANT_SHARE * parent.peak:  # a cup that was put down is not the visitor
-            if blob.kind == "rustle":
-                continue
-            parent = Track(blob, time, blob.bounds, time, blob.area)
-        elif blob.kind == "rustle" and parent.acts < 2:
-            continue
-        followed.append(_advance(parent, blob, time, seconds, caution))
+        # A cup that was put down is not the visitor.
+        near = [old for old in tracks if _near(old.blob.bounds, blob.bounds) and blob.area >= REMNANT_SHARE * old.peak]
+        new = Track(blob, blob.area, time, time, blob.bounds, time, blob.bounds)
+        track = replace(max(near, key=lambda old: (old.acts > 0, old.blob.area), default=new))
+        if blob.kind != "rustle" or track.acts > 1:
+            track.advance(blob, time, seconds, caution)
+            followed.append(track)
     return followed
-
-
-def _advance(track: Track, blob: Blob, time: float, seconds: float, caution: float) -> Track:
-    shifts = track.shifts + (blob.moving and _travel(track.blob.bounds, blob.bounds) > 0)
-    travelled = shifts >= MIN_SHIFTS and _travel(track.origin, blob.bounds) >= TRAVEL_CELLS * caution
-    large = blob.area >= LARGE_CELLS * caution**2 and blob.bounds[3] - blob.bounds[1] >= LARGE_HEIGHT
-    # Something small counts only if it goes somewhere, which a clock's digits and a blinking lamp never do.
-    solid = blob.kind == "thing" or (blob.kind == "ghost" and blob.moving and (track.real or travelled))
-    acts = solid and (travelled or (large and blob.moving))
-    moving = solid and blob.moving and (track.real or acts)
-    peak = track.peak * 0.5 ** (seconds / PEAK_HALF_LIFE)
-    track = replace(track, blob=blob, peak=max(peak, blob.area), shifts=shifts, moving=moving)
-    if solid:
-        track = replace(track, solid_at=time)
-    return replace(track, origin=blob.bounds, shifts=0, moved_at=time, acts=track.acts + 1) if acts else track
 
 
 def _travel(old: Bounds, new: Bounds) -> int:
@@ -74,5 +78,5 @@ def _travel(old: Bounds, new: Bounds) -> int:
 
 
 def _near(a: Bounds, b: Bounds) -> bool:
-    reach = max(4, min(a[2] - a[0], b[2] - b[0]))
+    reach = max(REACH_CELLS, min(a[2] - a[0], b[2] - b[0]))
     return a[0] - reach < b[2] and b[0] - reach < a[2] and a[1] - reach < b[3] and b[1] - reach < a[3]
