@@ -45,6 +45,8 @@ class Address:
             typed_user, typed_password, rest = login[1], login[2] or "", login[3]
         if not _HOST_FIRST.fullmatch(rest):
             raise InputError(f"an {scheme}:// address has no valid host; write {scheme}://USER:PASSWORD@HOST:PORT/PATH")
+        if password is not None and not (username or typed_user):
+            raise InputError("a camera's password needs a user name; set its username too")
         # "p%41ss" may be encoded already or meant as typed. Only the camera can tell.
         readings = [password] if password is not None else [unquote(typed_password), typed_password]
         return cls("url", f"{scheme}://{rest}", username or unquote(typed_user), tuple(dict.fromkeys(readings)))

@@ -1,5 +1,6 @@
 """Stream time from timestamps that cannot be trusted."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -7,6 +8,7 @@ Frame = TypeVar("Frame")
 
 MAX_FRAME_GAP = 5.0  # seconds; frames further apart are a break in the video, not a low frame rate
 MAX_DRIFT = 3.0  # seconds that live stream time may stray from the wall clock
+MIN_INTERVAL = 0.001  # no camera is faster, whatever its header claims
 USUAL_INTERVAL = 1 / 30
 
 
@@ -14,25 +16,29 @@ def recorded_times(frames: Iterable[tuple[float | None, Frame]]) -> Iterator[tup
     """Times for a recording: from 0, never backwards, with its real pauses kept."""
     time, interval = 0.0, USUAL_INTERVAL
     offset: float | None = None
-    doubtful: tuple[float, Frame] | None = None
-    for index, (stamp, frame) in enumerate(frames):
-        if doubtful is not None:
-            # A jump is real if the next frame stays there. Otherwise one frame was stamped wrongly.
-            if stamp is not None and offset is not None and stamp + offset >= doubtful[0]:
-                time = doubtful[0]
-                yield doubtful
-            doubtful = None
+    with_next = itertools.pairwise(itertools.chain(frames, [None]))
+    for index, (current, following) in enumerate(with_next):
+        assert current is not None
+        stamp, frame = current
+        next_stamp = following[0] if following else None
         expected = time + interval if index else 0.0
         if stamp is None:
             time = expected
-        elif offset is None or stamp + offset < time - 1:  # the first stamp, a reset or a wrap
+        elif offset is not None and -1 <= (step := stamp + offset - time) <= MAX_FRAME_GAP:
+            if step > 0:
+                interval, time = min(step, 1.0), time + step
+        # A jump is real if the next frame stays there. Otherwise one frame was stamped wrongly.
+        elif next_stamp is None or not _stays(stamp, next_stamp, None if offset is None else time - offset):
+            time = expected
+        elif offset is not None and stamp + offset > time:
+            time = stamp + offset
+        else:  # the first stamp, a reset or a wrap
             offset, time = expected - stamp, expected
-        elif stamp + offset > time + MAX_FRAME_GAP:
-            doubtful = (stamp + offset, frame)
-            continue
-        elif stamp + offset > time:
-            interval, time = min(stamp + offset - time, 1.0), stamp + offset
         yield time, frame
+
+
+def _stays(stamp: float, next_stamp: float, before: float | None) -> bool:
+    return abs(next_stamp - stamp) <= (MAX_FRAME_GAP if before is None else abs(next_stamp - before))
 
 
 class LiveClock:
@@ -49,7 +55,7 @@ class LiveClock:
     def time_of(self, stamp: float | None, now: float) -> float:
         if self._arrival is None:
             time = now
-        elif stamp is not None and self._stamp is not None and 0 < stamp - self._stamp <= MAX_FRAME_GAP:
+        elif stamp is not None and self._stamp is not None and MIN_INTERVAL < stamp - self._stamp <= MAX_FRAME_GAP:
             time = self._time + stamp - self._stamp
         else:
             time = self._time + now - self._arrival

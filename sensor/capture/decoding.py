@@ -7,6 +7,8 @@ from av import VideoFrame, VideoStream
 from av.container import InputContainer
 from av.stream import Disposition
 
+from sensor.capture.h264 import LossDetector
+
 # Some encoders refresh the picture gradually and never send a key frame.
 MAX_PACKETS_WITHOUT_KEY_FRAME = 300
 MAX_FRAME_PIXELS = 8192 * 4608
@@ -34,8 +36,11 @@ class Decoder:
     def frames(self) -> Iterator[tuple[float | None, VideoFrame]]:
         """Each with its own timestamp, if it has one."""
         damaged_at: int | None = 0  # joining between key frames is damage too
+        losses = LossDetector(self._stream)
         for packet in self._container.demux(self._stream):
             self.packets += packet.size > 0
+            if losses.follows_a_loss(packet):
+                damaged_at = self.packets
             try:
                 frames = packet.decode()
             except av.FFmpegError:

@@ -1,5 +1,6 @@
 """A video file."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
@@ -35,11 +36,7 @@ class Recording:
             raise self._unreadable("it has no video track")
         self._stream = stream
         self.decoder = Decoder(self._container, stream)
-        self.duration: float | None = None
-        if stream.duration and stream.time_base:
-            self.duration = float(stream.duration * stream.time_base)
-        elif self._container.duration:
-            self.duration = self._container.duration / av.time_base
+        self.duration = self._declared_seconds()
 
     def __enter__(self) -> Self:
         return self
@@ -57,7 +54,7 @@ class Recording:
             yield time, frame
         if time is None:
             raise self._unreadable("no frame could be decoded")
-        declared = max(self.duration or 0.0, self._seconds_in_frame_count())
+        declared = self.duration or 0.0
         if time + gap < declared - 1:
             self.damage = f"{self.path} is cut short: read {time:.1f} s of {declared:.1f} s"
         elif self.decoder.broken_frames:
@@ -69,11 +66,16 @@ class Recording:
             yield from stepper.push(time, frame)
         yield from stepper.flush()
 
-    def _seconds_in_frame_count(self) -> float:
-        """FFmpeg shortens a cut AVI's duration to fit the file, but keeps the header's count."""
-        if self._container.format.name != "avi" or not self._stream.time_base:
-            return 0.0
-        return float(self._stream.frames * self._stream.time_base)
+    def _declared_seconds(self) -> float | None:
+        """Of the video alone, since sound may go on for longer."""
+        stream, container = self._stream, self._container
+        # FFmpeg shortens a cut AVI's duration to fit the file, but keeps the header's count of frames.
+        ticks = stream.frames if container.format.name == "avi" else stream.duration
+        if ticks and stream.time_base:
+            return float(ticks * stream.time_base)
+        if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):  # Matroska
+            return int(tag[1]) * 3600 + int(tag[2]) * 60 + float(tag[3]) - (container.start_time or 0) / av.time_base
+        return container.duration / av.time_base if container.duration and len(container.streams) == 1 else None
 
     def _readable_frames(self) -> Iterator[tuple[float | None, VideoFrame]]:
         try:

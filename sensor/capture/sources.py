@@ -142,4 +142,6 @@ def _explained(error: av.FFmpegError) -> SourceError:
         return SourceError("the camera has no stream at this path; check the address")
     if isinstance(error, av.error.ExitError | TimeoutError):
         return SourceError(f"no data for {TIMEOUT:.0f} s; check the camera and the network")
+    if isinstance(error, av.error.InvalidDataError):  # also how RTSP reports a peer that never answers
+        return SourceError("no data that is video came from this address; check it, and the camera")
     return SourceError(f"{error.strerror or 'cannot connect'}; check the address, the camera and the network")

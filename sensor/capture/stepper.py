@@ -34,8 +34,8 @@ class Stepper:
         """Ends the stream, with a shorter step for what remains."""
         if self._showing is None:
             return []
-        steps = self._show_until(self._time + max(self._interval, USUAL_INTERVAL))
-        self._showing = None
+        steps = self._show_until(self._time + self._interval)
+        self._showing, self._interval = None, USUAL_INTERVAL
         return [*steps, self._take_step()] if self._frames else steps
 
     def _show_until(self, time: float) -> list[Step]:

@@ -46,7 +46,11 @@ def load_settings(
     if named:
         cameras = {name: {**cameras.get(name, {}), "source": source} for name, source in named.items()}
     values["cameras"] = {name: {**camera, "loop": True} if loop else camera for name, camera in cameras.items()}
-    return Settings.checked(values, "settings")
+    settings = Settings.checked(values, "settings")
+    for camera in settings.cameras.values():
+        if camera.source:
+            camera.address()  # raises if its parts do not fit together
+    return settings
 
 
 def _named_sources(sources: Sequence[str]) -> dict[str, str]:

@@ -52,7 +52,7 @@ def test_a_camera_that_is_down_freezes_and_changes_its_format(rtsp, street, bike
 
 
 def test_passwords_work_in_every_form_and_show_nowhere(street, tmp_path):
-    password = "Zq7@x#/:%41"
+    password = "Zq7@x#/%41"  # MediaMTX takes no colon, so the HTTP camera tests that
     with RtspServer(tmp_path, ("admin", password)) as server:
         server.publish(street)
         (tmp_path / "secret").write_text(f"{password}\r\n")
@@ -61,7 +61,7 @@ def test_passwords_work_in_every_form_and_show_nowhere(street, tmp_path):
             f"""
             log_format = "json"
             cameras.raw.source = "{server.url(login=f"admin:{password}@")}"
-            cameras.encoded.source = "{server.url(login="admin:Zq7%40x%23%2F%3A%2541@")}"
+            cameras.encoded.source = "{server.url(login="admin:Zq7%40x%23%2F%2541@")}"
             cameras.filed = {{ source = "{server.url()}", username = "admin", password_file = "secret" }}
             cameras.from-env = {{ source = "{server.url(login="admin@")}" }}
             cameras.wrong.source = "{server.url(login="admin:Zq7wrong@")}"

@@ -1,6 +1,5 @@
 """The main job, end to end."""
 
-import os
 import re
 import signal
 import socket
@@ -124,7 +123,7 @@ def test_mistakes_are_named_before_anything_starts(arguments, cause):
     assert cause in error_line("run", *arguments)
 
 
-@pytest.mark.skipif(os.path.exists("/dev/nvidiactl"), reason="this machine has a GPU")
+@pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a GPU")
 def test_cuda_that_cannot_load_is_an_error(bikes, tmp_path):
     with Sensor(tmp_path, bikes, "--device", "cuda") as sensor:
         assert sensor.finish() == 1

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from av import VideoFrame
+
+from sensor.capture.stepper import Stepper
+from sensor.steps import MAX_PICTURE_PIXELS, StepFormat
+
+
+def steps_of(times, form=None, shape=(36, 64)):
+    """Each frame's brightness is its time in fiftieths of a second."""
+    stepper, steps = Stepper(form or StepFormat()), []
+    for time in times:
+        steps += stepper.push(time, VideoFrame.from_ndarray(np.full((*shape, 3), round(time * 50) % 256, np.uint8)))
+    return steps + stepper.flush()
+
+
+@pytest.mark.parametrize("fps", [5, 10, 25, 29.97, 30, 60, 240])
+def test_every_frame_rate_gives_the_same_steps(fps):
+    steps = steps_of(np.arange(round(4 * fps)) / fps)
+    assert [step.start for step in steps] == pytest.approx(np.arange(15) * 8 / 30)
+    assert [step.picture.mean() / 50 for step in steps] == pytest.approx([s.time for s in steps], abs=1 / fps + 0.03)
+
+
+def test_a_long_pause_is_not_filled_with_steps():
+    steps = steps_of([*(np.arange(30) / 30), *(3600 + np.arange(30) / 30)])
+    assert [round(step.end, 2) for step in steps[3::4]] == [1, 3601] and len(steps) == 8
+
+
+def test_large_pictures_are_scaled_and_clips_hold_every_frame():
+    (step,) = steps_of(np.arange(8) / 30, StepFormat(clip_size=112), shape=(1080, 1920))
+    assert step.picture.shape == (540, 960, 3) and step.picture.size == 3 * MAX_PICTURE_PIXELS
+    assert step.clip.shape == (8, 112, 112, 3)
+    assert step.clip.mean(axis=(1, 2, 3)) == pytest.approx(np.arange(8) / 30 * 50, abs=1.5)
+
+
+def test_the_picture_may_change_size_mid_stream():
+    stepper = Stepper(StepFormat())
+    frames = [VideoFrame(64, 36, "yuv420p")] * 8 + [VideoFrame(32, 24, "yuv444p")] * 9
+    steps = [step for index, frame in enumerate(frames) for step in stepper.push(index / 30, frame)]
+    assert [step.picture.shape for step in steps] == [(36, 64, 3), (24, 32, 3)]

@@ -1,0 +1,75 @@
+import pytest
+
+from sensor.config.loading import load_settings
+from sensor.errors import InputError
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text="", flags=None, sources=(), encoding="utf-8", **variables):
+        (path := tmp_path / "sensor.toml").write_text(text, encoding=encoding)
+        environment = {f"ACTION_SENSOR_{name}": value for name, value in variables.items()}
+        return load_settings(path, flags, sources, environment=environment)
+
+    return load
+
+
+def test_flags_beat_the_environment_which_beats_the_file(load):
+    settings = load(
+        'name = "a"\nstride = 4\ndevice = "cuda"', {"device": "cpu", "name": None}, STRIDE="6", DEVICE="auto"
+    )
+    assert (settings.name, settings.stride, settings.device) == ("a", 6, "cpu")
+
+
+def test_sections_merge_across_layers(load):
+    settings = load(
+        '[zeromq]\nkey_file = "k"\n[journal]\nmax_mb = 5', ZEROMQ__CLIENT_KEYS="a" * 40, JOURNAL__MAX_DAYS="2"
+    )
+    assert (settings.journal.max_mb, settings.journal.max_days, settings.zeromq.client_keys) == (5, 2, ("a" * 40,))
+
+
+def test_paths_are_relative_to_the_file(load, tmp_path):
+    settings = load('data_dir = "data"\n[cameras.a]\nsource = "a.mp4"\n[cameras.b]\nsource = 0')
+    assert settings.data_dir == tmp_path / "data"
+    assert [camera.address().location for camera in settings.cameras.values()] == [str(tmp_path / "a.mp4"), "0"]
+
+
+def test_sources_on_the_command_line_choose_the_cameras(load):
+    text = '[cameras.door]\nusername = "me"\npassword = "pw"\n[cameras.other]\nsource = "0"'
+    cameras = load(text, sources=["door=rtsp://cam/a?x=1", "rtsp://cam/b?y=2", "rtsp://cam/b?y=3"]).cameras
+    assert list(cameras) == ["door", "cam-b", "cam-b-2"]
+    assert cameras["door"].address().urls() == ["rtsp://me:pw@cam/a?x=1"]
+
+
+def test_a_file_saved_by_notepad_reads_the_same(load):
+    assert load('name = "é"\r\n', encoding="utf-8-sig").name == "é"
+    with pytest.raises(InputError, match="not UTF-8"):
+        load('name = "a"', encoding="utf-16")
+
+
+def test_the_papers_preset_yields_to_single_choices(load):
+    settings = load('preset = "papers"', {"backbone": "c3d"})
+    assert (settings.backbone, settings.proposer, settings.labeler) == ("c3d", "paper", "objects2action")
+
+
+@pytest.mark.parametrize(
+    ("text", "variables", "message"),
+    [
+        ("strid = 4", {}, "sensor.toml: unknown setting 'strid'; did you mean 'stride'"),
+        ("[journal]\nstride = 4", {}, "belongs under another"),
+        ("stride = 0", {}, "sensor.toml: stride: .* greater than or equal to 1"),
+        ("stride = ", {}, "not valid TOML.*line 1|not valid TOML.*end of document"),
+        ("", {"DEVICE": "gpu"}, "ACTION_SENSOR_DEVICE: device: .*'cuda'"),
+        ("", {"DEVISE": "cpu"}, "did you mean 'device'"),
+        ('[cameras."a/b"]\nsource = "0"', {}, "camera's name"),
+        ('[[cameras]]\nsource = "0"', {}, "cameras"),
+        ('[cameras.a]\npasword = "hunter2"', {}, "did you mean 'password'"),
+        ('[cameras.a]\npassword_file = "absent"', {}, "cannot read .*absent"),
+        ('[cameras.a]\nsource = "rtsp://cam/a"\npassword = "hunter2"', {}, "needs a user"),
+        ('[zeromq]\nkey_file = "k"', {}, "go together"),
+    ],
+)
+def test_a_mistake_is_one_line_that_names_it(text, variables, message, load):
+    with pytest.raises(InputError, match=message) as refusal:
+        load(text, **variables)
+    assert "\n" not in str(refusal.value) and "hunter2" not in str(refusal.value)
