@@ -19,7 +19,7 @@ class LossDetector:
         self._width = 0
         self._stamp = self._interval = 0
 
-    def follows_a_loss(self, packet: Packet[VideoStream]) -> bool:
+    def follows_a_loss(self, packet: "Packet[VideoStream]") -> bool:
         found = _SLICE.search(memoryview(packet)) if self._applies and packet.size else None
         if found is None:
             return False
