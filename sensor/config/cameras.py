@@ -32,6 +32,7 @@ class CameraSettings(Section):
     username: str | None = None
     password: SecretStr | None = None
     loop: bool = False
+    record: bool = True  # snapshots and clips
     actions: Phrases | None = None
     sensitivity: float | None = Field(None, ge=0, le=1)
     zones: Zones = Field(default_factory=dict)

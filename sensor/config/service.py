@@ -55,3 +55,8 @@ class ZeroMqSettings(Section):
         if bool(self.key_file) != bool(self.client_keys):
             raise ValueError("key_file and client_keys go together; set both")
         return self
+
+
+class MediaSettings(Section):
+    max_days: float = Field(default=14, gt=0)
+    max_mb: float = Field(default=10_000, ge=1)

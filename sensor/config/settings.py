@@ -8,11 +8,12 @@ import platformdirs
 from pydantic import Field, model_validator
 
 from sensor.config.cameras import MAX_CAMERAS, CameraName, CameraSettings
+from sensor.config.console import ConsoleSettings
 from sensor.config.features import FeatureSettings
 from sensor.config.labeling import LabelingSettings, Objects2actionSettings
 from sensor.config.phrases import Phrases, default_phrases
 from sensor.config.proposals import DEFAULT_PROPOSER, PaperSettings
-from sensor.config.service import Endpoint, HttpAddress, JournalSettings, ZeroMqSettings
+from sensor.config.service import Endpoint, HttpAddress, JournalSettings, MediaSettings, ZeroMqSettings
 from sensor.cores import usable_cores
 from sensor.inference.runtime import Runtime
 from sensor.steps import DEFAULT_STRIDE
@@ -31,10 +32,12 @@ class Settings(Section):
     data_dir: Path | None = None  # `run` falls back on the user's data folder; `analyze` then stores nothing
     models_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path(APP) / "models")
     journal: JournalSettings = JournalSettings()
+    media: MediaSettings = MediaSettings()
 
     bind: Endpoint = "tcp://127.0.0.1:5556"
     zeromq: ZeroMqSettings = ZeroMqSettings()
     http: HttpAddress = "127.0.0.1:8556"
+    console: ConsoleSettings = ConsoleSettings()
     log_format: Literal["text", "json"] = "text"
 
     device: Literal["auto", "cuda", "openvino", "cpu"] = "auto"

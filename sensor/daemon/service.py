@@ -10,10 +10,12 @@ from sensor.daemon.cameras import check_sources
 from sensor.daemon.daemon import Daemon
 from sensor.events import Event
 from sensor.outputs.echo import echoing
+from sensor.outputs.registry import OUTPUTS
 from sensor.outputs.zeromq import ZeroMqOutput
 from sensor.preparation import needed_cards, pull_models
 from sensor.storage.folder import claim
 from sensor.storage.journal import Journal
+from sensor.storage.media import MediaFolder, expiring
 from sensor.web.listener import listen
 
 MAX_WORKER_THREADS = 8
@@ -49,4 +51,8 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
             from sensor.web.server import serving  # a slow import, so it runs while the models load
 
             stack.enter_context(serving(listener, daemon))
+        for output in OUTPUTS:
+            stack.enter_context(output(daemon))
+        media = MediaFolder(settings.data_folder())
+        stack.enter_context(expiring(media, lambda: (daemon.settings.media.max_days, daemon.settings.media.max_mb)))
         daemon.run()

@@ -41,7 +41,7 @@ def test_errors_on_full_blocks_and_rank_pooling_match_the_authors_program(data, 
         assert np.linalg.norm(dynamics(rows)) == pytest.approx(case["rank_pool_norm_whole"], rel=1e-3)
 
 
-@pytest.mark.parametrize(("kernel", "c"), [("linear", 0.019306), ("rbf", 0.1)])
+@pytest.mark.parametrize(("kernel", "c"), [("linear", 0.1), ("rbf", 0.1)])
 def test_the_block_that_causes_a_split_opens_the_next_proposal(kernel, c):
     decisions = decide(plateaus(32, 24, 19), kernel=kernel, c=c, alpha=0.01)
     assert decisions == [Closed(0, 32, 1.0), Closed(32, 56, 1.0), Closed(56, 75, pytest.approx(np.exp(-0.5)))]

@@ -1,0 +1,8 @@
+"""The outputs that follow the journal. Each runs for as long as its context, if the settings ask for it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from sensor.status import Host
+
+OUTPUTS: list[Callable[[Host], AbstractContextManager[object]]] = []
