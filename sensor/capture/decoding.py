@@ -1,6 +1,7 @@
 """From a container's packets to frames that are whole."""
 
 from collections.abc import Iterator
+from typing import Protocol
 
 import av
 from av import VideoFrame, VideoStream
@@ -22,10 +23,18 @@ def video_stream(container: InputContainer) -> VideoStream | None:
     return moving[0] if moving and moving[0].codec_context is not None else None
 
 
+class PacketTap(Protocol):
+    def take(self, packet: "av.Packet[VideoStream]") -> None: ...
+
+    def interrupt(self) -> None:
+        """The packets so far were of one container, and those that follow are of another."""
+
+
 class Decoder:
     """After damage it drops frames until the next key frame, because smears would look like motion."""
 
-    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
+    def __init__(self, container: InputContainer, stream: VideoStream, tap: PacketTap | None = None) -> None:
+        self._tap = tap
         self._container = container
         self._stream = stream
         stream.codec_context.thread_count = 1  # threads cost CPU and add frames of delay
@@ -37,8 +46,12 @@ class Decoder:
         """Each with its own timestamp, if it has one."""
         damaged_at: int | None = 0  # joining between key frames is damage too
         losses = LossDetector(self._stream)
+        if self._tap:
+            self._tap.interrupt()
         for packet in self._container.demux(self._stream):
             self.packets += packet.size > 0
+            if self._tap and packet.size:
+                self._tap.take(packet)
             if losses.follows_a_loss(packet):
                 damaged_at = self.packets
             try:

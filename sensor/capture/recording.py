@@ -9,7 +9,7 @@ import av
 from av import VideoFrame
 
 from sensor.capture.clock import recorded_times
-from sensor.capture.decoding import Decoder, video_stream
+from sensor.capture.decoding import Decoder, PacketTap, video_stream
 from sensor.capture.stepper import Stepper
 from sensor.errors import InputError
 from sensor.steps import Step, StepFormat
@@ -18,7 +18,7 @@ from sensor.steps import Step, StepFormat
 class Recording:
     """Read it once, inside `with`. Afterwards `damage` says what could not be read, if anything."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, tap: PacketTap | None = None) -> None:
         self.path = path
         self.damage: str | None = None
         if not path.exists():
@@ -35,7 +35,7 @@ class Recording:
             self._container.close()
             raise self._unreadable("it has no video track")
         self._stream = stream
-        self.decoder = Decoder(self._container, stream)
+        self.decoder = Decoder(self._container, stream, tap)
         self.duration = self._declared_seconds()
 
     def __enter__(self) -> Self:

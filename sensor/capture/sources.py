@@ -12,7 +12,7 @@ from av import VideoFrame
 
 from sensor.capture.address import Address
 from sensor.capture.clock import USUAL_INTERVAL, LiveClock
-from sensor.capture.decoding import Decoder, video_stream
+from sensor.capture.decoding import Decoder, PacketTap, video_stream
 from sensor.capture.recording import Recording
 from sensor.errors import InputError
 
@@ -38,14 +38,15 @@ class Source(Protocol):
         """Frames with their stream times. Returns if the source has a real end, and raises SourceError otherwise."""
 
 
-def open_source(address: Address, loop: bool) -> Source:
+def open_source(address: Address, loop: bool, tap: PacketTap | None = None) -> Source:
     if address.kind == "file":
-        return FileSource(Path(address.location), loop)
-    return NetworkSource(address, loop) if address.kind == "url" else DeviceSource(address.location)
+        return FileSource(Path(address.location), loop, tap)
+    return NetworkSource(address, loop, tap) if address.kind == "url" else DeviceSource(address.location)
 
 
 class FileSource:
-    def __init__(self, path: Path, loop: bool) -> None:
+    def __init__(self, path: Path, loop: bool, tap: PacketTap | None) -> None:
+        self._tap = tap
         self._path = path
         self._loop = loop
         self.decoder: Decoder | None = None
@@ -57,7 +58,7 @@ class FileSource:
         while True:
             at, interval = 0.0, USUAL_INTERVAL
             try:
-                with Recording(self._path) as recording:
+                with Recording(self._path, self._tap) as recording:
                     self.decoder = recording.decoder
                     for new_at, frame in recording.frames():
                         at, interval = new_at, new_at - at or interval
@@ -74,7 +75,8 @@ class FileSource:
 
 
 class NetworkSource:
-    def __init__(self, address: Address, loop: bool) -> None:
+    def __init__(self, address: Address, loop: bool, tap: PacketTap | None) -> None:
+        self._tap = tap
         self._urls = address.urls()
         self._is_rtsp = address.location.startswith("rtsp")
         self._loop = loop
@@ -87,7 +89,7 @@ class NetworkSource:
                 stream = video_stream(container)
                 if stream is None:
                     raise SourceError("there is no video at this address; check its path")
-                self.decoder = Decoder(container, stream)
+                self.decoder = Decoder(container, stream, self._tap)
                 clock = LiveClock(not_before)
                 invented_stamps = container.format.name in ("mpjpeg", "mjpeg")  # FFmpeg assumes 25 fps
                 for stamp, frame in self.decoder.frames():

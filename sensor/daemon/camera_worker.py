@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from sensor.capture.ring import Ring
-from sensor.daemon.messages import CameraState, CaptureReport, Play, Watch
+from sensor.daemon.messages import BeginClip, CameraState, CaptureReport, EndClip, Play, Watch
 from sensor.daemon.worker import Post, Worker
 from sensor.events import Event, new_event
 from sensor.status import CameraStatus
@@ -26,7 +26,10 @@ class CameraWorker(Worker):
         self.status = CameraStatus(order.address.shown)
         self.finished = False
         self.retired = False  # it is being stopped for good
+        self.records = False
         self._publish = publish
+        self._clip: str | None = None  # the episode being recorded
+        self._clip_holds_a_proposal = False
         self._log = logging.LoggerAdapter(log, {"camera": order.camera})
         self._was_online = False
         self._logged = (0, 0)
@@ -40,6 +43,20 @@ class CameraWorker(Worker):
         self.stop()
         if self.status.state == "online":
             self._change_state("offline", reason, logging.DEBUG)
+
+    def follow(self, event: Event) -> None:
+        """Has a clip recorded for each episode."""
+        kind, recording = event["type"], self._clip is not None and self._clip == event.get("episode")
+        if kind == "started" and self.records and not recording:
+            self._clip, self._clip_holds_a_proposal = event["episode"], False
+            self.send(BeginClip(event["episode"], event["start"]))
+        elif recording and kind == "cancelled" and not self._clip_holds_a_proposal:
+            self.send(EndClip(event["episode"], None))
+        elif recording and (kind == "idle" or (kind == "closed" and not self.records)):
+            self._clip = None
+            self.send(EndClip(event["episode"], float(event["end"])))
+        elif recording and kind == "closed":
+            self._clip_holds_a_proposal = True
 
     def on_start(self) -> None:
         self.send(self.order, self.ring.descriptor)

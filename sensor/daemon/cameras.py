@@ -9,13 +9,17 @@ from sensor.daemon.camera_worker import CameraWorker
 from sensor.daemon.features_worker import FeaturesWorker
 from sensor.daemon.messages import Play, Unwatch
 from sensor.errors import InputError
+from sensor.events import Event
 from sensor.features.registry import step_format
 
 
 def play_orders(settings: Settings) -> dict[str, Play]:
     form = step_format(settings)
     cameras = {name: camera for name, camera in settings.cameras.items() if camera.source}
-    return {name: Play(name, camera.address(), camera.loop, form) for name, camera in cameras.items()}
+    return {
+        name: Play(name, camera.address(), camera.loop, form, settings.data_folder())
+        for name, camera in cameras.items()
+    }
 
 
 def check_sources(settings: Settings) -> None:
@@ -48,6 +52,11 @@ class Cameras:
                 self.watched[name] = camera = self._new_worker(order)
                 features.watch(camera)
                 camera.start()
+            self.watched[name].records = settings.camera(name).record
+
+    def follow(self, event: Event) -> None:
+        if event["camera"] in self.watched:
+            self.watched[event["camera"]].follow(event)
 
     def tidy(self) -> None:
         for camera in self.watched.values():

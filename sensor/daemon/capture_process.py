@@ -3,12 +3,14 @@
 import logging
 import time
 
+from sensor.capture.clips import ClipRecorder
 from sensor.capture.ring import MAX_BEHIND, Ring
 from sensor.capture.sources import FileSource, LoginRefused, SourceError, open_source
 from sensor.capture.stepper import Stepper
 from sensor.daemon.child import Parent, run_child
-from sensor.daemon.messages import CameraState, CaptureReport, Play, Ready
+from sensor.daemon.messages import BeginClip, CameraState, CaptureReport, EndClip, Play, Ready
 from sensor.steps import Step
+from sensor.storage.media import MediaFolder
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +24,8 @@ class Player:
         self._parent = parent
         self._order = order
         self._ring = ring
-        self._source = open_source(order.address, order.loop)
+        self._recorder = ClipRecorder(MediaFolder(order.data_dir))
+        self._source = open_source(order.address, order.loop, self._recorder)
         self._stepper = Stepper(order.form)
         self._delay = FIRST_DELAY
 
@@ -34,6 +37,7 @@ class Player:
             except SourceError as error:
                 state = CameraState(False, str(error))
                 self._delay = LOGIN_DELAY if isinstance(error, LoginRefused) else min(self._delay * 2, MAX_DELAY)
+            self._recorder.interrupt()
             if last_steps := self._stepper.flush():
                 self._write(last_steps)
             if (newest := self._ring.newest()) and newest.step:
@@ -44,6 +48,7 @@ class Player:
                 self._parent.send(state)
             with self._parent.taking_time():
                 self._parent.stopping.wait(None if state.finished else self._delay)
+            self._obey()
 
     def _play(self) -> None:
         frames, reported_at, broken_before = 0, 0.0, 0
@@ -52,6 +57,8 @@ class Player:
                 self._parent.send(CameraState(True))
                 reported_at, self._delay = time.monotonic(), FIRST_DELAY
             self._write(self._stepper.push(at, frame))
+            self._recorder.time = at
+            self._obey()
             frames += 1
             if (elapsed := time.monotonic() - reported_at) >= REPORT_SECONDS:
                 broken = self._source.decoder.broken_frames if self._source.decoder else 0
@@ -59,6 +66,16 @@ class Player:
                 frames, reported_at, broken_before = 0, time.monotonic(), broken
             if self._parent.stopping.is_set():
                 return
+
+    def _obey(self) -> None:
+        while self._parent.has_mail():
+            match self._parent.receive(0)[0]:
+                case BeginClip(episode, start):
+                    self._recorder.begin(episode, start)
+                case EndClip(episode, None):
+                    self._recorder.discard(episode)
+                case EndClip(episode, float(end)):
+                    self._recorder.end(episode, end)
 
     def _now(self) -> float:
         self._parent.turned()

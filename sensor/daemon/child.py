@@ -39,6 +39,9 @@ class Parent:
         except queue.Empty:
             return None, None
 
+    def has_mail(self) -> bool:
+        return not self._inbox.empty()
+
     def turned(self) -> None:
         """A loop that stops calling this, or `receive`, counts as hung."""
         self._last_turn = time.monotonic()

@@ -46,6 +46,7 @@ class Daemon:
         self._publisher = publisher = Publisher(settings.name, journal, wire)
         self.latencies = publisher.latencies
         self._cameras = Cameras(lambda order: CameraWorker(order, post, settings.log_format, publisher.publish))
+        publisher.followers.append(self._cameras.follow)
         self._labeler = LabelerWorker(settings, post, publisher)
         self._features = FeaturesWorker(settings, post, publisher, self._labeler, self._cameras.watched)
         self._stop_requests = 0

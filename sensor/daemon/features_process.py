@@ -7,10 +7,14 @@ from sensor.capture.ring import MAX_BEHIND, Entry, Ring
 from sensor.config.settings import Settings
 from sensor.daemon.child import Parent, run_child
 from sensor.daemon.messages import Configure, FeatureRow, Ready, Stop, Unwatch, Watch, WatchReport
+from sensor.features.every_step import EveryStep
 from sensor.features.registry import open_backbone, step_format
 from sensor.pipeline import Outcome, Pipeline, push_together
-from sensor.proposals.proposer import Proposer
+from sensor.proposals.proposer import ConfigurableProposer
 from sensor.proposals.registry import proposer_factory
+from sensor.steps import Picture
+from sensor.storage.media import MediaFolder
+from sensor.storage.snapshots import SnapshotWriter
 
 POLL_SECONDS = 0.05
 REPORT_SECONDS = 1.0
@@ -21,7 +25,7 @@ SHEDDING_SECONDS, MAX_BEHIND_SHEDDING = 10.0, 2
 @dataclass
 class Feed:
     ring: Ring
-    proposer: Proposer
+    proposer: ConfigurableProposer
     pipeline: Pipeline
     live: bool
     shedding_until: float = 0.0
@@ -46,6 +50,7 @@ class Watcher:
         self._backbone = open_backbone(settings)
         self._new_proposer = proposer_factory(settings)
         self._new_proposer(settings, "")  # its imports are slow, and would stall the first camera
+        self._snapshots = SnapshotWriter(MediaFolder(settings.data_folder()))
         self._feeds: dict[str, Feed] = {}
         self._step_seconds: list[float] = []
 
@@ -65,9 +70,12 @@ class Watcher:
                     self._unwatch(message.camera)
                 case Configure():
                     self._settings = message.settings
+                    for camera, feed in self._feeds.items():
+                        feed.proposer.configure(self._settings, camera)
                 case Stop():
                     for camera in list(self._feeds):
                         self._unwatch(camera)
+                    self._snapshots.finish()
                     return
             if time.monotonic() - reported_at >= REPORT_SECONDS:
                 self._report()
@@ -76,7 +84,10 @@ class Watcher:
     def _watch(self, order: Watch, descriptor: int) -> None:
         proposer = self._new_proposer(self._settings, order.camera)
         ring = Ring(descriptor, step_format(self._settings))
-        self._feeds[order.camera] = Feed(ring, proposer, Pipeline(order.camera, order.source, proposer), order.live)
+        pipeline = Pipeline(
+            order.camera, order.source, EveryStep(proposer) if self._settings.features.publish else proposer
+        )
+        self._feeds[order.camera] = Feed(ring, proposer, pipeline, order.live)
 
     def _unwatch(self, camera: str) -> None:
         feed = self._feeds.pop(camera)
@@ -105,11 +116,21 @@ class Watcher:
             self._step_seconds.append((ended - began) / len(batch))
             if self._settings.features.publish and outcome.feature is not None:
                 self._parent.send(FeatureRow(camera, step.start, step.end, outcome.feature.astype("<f4").tobytes()))
-            self._send(outcome)
+            self._send(outcome, step.picture)
 
-    def _send(self, outcome: Outcome) -> None:
-        if outcome.events or outcome.jobs:
-            self._parent.send(outcome)
+    def _send(self, outcome: Outcome, picture: Picture | None = None) -> None:
+        if not (outcome.events or outcome.jobs):
+            return
+        self._parent.send(outcome)
+        # A proposal has a snapshot from its start, and gets a better one when all of it is known.
+        shots = [(event, picture) for event in outcome.events if event["type"] == "started"]
+        shots += [(event, None) for event in outcome.events if event["type"] == "cancelled"]
+        for job in outcome.jobs:
+            if job.event["type"] == "closed" and (moments := job.evidence.moments):
+                shots.append((job.event, moments[len(moments) // 2].picture))
+        for event, shot in shots:
+            if self._settings.camera(event["camera"]).record:
+                self._snapshots.put(event, shot)
 
     def _report(self) -> None:
         cameras = {camera: (feed.steps, feed.skipped, feed.lag) for camera, feed in self._feeds.items()}

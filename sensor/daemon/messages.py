@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -59,6 +60,19 @@ class Play:
     address: Address
     loop: bool
     form: StepFormat
+    data_dir: Path
+
+
+@dataclass(frozen=True)
+class BeginClip:
+    episode: str
+    start: float
+
+
+@dataclass(frozen=True)
+class EndClip:
+    episode: str
+    end: float | None  # None: it was background after all
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The one way out for events: into the journal first, then onto the wire."""
 
 import time
+from collections.abc import Callable
 
 from prometheus_client import Histogram
 
@@ -17,6 +18,7 @@ class Publisher:
         self._sensor = sensor
         self._journal = journal
         self._wire = wire
+        self.followers: list[Callable[[Event], None]] = []
         self.latencies = Histogram(
             "sensor_stage_seconds", "Time taken by each stage", ["stage"], buckets=LATENCY_BUCKETS, registry=None
         )
@@ -25,6 +27,8 @@ class Publisher:
         with self.latencies.labels("journal").time():
             stamped = self._journal.append(event, embedding)
         self._wire.send(stamped)
+        for follow in self.followers:
+            follow(stamped)
 
     def announce(self, kind: str, **fields: object) -> None:
         """For heartbeats and features, which are not journalled and use up no seq."""

@@ -1,6 +1,6 @@
 """Snapshots and clips on disk: media/EPISODE/PROPOSAL.jpg and media/EPISODE/clip-START.mp4."""
 
-import logging
+import errno
 import os
 import re
 import shutil
@@ -10,8 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-
-log = logging.getLogger(__name__)
 
 RESERVE_BYTES = 500 * 10**6  # media stops short of this, so that the journal keeps its room
 SWEEP_SECONDS = 60.0
@@ -40,11 +38,11 @@ class MediaFolder:
         parts = [ClipPart(path, int(path.stem.removeprefix("clip-")) / 1000) for path in paths]
         return sorted(parts, key=lambda part: part.start)
 
-    def discard(self, episode: str) -> None:
-        shutil.rmtree(self._episode(episode), ignore_errors=True)
-
-    def has_room(self) -> bool:
-        return shutil.disk_usage(self._data_dir).free > RESERVE_BYTES
+    def make_room_for(self, path: Path) -> Path:
+        if shutil.disk_usage(self._data_dir).free < RESERVE_BYTES:
+            raise OSError(errno.ENOSPC, "the disk is nearly full; free some space, or lower media.max_mb")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
 
     def expire(self, max_days: float, max_mb: float) -> None:
         """File by file, oldest first, so that an episode that never ends loses its beginning."""
@@ -59,12 +57,16 @@ class MediaFolder:
             if excess <= 0 and written >= cutoff:
                 break
             excess -= size
-            with suppress(OSError):
-                Path(folder, name).unlink()
-                Path(folder).rmdir()  # fails until it is empty
+            remove(Path(folder, name))
 
     def _episode(self, episode: str) -> Path:
         return self._root / _checked(episode)
+
+
+def remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+        path.parent.rmdir()  # fails until it is empty
 
 
 @contextmanager

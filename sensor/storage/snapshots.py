@@ -1,0 +1,54 @@
+"""Writes each proposal's snapshot, in a thread, so that a slow disk never holds up a camera."""
+
+import logging
+import queue
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+
+from sensor.events import Event
+from sensor.files import replacing
+from sensor.steps import Picture
+from sensor.storage.media import MediaFolder, remove
+
+log = logging.getLogger(__name__)
+
+QUALITY = 82
+MAX_WAITING = 64
+
+
+class SnapshotWriter:
+    def __init__(self, media: MediaFolder) -> None:
+        self._media = media
+        self._waiting: queue.Queue[tuple[Path, Picture | None]] = queue.Queue(MAX_WAITING)
+        self._failing = False
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def put(self, event: Event, picture: Picture | None) -> None:
+        """None removes the proposal's snapshot."""
+        with suppress(queue.Full):
+            self._waiting.put_nowait((self._media.snapshot(event["episode"], event["id"]), picture))
+
+    def finish(self) -> None:
+        self._waiting.join()
+
+    def _work(self) -> None:
+        while True:
+            path, picture = self._waiting.get()
+            try:
+                if picture is None:
+                    remove(path)
+                else:
+                    _, jpeg = cv2.imencode(
+                        ".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, QUALITY]
+                    )
+                    with replacing(self._media.make_room_for(path)) as draft:
+                        draft.write_bytes(jpeg.tobytes())
+                    self._failing = False
+            except OSError as error:
+                if not self._failing:
+                    log.warning("cannot store a snapshot: %s", error.strerror)
+                self._failing = True
+            self._waiting.task_done()
