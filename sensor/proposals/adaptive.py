@@ -17,8 +17,10 @@ ABSENCE_SECONDS = 1.2  # that end an episode
 CONFIRM_SECONDS = 0.35  # of motion; less is a broken frame or a switched light
 CONFIRM_ROAMING_SECONDS = 1.2  # a camera flashes for up to a second when it switches to infrared
 REFRESH_SECONDS = 2.0  # between the features of an unchanged picture
-MIN_ORDER = 3.0
-MIN_ORDER_ROWS = 12  # fewer cannot show that they have no order
+MIN_ORDER = 3.0  # standard deviations
+MIN_ORDER_ROWS = 30  # fewer cannot show that they have no order
+SCORE_SECONDS = 2.0  # of motion, that earn most of the score
+EDGE_STRENGTH = 1.5  # of a boundary that no split found
 
 WITHOUT_PICTURES = Sight(present=True, moving=True)
 
@@ -50,6 +52,7 @@ class AdaptiveProposer:
     def configure(self, settings: Settings, camera: str) -> None:
         own = settings.camera(camera)
         sensitivity = settings.sensitivity if own.sensitivity is None else own.sensitivity
+        # Thresholds double at sensitivity 0, and halve at 1.
         self._caution = self._scene.caution = 2 ** (1 - 2 * sensitivity)
         self._scene.regions = Regions(own.zones, own.masks)
 
@@ -107,9 +110,8 @@ class AdaptiveProposer:
         episode.seen_until = end
         if sight.moving:
             episode.moved_until = end
-            episode.evidence += min(
-                0.9, (end - start) / (CONFIRM_ROAMING_SECONDS if sight.roaming else CONFIRM_SECONDS)
-            )
+            needed = CONFIRM_ROAMING_SECONDS if sight.roaming else CONFIRM_SECONDS
+            episode.evidence += min((end - start) / needed, 0.9)  # one look is never enough
         number = self._history.count - 1 if feature is None else self._history.add(feature)
         episode.segment.rows.append(Row(start, end, number, sight.moving, sight.roaming, sight.zones))
         if episode.announced:
@@ -149,15 +151,17 @@ class AdaptiveProposer:
 
     def _verdict(self, episode: Episode, end: float, closing: float) -> Decision:
         segment = episode.segment
-        order = segment.order()
-        unbounded = self._sight is None and not episode.opening and not closing
-        if not unbounded or len(segment.rows) >= MIN_ORDER_ROWS:
-            episode.is_noise = unbounded and order < MIN_ORDER * self._caution
-        if episode.evidence < 1 or episode.is_noise:
+        if episode.opening or closing:
+            episode.is_noise = False
+        elif len(segment.rows) >= MIN_ORDER_ROWS:
+            episode.is_noise = segment.order() < MIN_ORDER * self._caution
+        # Pictures that show someone outweigh features that look like noise.
+        if episode.evidence < 1 or (episode.is_noise and self._sight is None):
             return Cancelled(segment.start, end)
         moved = sum(row.end - row.start for row in segment.rows if row.moving)
-        score = (1 - math.exp(-moved / 2)) * (1 - 0.5 * math.exp(-max(order, 0) / 5))
-        return Closed(segment.start, end, score, _zones(segment))
+        weaker_end = min(episode.opening or EDGE_STRENGTH, closing or EDGE_STRENGTH)
+        score = (1 - math.exp(-moved / SCORE_SECONDS)) * (1 - math.exp(-2 * weaker_end))
+        return Closed(segment.start, end, score / 2 if episode.is_noise else score, _zones(segment))
 
 
 def _zones(segment: Segment) -> tuple[str, ...]:

@@ -17,6 +17,8 @@ UNREST_MARGIN = 1.5
 LEARN_SECONDS = 4.0
 UNREST_RISE_SECONDS = 1.0
 UNREST_FALL_SECONDS = 60.0
+WIND_WINDOW = 41, 41
+WIND_FALL_SECONDS = 20.0
 CLIPPED = 250
 AGREEING_SHARE = 0.67  # of the cells, that the light is fitted to
 
@@ -31,9 +33,11 @@ class Difference:
     picture: Plane
     expected: Plane  # the empty scene in the picture's light
     excess: Plane  # matching any neighbour is enough, which forgives a shaking mount
+    motion: Plane  # the excess over the previous picture
     floor: float  # the least excess that means anything
     rustle: Plane  # the part of the difference that cancels out nearby
     unrest: Plane  # the excess that is usual here
+    wind: Plane  # how many cells stir around each, now or lately
     changed: Mask
 
 
@@ -41,8 +45,9 @@ class Background:
     def __init__(self, picture: Plane) -> None:
         self._colours: Plane = picture.astype(np.float32)
         self._unrest: Plane = np.zeros(picture.shape[:2], np.float32)
+        self._wind: Plane = np.zeros_like(self._unrest)
 
-    def compare(self, picture: Plane, visible: Mask, caution: float) -> Difference:
+    def compare(self, picture: Plane, previous: Plane, visible: Mask, caution: float) -> Difference:
         reference = cv2.convertScaleAbs(self._colours)
         expected = cv2.transform(reference, _fit_light(reference, picture, visible))
         # What was too bright to see may be anything bright.
@@ -55,14 +60,20 @@ class Background:
         rustle = cv2.blur(np.abs(signed), RUSTLE_WINDOW) - np.abs(cv2.blur(signed, RUSTLE_WINDOW))
         unrest = caution * UNREST_MARGIN * self._unrest
         changed = (excess > floor) & (excess > np.maximum(caution * RUSTLE_MARGIN * rustle, unrest)) & visible
-        return Difference(picture, expected, excess, floor, rustle, unrest, changed)
+        motion = grid.excess_over(picture, previous)
+        stirring = (cv2.min(excess, motion) > floor / 2) & visible & ~grid.grow(changed)
+        wind = cv2.max(cv2.boxFilter(stirring.view(np.uint8), cv2.CV_32F, WIND_WINDOW, normalize=False), self._wind)
+        return Difference(picture, expected, excess, motion, floor, rustle, unrest, wind, changed)
 
     def learn(self, difference: Difference, empty: Mask, seconds: float) -> None:
         """Cells that something covers follow only the light."""
         cv2.accumulateWeighted(_blend(difference, empty), self._colours, _share(seconds, LEARN_SECONDS))
-        gap = (cv2.dilate(difference.excess, grid.square(1)) - self._unrest) * empty
+        stir = cv2.min(*(cv2.dilate(plane, grid.square(1)) for plane in (difference.excess, difference.motion)))
+        gap = (stir - self._unrest) * empty
         rise, fall = _share(seconds, UNREST_RISE_SECONDS), _share(seconds, UNREST_FALL_SECONDS)
         self._unrest += np.maximum(gap * rise, gap * fall)
+        self._wind += rise * (difference.wind - self._wind)
+        self._wind *= 1 - _share(seconds, WIND_FALL_SECONDS)
 
     def absorb(self, difference: Difference, cells: Mask) -> None:
         """Takes these cells for empty as they are now."""

@@ -18,7 +18,8 @@ MOVING_CELLS = 2, 12  # the least and the most that this asks for
 SAME_PATTERN = 0.8  # unrelated pictures agree at about 0.4
 SHARP_EDGE = 0.65  # the least slope of an outline, over the least contrast
 SHARP_SHARE = 0.3  # of the blob's side, that must be so sharp
-SURE_SHARE = 0.4  # of the cells that differ, that must do so by more than is usual there
+MIN_FILL = 0.15, 0.45  # the share of a thing's cells that surely differ, in calm and in wind
+WINDY_CELLS = 80
 SWAY_CELLS = 4
 SWAY_MARGIN = 1.5
 GHOST_EDGE = 0.6  # the outline's strength in the picture, over that in the empty scene
@@ -65,7 +66,10 @@ def find_blobs(difference: Difference, moved: Mask) -> list[Blob]:
         cells = labels[around] == label
         needed = min(max(MOVING_CELLS[0], MOVING_SHARE * area), MOVING_CELLS[1])
         moving = bool(np.count_nonzero(moved[around] & cells) >= needed)
-        blobs.append(Blob(_kind(difference, around, cells), bounds, labels[window(bounds)] == label, area, moving))
+        wind = difference.wind[top + height // 2, left + width // 2]
+        ragged = area / stats[label, cv2.CC_STAT_AREA] < np.interp(wind, (0, WINDY_CELLS), MIN_FILL)
+        kind = "rustle" if ragged else _kind(difference, around, cells)
+        blobs.append(Blob(kind, bounds, labels[window(bounds)] == label, area, moving))
     return blobs
 
 
@@ -80,8 +84,6 @@ def _kind(difference: Difference, around: Window, cells: Mask) -> Kind:
     picture, expected = difference.picture[around], difference.expected[around]
     changed = difference.changed[around] & cells
     area = np.count_nonzero(changed)
-    if area < SURE_SHARE * np.count_nonzero(difference.excess[around][cells] > difference.floor):
-        return "rustle"
     # What only sways shows no colour that was not close by, and its differences cancel out.
     novel = grid.excess_over(picture, expected, SWAY_CELLS)[changed] > difference.floor / 2
     cancelled = difference.rustle[around][changed].sum() / difference.excess[around][changed].sum()

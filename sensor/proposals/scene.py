@@ -58,8 +58,8 @@ class Scene:
         self._time, self._shape = time, full.shape
         if self._background is None:
             return self._start_afresh(picture)
-        difference = self._background.compare(picture, self.regions.visible, self.caution)
-        moved = self._moved(difference, self._previous)
+        difference = self._background.compare(picture, self._previous, self.regions.visible, self.caution)
+        moved = self._moved(difference, difference.motion)
         self._previous = picture
         if self._is_elsewhere(difference):
             return self._start_afresh(picture) if resumed else self._roam(time, difference, moved)
@@ -76,12 +76,11 @@ class Scene:
         self._tracks, self._new_view = [], None
         return Sight(settled=True)
 
-    def _moved(self, difference: Difference, earlier: Plane) -> Mask:
-        excess = grid.excess_over(difference.picture, earlier)
+    def _moved(self, difference: Difference, excess: Plane) -> Mask:
         return np.asarray((excess > difference.floor) & (excess > difference.unrest) & self.regions.visible)
 
     def _is_elsewhere(self, difference: Difference) -> bool:
-        if self.regions.spread(difference.excess > difference.floor / 2) < WIDE_SHARE / 2:
+        if not self._new_view and self.regions.spread(difference.excess > difference.floor / 2) < WIDE_SHARE / 2:
             return False
         seen = self.regions.visible
         now, was = ((x * seen, y * seen) for x, y in map(grid.slopes, (difference.picture, difference.expected)))
@@ -99,9 +98,11 @@ class Scene:
     def _roam(self, time: float, difference: Difference, moved: Mask) -> Sight:
         """The old scene is kept meanwhile, since it may only be hidden by someone close to the lens."""
         self._tracks = []
-        if not self._new_view or self.regions.spread(self._moved(difference, self._new_view[0])) > WIDE_SHARE:
-            self._new_view = difference.picture, time
-        if time - self._new_view[1] > SETTLE_SECONDS:
+        view, since = self._new_view or (difference.picture, time)
+        if self.regions.spread(self._moved(difference, grid.excess_over(difference.picture, view))) > WIDE_SHARE:
+            view, since = difference.picture, time
+        self._new_view = view, since
+        if time - since > SETTLE_SECONDS:
             return self._start_afresh(difference.picture)
         moving = bool(np.count_nonzero(moved) >= MOVING_CELLS[1])
         return Sight(present=True, moving=moving, zones=frozenset(self.regions.zones), roaming=True)

@@ -13,9 +13,10 @@ WINDOW = 64  # rows that the scan reads
 MIN_SECONDS = 2.0
 CONFIRM_SECONDS = 1.5  # for which a change must last
 LAST_CONFIRM_SECONDS = 1.0  # when no more will come
-MIN_GAIN = 1.4
+JITTER_MARGIN = 3.0  # the scale is at least this many changes from row to row, or noise would fill it
+MIN_GAIN = 1.3
 # A moving camera changes the features while the action stays the same.
-MIN_GAIN_ROAMING = 3.0
+MIN_GAIN_ROAMING = 3.5
 MAX_ERROR = 0.2
 ROW_SECONDS = 8 / 30  # for which the gains hold
 
@@ -51,7 +52,10 @@ class Segment:
         allowed[0] = False
         if not allowed.any():
             return None
-        kernel = np.exp(-self._distances(rows) / self._history.scale())
+        roaming = any(row.roaming for row in rows)
+        distances = self._distances(rows)
+        scale = max(self._history.scale(), JITTER_MARGIN * float(np.median(distances.diagonal(1))))
+        kernel = np.exp(-distances / scale)
         gain = np.where(allowed, gains(kernel), -1)
         split = int(gain.argmax()) + 1
         age = rows[-1].end - rows[split].start
@@ -60,7 +64,7 @@ class Segment:
         # Longer rows are fewer, but only what exceeds the scatter of a single row grows with their number.
         chance = (len(rows) - kernel.sum() / len(rows) - gain[split - 1]) / (len(rows) - 2)
         length = float(np.median([row.end - row.start for row in rows])) / ROW_SECONDS
-        needed = MIN_GAIN_ROAMING if any(row.roaming for row in rows) else MIN_GAIN
+        needed = MIN_GAIN_ROAMING if roaming else MIN_GAIN
         strength = (chance + (gain[split - 1] - chance) * length) / (needed * caution)
         if strength < 1 or held_out_error(kernel, split) > MAX_ERROR:
             return None

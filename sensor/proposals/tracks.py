@@ -65,7 +65,7 @@ def follow(tracks: list[Track], blobs: list[Blob], time: float, seconds: float, 
         near = [old for old in tracks if _near(old.blob.bounds, blob.bounds) and blob.area >= REMNANT_SHARE * old.peak]
         new = Track(blob, blob.area, time, time, blob.bounds, time, blob.bounds)
         track = replace(max(near, key=lambda old: (old.acts > 0, old.blob.area), default=new))
-        if blob.kind != "rustle" or track.acts > 1:
+        if blob.kind != "rustle" or (track.acts > 1 and blob.area > track.peak / 2):
             track.advance(blob, time, seconds, caution)
             followed.append(track)
     return followed

@@ -36,7 +36,7 @@ def test_boundaries_at_other_strides(step):
     assert near(camera.spans("closed"), (0, 8), (8, 16), (16, 24), within=0.21)
 
 
-@pytest.mark.parametrize("width", [32, 324, 2048])
+@pytest.mark.parametrize("width", [8, 324, 2048])
 def test_noise_gives_no_proposal(width):
     camera = Camera().read(actions([900], width))
     assert camera.of("closed") == []
@@ -47,11 +47,14 @@ def test_constant_features_give_no_proposal():
     assert Camera().read(np.zeros((100, 8))).read(np.ones((100, 16))).of("closed") == []
 
 
-def test_an_action_that_goes_somewhere_scores_above_one_that_does_not():
-    rows = actions([30, 30, 30])
-    rows[30:60] += np.linspace(-0.25, 0.25, 30)[:, None] * np.random.default_rng(1).normal(size=64)
-    first, second, third = (event["score"] for event in Camera().read(rows).of("closed"))
-    assert second > max(first, third)
+def test_a_slow_change_under_the_noise_is_kept():
+    drift = np.linspace(-0.15, 0.15, 100)[:, None] * np.random.default_rng(1).normal(size=64)
+    assert near(Camera().read(actions([100]) + drift).spans("closed"), (0, 100 * STEP))
+
+
+def test_a_brief_action_scores_below_lasting_ones():
+    first, brief, last = (event["score"] for event in Camera().read(actions([30, 9, 30])).of("closed"))
+    assert brief < min(first, last)
 
 
 @pytest.mark.parametrize(("rows", "width"), [(12, 500), (60, 10), (200, 100)])

@@ -184,3 +184,15 @@ def test_sensitivity_decides_about_a_faint_visitor():
 
     assert Camera(sensitivity=0.1).watch(faint, 12).events == []
     assert near(Camera(sensitivity=0.9).watch(faint, 12).spans(), (4, 9))
+
+
+def test_a_fall_gets_a_proposal_of_its_own():
+    def paint(time):
+        if time < 7:
+            return walk(time, (2, 0), (4, 0.5), (7, 0.5))
+        angle = min(90, 120 * (time - 7))
+        return cv2.ellipse(ROOM.copy(), (160, round(99 + angle / 2)), (15, 45), angle, 0, 360, (30, 35, 70), -1)
+
+    start, end = Camera().watch(paint, 10).spans("closed")[-1]
+    assert 6.5 < start < 7.8
+    assert end > 9.9
