@@ -24,6 +24,12 @@ class CameraStatus:
     reconnects: int = 0
 
 
+@dataclass
+class OutputStatus:
+    seq: int = 0  # it has dealt with the events up to this one
+    problem: str | None = None
+
+
 @dataclass(frozen=True)
 class Status:
     alive: bool = True  # the main loop is turning
@@ -43,6 +49,7 @@ class Host(Protocol):
     settings: Settings  # replaced on a reload
     journal: Journal
     latencies: Histogram
+    outputs: dict[str, OutputStatus]  # each output keeps its own entry, which shows in `status`
 
     def status(self) -> Status: ...
 

@@ -20,7 +20,7 @@ from sensor.daemon.reloading import reloaded
 from sensor.daemon.worker import Worker
 from sensor.errors import InputError, SensorError
 from sensor.outputs.zeromq import ZeroMqOutput
-from sensor.status import Status
+from sensor.status import OutputStatus, Status
 from sensor.steps import Picture
 from sensor.storage.journal import Journal
 
@@ -40,6 +40,7 @@ class Daemon:
     ) -> None:
         self.settings = settings
         self.journal = journal
+        self.outputs: dict[str, OutputStatus] = {}
         self._read_settings = read_settings
         self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()  # safe in signal handlers
         post = self._inbox.put
@@ -180,6 +181,8 @@ class Daemon:
         for name, camera in cameras.items():
             if camera.status.state == "offline":
                 problems.append(f"camera {name}: {camera.status.reason}")
+        outputs = self.outputs.copy()
+        problems += [f"{name}: {output.problem}" for name, output in outputs.items() if output.problem]
         return Status(
             ready=ready,
             problems=problems,
@@ -190,6 +193,7 @@ class Daemon:
                 "steps": sum(camera.ring.behind for camera in cameras.values()),
                 "labels": len(self._labeler.queue),
                 "messages": self._inbox.qsize(),
+                **{name: max(0, self.journal.seq - output.seq) for name, output in outputs.items()},
             },
             seq=self.journal.seq,
             stored=self.journal.problem is None,
