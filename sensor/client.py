@@ -82,6 +82,7 @@ class Client:
         self._position = _Position(Path(position_file) if position_file else None, since)
         self._ready: deque[Event] = deque()  # the events that directly follow the position
         self._in_hand = False
+        self._replayed_until = -math.inf
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._live = self._subscribe()
         self._replay: zmq.Socket[bytes] | None = None  # open while a request is out
@@ -162,7 +163,10 @@ class Client:
         if same_journal and message["seq"] - is_event == position.seq:
             if is_event:
                 self._ready.append(message)
-        elif not (same_journal and is_event and message["seq"] <= position.seq):
+            return
+        # A heartbeat that is behind us is either overtaken by a replay, or from a journal restored from a backup.
+        overtaken = is_event or message["at_utc"] <= self._replayed_until
+        if not (same_journal and overtaken and message["seq"] <= position.seq):
             self._ask(position.seq or 0)
 
     def _take_reply(self, reply: dict[str, Any]) -> None:
@@ -178,6 +182,8 @@ class Client:
             self._on_notice(Notice("expired", f"events {after + 1} to {after + expired} are no longer in the journal"))
             position.seq = after + expired
         self._ready.extend(reply["events"])
+        if reply["events"]:
+            self._replayed_until = reply["events"][-1]["at_utc"]
         if (reached := after + expired + len(reply["events"])) < reply["newest"]:
             self._ask(reached)
 

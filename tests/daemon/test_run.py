@@ -49,6 +49,7 @@ def test_two_rtsp_cameras_give_named_events_and_a_clean_stop(rtsp, street, carph
         with replayed:
             first_line = replayed.stdout.readline()
             replayed.send_signal(signal.SIGINT)
+            replayed.communicate()
         assert "status" in first_line and replayed.returncode == 0
 
         children = sensor.children()

@@ -80,12 +80,12 @@ class RtspServer:
         for process in [self._process, *self._publishers.values()]:
             process.send_signal(signal.SIGCONT)
 
-    def publish(self, file, path="cam"):
+    def publish(self, file, path="cam", skip=0):
         if old := self._publishers.get(path):
             old.kill()
             old.wait()
         self._files[path] = file
-        play = ["-v", "fatal", "-re", "-stream_loop", "-1", "-i", file, "-c", "copy"]
+        play = ["-v", "fatal", "-re", "-stream_loop", "-1", "-ss", str(skip), "-i", file, "-c", "copy"]
         self._publishers[path] = subprocess.Popen(
             [program("ffmpeg"), *play, "-f", "rtsp", "-rtsp_transport", "tcp", self.url(path)], stdin=subprocess.DEVNULL
         )

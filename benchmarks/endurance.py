@@ -1,0 +1,71 @@
+"""A day of stream time through the proposer and the journal, to show that a step's cost stays flat.
+
+    python -m benchmarks.endurance [--hours 24]
+
+Busy and idle footage alternate. Its pictures and features are made once, and played again and again.
+"""
+
+import argparse
+import itertools
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import psutil
+
+from benchmarks.rig import DATA, REELS, hardware
+from sensor.capture.recording import Recording
+from sensor.config.loading import load_settings
+from sensor.events import unnamed
+from sensor.features.registry import open_backbone, step_format
+from sensor.pipeline import Pipeline
+from sensor.proposals.registry import proposer_factory
+from sensor.storage.journal import Journal
+
+REPORTS = 6
+
+
+class Remembered:
+    """Stands in for the backbone, with what the real one gave for this step."""
+
+    features = None
+
+    def extract(self, windows):
+        return [self.features]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hours", type=float, default=24)
+    hours, settings = parser.parse_args().hours, load_settings()
+    form, backbone, lap = step_format(settings), open_backbone(settings), []
+    for path in (DATA / "fixed" / "table-visits.mp4", REELS[0]):
+        with Recording(path) as recording:
+            for step in recording.steps(form):
+                small = cv2.resize(step.picture, (320, 180), interpolation=cv2.INTER_AREA)
+                lap.append((replace(step, picture=small), backbone.extract([(step, step)])[0]))
+
+    pipeline, remembered = Pipeline("camera", "", proposer_factory(settings)(settings, "camera")), Remembered()
+    steps, per_report = enumerate(itertools.cycle(lap)), round(hours * 3600 / form.seconds / REPORTS)
+    print(f"{hardware()}\nhours  CPU ms a step  events  memory MB")
+    with tempfile.TemporaryDirectory() as folder, closing(Journal(Path(folder), "box", settings.journal)) as journal:
+        for report in range(1, REPORTS + 1):
+            began = time.process_time()
+            for index, (step, remembered.features) in itertools.islice(steps, per_report):
+                timed = replace(step, start=index * form.seconds, end=(index + 1) * form.seconds)
+                for event in pipeline.push(timed, remembered).events:
+                    journal.append(event)
+                    if event["type"] == "closed":
+                        journal.append(unnamed(event, "not looked at"))
+                if index % 4 == 0:
+                    journal.maintain()
+            cost, memory = (time.process_time() - began) / per_report * 1000, psutil.Process().memory_info()
+            own = (memory.rss - memory.shared) / 1e6
+            print(f"{hours * report / REPORTS:5.1f}  {cost:13.2f}  {journal.seq:6}  {own:9.0f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

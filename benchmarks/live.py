@@ -1,0 +1,74 @@
+"""Live RTSP cameras on loopback: skipped steps, label delay, CPU, memory and start-up.
+
+python -m benchmarks.live --busy 4 --idle 20 --minutes 10 [flags for run]
+"""
+
+import argparse
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from benchmarks.rig import ACTIONS, EMPTY_ROOM, REELS, footage, hardware, readings, total
+from tests.support.command import of_type
+from tests.support.daemon import Sensor, broken_promises
+from tests.support.programs import wait_for
+from tests.support.rtsp import RtspServer
+
+SAMPLE_SECONDS = 10
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("--busy", type=int, default=1)
+    parser.add_argument("--idle", type=int, default=0)
+    parser.add_argument("--minutes", type=float, default=10)
+    arguments, flags = parser.parse_known_args()
+    busy, idle = [footage(reel) for reel in REELS], footage(EMPTY_ROOM)
+
+    with tempfile.TemporaryDirectory() as folder, RtspServer(Path(folder)) as server:
+        # Each busy camera is somewhere else in its footage. The idle ones share a stream, to spare the cores.
+        sources = [f"busy{n}={server.publish(busy[n % 3], f'busy{n}', n // 3 * 37)}" for n in range(arguments.busy)]
+        if arguments.idle:
+            url = server.publish(idle, "idle")
+            sources += [f"idle{n}={url}" for n in range(arguments.idle)]
+        began = time.monotonic()
+        with Sensor(Path(folder), *sources, "--actions-file", ACTIONS, *flags) as sensor:
+            wait_for(lambda: any(c["steps"] for c in sensor.health().get("cameras", {}).values()), 600)
+            start_up = time.monotonic() - began
+            samples, lags, began = [readings(sensor)], [], time.monotonic()
+            while time.monotonic() - began < arguments.minutes * 60:
+                time.sleep(SAMPLE_SECONDS)
+                samples.append(readings(sensor))
+                lags += [camera["lag"] for camera in sensor.health()["cameras"].values()]
+            seconds, health = time.monotonic() - began, sensor.health()
+            sensor.stop()
+
+    cameras, quarter = health["cameras"].values(), max(1, len(samples) // 4)
+    closed_at = {event["id"]: event["at_utc"] for event in of_type(sensor.events, "closed")}
+    labeled = of_type(sensor.events, "labeled")
+    delays = [event["at_utc"] - closed_at[event["id"]] for event in labeled] or [np.nan]
+    cores = {name: (samples[-1][name]["cpu"] - first["cpu"]) / seconds for name, first in samples[0].items()}
+    early, late = (
+        median(total(s, "own") for s in part) for part in (samples[quarter : 2 * quarter], samples[-quarter:])
+    )
+    print(f"{hardware()}; {health['providers']}")
+    print(f"{arguments.busy} busy and {arguments.idle} idle cameras for {seconds:.0f} s {' '.join(flags)}")
+    print(f"start-up, to the first step: {start_up:.1f} s")
+    print(f"steps: {sum(c['steps'] for c in cameras)}, skipped: {sum(c['skipped_steps'] for c in cameras)}")
+    print(f"reconnects: {sum(c['reconnects'] for c in cameras)}, worst sampled lag: {max(lags):.2f} s")
+    print(f"proposals: {len(labeled)}, unnamed for lack of time: {sum('error' in event for event in labeled)}")
+    print(f"broken promises: {broken_promises(sensor.events)}")
+    print(f"labeled after closed: median {median(delays):.2f} s, 95th percentile {np.percentile(delays, 95):.2f} s")
+    print(
+        f"CPU: {sum(cores.values()):.3f} cores, PSS: {max(total(s, 'pss') for s in samples[quarter:]):.0f} MB at most"
+    )
+    print(f"own memory: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
+    for name in cores.keys() & {"main", "features", "labeler", "camera busy0", "camera idle0"}:
+        print(f"  {name}: {cores[name]:.3f} cores, {samples[-1][name]['pss']:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""What the speed benchmarks share: footage as cameras send it, and readings of processes."""
+
+import os
+import platform
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+import psutil
+
+from sensor.cores import usable_cores
+from sensor.files import replacing
+from tests.support.rtsp import encode_like_a_camera
+
+DATA = Path(os.environ.get("SENSOR_DATA", Path(__file__).parents[2] / "shared" / "data"))
+CACHE = platformdirs.user_cache_path("action-sensor") / "benchmarks"
+SIZES = {"360p": "640:360", "1080p": "1920:1080"}
+REELS = [DATA / "reels" / f"reel{index}.mp4" for index in range(3)]
+EMPTY_ROOM = DATA / "idle" / "empty-room.mp4"
+ACTIONS = DATA / "reels" / "actions.txt"
+
+
+def footage(source, size="360p", seconds=None):
+    """H.264 at 30 fps, encoded once."""
+    if not source.exists():
+        sys.exit(f"{source} is missing; point SENSOR_DATA at the benchmark sets")
+    path = CACHE / f"{source.stem}-{size}-{seconds or 'whole'}.mp4"
+    if not path.exists():
+        with replacing(path) as draft:
+            encode_like_a_camera(source, draft, SIZES[size], 30, "libx264", *(["-t", str(seconds)] if seconds else []))
+    return path
+
+
+def hardware():
+    cpu = Path("/proc/cpuinfo").read_text()
+    name = re.search(r"model name\s*: (.*)", cpu)
+    features = [flag for flag in ("amx_bf16", "avx512_bf16", "avx512_vnni", "avx_vnni", "asimddp") if flag in cpu]
+    return (
+        f"{name[1] if name else platform.machine()}, {usable_cores()} cores, {' '.join(features) or 'no int8 or bf16'}"
+    )
+
+
+def readings(sensor):
+    """By process: its PSS and its own (anonymous) memory in MB, its open descriptors, and its CPU seconds."""
+    found = {}
+    for process in [psutil.Process(sensor.process.pid), *sensor.children()]:
+        with suppress(psutil.Error, OSError, IndexError, KeyError):  # it may be ending
+            name = "main" if process.pid == sensor.process.pid else process.cmdline()[-1]
+            memory = dict(re.findall(r"(\w+): +(\d+) kB", Path(f"/proc/{process.pid}/smaps_rollup").read_text()))
+            found[name] = {
+                "pss": int(memory["Pss"]) * 1024 / 1e6,
+                "own": int(memory["Anonymous"]) * 1024 / 1e6,
+                "descriptors": process.num_fds(),
+                "cpu": sum(process.cpu_times()[:2]),
+            }
+    return found
+
+
+def total(reading, field):
+    return sum(process[field] for process in reading.values())
