@@ -128,3 +128,14 @@ def test_the_cpp_example_replays_and_follows(wire, tmp_path):
             process.kill()
     assert [int(line.split()[0]) for line in lines] == list(range(3, 604))
     assert lines[-1] == "603 labeled door waving\n"
+
+
+def test_the_robot_example(wire, tmp_path):
+    example = Path(__file__).parents[1] / "examples" / "robot.py"
+    with subprocess.Popen([sys.executable, example, wire.endpoint], cwd=tmp_path, stdout=subprocess.PIPE) as robot:
+        try:
+            wait_for((tmp_path / "robot.position").exists)
+            wire.publish(kind="labeled", id="a", action="waving")
+            assert robot.stdout.readline() == b"door: waving\n"
+        finally:
+            robot.kill()

@@ -27,6 +27,7 @@ class Address:
     location: str = field(repr=False)  # a URL without its login, a device, or a path
     username: str = field(default="", repr=False)
     passwords: tuple[str, ...] = field(default=(), repr=False)  # readings of what was typed, likeliest first
+    decoder: str = "software"  # or the kind of hardware that decodes a stream
 
     @classmethod
     def parse(cls, text: str, username: str | None = None, password: str | None = None) -> Self:

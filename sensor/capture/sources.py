@@ -1,6 +1,5 @@
 """Each kind of source, played once, in real time. Whoever calls `frames` owns the retries."""
 
-import itertools
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -9,6 +8,7 @@ from typing import Protocol
 
 import av
 from av import VideoFrame
+from av.codec.hwaccel import HWAccel
 
 from sensor.capture.address import Address
 from sensor.capture.clock import USUAL_INTERVAL, LiveClock
@@ -78,6 +78,7 @@ class NetworkSource:
     def __init__(self, address: Address, loop: bool, tap: PacketTap | None) -> None:
         self._tap = tap
         self._urls = address.urls()
+        self._hardware = None if address.decoder == "software" else address.decoder
         self._is_rtsp = address.location.startswith("rtsp")
         self._loop = loop
         self.decoder: Decoder | None = None
@@ -106,14 +107,23 @@ class NetworkSource:
         options = {"analyzeduration": "500000", "fpsprobesize": "0"}
         if self._is_rtsp:
             options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
-        for attempt in itertools.count(1):
+        for _ in self._urls[1:]:
             try:
-                return av.open(self._urls[0], options=options, timeout=TIMEOUT, metadata_errors="ignore")
+                return self._open(self._urls[0], options)
             except av.error.HTTPUnauthorizedError:
-                self._urls.append(self._urls.pop(0))
-                if attempt == len(self._urls):
-                    raise
-        raise AssertionError
+                self._urls.append(self._urls.pop(0))  # the reading of the password that works stays in front
+        return self._open(self._urls[0], options)
+
+    def _open(self, url: str, options: dict[str, str]) -> av.container.InputContainer:
+        hardware = HWAccel(self._hardware, allow_software_fallback=False) if self._hardware else None
+        try:
+            return av.open(url, options=options, timeout=TIMEOUT, metadata_errors="ignore", hwaccel=hardware)
+        except (RuntimeError, av.error.PermissionError):
+            if hardware is None:
+                raise
+            raise SourceError(
+                f'{self._hardware} cannot decode it; check the driver, or set decoder = "software"'
+            ) from None
 
 
 class DeviceSource:

@@ -1,7 +1,8 @@
 """Settings of one camera."""
 
 import re
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, SecretStr
 
@@ -31,6 +32,7 @@ class CameraSettings(Section):
     source: SecretStr | None = None  # without one, the rest applies to a source given on the command line
     username: str | None = None
     password: SecretStr | None = None
+    decoder: Literal["software", "cuda", "qsv"] = "software"
     loop: bool = False
     record: bool = True  # snapshots and clips
     actions: Phrases | None = None
@@ -41,4 +43,4 @@ class CameraSettings(Section):
     def address(self) -> Address:
         assert self.source is not None
         password = self.password.get_secret_value() if self.password else None
-        return Address.parse(self.source.get_secret_value(), self.username, password)
+        return replace(Address.parse(self.source.get_secret_value(), self.username, password), decoder=self.decoder)

@@ -4,7 +4,9 @@ import socket
 import threading
 import time
 from contextlib import closing, suppress
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import cv2
 import pytest
@@ -64,6 +66,13 @@ def test_mjpeg_over_http_is_timed_by_arrival(mjpeg_camera):
 def test_a_wrong_password_says_so_and_no_more(mjpeg_camera):
     with pytest.raises(LoginRefused, match=r"^wrong user name or password; check them$"):
         play(open_source(Address.parse(f"http://admin:hunter2@{mjpeg_camera}"), False))
+
+
+@pytest.mark.skipif(Path("/dev/nvidiactl").exists(), reason="this machine has a GPU")
+def test_hardware_decoding_that_cannot_start_says_so(mjpeg_camera):
+    address = replace(Address.parse(f"http://admin:{PASSWORD}@{mjpeg_camera}"), decoder="cuda")
+    with pytest.raises(SourceError, match="cuda cannot decode"):
+        play(open_source(address, False), 1)
 
 
 def test_a_camera_that_accepts_and_sends_nothing_times_out(monkeypatch):

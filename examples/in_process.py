@@ -1,0 +1,20 @@
+"""Pushes frames into the sensor from your own program: python in_process.py VIDEO"""
+
+import sys
+
+import cv2
+
+from sensor.embedded import Watcher
+
+
+def show(events):
+    for event in events:
+        if event["type"] == "labeled":
+            print(event["start"], event["end"], event["action"])
+
+
+watcher = Watcher("head", actions=["riding a bicycle", "waving"])
+video = cv2.VideoCapture(sys.argv[1])
+while (read := video.read())[0]:
+    show(watcher.push(read[1], video.get(cv2.CAP_PROP_POS_MSEC) / 1000, bgr=True))
+show(watcher.flush())

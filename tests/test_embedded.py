@@ -1,0 +1,37 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from sensor.embedded import Watcher
+from tests.support.command import json_output
+from tests.support.daemon import broken_promises
+from tests.support.video import read_pictures
+
+pytestmark = pytest.mark.usefixtures("store")
+
+
+def test_pushed_frames_give_the_events_of_analyze(bikes):
+    def essence(events):
+        return [[event.get(key) for key in ("seq", "type", "start", "end", "at", "action")] for event in events]
+
+    watcher, pictures, events = Watcher(actions=["riding a bicycle"]), read_pictures(bikes), []
+    buffer = np.empty_like(pictures[0])
+    for index, picture in enumerate(pictures):
+        buffer[:] = picture
+        events += watcher.push(buffer, 1.8e9 + index / 25)
+    events += watcher.flush()
+    assert essence(events) == essence(json_output("analyze", bikes, "--actions", "riding a bicycle"))
+
+    later = [event for index, picture in enumerate(pictures[:75]) for event in watcher.push(picture, index / 25)]
+    later += watcher.flush()
+    assert later[0]["start"] >= 10 and broken_promises(later) == []
+    with pytest.raises(ValueError, match="uint8"):
+        watcher.push(buffer / 255, 0)
+
+
+def test_the_example(bikes):
+    example = Path(__file__).parents[1] / "examples" / "in_process.py"
+    assert "riding a bicycle" in subprocess.check_output([sys.executable, example, bikes], text=True)
