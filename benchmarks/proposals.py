@@ -1,6 +1,6 @@
 """Measures the default proposer on the benchmark sets, with the pipeline of `analyze` and the scoring of `eval`.
 
-python benchmarks/proposals.py [--baselines] [--ablation] [--robustness]
+python benchmarks/proposals.py [--baselines] [--ablation] [--robustness] [--cost]
 
 SENSOR_DATA names the folder of sets. The exit status is 1 if the default proposer misses a target.
 """
@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
+from time import thread_time
 from unittest.mock import patch
 
 import av
@@ -33,6 +34,7 @@ from sensor.evaluation.truth import read_truth
 from sensor.features.backbone import Features, Window
 from sensor.features.registry import backbone_card, open_backbone
 from sensor.inference.store import ModelStore
+from sensor.proposals.adaptive import AdaptiveProposer
 from sensor.proposals.scene import Sight
 from sensor.steps import Picture, StepFormat
 
@@ -189,6 +191,23 @@ def print_row(title: str, row: Row) -> None:
     print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
+def print_cost(backbone: RememberingBackbone) -> None:
+    cv2.setNumThreads(1)
+    for file in ("idle/empty-room.mp4", "fixed/table-visits.mp4", "reels/reel0.mp4"):
+        for size in ((640, 360), (960, 540)):
+            proposer, costs = AdaptiveProposer(Settings(), "camera"), []
+            with Recording(DATA / file) as recording:
+                for step in recording.steps(StepFormat()):
+                    feature, picture = backbone.extract([(step, step)])[0].vector, cv2.resize(step.picture, size)
+                    began = thread_time()
+                    needed = proposer.look(step.time, picture).needs_feature
+                    looked = thread_time()
+                    proposer.push(step.start, step.end, feature if needed else None)
+                    costs.append((looked - began, thread_time() - looked, needed))
+            look, push, needed = np.mean(costs, axis=0)
+            print(f"{file} at {size}: look {1e3 * look:.2f} ms, push {1e3 * push:.2f} ms, features for {needed:.0%}")
+
+
 def meets_targets(row: Row) -> bool:
     verdicts = []
     for targets, sign, words in ((AT_LEAST, 1, "at least"), (AT_MOST, -1, "at most")):
@@ -203,7 +222,7 @@ def meets_targets(row: Row) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     extras = {"baselines": baselines, "ablation": ablations, "robustness": robustness}
-    for name in extras:
+    for name in (*extras, "cost"):
         parser.add_argument(f"--{name}", action="store_true")
     chosen = vars(parser.parse_args())
     if not DATA.is_dir():
@@ -216,6 +235,8 @@ def main() -> int:
         for title, row in rows(backbone) if chosen[name] else ():
             print_row(title, row)
     print()
+    if chosen["cost"]:
+        print_cost(backbone)
     return 0 if meets_targets(default) else 1
 
 

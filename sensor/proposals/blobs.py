@@ -18,10 +18,10 @@ MOVING_CELLS = 2, 12  # the least and the most that this asks for
 SAME_PATTERN = 0.8  # unrelated pictures agree at about 0.4
 SHARP_EDGE = 0.65  # the least slope of an outline, over the least contrast
 SHARP_SHARE = 0.3  # of the blob's side, that must be so sharp
-MIN_FILL = 0.15, 0.45  # the share of a thing's cells that surely differ, in calm and in wind
-WINDY_CELLS = 80
+MIN_FILL = 0.15, 0.43  # the share of a thing's cells that surely differ, in calm and in wind
+WIND_CELLS = 15, 60  # stirring nearby, in calm and in wind
 SWAY_CELLS = 4
-SWAY_MARGIN = 1.5
+SWAY_MARGIN = 2.5
 GHOST_EDGE = 0.6  # the outline's strength in the picture, over that in the empty scene
 
 # A ghost is the place of something that was taken for background and has left.
@@ -66,9 +66,9 @@ def find_blobs(difference: Difference, moved: Mask) -> list[Blob]:
         cells = labels[around] == label
         needed = min(max(MOVING_CELLS[0], MOVING_SHARE * area), MOVING_CELLS[1])
         moving = bool(np.count_nonzero(moved[around] & cells) >= needed)
-        wind = difference.wind[top + height // 2, left + width // 2]
-        ragged = area / stats[label, cv2.CC_STAT_AREA] < np.interp(wind, (0, WINDY_CELLS), MIN_FILL)
-        kind = "rustle" if ragged else _kind(difference, around, cells)
+        wind = float(np.interp(difference.wind[top + height // 2, left + width // 2], WIND_CELLS, (0, 1)))
+        ragged = area / stats[label, cv2.CC_STAT_AREA] < np.interp(wind, (0, 1), MIN_FILL)
+        kind = "rustle" if ragged else _kind(difference, around, cells, wind)
         blobs.append(Blob(kind, bounds, labels[window(bounds)] == label, area, moving))
     return blobs
 
@@ -80,14 +80,15 @@ def pattern_agreement(now: tuple[Plane, Plane], was: tuple[Plane, Plane]) -> flo
     return float(shared / (np.sqrt(now_energy * was_energy) + 1e-6))
 
 
-def _kind(difference: Difference, around: Window, cells: Mask) -> Kind:
+def _kind(difference: Difference, around: Window, cells: Mask, wind: float) -> Kind:
     picture, expected = difference.picture[around], difference.expected[around]
     changed = difference.changed[around] & cells
     area = np.count_nonzero(changed)
     # What only sways shows no colour that was not close by, and its differences cancel out.
+    # So do two people who wrestle, but nothing stirs around them.
     novel = grid.excess_over(picture, expected, SWAY_CELLS)[changed] > difference.floor / 2
     cancelled = difference.rustle[around][changed].sum() / difference.excess[around][changed].sum()
-    if np.count_nonzero(novel) / area < SWAY_MARGIN * cancelled:
+    if np.count_nonzero(novel) / area < SWAY_MARGIN * wind * cancelled:
         return "rustle"
     now_x, now_y, was_x, was_y = (slope[cells] for colours in (picture, expected) for slope in grid.slopes(colours))
     sharp = np.count_nonzero(_length(now_x - was_x, now_y - was_y) > SHARP_EDGE * difference.floor)

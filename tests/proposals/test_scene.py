@@ -196,3 +196,24 @@ def test_a_fall_gets_a_proposal_of_its_own():
     start, end = Camera().watch(paint, 10).spans("closed")[-1]
     assert 6.5 < start < 7.8
     assert end > 9.9
+
+
+@pytest.mark.parametrize("change", [infrared, lambda picture: 1.3 * picture])
+def test_someone_standing_still_outlasts_a_change_of_light(change):
+    def paint(time):
+        picture = walk(time, (2, -0.05), (4, 0.5), (16, 0.5), (18, 1.05))
+        return change(picture) if time > 8 else picture
+
+    assert near(Camera().watch(paint, 23).spans(), (2, 18))
+
+
+def test_a_clock_that_someone_has_crossed_does_not_hold_the_episode_open():
+    camera = Camera().watch(lambda time: walk(time, (4, 0.9), (9, -0.05), base=with_clock(time, 0.7), y=0.2), 25)
+    assert near(camera.spans(), (4, 9), within=1.5)
+
+
+def test_a_camera_that_starts_black_or_is_knocked_stays_quiet_and_then_works():
+    def paint(time):
+        return ROOM * 0 if time < 1 else ROOM if time < 20 else walk(time, (40, -0.05), (45, 1.05), base=room(7))
+
+    assert near(Camera().watch(paint, 48).spans(), (40, 45))
