@@ -7,6 +7,7 @@ from typing import Any, Literal
 import platformdirs
 from pydantic import Field, model_validator
 
+from sensor.config.alerts import MAX_WEBHOOKS, MqttSettings, WebhookName, WebhookSettings
 from sensor.config.cameras import MAX_CAMERAS, CameraName, CameraSettings
 from sensor.config.console import ConsoleSettings
 from sensor.config.features import FeatureSettings
@@ -38,6 +39,8 @@ class Settings(Section):
     zeromq: ZeroMqSettings = ZeroMqSettings()
     http: HttpAddress = "127.0.0.1:8556"
     console: ConsoleSettings = ConsoleSettings()
+    mqtt: MqttSettings | None = None
+    webhooks: dict[WebhookName, WebhookSettings] = Field({}, max_length=MAX_WEBHOOKS)
     log_format: Literal["text", "json"] = "text"
 
     device: Literal["auto", "cuda", "openvino", "cpu"] = "auto"
@@ -72,6 +75,9 @@ class Settings(Section):
 
     def camera(self, name: str | None) -> CameraSettings:
         return self.cameras.get(name or "") or CameraSettings()
+
+    def watched(self) -> dict[str, CameraSettings]:
+        return {name: camera for name, camera in self.cameras.items() if camera.source}
 
     def phrases(self, camera: str | None) -> Phrases:
         return self.camera(camera).actions or self.actions or default_phrases()

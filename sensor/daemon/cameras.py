@@ -15,10 +15,9 @@ from sensor.features.registry import step_format
 
 def play_orders(settings: Settings) -> dict[str, Play]:
     form = step_format(settings)
-    cameras = {name: camera for name, camera in settings.cameras.items() if camera.source}
     return {
         name: Play(name, camera.address(), camera.loop, form, settings.data_folder())
-        for name, camera in cameras.items()
+        for name, camera in settings.watched().items()
     }
 
 

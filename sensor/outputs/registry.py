@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
+from sensor.outputs.mqtt import publishing
+from sensor.outputs.webhook import calling
 from sensor.status import Host
 
-OUTPUTS: list[Callable[[Host], AbstractContextManager[object]]] = []
+OUTPUTS: list[Callable[[Host], AbstractContextManager[object]]] = [publishing, calling]

@@ -1,0 +1,126 @@
+"""Settings of MQTT and webhooks."""
+
+import re
+import ssl
+import unicodedata
+from pathlib import Path
+from typing import Annotated, Any, Self
+from urllib.parse import SplitResult, urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_validator, model_validator
+
+from sensor.validation import Section
+
+MAX_WEBHOOKS = 64
+MAX_URL_LENGTH = 4000
+
+
+def plain(text: str) -> str:
+    """A name as rules compare it: whatever its case and spacing."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def _checked_url(url: SecretStr, schemes: tuple[str, ...], example: str) -> SecretStr:
+    """The message never quotes it, since it may hold a token."""
+    text = url.get_secret_value().strip()
+    try:
+        parts = urlsplit(text)
+        good = parts.scheme in schemes and (parts.hostname or "").encode("idna") and parts.port != 0
+    except ValueError:
+        good = False
+    if not good or not text.isprintable() or len(text) > MAX_URL_LENGTH:
+        raise ValueError(f"write an address such as {example}")
+    return SecretStr(text)
+
+
+def _checked_prefix(text: str) -> str:
+    if not re.fullmatch(r"[\w .-]+(/[\w .-]+)*/?", text) or len(text) > 200:
+        raise ValueError("a topic is up to 200 letters, digits, spaces, dots and dashes, with / between its levels")
+    return text.rstrip("/")
+
+
+def _checked_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text):
+        raise ValueError("a webhook's name is up to 64 letters from A to Z, digits, dashes and underscores")
+    return text
+
+
+def _split(value: Any) -> Any:
+    return [name for name in value.split(",") if name.strip()] if isinstance(value, str) else value
+
+
+Prefix = Annotated[str, AfterValidator(_checked_prefix)]
+WebhookName = Annotated[str, AfterValidator(_checked_name)]
+Choice = Annotated[tuple[Annotated[str, AfterValidator(plain)], ...], BeforeValidator(_split)]  # empty for any
+
+
+class Server(Section):
+    url: SecretStr
+    ca_file: Path | None = None  # in place of the system's authorities
+    cert_file: Path | None = None
+    key_file: Path | None = None
+
+    @model_validator(mode="after")
+    def _certificates_load(self) -> Self:
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs cert_file; set both")
+        if files := [str(file) for file in (self.ca_file, self.cert_file, self.key_file) if file]:
+            if not self.address().scheme.endswith("s"):
+                raise ValueError(f"certificates need TLS; begin the url with {self.address().scheme}s://")
+            try:
+                self.tls()
+            except OSError as error:
+                raise ValueError(
+                    f"cannot load {', '.join(files)}: {error.strerror}; give PEM files with no passphrase"
+                ) from None
+        return self
+
+    def address(self) -> SplitResult:
+        return urlsplit(self.url.get_secret_value())
+
+    def tls(self) -> ssl.SSLContext:
+        context = ssl.create_default_context(cafile=self.ca_file)
+        if self.cert_file:
+            context.load_cert_chain(self.cert_file, self.key_file, password="")  # never ask at the terminal
+        return context
+
+
+class MqttSettings(Server):
+    username: str | None = None
+    password: SecretStr | None = None
+    topic: Prefix = "action-sensor"
+    discovery: bool = True
+    discovery_topic: Prefix = "homeassistant"
+    hold_seconds: float = Field(10, ge=0, le=3600)  # a phrase stays on for this long after its proposal
+
+    @field_validator("url")
+    @classmethod
+    def _names_a_broker(cls, url: SecretStr) -> SecretStr:
+        if "@" in url.get_secret_value():
+            raise ValueError("take the login out of the address, and set username and password")
+        return _checked_url(url, ("mqtt", "mqtts"), "mqtt://HOST:1883, or mqtts://HOST:8883 for TLS")
+
+    @model_validator(mode="after")
+    def _password_has_a_user(self) -> Self:
+        if self.password and not self.username:
+            raise ValueError("password needs username; set both")
+        return self
+
+
+class WebhookSettings(Server):
+    secret: SecretStr = SecretStr("")
+    cameras: Choice = ()
+    zones: Choice = ()
+    actions: Choice = ()
+    cooldown_seconds: float = Field(300, ge=0, le=86_400)
+
+    @field_validator("url")
+    @classmethod
+    def _names_a_receiver(cls, url: SecretStr) -> SecretStr:
+        return _checked_url(url, ("http", "https"), "https://HOST/PATH")
+
+    @model_validator(mode="after")
+    def _can_sign(self) -> Self:
+        if not self.secret:
+            raise ValueError("requests are signed; set secret to a random text, as from 'openssl rand -hex 32'")
+        return self

@@ -1,0 +1,168 @@
+"""Reads the journal behind the daemon, in a thread, so that a slow or absent reader never slows the sensor."""
+
+import bisect
+import logging
+import math
+import threading
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from sensor.events import Event
+from sensor.outputs.bookmark import Bookmark
+from sensor.status import OutputStatus
+from sensor.storage.journal import Journal, Page
+
+log = logging.getLogger(__name__)
+
+PAGE_EVENTS = 200
+POLL_SECONDS = 0.1
+FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.5, 30.0
+SAVE_SECONDS = 5.0  # for a position that only passed over events; reading those again does no harm
+QUIET_SECONDS = 300.0  # between log lines about trouble
+STOP_SECONDS = 2.0
+KEPT_POSITIONS = 100
+
+
+class Unreachable(Exception):
+    """Try again later. The message is for the log and /healthz, so it holds no secret."""
+
+
+class Refused(Unreachable):
+    """It answered, and said no."""
+
+
+class Destination:
+    """Where events go. Only its follower's thread calls it."""
+
+    warning: str | None = None  # trouble that does not hold events up
+
+    def tend(self) -> None:
+        """Called often, and before each try. May raise Unreachable."""
+
+    def deliver(self, event: Event) -> bool:
+        """False if it is not wanted. After Unreachable, the same event comes again."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Called once, at the end."""
+
+
+class Follower:
+    """Delivers each event at least once, in order. A new bookmark begins at the present."""
+
+    def __init__(
+        self, name: str, journal: Journal, destination: Destination, bookmark: Bookmark, path: Path | None = None
+    ) -> None:
+        self._name = name
+        self._journal = journal
+        self._destination = destination
+        self._bookmark = bookmark
+        self._path = path
+        self._wake, self._stopping = threading.Event(), False
+        self._saved_at = self._logged_at = -math.inf
+        self._unsaved, self._save_problem = True, ""
+        self._logged_trouble = False
+        self.status = OutputStatus()
+        self._locate(journal.after(0, 0))
+        self._save()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._thread.start()
+
+    def retry_now(self) -> None:
+        """For when the settings have changed."""
+        self._logged_at = -math.inf
+        self._wake.set()
+
+    def stop(self) -> None:
+        """It goes on until it has caught up, or until a last try fails."""
+        self._stopping = True
+        self._wake.set()
+
+    def abandon(self) -> None:
+        """Stops, and saves no more."""
+        self._path = None
+        self.stop()
+
+    def join(self, deadline: float) -> None:
+        self._thread.join(max(0.0, deadline - time.monotonic()))
+
+    def _run(self) -> None:
+        retry = FIRST_RETRY_SECONDS
+        while True:
+            self._wake.clear()
+            stopping, before = self._stopping, self.status.seq
+            try:
+                pause, problem = (0.0 if self._deliver_a_page() else POLL_SECONDS), None
+            except Exception as error:
+                # Other messages are left out, since a library may quote an address with its token.
+                problem = str(error) if isinstance(error, Unreachable) else f"failed with {type(error).__name__}"
+                pause = retry if self.status.seq == before else FIRST_RETRY_SECONDS
+            retry = min(2 * pause, LAST_RETRY_SECONDS) if problem else FIRST_RETRY_SECONDS
+            if self._unsaved and (stopping or time.monotonic() - self._saved_at > SAVE_SECONDS):
+                self._save()
+            self._report(problem or self._save_problem or self._destination.warning)
+            if stopping and pause:
+                self._destination.close()
+                return
+            self._wake.wait(pause)
+
+    def _deliver_a_page(self) -> bool:
+        """False once it has caught up."""
+        self._destination.tend()
+        page = self._journal.after(self.status.seq, PAGE_EVENTS)
+        if page.journal != self._following:
+            self._locate(page)
+            return True
+        for event in page.events:
+            sent = self._destination.deliver(event)
+            if missed := event["seq"] - self.status.seq - 1:
+                log.warning("%s: %d events left the journal before they could be delivered", self._name, missed)
+            self._bookmark.positions[page.journal] = self.status.seq = event["seq"]
+            self._unsaved = True
+            if sent:
+                self._save()
+        return bool(page.events)
+
+    def _locate(self, page: Page) -> None:
+        positions = self._bookmark.positions
+
+        def all_new_after(seq: int) -> bool:
+            return all(event["at_utc"] >= self._bookmark.began for event in self._journal.after(seq, 1).events)
+
+        if page.journal in positions:
+            seq = min(positions.pop(page.journal), page.newest)  # it is shorter if it came from a backup
+        elif positions:
+            seq = bisect.bisect_left(range(page.newest), True, key=all_new_after)
+        else:
+            seq = page.newest
+        self._bookmark.positions = dict([*positions.items(), (page.journal, seq)][-KEPT_POSITIONS:])
+        self._following, self.status.seq = page.journal, seq
+
+    def _save(self) -> None:
+        self._saved_at = time.monotonic()
+        try:
+            if path := self._path:
+                self._bookmark.save(path)
+        except OSError as error:
+            self._save_problem = f"cannot save its position ({error.strerror}), so a restart would repeat events"
+        else:
+            self._unsaved, self._save_problem = False, ""
+
+    def _report(self, problem: str | None) -> None:
+        self.status.problem = problem
+        if problem and time.monotonic() - self._logged_at > QUIET_SECONDS:
+            log.warning("%s: %s", self._name, problem)
+            self._logged_at, self._logged_trouble = time.monotonic(), True
+        elif not problem and self._logged_trouble:
+            log.info("%s works again", self._name)
+            self._logged_trouble = False
+
+
+def finish(followers: Collection[Follower]) -> None:
+    """They share one short chance to deliver the last events. What is left goes out after the next start."""
+    deadline = time.monotonic() + STOP_SECONDS
+    for follower in followers:
+        follower.stop()
+    for follower in followers:
+        follower.join(deadline)

@@ -1,0 +1,45 @@
+"""The discovery messages that make each camera a device in Home Assistant."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sensor.events import Event
+from sensor.outputs.topics import Topics, slug
+
+# Home Assistant drops a type that was not declared, and phrases change. So the action is an attribute.
+EVENT_TYPES = ("started", "updated", "labeled", "cancelled", "idle")
+ATTRIBUTES = ("action", "zones", "labels", "box", "id", "episode", "seq", "at_utc")
+
+
+def discovery(root: str, topics: Topics, camera: str, actions: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Topics, each with its retained payload."""
+    device = f"action-sensor--{slug(topics.sensor)}--{slug(camera)}"
+    sensor_up, camera_up = {"topic": topics.availability()}, {"topic": topics.camera(camera, "availability")}
+
+    def entity(component: str, key: str, name: str, state: str, **more: Any) -> tuple[str, str]:
+        config = {
+            "name": name,
+            "unique_id": f"{device}--{key}",
+            "state_topic": state,
+            "qos": 1,
+            "availability": [sensor_up, camera_up],
+            "availability_mode": "all",
+            "device": {"identifiers": [device], "name": camera, "model": f"action-sensor on {topics.sensor}"},
+            "origin": {"name": "action-sensor"},
+        }
+        return f"{root}/{component}/{device}/{key}/config", json.dumps(config | more)
+
+    yield entity("binary_sensor", "activity", "Activity", topics.camera(camera, "activity"), device_class="motion")
+    # The last events of a camera come after it has gone offline.
+    event = {"event_types": EVENT_TYPES, "availability": [sensor_up]}
+    yield entity("event", "event", "Event", topics.camera(camera, "home_assistant"), **event)
+    for action in actions:
+        yield entity("binary_sensor", f"action-{slug(action)}", action, topics.action(camera, action))
+
+
+def entity_event(event: Event) -> str | None:
+    """The payload for a camera's event entity."""
+    if event["type"] not in EVENT_TYPES:
+        return None
+    return json.dumps({"event_type": event["type"], **{name: event.get(name) for name in ATTRIBUTES}})

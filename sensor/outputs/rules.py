@@ -1,0 +1,45 @@
+"""Which events are worth an alert."""
+
+from sensor.config.alerts import WebhookSettings, plain
+from sensor.config.settings import Settings
+from sensor.events import Event
+
+Fired = dict[str, float]  # `at_utc` of the last alert, by episode and action
+
+
+def fires(rule: WebhookSettings, event: Event, fired: Fired) -> bool:
+    if event["type"] not in ("updated", "labeled") or not event.get("action"):
+        return False
+    facts = (rule.cameras, [event["camera"]]), (rule.zones, event.get("zones", [])), (rule.actions, [event["action"]])
+    chosen = all(not wanted or any(plain(name) in wanted for name in names) for wanted, names in facts)
+    return chosen and not (_key(event) in fired and _cooling(rule, event, fired[_key(event)]))
+
+
+def note_firing(rule: WebhookSettings, event: Event, fired: Fired) -> None:
+    """Only time forgets an episode, since its last `labeled` comes after its `idle`."""
+    for key in [key for key, at_utc in fired.items() if not _cooling(rule, event, at_utc)]:
+        del fired[key]
+    fired[_key(event)] = event["at_utc"]
+
+
+def unknown_name(rule: WebhookSettings, settings: Settings) -> str | None:
+    """A misspelt name would keep a rule silent for ever."""
+    cameras = [name for name in settings.cameras if not rule.cameras or plain(name) in rule.cameras]
+    known = (
+        ("camera", rule.cameras, cameras),
+        ("zone", rule.zones, [zone for name in cameras for zone in settings.camera(name).zones]),
+        ("action", rule.actions, [getattr(p, "name", p) for name in cameras for p in settings.phrases(name)]),
+    )
+    for kind, wanted, names in known:
+        if unknown := sorted(set(wanted) - set(map(plain, names))):
+            return f"it waits for the {kind} '{unknown[0]}', which is not being watched; add it, or correct the rule"
+    return None
+
+
+def _key(event: Event) -> str:
+    return f"{event['episode']} {event['action']}"
+
+
+def _cooling(rule: WebhookSettings, event: Event, fired_at: float) -> bool:
+    # By the events' own times, so that a backlog gives the alerts that would have been sent live.
+    return bool(abs(event["at_utc"] - fired_at) < rule.cooldown_seconds)

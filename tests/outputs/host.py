@@ -1,0 +1,59 @@
+"""The daemon as outputs see it: real settings and a real journal, without cameras."""
+
+import tomllib
+from contextlib import ExitStack
+
+from sensor.config.settings import Settings
+from sensor.events import new_event
+from sensor.outputs.registry import OUTPUTS
+from sensor.status import CameraStatus, Status
+from sensor.storage.journal import Journal
+from tests.support.programs import wait_for
+
+CAMERAS = """
+name = "box"
+actions = ["climbing a fence", "walking"]
+cameras.door = {source = "rtsp://127.0.0.1:1/door", zones.porch = [[0, 0], [1, 0], [1, 1]]}
+"""
+
+
+class Host:
+    def __init__(self, folder, text, cameras=CAMERAS):
+        self.folder = folder / "data"
+        self.folder.mkdir(exist_ok=True)
+        self.cameras = {"door": CameraStatus("door", "online")}
+        self.configure(text, cameras)
+        self.journal = Journal(self.folder, "box", self.settings.journal)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        self.journal.close()
+
+    def start(self):
+        self.outputs, self._stack = {}, ExitStack()
+        for output in OUTPUTS:
+            self._stack.enter_context(output(self))
+
+    def stop(self):
+        self._stack.close()
+
+    def configure(self, text, cameras=CAMERAS):
+        self.settings = Settings.checked({**tomllib.loads(cameras + text), "data_dir": self.folder}, "settings")
+
+    def status(self):
+        return Status(cameras=self.cameras)
+
+    def publish(self, kind="labeled", camera="door", episode="e1", **fields):
+        event = new_event(kind, camera, "door.mp4", 0.0, id="p", episode=episode, start=0.0, end=1.0, **fields)
+        return self.journal.append(event)
+
+    def problem(self, name, words=""):
+        wait_for(lambda: words in (self.outputs[name].problem or "") and self.outputs[name].problem, 30, words)
+        return self.outputs[name].problem
+
+    def settle(self, name):
+        wait_for(lambda: name in self.outputs and self.outputs[name].seq == self.journal.seq, 30, f"the end of {name}")

@@ -1,0 +1,140 @@
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sensor.outputs.topics import slug
+from tests.outputs.host import CAMERAS, Host
+from tests.support.mqtt import Mosquitto
+from tests.support.programs import wait_for
+from tests.support.webhooks import self_signed
+
+BOX, DOOR = "action-sensor/box", "action-sensor/box/door"
+NAME = "mqtt broker"
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Mosquitto(tmp_path) as broker:
+        yield broker
+
+
+@pytest.fixture
+def heard(broker):
+    with broker.subscriber() as subscriber:
+        yield subscriber
+
+
+def mqtt(broker, more=""):
+    return f"[mqtt]\nurl = '{broker.url}'\n{more}\n"
+
+
+def entities(heard):
+    return {topic: json.loads(text) for topic, text in heard.latest("homeassistant/#").items()}
+
+
+def names(heard):
+    return {(config["device"]["name"], config["name"]) for config in entities(heard).values()}
+
+
+def test_sensors_turn_on_and_clear(tmp_path, broker, heard):
+    fence, walking = f"{DOOR}/actions/climbing_a_fence", f"{DOOR}/actions/walking"
+    with Host(tmp_path, mqtt(broker, "hold_seconds = 0.5")) as host:
+        heard.expect_state(f"{BOX}/availability", "online")
+        sent = [host.publish("started"), host.publish("updated", action="walking")]
+        heard.expect_state(walking, "ON")
+        sent += [host.publish("closed"), host.publish("idle"), host.publish(action="climbing a fence")]
+        wait_for(lambda: heard.texts(fence) == heard.texts(walking) == ["OFF", "ON", "OFF"], 30)
+        sent += [host.publish("started"), host.publish("updated", action="walking"), host.publish("cancelled")]
+        wait_for(lambda: heard.texts(walking) == ["OFF", "ON", "OFF", "ON", "OFF"], 30)
+        host.cameras["door"].state = "offline"
+        heard.expect_state(f"{DOOR}/availability", "offline")
+        assert heard.texts(f"{DOOR}/activity") == ["OFF", "ON", "OFF", "ON", "OFF"]
+    heard.expect_state(f"{BOX}/availability", "offline")
+    assert heard.events == sent
+    (entity,) = [config for topic, config in entities(heard).items() if topic.startswith("homeassistant/event/")]
+    fired = [json.loads(text) for text in heard.texts(entity["state_topic"])]
+    assert {event["event_type"] for event in fired} == set(entity["event_types"])
+    assert [event["action"] for event in fired if event["event_type"] == "labeled"] == ["climbing a fence"]
+
+
+def test_discovery_follows_the_settings_even_across_a_restart(tmp_path, broker, heard):
+    odd = ["a/b + #c", "A/B + #C", "{{ states }}", "跌倒"]
+    yard = f"cameras.'Hof Süd' = {{source = 'rtsp://127.0.0.1:1/', actions = {odd}}}\n"
+    door = {("door", name) for name in ("Activity", "Event", "climbing a fence", "walking")}
+    with Host(tmp_path, mqtt(broker)) as host:
+        wait_for(lambda: names(heard) == door, 30)
+        host.configure(yard + mqtt(broker), CAMERAS.replace(', "walking"', ""))
+        both = door - {("door", "walking")} | {("Hof Süd", name) for name in ("Activity", "Event", *odd)}
+        wait_for(lambda: names(heard) == both, 30)
+    with broker.subscriber() as late:  # as Home Assistant is, after its own restart
+        wait_for(lambda: late.latest().keys() == heard.latest().keys() and names(late) == both, 30)
+        configs = entities(late)
+        assert len({config["unique_id"] for config in configs.values()}) == len(both)
+        for topic, config in configs.items():
+            assert re.fullmatch(r"homeassistant/(binary_sensor|event)(/[a-zA-Z0-9_-]+){2}/config", topic)
+            assert all(late.latest()[entry["topic"]] == "offline" for entry in config["availability"])
+            assert "event_types" in config or late.latest()[config["state_topic"]] == "OFF"
+    with Host(tmp_path, mqtt(broker)):
+        wait_for(lambda: names(heard) == door and not heard.latest(f"{BOX}/Hof Süd/#"), 30)
+
+
+def test_outages_and_restarts_lose_nothing(tmp_path, broker, heard):
+    with Host(tmp_path, mqtt(broker)) as host:
+        sent = [host.publish("started")]
+        host.settle(NAME)
+        broker.stop()
+        sent += [host.publish("updated", action="walking") for _ in range(250)]
+        host.problem(NAME)
+        broker.start()
+        host.settle(NAME)
+        broker.stop()
+        sent.append(host.publish("closed"))
+    broker.start()
+    with Host(tmp_path, mqtt(broker)):
+        heard.expect("closed")
+    assert list({event["seq"]: event for event in heard.events}.values()) == sent
+
+
+def test_tls_and_credentials(tmp_path, caplog):
+    certificate, key = files = self_signed(tmp_path)
+    trust = f"ca_file = '{certificate}'\n"
+    identity = f"{trust}cert_file = '{certificate}'\nkey_file = '{key}'\nusername = 'box'\n"
+    with (
+        Mosquitto(tmp_path, ("box", "pä55 w#rd"), files) as broker,
+        broker.subscriber() as heard,
+        Host(tmp_path, mqtt(broker)) as host,
+    ):
+        event = host.publish("started")
+        host.problem(NAME, "CERTIFICATE_VERIFY_FAILED")
+        host.configure(mqtt(broker).replace("mqtts:", "mqtt:"))
+        host.problem(NAME, "needs TLS")
+        host.configure(mqtt(broker, f"{identity}password = 'wr0ng'"))
+        host.problem(NAME, "check username and password")
+        host.configure(mqtt(broker, f"{identity}password = 'pä55 w#rd'"))
+        assert heard.expect("started") == event
+    assert "refused the connection" in caplog.text and "wr0ng" not in caplog.text
+
+
+def test_events_wait_when_they_are_forbidden_but_not_when_only_discovery_is(tmp_path):
+    with (
+        Mosquitto(tmp_path, writable=["allowed/#"]) as broker,
+        broker.subscriber() as heard,
+        Host(tmp_path, mqtt(broker)) as host,
+    ):
+        event = host.publish("started")
+        host.problem(NAME, f"refused {DOOR}/")
+        host.configure(mqtt(broker, "topic = 'allowed'"))
+        assert heard.expect("started") == event
+        host.problem(NAME, "refused homeassistant/")
+        host.configure(mqtt(broker, "topic = 'allowed'\ndiscovery = false"))
+        wait_for(lambda: not host.outputs[NAME].problem, 30)
+
+
+@given(st.sets(st.text("aA _-/#+é", min_size=1, max_size=4) | st.text(min_size=1)))
+def test_slugs_are_safe_and_distinct(texts):
+    slugs = set(map(slug, texts))
+    assert len(slugs) == len(texts)
+    assert all(re.fullmatch("[a-z0-9_]+(-[0-9a-f]{8})?", text) for text in slugs)
