@@ -1,20 +1,27 @@
 """The labelling stage as `analyze` and the daemon use it: a job in, an event out."""
 
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+
+from sensor.config.phrases import Phrase, Phrases
 from sensor.config.settings import Settings
-from sensor.errors import InputError
 from sensor.events import Embedding, Event, unnamed
-from sensor.inference.cards import Card, load_card
-from sensor.inference.store import ModelStore
+from sensor.labelers import labeler_cards, open_labeler
 from sensor.labeling.evidence import Evidence
+from sensor.labeling.labeler import Naming, Request
+from sensor.labeling.scoring import Space
+from sensor.storage.scenes import Scenes
+
+__all__ = ["LabelJob", "Named", "Namer", "labeler_cards", "name_fields", "threshold_of"]
 
 LABELS_PER_EVENT = 5
 
 
 @dataclass(frozen=True)
 class LabelJob:
-    event: Event  # the `closed` event of the proposal
+    event: Event  # the proposal's `closed`, or an `updated` that lacks only its name
     evidence: Evidence
 
 
@@ -24,37 +31,64 @@ class Named:
     embedding: Embedding | None = None
 
 
-def labeler_cards(settings: Settings) -> list[Card]:
-    """The models to pull before a Namer starts."""
-    if settings.labeler != "siglip":
-        raise InputError(f"there is no labeler called '{settings.labeler}'; choose siglip")
-    return [load_card("siglip")]
-
-
 class Namer:
     def __init__(self, settings: Settings) -> None:
-        from sensor.inference.siglip import ImageTower, TextTower
-        from sensor.labeling.image_text import ImageTextLabeler
-
-        store, runtime = ModelStore(settings.models_dir), settings.runtime()
-        self._labeler = ImageTextLabeler(ImageTower(store, runtime), TextTower(store, runtime))
+        self._labeler = open_labeler(settings)
         self.provider = self._labeler.provider
+        self._scenes = Scenes(settings.data_dir)
+        self._said: dict[str, tuple[str, str | None]] = {}  # by camera: the open proposal, and its provisional name
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
         """Takes up new phrases. If it raises, the old ones stay."""
         for camera in (None, *settings.cameras):
-            self._labeler.prepare(settings.phrases(camera))
+            self._labeler.space.prepare(settings.phrases(camera))
         self._settings = settings
 
     def name(self, job: LabelJob, hurry: bool = False) -> Named | None:
         """None if there is nothing new to say; never for a `closed` proposal."""
-        if not job.evidence.moments:
-            return Named(unnamed(job.event, "no pictures"))
-        naming = self._labeler.name(job.evidence, self._settings.phrases(job.event["camera"]), hurry)
-        labels = [{"name": name, "score": round(score, 4)} for name, score in naming.labels[:LABELS_PER_EVENT]]
-        event = {**job.event, "type": "labeled", "action": naming.action, "labels": labels, "box": naming.box}
-        return Named(event, naming.embedding)
+        event, camera, space = job.event, job.event["camera"], self._labeler.space
+        final = event["type"] == "closed"
+        if not job.evidence.actors:
+            return Named(unnamed(event, "no pictures")) if final else None
+        phrases = self._settings.phrases(camera)
+        scene = self._scenes.of(camera) if self._settings.labeling.scene_correction else None
+        span = event["start"], event["end"] if final else event["at"]
+        request = Request(job.evidence, phrases, "closed" if final else "open", event["id"], span, scene, hurry)
+        naming = self._labeler.name(request)
+        fields = name_fields(naming, phrases, self._settings, space)
+        if final:
+            if scene and scene.counts.any():
+                self._scenes.changed(camera)
+            embedding = Embedding(space.name, naming.record) if naming.record else None
+            return Named({**event, "type": "labeled", **fields}, embedding)
+        if self._said.get(camera) == (event["id"], fields["action"]):
+            return None
+        self._said[camera] = event["id"], fields["action"]
+        return Named({**event, **fields})
 
     def close(self) -> None:
         """Called once, when no job will follow."""
+        self._scenes.save()
+
+
+def threshold_of(phrase: Phrase, settings: Settings, space: Space) -> float:
+    return next(
+        value for value in (phrase.threshold, settings.labeling.threshold, space.threshold) if value is not None
+    )
+
+
+def name_fields(
+    naming: Naming, phrases: Phrases, settings: Settings, space: Space, top: int = LABELS_PER_EVENT
+) -> dict[str, Any]:
+    """An event's `action`, `labels` and `box`. The action is among the labels even if it ranks low."""
+    order: list[int] = np.argsort(-naming.scores, kind="stable").tolist()
+    action = next((i for i in order if naming.scores[i] >= threshold_of(phrases[i], settings, space)), None)
+    shown = order[:top] if action is None or action in order[:top] else [*order[: top - 1], action]
+    labels = [
+        {"name": phrases[index].name, "score": float(f"{naming.scores[index]:.4g}")}
+        | ({"objects": naming.objects[index]} if index in naming.objects else {})
+        for index in shown
+    ]
+    box = [round(side, 3) for side in naming.box] if naming.box else None
+    return {"action": None if action is None else phrases[action].name, "labels": labels, "box": box}

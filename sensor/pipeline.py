@@ -12,6 +12,7 @@ from sensor.proposals.proposer import Activity, Decision, Proposer
 from sensor.steps import Step, Vector
 
 MAX_STEP_GAP = 5.0  # seconds without a step after which a proposal cannot go on
+FIRST_UPDATE_SECONDS, MAX_UPDATE_GAP = 2.0, 8.0
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Pipeline:
         self._evidence = EvidenceKeeper()
         self._previous: Step | None = None
         self._now = 0.0
+        self._next_update: tuple[str, float] | None = None  # of which proposal, and when
 
     def push(self, step: Step, backbone: Backbone) -> Outcome:
         return push_together([(self, step)], backbone)[0]
@@ -56,11 +58,25 @@ class Pipeline:
 
     def _advance(self, step: Step, activity: Activity, features: Features | None) -> Outcome:
         self._previous, self._now = step, step.end
-        self._evidence.push(Moment(step.time, step.picture, activity.box, features.objects if features else None))
+        moment = Moment(step.time, step.picture, features.objects if features else None)
+        self._evidence.push(moment, activity.needs_feature or activity.box is not None, activity.box)
         vector = features.vector if features else None
         outcome = self._publish(self._proposer.push(step.start, step.end, vector))
         outcome.feature = vector
+        outcome.jobs += self._provisional_jobs()
         return outcome
+
+    def _provisional_jobs(self) -> list[LabelJob]:
+        """An open proposal is named early, and then at growing intervals."""
+        if (started := self._lifecycle.open) is None:
+            return []
+        if self._next_update is None or self._next_update[0] != started["id"]:
+            self._next_update = started["id"], started["start"] + FIRST_UPDATE_SECONDS
+        if self._now < self._next_update[1]:
+            return []
+        self._next_update = started["id"], self._now + min(2 * (self._now - started["start"]), MAX_UPDATE_GAP)
+        event = {**started, "type": "updated", "at": round(self._now, 3)}
+        return [LabelJob(event, self._evidence.latest(started["start"], self._now))]
 
     def _publish(self, decisions: list[Decision]) -> Outcome:
         events = self._lifecycle.apply(decisions, self._now)

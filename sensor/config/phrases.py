@@ -1,40 +1,137 @@
 """The phrases that a user watches for."""
 
+import csv
+import re
+import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from sensor.errors import InputError
 from sensor.resources import vocabulary
-from sensor.validation import read_text
+from sensor.validation import Section, read_text
 
 MAX_PHRASES = 2000
 MAX_PHRASE_LENGTH = 200
+MAX_WORDINGS = 10
+
+NUMBER = re.compile(r"([-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?) ?(%?)")
+NAME_COLUMN = re.compile(r"(action|phrase|name|label)s?", re.IGNORECASE)
+OTHER_COLUMN = re.compile(r"(threshold|also|wording|synonym).*", re.IGNORECASE)
 
 
-def _split_commas(value: Any) -> Any:
-    return value.split(",") if isinstance(value, str) else value
-
-
-def _tidy(phrases: tuple[str, ...]) -> tuple[str, ...]:
-    tidy = tuple(dict.fromkeys(" ".join(phrase.split()) for phrase in phrases if phrase.strip()))
-    if not tidy:
-        raise ValueError("there is no phrase; give at least one")
-    if len(tidy) > MAX_PHRASES or max(map(len, tidy)) > MAX_PHRASE_LENGTH:
-        raise ValueError(f"the limit is {MAX_PHRASES} phrases of {MAX_PHRASE_LENGTH} characters; shorten the list")
+def _tidy_text(text: str) -> str:
+    visible = "".join(letter for letter in text if letter not in "\ufeff\u200b")
+    tidy = " ".join(unicodedata.normalize("NFC", visible).split())
+    if not any(map(str.isalnum, tidy)):
+        raise ValueError(f"'{tidy[:40]}' is not a phrase; write it in words")
+    if len(tidy) > MAX_PHRASE_LENGTH:
+        raise ValueError(f"the limit for a phrase is {MAX_PHRASE_LENGTH} characters; shorten '{tidy[:40]}...'")
     return tidy
 
 
-Phrases = Annotated[tuple[str, ...], BeforeValidator(_split_commas), AfterValidator(_tidy)]
+Wording = Annotated[str, AfterValidator(_tidy_text)]
+
+
+class Phrase(Section):
+    """As text it is written `name | another wording | 0.4`, where all but the name may be left out."""
+
+    name: Wording  # what events call it
+    also: tuple[Wording, ...] = Field((), max_length=MAX_WORDINGS - 1)
+    threshold: float | None = Field(None, ge=0, le=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        return _from_cells(value.split("|")) if isinstance(value, str) else value
+
+    @property
+    def wordings(self) -> tuple[str, ...]:
+        return self.name, *self.also
+
+    def __str__(self) -> str:
+        threshold = () if self.threshold is None else (f"{self.threshold:g}",)
+        return " | ".join((*self.wordings, *threshold))
+
+
+def _from_cells(cells: list[str]) -> dict[str, Any]:
+    name, *rest = [cell.strip() for cell in cells if cell.strip()] or [""]
+    numbers = [match for cell in rest if (match := NUMBER.fullmatch(cell))]
+    if NUMBER.fullmatch(name):
+        raise ValueError(f"'{name}' is not a phrase; put the phrase first, as in 'falling down | 0.4'")
+    if len(numbers) > 1:
+        raise ValueError(f"'{name}' has several thresholds; keep one")
+    threshold = float(numbers[0][1].replace(",", ".")) / (100 if numbers[0][2] else 1) if numbers else None
+    return {"name": name, "also": [cell for cell in rest if not NUMBER.fullmatch(cell)], "threshold": threshold}
+
+
+def _listed(value: Any) -> Any:
+    items = value.split(",") if isinstance(value, str) else value
+    if not isinstance(items, list | tuple):
+        return items
+    if len(items) > MAX_PHRASES:
+        raise ValueError(f"the limit is {MAX_PHRASES} phrases; shorten the list")
+    return [item for item in items if not isinstance(item, str) or item.strip()]
+
+
+def _distinct(phrases: tuple[Phrase, ...]) -> tuple[Phrase, ...]:
+    named: dict[str, Phrase] = {}
+    for phrase in phrases:
+        if named.setdefault(phrase.name, phrase) != phrase:
+            raise ValueError(f"'{phrase.name}' is given twice, in different ways; keep one")
+    if not named:
+        raise ValueError("there is no phrase; give at least one")
+    return tuple(named.values())
+
+
+Phrases = Annotated[tuple[Phrase, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
 
 
 def default_phrases() -> Phrases:
-    return tuple(vocabulary("everyday"))
+    return tuple(Phrase(name=name) for name in vocabulary("everyday"))
 
 
-def read_phrases(path: Path) -> tuple[str, ...]:
+def read_phrases(path: Path) -> Phrases:
+    """One phrase a line. Its other wordings and its threshold follow after `|`, or in further columns."""
+    phrases, where = [], str(path)
     try:
-        return _tidy(tuple(line for line in read_text(path).splitlines() if not line.startswith("#")))
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
+        for number, cells in _without_header(list(_rows(path))):
+            where = f"{path}, line {number}"
+            phrases.append(Phrase.model_validate("|".join(cells)))
+        where = str(path)
+        return TypeAdapter(Phrases).validate_python(phrases)
+    except csv.Error as error:
+        raise InputError(f"{path} is not a list of phrases ({error}); write one phrase a line") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        field = f"{problem['loc'][0]}: " if problem["loc"] and problem["type"] != "value_error" else ""
+        raise InputError(f"{where}: {field}{problem['msg'].removeprefix('Value error, ')}") from None
+
+
+Row = tuple[int, list[str]]
+
+
+def _rows(path: Path) -> Iterator[Row]:
+    lines = [line.strip("\x1a ") for line in read_text(path).splitlines()]
+    lines = ["" if line.lstrip('"\t').startswith(("#", "sep=")) else line for line in lines]
+    unquoted = re.sub(r'"[^"]*"', "", "\n".join(lines))
+    # In a plain text file, commas are part of the phrase.
+    delimiters = "\t;," if path.suffix.lower() == ".csv" else "\t"
+    delimiter = next((mark for mark in delimiters if mark in unquoted), "\t")
+    for number, line in enumerate(lines, 1):
+        cells = [cell.strip(" ,;") for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+        if any(cells):
+            yield number, cells
+
+
+def _without_header(rows: list[Row]) -> list[Row]:
+    """Under a header, which a title may precede, only the columns that it names as ours are read."""
+    for position, (_, header) in enumerate(rows[:3]):
+        names = [index for index, cell in enumerate(header) if NAME_COLUMN.fullmatch(cell)]
+        if names and (position == 0 or len(header) > 1):
+            wanted = [names[0], *(index for index, cell in enumerate(header) if OTHER_COLUMN.fullmatch(cell))]
+            body = [(number, [cells[i] for i in wanted if i < len(cells)]) for number, cells in rows[position + 1 :]]
+            return [(number, cells) for number, cells in body if any(cells)]
+    return rows

@@ -126,8 +126,8 @@ class Watcher:
         shots = [(event, picture) for event in outcome.events if event["type"] == "started"]
         shots += [(event, None) for event in outcome.events if event["type"] == "cancelled"]
         for job in outcome.jobs:
-            if job.event["type"] == "closed" and (moments := job.evidence.moments):
-                shots.append((job.event, moments[len(moments) // 2].picture))
+            if job.event["type"] == "closed" and job.evidence.picture is not None:
+                shots.append((job.event, job.evidence.picture))
         for event, shot in shots:
             if self._settings.camera(event["camera"]).record:
                 self._snapshots.put(event, shot)

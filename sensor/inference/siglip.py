@@ -1,19 +1,17 @@
 """SigLIP: pictures and sentences as unit vectors in one space."""
 
-import hashlib
 import logging
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from sensor.files import replacing
 from sensor.inference.cards import load_card
 from sensor.inference.pixels import to_tensor
 from sensor.inference.runtime import Runtime
 from sensor.inference.store import ModelStore
+from sensor.inference.vector_cache import VectorCache
 from sensor.steps import Picture, Vector
 
 log = logging.getLogger(__name__)
@@ -39,7 +37,7 @@ class TextTower:
         self._card = load_card("siglip")
         self._store = store
         self._runtime = runtime
-        self._cache = store.folder / "siglip" / f"sentences-{self._card.revision[:8]}"
+        self._cache = VectorCache(store.folder / "siglip" / f"sentences-{self._card.revision[:8]}.sqlite3")
 
     def tokenize(self, sentences: Sequence[str]) -> NDArray[np.int64]:
         tokenizer = Tokenizer.from_file(str(self._store.file(self._card, "tokenizer.json")))
@@ -48,17 +46,13 @@ class TextTower:
         return np.array([tokenizer.encode(sentence).ids for sentence in sentences], np.int64)
 
     def embed(self, sentences: Sequence[str]) -> Vector:
-        paths = {text: self._cache / hashlib.sha256(text.encode()).hexdigest()[:32] for text in sentences}
-        vectors = {text: np.fromfile(path, np.float32) for text, path in paths.items() if path.exists()}
-        if missing := [text for text in paths if text not in vectors]:
-            log.info("embedding %d new sentences (kept for next time)", len(missing))
-            session = self._runtime.open(self._store.graph(self._card, "siglip-text"))
-            for text, tokens in zip(missing, self.tokenize(missing), strict=True):
-                vectors[text] = _unit(session.run(["feature"], {"tokens": tokens[None]})[0])[0]
-                # A full or read-only folder only costs the time to embed it again.
-                with suppress(OSError), replacing(paths[text]) as draft:
-                    vectors[text].tofile(draft)
-        return np.stack([vectors[text] for text in sentences])
+        return np.stack(self._cache.get(sentences, self._compute))
+
+    def _compute(self, sentences: list[str]) -> Iterator[Vector]:
+        log.info("embedding %d new sentences (kept for next time)", len(sentences))
+        session = self._runtime.open(self._store.graph(self._card, "siglip-text"))
+        for tokens in self.tokenize(sentences):
+            yield _unit(session.run(["feature"], {"tokens": tokens[None]})[0])[0]
 
 
 def _unit(rows: Vector) -> Vector:

@@ -1,24 +1,41 @@
-"""What a labeler is: it takes a proposal's evidence, and ranks the user's phrases."""
+"""What a labeler is: it takes a proposal's evidence, and scores the user's phrases."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
 
-from sensor.events import Embedding
+from sensor.config.phrases import Phrases
 from sensor.labeling.evidence import Evidence
-from sensor.steps import Box
+from sensor.labeling.scene import Scene
+from sensor.labeling.scoring import Space
+from sensor.steps import Box, Picture, Vector
+
+
+@dataclass(frozen=True)
+class Request:
+    evidence: Evidence
+    phrases: Phrases
+    stage: Literal["open", "closed", "clip"] = "clip"  # a whole clip gets every view, and leaves no record
+    proposal: str = ""
+    span: tuple[float, float] = (0.0, 0.0)
+    scene: Scene | None = None
+    hurry: bool = False  # work is piling up: look at as few pictures as will do
 
 
 @dataclass(frozen=True)
 class Naming:
-    labels: list[tuple[str, float]]  # every phrase with its score, best first
-    action: str | None
+    scores: Vector  # one for each phrase
     box: Box | None = None
-    embedding: Embedding | None = None
+    record: bytes | None = None  # for later searches
+    objects: dict[int, list[str]] = field(default_factory=dict)  # those behind a phrase, by its index
 
 
 class Labeler(Protocol):
     provider: str
 
-    def name(self, evidence: Evidence, phrases: Sequence[str], hurry: bool) -> Naming:
-        """With `hurry`, work is piling up: look at as few pictures as will do."""
+    @property
+    def space(self) -> Space: ...
+
+    def objects_in(self, picture: Picture) -> Vector | None:
+        """For a step that no backbone has seen; None from a labeler with no use for them."""
+
+    def name(self, request: Request) -> Naming: ...

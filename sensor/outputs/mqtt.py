@@ -114,7 +114,7 @@ class Mqtt(Destination):
     def _announce(self, session: _Session, settings: Settings) -> None:
         topics, configs, switches = session.topics, dict[str, str](), {}
         for camera in settings.watched():
-            actions = [getattr(phrase, "name", phrase) for phrase in settings.phrases(camera)]
+            actions = [phrase.name for phrase in settings.phrases(camera)]
             switches[topics.camera(camera, "availability")] = ONLINE_OFFLINE
             switches[topics.camera(camera, "activity")] = ON_OFF
             switches |= {topics.action(camera, action): ON_OFF for action in actions}

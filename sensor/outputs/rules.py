@@ -28,7 +28,7 @@ def unknown_name(rule: WebhookSettings, settings: Settings) -> str | None:
     known = (
         ("camera", rule.cameras, cameras),
         ("zone", rule.zones, [zone for name in cameras for zone in settings.camera(name).zones]),
-        ("action", rule.actions, [getattr(p, "name", p) for name in cameras for p in settings.phrases(name)]),
+        ("action", rule.actions, [p.name for name in cameras for p in settings.phrases(name)]),
     )
     for kind, wanted, names in known:
         if unknown := sorted(set(wanted) - set(map(plain, names))):

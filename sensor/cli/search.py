@@ -1,0 +1,67 @@
+"""`search`: ranks the stored proposals for any phrase."""
+
+import logging
+import re
+import time
+from datetime import datetime
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from sensor.cli import options
+from sensor.cli.printing import describe, print_event
+from sensor.errors import InputError
+
+log = logging.getLogger(__name__)
+
+SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+TIME_HELP = "An age such as 90m, 12h or 7d, or a local time such as '2026-03-01 18:30'."
+
+
+def search(
+    text: Annotated[str, Argument(metavar="TEXT", help="What to look for.")],
+    camera: Annotated[list[str] | None, Option(metavar="NAME", help="Only this camera; may be repeated.")] = None,
+    since: Annotated[str | None, Option(metavar="TIME", help=TIME_HELP)] = None,
+    until: Annotated[str | None, Option(metavar="TIME", help="Like --since.")] = None,
+    top: Annotated[int, Option(metavar="N", min=1, max=100_000, help="How many proposals to print.")] = 10,
+    config: options.Config = None,
+    data_dir: options.DataDir = None,
+    backbone: options.Backbone = None,
+    labeler: options.Labeler = None,
+    device: options.Device = None,
+    as_json: options.Json = False,
+) -> None:
+    """Rank the stored proposals for a phrase that need never have been set."""
+    from sensor.search import Filter, Search, stored_labeler
+
+    settings = options.settings_from(config, data_dir=data_dir, backbone=backbone, labeler=labeler, device=device)
+    only = Filter(camera or (), parse_time(since, "--since"), parse_time(until, "--until"))
+    hits = []
+    if stored := stored_labeler(settings):
+        searcher = Search(settings.model_copy(update={"labeler": labeler or stored}))
+        searcher.check_space()
+        hits = searcher.rank(text, only, top)
+    if not hits:
+        log.info("no stored proposal to rank; check --data-dir, --camera and the times")
+    for event, score in hits:
+        if as_json:
+            print_event({**event, "match": float(f"{score:.4g}")}, as_json)
+        else:
+            print(f"{score:.2f}  {datetime.fromtimestamp(event['at_utc']):%Y-%m-%d %H:%M:%S}  {describe(event)}")
+
+
+def parse_time(text: str | None, option: str) -> float | None:
+    if text is None:
+        return None
+    if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text.strip()):
+        return time.time() - float(age[1]) * SECONDS[age[2]]
+    try:
+        if re.fullmatch(r"\d{9,11}(\.\d+)?", text.strip()):  # as in `at_utc`
+            return float(text)
+        return datetime.fromisoformat(text.strip()).timestamp()
+    except (ValueError, OverflowError):
+        raise InputError(f"{option}: '{text}' is not a time; give an age such as 12h, or 2026-03-01T18:30") from None
+
+
+def register(app: Typer) -> None:
+    app.command()(search)

@@ -1,0 +1,101 @@
+"""A vector for each word: from a file or a gensim-data name, or else from MiniLM."""
+
+import hashlib
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sensor.errors import InputError, SensorError
+from sensor.inference.cards import load_card
+from sensor.inference.runtime import Runtime
+from sensor.inference.store import ModelStore
+from sensor.inference.vector_cache import VectorCache
+from sensor.steps import Vector
+
+log = logging.getLogger(__name__)
+
+DEFAULT_CARD = "minilm"
+UNKNOWN = np.empty(0, np.float32)
+
+
+class WordVectors:
+    """The words that were asked for are kept on disk, so a table of gigabytes is read only for new ones."""
+
+    def __init__(self, store: ModelStore, threads: int, file: Path | None = None, name: str | None = None) -> None:
+        self._store, self._threads, self._file, self._name = store, threads, file, name
+        if file and not file.is_file():
+            raise InputError(f"there are no word vectors at {file}; check objects2action.vectors_file")
+        source = f"{file} {file.stat().st_size} {file.stat().st_mtime_ns}" if file else name
+        digest = hashlib.sha256((source or load_card(DEFAULT_CARD).revision).encode()).hexdigest()[:16]
+        self.cache = VectorCache(store.folder / "words" / f"{digest}.sqlite3")
+
+    def look_up(self, words: Sequence[str]) -> dict[str, Vector]:
+        """Unknown words are left out."""
+        vectors = self.cache.get(words, self._from_table if self._file or self._name else self._from_model)
+        return {word: vector for word, vector in zip(words, vectors, strict=True) if vector.any()}
+
+    def _from_table(self, words: list[str]) -> Iterator[Vector]:
+        log.info("looking up %d new words in %s (kept for next time)", len(words), self._file or self._name)
+        table = _read_file(self._file) if self._file else _download(str(self._name))
+        for word in words:
+            spelling = next((form for form in (word, word.title(), word.upper()) if form in table), None)
+            yield UNKNOWN if spelling is None else table[spelling]
+
+    def _from_model(self, words: list[str]) -> Iterator[Vector]:
+        from tokenizers import Tokenizer
+
+        log.info("embedding %d new words (kept for next time)", len(words))
+        card = load_card(DEFAULT_CARD)
+        tokenizer = Tokenizer.from_file(str(self._store.file(card, "tokenizer.json")))
+        tokenizer.no_padding()
+        # Words differ in length, and the plain provider takes any shape without compiling for it.
+        session = Runtime("cpu", self._threads).open(self._store.file(card, "onnx/model.onnx"))
+        for word in words:
+            encoding = tokenizer.encode(word)
+            pieces = len(encoding.ids) - 2
+            # Any string of letters can be spelt in pieces; a real word needs few.
+            if "[UNK]" in encoding.tokens or pieces > max(2, (len(word) - 1) // 2):
+                yield UNKNOWN
+                continue
+            ids = np.array([encoding.ids], np.int64)
+            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+            yield session.run(["last_hidden_state"], inputs)[0][0].mean(axis=0)
+
+
+def _read_file(path: Path) -> Any:
+    from gensim.models import KeyedVectors
+    from gensim.models.fasttext import load_facebook_vectors
+    from gensim.utils import open as open_compressed
+
+    logging.getLogger("gensim").setLevel(logging.ERROR)
+    try:
+        with open_compressed(str(path), "rb") as file:
+            start = file.read(4096)
+        if start.startswith((793712314).to_bytes(4, "little")):  # fastText's magic number
+            return load_facebook_vectors(str(path))
+        counted = len(start.partition(b"\n")[0].split()) == 2  # GloVe's files have no such first line
+        binary = ".bin" in path.suffixes
+        return KeyedVectors.load_word2vec_format(
+            str(path), binary=binary, no_header=not counted, unicode_errors="replace"
+        )
+    except (OSError, ValueError, EOFError, NotImplementedError, MemoryError) as error:
+        raise InputError(
+            f"cannot read {path} as word vectors ({str(error)[:100]}); "
+            "give a word2vec, GloVe or fastText file, named .bin if it is binary"
+        ) from None
+
+
+def _download(name: str) -> Any:
+    import gensim.downloader
+
+    try:
+        # Asking for the path spares running the loader script that comes with the download.
+        path = gensim.downloader.load(name, return_path=True)
+    except Exception as error:  # gensim raises a bare Exception for a wrong checksum
+        raise SensorError(
+            f"cannot get '{name}' from gensim-data ({error}); check the name and the network, or set vectors_file"
+        ) from None
+    return _read_file(Path(path))

@@ -1,0 +1,99 @@
+"""Free-text search over the stored proposals. It needs no model of pictures, and only reads the journal."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from sensor.config.phrases import Phrase
+from sensor.config.settings import Settings
+from sensor.errors import InputError, SensorError
+from sensor.events import Event
+from sensor.labelers import open_space
+from sensor.labeling.scoring import Space
+from sensor.naming import threshold_of
+from sensor.storage import embeddings, schema
+from sensor.storage.embeddings import Filter
+
+SHORTLIST = 500  # beyond the limit; these get their exact scores
+
+__all__ = ["Filter", "Hit", "Search", "stored_labeler"]
+
+
+class Hit(NamedTuple):
+    event: Event  # as it was published
+    score: float  # what the phrase would have had in its `labels`
+
+
+class Search:
+    """Keep one for many searches; any thread may use it. A new phrase loads the text model for a second or two."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._space: Space = open_space(settings)
+
+    def rank(self, phrase: Phrase | str, only: Filter | None = None, limit: int = 10) -> list[Hit]:
+        """The best proposals for a phrase, best first."""
+        phrases = (_checked(phrase),)
+        self._space.prepare(phrases)
+        with _reading(self._settings) as database:
+            seqs: list[int] = []
+            estimates = [np.empty(0, np.float32)]
+            for rows in embeddings.batches(database, self._space.name, only or Filter()):
+                seqs += [seq for seq, _ in rows]
+                estimates.append(self._space.estimates([record for _, record in rows], phrases)[:, 0])
+            shortlist = np.argsort(-np.concatenate(estimates), kind="stable")[: limit + SHORTLIST]
+            scores = self._scores(database, phrases[0], [seqs[index] for index in shortlist])
+            best = sorted(scores, key=lambda seq: (-scores[seq], -seq))[:limit]
+            return [Hit(embeddings.event(database, seq), scores[seq]) for seq in best]
+
+    def scores(self, phrase: Phrase | str, seqs: Sequence[int]) -> dict[int, float]:
+        """What each `labeled` event would have given the phrase. Those with no embedding are left out."""
+        with _reading(self._settings) as database:
+            return self._scores(database, _checked(phrase), seqs)
+
+    def threshold(self, phrase: Phrase | str) -> float:
+        """The score from which the phrase would be an `action`."""
+        return threshold_of(_checked(phrase), self._settings, self._space)
+
+    def check_space(self) -> None:
+        """Refuses a journal whose proposals were named with other models, where every search would be empty."""
+        with _reading(self._settings) as database:
+            stored = embeddings.spaces(database)
+            if stored and not next(embeddings.batches(database, self._space.name, Filter()), None):
+                raise InputError(
+                    f"the proposals in {self._settings.data_folder()} were named with another labeler or classifier; "
+                    "give the --config or --labeler that they were stored with"
+                )
+
+    def _scores(self, database: sqlite3.Connection, phrase: Phrase, seqs: Sequence[int]) -> dict[int, float]:
+        scores: dict[int, float] = {}
+        for first in range(0, len(seqs), embeddings.BATCH):
+            if rows := embeddings.records(database, self._space.name, seqs[first : first + embeddings.BATCH]):
+                found, records = zip(*rows, strict=True)
+                scores.update(zip(found, self._space.scores(records, (phrase,))[:, 0].tolist(), strict=True))
+        return scores
+
+
+def stored_labeler(settings: Settings) -> str | None:
+    """The one that named the newest stored proposal."""
+    with _reading(settings) as database:
+        return next((space.partition("/")[0] for space in embeddings.spaces(database)), None)
+
+
+def _checked(phrase: Phrase | str) -> Phrase:
+    return phrase if isinstance(phrase, Phrase) else Phrase.checked({"name": phrase}, "the search text")
+
+
+@contextmanager
+def _reading(settings: Settings) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(schema.open_for_reading(settings.data_folder())) as database:
+            database.execute("BEGIN")  # one snapshot, so that nothing expires halfway
+            yield database
+    except sqlite3.Error as error:
+        raise SensorError(
+            f"cannot read the journal in {settings.data_folder()} ({error}); run 'action-sensor doctor'"
+        ) from None
