@@ -1,5 +1,8 @@
 """From a container's packets to frames that are whole."""
 
+import errno
+import math
+import time
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -42,13 +45,13 @@ class Decoder:
         self.packets = 0
         self.broken_frames = 0
 
-    def frames(self) -> Iterator[tuple[float | None, VideoFrame]]:
+    def frames(self, timeout: float = math.inf) -> Iterator[tuple[float | None, VideoFrame]]:
         """Each with its own timestamp, if it has one."""
         damaged_at: int | None = 0  # joining between key frames is damage too
         losses = LossDetector(self._stream)
         if self._tap:
             self._tap.interrupt()
-        for packet in self._container.demux(self._stream):
+        for packet in self._packets(timeout):
             self.packets += packet.size > 0
             if self._tap and packet.size:
                 self._tap.take(packet)
@@ -69,3 +72,12 @@ class Decoder:
                     yield frame.time, frame
                     continue
                 self.broken_frames += 1
+
+    def _packets(self, timeout: float) -> Iterator["av.Packet[VideoStream]"]:
+        """When an RTSP read times out, FFmpeg hands over what it had left, and would then wait all over again."""
+        asked_at = time.monotonic()
+        for packet in self._container.demux(self._stream):
+            if time.monotonic() - asked_at >= timeout:
+                raise av.error.TimeoutError(errno.ETIMEDOUT, "timed out")
+            yield packet
+            asked_at = time.monotonic()

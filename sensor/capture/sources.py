@@ -93,13 +93,13 @@ class NetworkSource:
                 self.decoder = Decoder(container, stream, self._tap)
                 clock = LiveClock(not_before)
                 invented_stamps = container.format.name in ("mpjpeg", "mjpeg")  # FFmpeg assumes 25 fps
-                for stamp, frame in self.decoder.frames():
+                for stamp, frame in self.decoder.frames(TIMEOUT):
                     at = clock.time_of(None if invented_stamps else stamp, now())
                     if not self._is_rtsp:
                         time.sleep(max(0.0, at - now() - MAX_LEAD))
                     yield at, frame
                 if self._loop or self._is_rtsp or not container.duration:
-                    raise SourceError("the stream ended or froze")
+                    raise SourceError("the stream ended")
         except av.FFmpegError as error:
             raise _explained(error) from None  # PyAV's own text holds the whole URL
 
