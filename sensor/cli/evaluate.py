@@ -13,6 +13,7 @@ from typer import Argument, Exit, Option, Typer
 from sensor.cli import options
 from sensor.cli.printing import progress_bar
 from sensor.cli.scorecard import print_report
+from sensor.config.phrases import MAX_PHRASES
 from sensor.config.settings import Settings
 from sensor.errors import InputError
 from sensor.evaluation.activitynet import STANDARD_TIOUS
@@ -47,6 +48,7 @@ def evaluate(
     names: Annotated[bool, Option(help="Run the labeler, given phrases or an actions.txt in the folder.")] = True,
     alarm: Annotated[str | None, Option(metavar="PHRASE", help="Count its catches and false alarms.")] = None,
     paper: Annotated[Literal["thumos14", "activitynet"] | None, Option(help="Rerun SVC-UAP's table.")] = None,
+    clips: Annotated[bool, Option("--clips", help="Name each video whole, as 'label' does, and score that.")] = False,
     plots: Annotated[Path | None, Option(metavar="DIR", help="Draw the curves and the timeline there.")] = None,
     actions: options.Actions = None,
     actions_file: options.ActionsFile = None,
@@ -67,6 +69,8 @@ def evaluate(
         raise InputError(f"{path} does not exist; check the path")
     if truth_file is None and not path.is_dir():
         raise InputError(f"{path} needs ground truth; name that file after it")
+    if clips and (paper or not names):
+        raise InputError("--clips scores names alone; leave out --paper and --no-names")
     usual_subset, thresholds = PAPER_PROTOCOLS[paper] if paper else (None, STANDARD_TIOUS)
     scoring = Scoring(_thresholds(tiou) if tiou else thresholds, max_proposals, alarm)
     truth = read_truth(truth_file or path / "truth.json", subset, usual_subset)
@@ -84,10 +88,13 @@ def evaluate(
         settings = settings.model_copy(update={"data_dir": data_dir})  # a daemon's cameras must not learn from a test
         footage = find_footage(path, truth)
         with claim(data_dir) if data_dir else nullcontext():
-            methods = _run(settings, truth, footage, paper, with_names=names and settings.actions is not None)
-        scored = next(iter(methods.values())).keys()
+            if clips:
+                labelled = _label(settings, truth, footage)
+            else:
+                methods = _run(settings, truth, footage, paper, with_names=names and settings.actions is not None)
+        scored = set(labelled or next(iter(methods.values())))
         status = InputError.exit_status if len(scored) < len(footage) else 0
-        missing = _missing(truth, set(scored), "left out of the scores")
+        missing = _missing(truth, scored, "left out of the scores")
         truth = truth.without(missing)
     else:
         methods, labelled, missing = _read_predictions(path, truth)
@@ -133,6 +140,20 @@ def _run(settings: Settings, truth: Truth, footage: dict[str, Footage], paper: s
             run.load_models()
         results = _each_video(run, truth, footage)
     return {method: {name: results[name][method] for name in results} for method in next(iter(results.values()))}
+
+
+def _label(settings: Settings, truth: Truth, footage: dict[str, Footage]) -> dict[str, "Clip"]:
+    from sensor.clip_naming import ClipNamer
+    from sensor.evaluation.clips import Clip
+
+    if settings.actions is None:
+        raise InputError("--clips needs phrases; give --actions or --actions-file, or put an actions.txt in the folder")
+    namer = ClipNamer(settings)
+
+    def label(name: str, video: Video, item: Footage) -> Clip:
+        return Clip.checked(namer.name(item.path, MAX_PHRASES, bool(video.boxes)), name)
+
+    return _each_video(label, truth, footage)
 
 
 def _each_video(

@@ -83,6 +83,20 @@ def test_the_labeler_runs_only_where_names_are_scored(store, carphone, tmp_path)
     assert "names_right" not in unnamed["scores"]["proposals"]
 
 
+def test_a_folder_of_clips_scores_as_the_lines_of_label_do(store, carphone, tmp_path):
+    shutil.copy(carphone, tmp_path / "car.mp4")
+    notes = [{"segment": [0, 4], "label": "a man talking in a car"}]
+    truth = write_truth(tmp_path, car={"duration": 4, "annotations": notes, "boxes": [[0.2, 0.1, 0.8, 1]]})
+    phrases = "--actions", "a man talking in a car, skiing"
+    (tmp_path / "lines.jsonl").write_text(
+        run_command("label", tmp_path / "car.mp4", *phrases, "--boxes", "--json").stdout
+    )
+    (report,) = json_output("eval", tmp_path, "--clips", *phrases)
+    assert report["scores"]["labels"]["top1"] == 100
+    assert "located" in report["scores"]["labels"]
+    assert json_output("eval", tmp_path / "lines.jsonl", truth) == [report]
+
+
 def test_saved_features_give_the_videos_own_proposals(store, carphone, tmp_path):
     seen = json_output("analyze", carphone, *PAPER, "--actions", "skiing", "--save-features", tmp_path)
     (saved,) = tmp_path.iterdir()
