@@ -1,6 +1,7 @@
 """SigLIP: pictures and sentences as unit vectors in one space."""
 
 import logging
+import string
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -18,6 +19,8 @@ log = logging.getLogger(__name__)
 
 # The text tower reads its last position, so any other padding gives wrong vectors and no error.
 TOKENS, PADDING = 64, "</s>"
+# SigLIP was trained without any. Its tokenizer.json lets / < and > through.
+NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 class ImageTower:
@@ -43,7 +46,7 @@ class TextTower:
         tokenizer = Tokenizer.from_file(str(self._store.file(self._card, "tokenizer.json")))
         tokenizer.enable_truncation(TOKENS)
         tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id(PADDING), pad_token=PADDING)
-        return np.array([tokenizer.encode(sentence).ids for sentence in sentences], np.int64)
+        return np.array([tokenizer.encode(sentence.translate(NO_PUNCTUATION)).ids for sentence in sentences], np.int64)
 
     def embed(self, sentences: Sequence[str]) -> Vector:
         return np.stack(self._cache.get(sentences, self._compute))

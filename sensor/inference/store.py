@@ -116,10 +116,10 @@ def _fingerprint(card: Card) -> str:
 
 
 def _download(card: Card, name: str, folder: Path) -> None:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read when the client is imported
+    # Read when the client is imported. Left alone, it logs each retry.
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_VERBOSITY="critical")
     import huggingface_hub
 
-    logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)  # it logs each retry
     folder.mkdir(parents=True, exist_ok=True)
     log.info("downloading %s of %s (first use only)", name, card.repo)
     try:

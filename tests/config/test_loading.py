@@ -29,8 +29,8 @@ def test_sections_merge_across_layers(load):
 
 
 def test_paths_are_relative_to_the_file(load, tmp_path):
-    settings = load('data_dir = "data"\n[cameras.a]\nsource = "a.mp4"\n[cameras.b]\nsource = 0')
-    assert settings.data_dir == tmp_path / "data"
+    settings = load('backbone = "my.toml"\ndata_dir = "data"\n[cameras.a]\nsource = "a.mp4"\n[cameras.b]\nsource = 0')
+    assert settings.data_dir == tmp_path / "data" and settings.backbone == str(tmp_path / "my.toml")
     assert [camera.address().location for camera in settings.cameras.values()] == [str(tmp_path / "a.mp4"), "0"]
 
 

@@ -46,7 +46,7 @@ class Sensor:
     def start(self):
         with self._log.open("a") as log:
             self.process = subprocess.Popen(
-                self._command, stdout=subprocess.DEVNULL, stderr=log, env=self._env, start_new_session=True
+                self._command, stdout=subprocess.DEVNULL, stderr=log, env=self._env, process_group=0
             )
 
     def stop(self, number=signal.SIGTERM):
