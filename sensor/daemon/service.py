@@ -13,17 +13,21 @@ from sensor.outputs.echo import echoing
 from sensor.outputs.registry import OUTPUTS
 from sensor.outputs.zeromq import ZeroMqOutput
 from sensor.preparation import needed_cards, pull_models
+from sensor.storage.edits import EditedSettings
 from sensor.storage.folder import claim
 from sensor.storage.journal import Journal
 from sensor.storage.media import MediaFolder, expiring
 from sensor.web.listener import listen
+from sensor.web.token import required_token
 
 MAX_WORKER_THREADS = 8
 
 
 def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
+    edited = EditedSettings(load)
+
     def read_settings() -> Settings:
-        settings = load()
+        settings = edited.read()
         threads = settings.threads or min(max(1, usable_cores() // 2), MAX_WORKER_THREADS)  # two workers share them
         return settings.model_copy(update={"data_dir": settings.data_folder(), "threads": threads})
 
@@ -36,6 +40,8 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
         wire = stack.enter_context(closing(ZeroMqOutput(settings.bind, settings.zeromq)))
         listener = None if settings.http == "off" else stack.enter_context(listen(settings.http))
         stack.enter_context(claim(settings.data_folder()))
+        edited.claimed(settings.data_folder())
+        token = required_token(settings, listener.getsockname()[0]) if listener else None
         journal = stack.enter_context(closing(Journal(settings.data_folder(), settings.name, settings.journal)))
         stack.enter_context(wire.serving_replay(journal))
         stack.enter_context(echoing(journal, show))
@@ -50,7 +56,7 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
         if listener is not None:
             from sensor.web.server import serving  # a slow import, so it runs while the models load
 
-            stack.enter_context(serving(listener, daemon))
+            stack.enter_context(serving(listener, daemon, edited, token))
         for output in OUTPUTS:
             stack.enter_context(output(daemon))
         media = MediaFolder(settings.data_folder())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily as Counter
@@ -24,20 +24,21 @@ CAMERA_METRICS: list[tuple[type[Gauge] | type[Counter], str, str, str]] = [
 def routes(host: Host) -> APIRouter:
     router = APIRouter()
 
-    def report(good: bool) -> Response:
+    def report(request: Request, good: bool) -> Response:
         status = host.status()
         summary = "stuck" if not status.alive else "degraded" if status.problems else "ok"
-        return JSONResponse({"status": summary, **asdict(status)}, 200 if good else 503)
+        body = {"status": summary, **asdict(status)} if request.state.admitted else {"ok": good}
+        return JSONResponse(body, 200 if good else 503)
 
     @router.get("/healthz")
-    async def healthz() -> Response:
+    async def healthz(request: Request) -> Response:
         """Fails only when a restart would help. A full disk or a dead camera shows in the body."""
-        return report(host.status().alive)
+        return report(request, host.status().alive)
 
     @router.get("/readyz")
-    async def readyz() -> Response:
+    async def readyz(request: Request) -> Response:
         status = host.status()
-        return report(status.alive and status.ready)
+        return report(request, status.alive and status.ready)
 
     @router.get("/metrics")
     async def metrics() -> Response:

@@ -1,39 +1,83 @@
 """Runs the HTTP server in a thread of the main process."""
 
+import logging
 import socket
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 
+from sensor.errors import InputError, SensorError
 from sensor.status import Host
-from sensor.web import health
+from sensor.storage.edits import EditedSettings
+from sensor.web import editing, episodes, export, health, live, media, search, timeline
+from sensor.web.access import Gate, refusal
+from sensor.web.searcher import Searcher
+
+log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 200
+STATIC = Path(__file__).with_name("static")
 
 
-def application(host: Host) -> FastAPI:
-    app = FastAPI(openapi_url=None)
+def application(host: Host, edited: EditedSettings, searcher: Searcher, stopping: Callable[[], bool]) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(health.routes(host))
+    for router in (
+        live.routes(host, stopping),
+        episodes.routes(host),
+        timeline.routes(host),
+        media.routes(host),
+        export.routes(host),
+        search.routes(host, searcher),
+        editing.routes(host, edited),
+    ):
+        app.include_router(router, prefix="/api")
+    app.add_api_route("/", lambda: FileResponse(STATIC / "index.html"), methods=["GET", "HEAD"])
+    app.mount("/static", StaticFiles(directory=STATIC))
+    for error in (HTTPException, RequestValidationError, SensorError):
+        app.add_exception_handler(error, _explain)
     return app
 
 
+async def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return refusal(error.status_code, error.detail)
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        hint = "; send a JSON object, with Content-Type: application/json" if problem["loc"][0] == "body" else ""
+        return refusal(400, f"{' '.join(map(str, problem['loc']))}: {problem['msg']}{hint}")
+    return refusal(400 if isinstance(error, InputError) else 503, str(error))
+
+
 @contextmanager
-def serving(listener: socket.socket, host: Host) -> Iterator[None]:
+def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: str | None) -> Iterator[None]:
+    stop, searcher = threading.Event(), Searcher()
+    name, _, port = host.settings.http.rpartition(":")
     config = uvicorn.Config(
-        application(host),
+        Gate(application(host, edited, searcher, stop.is_set), token, name),
         log_config=None,
         access_log=False,
+        lifespan="off",
+        ws="none",
         limit_concurrency=MAX_CONNECTIONS,
         timeout_graceful_shutdown=1,
     )
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
+    log.info("the console is at http://%s:%s/", "localhost" if name in ("*", "0.0.0.0", "[::]") else name, port)
     try:
-        yield
+        with closing(searcher):
+            yield
     finally:
+        stop.set()
         server.should_exit = True
         thread.join(3)

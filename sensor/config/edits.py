@@ -1,0 +1,72 @@
+"""Phrases, zones and masks that were changed in the console, and how they lie over the loaded settings."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from sensor.config.cameras import CameraSettings
+from sensor.config.settings import Settings
+from sensor.errors import InputError
+from sensor.validation import Section
+
+Setting = Literal["actions", "zones", "masks"]
+
+
+class Edit(Section):
+    camera: str | None  # None for the phrases of all cameras
+    setting: Setting
+    value: Any
+    replaced: Any  # what the file, the environment and the flags said at the time
+
+    @model_validator(mode="after")
+    def _holds_valid_values(self) -> Self:
+        if self.camera is None and self.setting != "actions":
+            raise ValueError(f"{self.setting} belong to a camera")
+        parsed(self.setting, self.value), parsed(self.setting, self.replaced)
+        return self
+
+    def __str__(self) -> str:
+        return self.setting if self.camera is None else f"{self.setting} of camera {self.camera}"
+
+    def concerns(self, loaded: Settings) -> bool:
+        return self.camera is None or self.camera in loaded.cameras
+
+    def is_outdated(self, loaded: Settings) -> bool:
+        """The user has since changed that setting by other means, and the later word counts."""
+        if not self.concerns(loaded):
+            return False
+        return bool(getattr(_owner(loaded, self.camera), self.setting) != parsed(self.setting, self.replaced))
+
+
+def parsed(setting: Setting, value: Any) -> Any:
+    return getattr(CameraSettings.model_validate({setting: value}), setting)
+
+
+def new_edit(loaded: Settings, camera: str | None, setting: Setting, value: Any) -> Edit:
+    try:
+        json.dumps(value, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise InputError("not saved: a text holds half of a character; type it again") from None
+    wanted = CameraSettings.checked({setting: value}, "not saved")
+    value, replaced = (
+        owner.model_dump(mode="json", include={str(setting)})[setting] for owner in (wanted, _owner(loaded, camera))
+    )
+    return Edit(camera=camera, setting=setting, value=value, replaced=replaced)
+
+
+def overlaid(loaded: Settings, edits: Iterable[Edit]) -> Settings:
+    settings = loaded
+    for edit in edits:
+        if edit.concerns(loaded):
+            update = {str(edit.setting): parsed(edit.setting, edit.value)}
+            if edit.camera is not None:
+                camera = settings.cameras[edit.camera].model_copy(update=update)
+                update = {"cameras": {**settings.cameras, edit.camera: camera}}
+            settings = settings.model_copy(update=update)
+    return settings
+
+
+def _owner(settings: Settings, camera: str | None) -> Settings | CameraSettings:
+    return settings if camera is None else settings.camera(camera)

@@ -1,0 +1,83 @@
+"""The gate that every request passes."""
+
+import re
+
+from fastapi import Request, Response
+from fastapi.responses import JSONResponse
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from sensor.web import sign_in
+from sensor.web.token import is_loopback
+
+MAX_BODY_BYTES = 2_000_000
+MAX_SIGN_IN_BYTES = 4000
+VERDICTS = ("/healthz", "/readyz")  # without the token, they answer with no details
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    # Browsers send no Origin for a picture or a video. This keeps another site from showing them.
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def refusal(status: int, reason: str) -> Response:
+    return JSONResponse({"error": reason}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, token: str | None, own_name: str) -> None:
+        """Without a token, only loopback's names and `own_name` may be used to reach the server."""
+        self._app = app
+        self._sign_in = sign_in.SignIn(token) if token else None
+        self._names = {"localhost", own_name.lower()}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        answer = await self._answer(Request(scope, receive))
+        await (answer or self._app)(scope, receive, send_with_headers)
+
+    async def _answer(self, request: Request) -> Response | None:
+        """None lets the request through."""
+        headers, path = request.headers, request.scope["path"]
+        if self._sign_in is None and not self._is_own_name(headers.get("host", "")):
+            return refusal(403, "open the console as localhost, or set console.token to use another name")
+        if _comes_from_another_site(request):
+            return refusal(403, "another website may not use this sensor")
+        if "transfer-encoding" in headers:
+            return refusal(411, "send the body with a Content-Length")
+        limit = MAX_SIGN_IN_BYTES if path == "/session" else MAX_BODY_BYTES
+        if int(headers.get("content-length", 0)) > limit:
+            return refusal(413, f"the limit for this request is {limit:,} bytes")
+        if self._sign_in is not None and (request.method, path) == ("POST", "/session"):
+            return await self._sign_in.submit(request)
+        request.state.admitted = self._sign_in is None or self._sign_in.admits(request)
+        if request.state.admitted or path in VERDICTS:
+            return None
+        return sign_in.form() if path == "/" else refusal(401, "send the token, as 'Authorization: Bearer TOKEN'")
+
+    def _is_own_name(self, host: str) -> bool:
+        """A website can point its own name at 127.0.0.1, and the browser then lets it read the answers."""
+        name = re.sub(r":\d+$", "", host).strip("[]").lower()
+        return name in self._names or is_loopback(name)
+
+
+def _comes_from_another_site(request: Request) -> bool:
+    headers = request.headers
+    if "origin" in headers and headers["origin"].partition("://")[2].lower() != headers.get("host", "").lower():
+        return True
+    follows_link = (request.method, request.scope["path"], headers.get("sec-fetch-dest")) == ("GET", "/", "document")
+    return headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not follows_link

@@ -1,0 +1,115 @@
+"""Episodes and their proposals, put together from events."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query
+
+from sensor.events import Event
+from sensor.status import Host
+from sensor.storage.history import LAST_SEQ, History, Selection, reading
+from sensor.storage.media import MediaFolder
+from sensor.web.live import under_way
+from sensor.web.media import Identifier
+from sensor.web.selection import Chosen
+
+# An episode may last all day, so only this many of its events are ever read.
+COVER_EVENTS = 60
+DETAIL_EVENTS = 400
+
+
+def utc(event: Event, stream_time: float) -> float:
+    return float(round(event["at_utc"] - (event["at"] - stream_time), 3))
+
+
+def described(event: Event, media: MediaFolder) -> Event:
+    """A proposal's event, with the times of day and the address of its snapshot."""
+    episode, proposal, end = event["episode"], event["id"], event.get("end")
+    snapshot = f"/api/episodes/{episode}/snapshots/{proposal}" if media.snapshot(episode, proposal).exists() else None
+    times = {"start_utc": utc(event, event["start"]), "end_utc": None if end is None else utc(event, end)}
+    return {"action": None, "labels": [], "box": None, "zones": [], **event, **times, "snapshot": snapshot}
+
+
+def routes(host: Host) -> APIRouter:
+    router, folder = APIRouter(), host.settings.data_folder()
+    media = MediaFolder(folder)
+
+    def summary(history: History, episode: str, seq: int, action: str | None = None) -> dict[str, Any] | None:
+        """Its cover is a proposal from shortly before `seq`."""
+        proposals = _proposals(history.episode_up_to(episode, seq, COVER_EVENTS))
+        if not proposals:
+            return None
+        cover = max(reversed(proposals), key=lambda proposal: _merit(proposal, action))
+        (first,), (last,) = history.episode_after(episode, 0, 1), history.episode_up_to(episode, LAST_SEQ, 1)
+        is_open = any(event["episode"] == episode and event["type"] != "closed" for event in under_way(host))
+        counts = history.actions_in(episode)
+        return {
+            "episode": episode,
+            "camera": first["camera"],
+            "start_utc": utc(first, first["start"]),
+            "end_utc": None if is_open else utc(last, last.get("end") or last["at"]),
+            "actions": [{"name": name, "count": count} for name, count in counts.most_common() if name is not None],
+            "zones": sorted({zone for proposal in proposals for zone in proposal.get("zones", ())}),
+            "cover": described(cover, media),
+        }
+
+    @router.get("/episodes")
+    def feed(
+        chosen: Chosen,
+        before: Annotated[str | None, Query(pattern=r"^[0-9]{1,11}\.[0-9]{3}_[0-9]{1,18}$")] = None,
+        limit: Annotated[int, Query(ge=1, le=200)] = 30,
+    ) -> dict[str, Any]:
+        position = (float(before.split("_")[0]), int(before.split("_")[1])) if before else None
+        with reading(folder, host.journal) as history:
+            latest = history.latest_of_episodes(chosen, position, limit)
+            ongoing = _ongoing(under_way(host), chosen, history)
+            seqs = {} if before else dict.fromkeys(ongoing, LAST_SEQ)
+            for event in latest:
+                if event["episode"] not in ongoing:
+                    seqs.setdefault(event["episode"], event["seq"])
+            summaries = [summary(history, episode, seq, chosen.action) for episode, seq in seqs.items()]
+        following = f"{latest[-1]['at_utc']:.3f}_{latest[-1]['seq']}" if len(latest) == limit else None
+        return {"episodes": list(filter(None, summaries)), "next": following}
+
+    @router.get("/episodes/{episode}")
+    def detail(episode: Identifier, around: Annotated[int, Query(ge=0, le=LAST_SEQ)] = LAST_SEQ) -> dict[str, Any]:
+        with reading(folder, host.journal) as history:
+            found = summary(history, episode, around)
+            earlier = history.episode_up_to(episode, around, DETAIL_EVENTS)
+            later = history.episode_after(episode, around, DETAIL_EVENTS)
+        if found is None:
+            raise HTTPException(404, "there is no such episode; it may have expired")
+        clips = [
+            {"start": part.start, "url": f"/api/episodes/{episode}/clips/{round(part.start * 1000)}"}
+            for part in media.clips(episode)
+        ]
+        return {**found, "proposals": [described(p, media) for p in _proposals(earlier + later)], "clips": clips}
+
+    return router
+
+
+def _proposals(events: list[Event]) -> list[Event]:
+    """What is known of each, in the order of time. A provisional name stays until the final one comes."""
+    known: dict[str, Event] = {}
+    for event in events:
+        if "id" in event:
+            known[event["id"]] = known.get(event["id"], {}) | event
+    return sorted((event for event in known.values() if event["type"] != "cancelled"), key=lambda e: e["start"])
+
+
+def _merit(proposal: Event, wanted: str | None) -> tuple[bool, bool, float]:
+    action = proposal.get("action")
+    score = next((label["score"] for label in proposal.get("labels", ()) if label["name"] == action), 0.0)
+    return action is not None and wanted in (None, action), proposal["type"] == "labeled", score
+
+
+def _ongoing(unfinished: list[Event], chosen: Selection, history: History) -> list[str]:
+    """The chosen episodes with a proposal that awaits its `labeled` event."""
+    episodes = []
+    for episode in sorted({event["episode"] for event in unfinished if event["type"] != "idle"}):
+        for proposal in _proposals(history.episode_up_to(episode, LAST_SEQ, COVER_EVENTS)):
+            in_time = chosen.until is None or utc(proposal, proposal["start"]) < chosen.until
+            matches = chosen.camera in (None, proposal["camera"]) and chosen.action in (None, proposal.get("action"))
+            if proposal["type"] != "labeled" and in_time and matches:
+                episodes.append(episode)
+                break
+    return episodes

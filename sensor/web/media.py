@@ -1,0 +1,55 @@
+"""Snapshots and clips."""
+
+import os
+import pathlib
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path, Response
+from fastapi.responses import FileResponse
+from starlette.types import Message, Receive, Scope, Send
+
+from sensor.status import Host
+from sensor.storage.media import MediaFolder
+
+Identifier = Annotated[str, Path(pattern="^[0-9a-f]{16}$")]
+
+
+class _GrowingFile(FileResponse):
+    """Sends no more than the length that it has announced."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        assert self.stat_result is not None
+        left = self.stat_result.st_size
+
+        async def send_cut(message: Message) -> None:
+            nonlocal left
+            if "body" in message:
+                message["body"] = message["body"][:left]
+                left -= len(message["body"])
+            await send(message)
+
+        has_range = any(name == b"range" for name, _ in scope["headers"])
+        await super().__call__(scope, receive, send if has_range else send_cut)
+
+
+def routes(host: Host) -> APIRouter:
+    router, media = APIRouter(), MediaFolder(host.settings.data_folder())
+
+    @router.get("/episodes/{episode}/snapshots/{proposal}")
+    def snapshot(episode: Identifier, proposal: Identifier) -> Response:
+        path = media.snapshot(episode, proposal)
+        return _GrowingFile(path, media_type="image/jpeg", stat_result=_stat(path))
+
+    @router.get("/episodes/{episode}/clips/{milliseconds}")
+    def clip(episode: Identifier, milliseconds: Annotated[int, Path(ge=-(10**15), le=10**15)]) -> Response:
+        path = media.clip(episode, milliseconds / 1000)
+        return _GrowingFile(path, media_type="video/mp4", stat_result=_stat(path))
+
+    return router
+
+
+def _stat(path: pathlib.Path) -> os.stat_result:
+    try:
+        return path.stat()
+    except OSError:
+        raise HTTPException(404, "it was not recorded, or has expired") from None

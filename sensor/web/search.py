@@ -1,0 +1,30 @@
+"""Stored proposals, ranked for any phrase."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+
+from sensor.config.phrases import Phrase
+from sensor.status import Host
+from sensor.storage.media import MediaFolder
+from sensor.web.episodes import described
+from sensor.web.searcher import Question, Searcher
+from sensor.web.selection import Chosen
+
+
+def routes(host: Host, searcher: Searcher) -> APIRouter:
+    router, media = APIRouter(), MediaFolder(host.settings.data_folder())
+
+    @router.get("/search")
+    def search(
+        q: str,
+        chosen: Chosen,
+        also: Annotated[list[str] | None, Query()] = None,
+        limit: Annotated[int, Query(ge=1, le=500)] = 30,
+    ) -> dict[str, Any]:
+        phrase = Phrase.checked({"name": q, "also": also or ()}, "cannot search")
+        answer = searcher.ask(Question(host.settings, phrase, chosen, limit))
+        results = [{**described(event, media), "match": float(f"{score:.4g}")} for event, score in answer.hits]
+        return {"threshold": answer.threshold, "results": results}
+
+    return router

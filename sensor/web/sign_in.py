@@ -1,0 +1,54 @@
+"""How a caller shows the token: a program in a header, a browser once in a form and then by a cookie."""
+
+import base64
+import hashlib
+import hmac
+import re
+import time
+from pathlib import Path
+from urllib.parse import parse_qs
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+
+SESSION_SECONDS = 30 * 86400
+
+_PAGE = Path(__file__).with_name("sign_in.html").read_text(encoding="utf-8")
+# The page carries its own style, since nothing else is served without the token.
+_STYLE_HASH = base64.b64encode(hashlib.sha256(re.split("</?style>", _PAGE)[1].encode()).digest()).decode()
+_POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; form-action 'self'; frame-ancestors 'none'"
+
+
+class SignIn:
+    def __init__(self, token: str) -> None:
+        self._token = token
+        # Cookies ignore the port, so two sensors on one machine need two names.
+        self._cookie = f"sensor-{self._signed('name')[:4]}"
+
+    def admits(self, request: Request) -> bool:
+        scheme, _, given = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return _same(given.strip(), self._token)
+        expiry, _, signature = request.cookies.get(self._cookie, "").partition(".")
+        return _same(signature, self._signed(expiry)) and expiry.isdecimal() and int(expiry) > time.time()
+
+    async def submit(self, request: Request) -> Response:
+        given = parse_qs((await request.body()).decode(errors="replace")).get("token", [""])[0]
+        if not _same(given.strip(), self._token):
+            return form(refused=True)
+        expiry, response = str(int(time.time()) + SESSION_SECONDS), RedirectResponse("./", 303)
+        session, secure = f"{expiry}.{self._signed(expiry)}", request.url.scheme == "https"
+        response.set_cookie(self._cookie, session, SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
+        return response
+
+    def _signed(self, text: str) -> str:
+        return hmac.new(self._token.encode(), text.encode(), "sha256").hexdigest()
+
+
+def form(refused: bool = False) -> Response:
+    page = _PAGE.replace('role="alert" hidden', 'role="alert"') if refused else _PAGE
+    return HTMLResponse(page, 401, {"Content-Security-Policy": _POLICY, "WWW-Authenticate": "Bearer"})
+
+
+def _same(given: str, right: str) -> bool:
+    return hmac.compare_digest(given.encode(), right.encode())

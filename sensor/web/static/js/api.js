@@ -1,0 +1,49 @@
+// The HTTP API, as docs/console.md describes it.
+
+export function url(path, parameters = {}) {
+  const query = new URLSearchParams();
+  for (const [name, values] of Object.entries(parameters)) {
+    for (const value of [values].flat()) if (value !== null && value !== undefined && value !== "") query.append(name, value);
+  }
+  return `/api/${path}${query.size ? `?${query}` : ""}`;
+}
+
+export const cameraPath = (camera, rest) => `cameras/${encodeURIComponent(camera)}/${rest}`;
+
+export async function request(method, path, parameters, body) {
+  const content = body ? { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } } : {};
+  const response = await fetch(url(path, parameters), { method, ...content }).catch(() => {
+    throw new Error("The sensor does not answer.");
+  });
+  if (response.status === 401) location.reload(); // which shows the form for the token
+  const answer = await response.json().catch(() => ({ error: `the sensor answered with status ${response.status}` }));
+  if (answer.error) throw new Error(`${answer.error[0].toUpperCase()}${answer.error.slice(1)}.`);
+  return answer;
+}
+
+export const get = (path, parameters) => request("GET", path, parameters);
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/**
+ * Runs `task` one at a time, with a rest after each; calls that come meanwhile make one more run.
+ * The task is given a function that says whether another run is already due.
+ */
+export function coalesced(task, rest = 0) {
+  let running = false;
+  let due = false;
+  return async () => {
+    due = true;
+    if (running) return;
+    running = true;
+    try {
+      while (due) {
+        due = false;
+        await task(() => due);
+        await pause(rest);
+      }
+    } finally {
+      running = false;
+    }
+  };
+}

@@ -1,0 +1,51 @@
+// The live pictures, each with its camera's state and what is going on.
+
+import { arrange, byId, element, note, setText } from "./dom.js";
+import { live } from "./live.js";
+import { livePicture } from "./picture.js";
+
+const STATES = { online: "Online", offline: "Offline", connecting: "Connecting" };
+
+const tiles = new Map();
+const waiting = note("The sensor is starting", "Its cameras appear here once the models have loaded.", "busy");
+
+function newTile(name) {
+  const { frame, stop } = livePicture(() => name);
+  const state = element("span");
+  const doing = element("span");
+  const trouble = element("p", { className: "trouble" });
+  const node = element(
+    "article",
+    { className: "camera", ariaLabel: name },
+    element("div", { className: "picture" }, frame, trouble),
+    element("footer", {}, element("h3", {}, name), state, doing),
+  );
+  function update(camera) {
+    const { activity } = camera;
+    const online = camera.state === "online";
+    state.className = `state ${camera.state}`;
+    setText(state, STATES[camera.state]);
+    state.title = camera.source;
+    doing.className = activity ? "chip active" : "chip";
+    doing.hidden = !online;
+    setText(doing, activity ? (activity.action ?? "Activity") : "Quiet");
+    trouble.hidden = online;
+    setText(trouble, camera.reason ? `Offline: ${camera.reason}` : `Connecting to ${camera.source}`);
+  }
+  return { node, update, stop };
+}
+
+function render({ cameras }) {
+  for (const [name, tile] of tiles) {
+    if (cameras.some((camera) => camera.name === name)) continue;
+    tile.stop();
+    tiles.delete(name);
+  }
+  for (const camera of cameras) {
+    if (!tiles.has(camera.name)) tiles.set(camera.name, newTile(camera.name));
+    tiles.get(camera.name).update(camera);
+  }
+  arrange(byId("cameras"), cameras.length ? cameras.map((camera) => tiles.get(camera.name).node) : [waiting]);
+}
+
+live.addEventListener("state", ({ detail }) => render(detail));

@@ -1,0 +1,35 @@
+// Times and numbers, in the viewer's own zone and language.
+
+const TIME = { hour: "numeric", minute: "2-digit" };
+const DAY = { day: "numeric", month: "short" };
+const clock = new Intl.DateTimeFormat([], { ...TIME, second: "2-digit" });
+const dated = new Intl.DateTimeFormat([], { ...DAY, ...TIME, second: "2-digit" });
+const datedRoughly = new Intl.DateTimeFormat([], { ...DAY, ...TIME });
+
+export function moment(seconds) {
+  const date = new Date(seconds * 1000);
+  return (date.toDateString() === new Date().toDateString() ? clock : dated).format(date);
+}
+
+export const tick = (seconds, span) => (span > 6 * 3600 ? datedRoughly : clock).format(seconds * 1000);
+
+export function duration(seconds) {
+  const whole = Math.max(1, Math.round(seconds));
+  if (whole < 60) return `${whole} s`;
+  if (whole < 3600) return `${Math.floor(whole / 60)} min ${whole % 60} s`;
+  return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
+}
+
+/** Of anything with `start_utc` and `end_utc`. */
+export const span = ({ start_utc: start, end_utc: end }) =>
+  end === null ? moment(start) : `${moment(start)} · ${duration(end - start)}`;
+
+export const percent = (score) => (score > 0 && score < 0.005 ? "<1%" : `${Math.round(score * 100)}%`);
+
+export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+
+/** As a datetime-local input wants it. */
+export function localInput(seconds) {
+  const offset = new Date(seconds * 1000).getTimezoneOffset() * 60;
+  return new Date((seconds - offset) * 1000).toISOString().slice(0, 19);
+}

@@ -1,0 +1,153 @@
+// The list of phrases, for all cameras or for one, and the form that adds or changes one.
+
+import { get, request } from "./api.js";
+import { chip } from "./cards.js";
+import { byId, element, setOptions, setText, tell } from "./dom.js";
+import { percent } from "./format.js";
+import { cameraNames, live } from "./live.js";
+import { chosenThreshold, preview, setThreshold } from "./preview.js";
+
+const TYPING_PAUSE = 700;
+
+const scope = byId("phrase-camera");
+const form = byId("phrase-form");
+const outcome = byId("phrase-outcome");
+const { phrase: nameInput, also: alsoInput } = form.elements;
+let editing = null; // the name of the phrase in the form, if it is in the list
+let typing = null;
+let saving = false;
+
+const tidy = (text) => text.trim().split(/\s+/).join(" ");
+
+function typed() {
+  const [name = "", ...also] = `${nameInput.value}|${alsoInput.value}`.split("|").map(tidy);
+  return { name, also: also.filter(Boolean) };
+}
+
+function updatePreview() {
+  const { name, also } = typed();
+  preview(name ? { q: name, also, camera: scope.value } : null);
+}
+
+function fill(phrase, isListed = false) {
+  editing = isListed ? phrase.name : null;
+  nameInput.value = phrase?.name ?? "";
+  alsoInput.value = phrase?.also?.join(" | ") ?? "";
+  setText(byId("phrase-form-title"), isListed ? "Change a phrase" : "Add a phrase");
+  byId("phrase-cancel").hidden = !isListed;
+  setThreshold(phrase?.threshold ?? null);
+  updatePreview();
+}
+
+function origin({ inherited, cameras_with_own: own }) {
+  if (scope.value) {
+    return inherited ? "This camera uses the list for all cameras. A change gives it its own." : "This camera has its own list.";
+  }
+  const exceptions = own.length ? ` These cameras have their own list instead: ${own.join(", ")}.` : "";
+  return `${inherited ? "These are the built-in phrases." : "Events are named with these phrases."}${exceptions}`;
+}
+
+function item(phrase) {
+  const edit = () => {
+    fill(phrase, true);
+    tell(outcome, "");
+    nameInput.focus();
+  };
+  const remove = async () => {
+    if (!(await change((phrases) => phrases.filter(({ name }) => name !== phrase.name), `Removed “${phrase.name}”.`))) return;
+    if (editing === phrase.name) fill(null);
+    scope.focus({ preventScroll: true });
+  };
+  const words = element("span", {}, phrase.name, phrase.also.length && element("small", {}, phrase.also.join(" | ")));
+  const threshold = phrase.threshold !== null && chip(percent(phrase.threshold));
+  return element(
+    "li",
+    {},
+    element("button", { className: "entry", title: "Change this phrase", onclick: edit }, words, threshold),
+    element("button", { className: "remove", ariaLabel: `Remove ${phrase.name}`, onclick: remove }, "×"),
+  );
+}
+
+function render(list) {
+  byId("phrase-list").replaceChildren(...list.phrases.map(item));
+  setText(byId("phrase-origin"), origin(list));
+  byId("phrase-reset").hidden = !list.edited;
+}
+
+async function load() {
+  if (byId("phrases").hidden) return;
+  const camera = scope.value;
+  try {
+    const list = await get("phrases", { camera });
+    if (camera === scope.value) render(list);
+  } catch (error) {
+    setText(byId("phrase-origin"), error.message);
+  }
+}
+
+async function save(send, success) {
+  if (saving) return false;
+  saving = scope.disabled = true;
+  tell(outcome, "Applying…", "busy");
+  try {
+    render(await send({ camera: scope.value }));
+    tell(outcome, success, "done");
+    return true;
+  } catch (error) {
+    tell(outcome, error.message, "failed");
+    outcome.scrollIntoView({ block: "nearest" });
+    return false;
+  } finally {
+    saving = scope.disabled = false;
+  }
+}
+
+/** Starts from the sensor's list rather than the one shown, which someone else may have changed. */
+function change(alter, success) {
+  return save(async (where) => {
+    const { phrases } = await get("phrases", where);
+    return request("PUT", "phrases", where, { phrases: alter(phrases) });
+  }, success);
+}
+
+form.onsubmit = async (event) => {
+  event.preventDefault();
+  clearTimeout(typing);
+  const phrase = { ...typed(), threshold: chosenThreshold() };
+  const withPhrase = (phrases) => {
+    if (phrase.name !== editing && phrases.some(({ name }) => name === phrase.name)) {
+      throw new Error(`“${phrase.name}” is in the list already. Choose it there to change it.`);
+    }
+    const at = phrases.findIndex(({ name }) => name === editing);
+    return at < 0 ? [phrase, ...phrases] : phrases.with(at, phrase);
+  };
+  if (await change(withPhrase, `Watching for “${phrase.name}”.`)) fill(null);
+};
+nameInput.oninput = alsoInput.oninput = () => {
+  clearTimeout(typing);
+  typing = setTimeout(updatePreview, TYPING_PAUSE);
+  if (!saving) tell(outcome, "");
+};
+byId("phrase-cancel").onclick = () => {
+  fill(null);
+  nameInput.focus();
+};
+byId("phrase-reset").onclick = () => {
+  if (!confirm("Discard the changes made here, and use the list from the sensor’s settings?")) return;
+  save((where) => request("DELETE", "phrases", where), "The list is as in the settings again.");
+};
+scope.onchange = () => {
+  load();
+  updatePreview();
+};
+
+const listScopes = () => setOptions(scope, [["", "All cameras"], ...cameraNames().map((name) => [name, name])]);
+live.addEventListener("state", () => cameraNames().length && listScopes());
+live.addEventListener("connected", load);
+listScopes();
+fill(null);
+
+export function showPhrases(parameters) {
+  if (parameters.has("add")) fill({ name: parameters.get("add") });
+  load();
+}

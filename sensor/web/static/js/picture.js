@@ -1,0 +1,63 @@
+// Pictures whose frame has exactly their shape, so that boxes and zones can be laid on by percentages.
+
+import { cameraPath, url } from "./api.js";
+import { element, placeBox } from "./dom.js";
+import { live } from "./live.js";
+
+const SMALL_WIDTH = 480;
+const FASTEST = 300; // milliseconds between a camera's pictures
+const PER_CAMERA = 100; // with many cameras, all of them together ask for ten a second
+const PATIENCE = 10_000;
+
+function framed(image, ...overlays) {
+  const frame = element("span", { className: "frame" }, image, ...overlays);
+  image.addEventListener("load", () => frame.style.setProperty("--shape", image.naturalWidth / image.naturalHeight));
+  return frame;
+}
+
+export function snapshot(proposal) {
+  const holder = element("span", { className: "picture" });
+  const missing = () => holder.replaceChildren(element("span", { className: "missing" }, "No snapshot"));
+  if (proposal.snapshot) {
+    const box = element("span", { className: "box" });
+    placeBox(box, proposal.type === "labeled" ? proposal.box : null); // an earlier box is of another moment
+    const src = `${proposal.snapshot}?${proposal.type}`; // the file is replaced when the proposal ends
+    holder.append(framed(element("img", { loading: "lazy", alt: "", src, onerror: missing }), box));
+  } else {
+    missing();
+  }
+  return holder;
+}
+
+/** Follows the camera that `name()` gives while it is on screen, until `stop` is called. */
+export function livePicture(name, ...overlays) {
+  const image = element("img", { alt: "", draggable: false });
+  const frame = framed(image, ...overlays);
+  let askedAt = null;
+  let onScreen = false;
+  const observer = new IntersectionObserver((entries) => (onScreen = entries.at(-1).isIntersecting));
+  observer.observe(frame);
+  image.onload = image.onerror = (event) => {
+    askedAt = null;
+    frame.classList.toggle("blank", event.type === "error");
+  };
+  frame.classList.add("blank");
+
+  let timer = null;
+  function refresh() {
+    const cameras = live.state?.cameras ?? [];
+    const online = live.connected && cameras.some((camera) => camera.name === name() && camera.state === "online");
+    if (online && onScreen && (askedAt === null || Date.now() - askedAt > PATIENCE)) {
+      askedAt = Date.now();
+      image.src = url(cameraPath(name(), "picture"), { small: frame.clientWidth <= SMALL_WIDTH, at: askedAt });
+    }
+    frame.classList.toggle("stale", !online);
+    timer = setTimeout(refresh, onScreen ? Math.max(FASTEST, PER_CAMERA * cameras.length) : FASTEST);
+  }
+  refresh();
+  const stop = () => {
+    clearTimeout(timer);
+    observer.disconnect();
+  };
+  return { frame, stop };
+}

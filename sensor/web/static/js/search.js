@@ -1,0 +1,58 @@
+// Past proposals, ranked for a phrase.
+
+import { coalesced, get } from "./api.js";
+import { matchCard } from "./cards.js";
+import { byId, element, note, setText } from "./dom.js";
+import { filters, selection } from "./filters.js";
+import { counted } from "./format.js";
+import { play } from "./player.js";
+
+const LIMIT = 48;
+
+const input = byId("search-text");
+let text = "";
+
+function verdict(results, threshold) {
+  if (!results.length) return note("Nothing to search", "No event has been stored for this camera and time.");
+  const good = results.filter((result) => result.match >= threshold).length;
+  const found = `${good === LIMIT ? "At least " : ""}${counted(good, "good result")}, best first.`;
+  return element("p", { className: "hint" }, good ? found : "Nothing matches well. These come closest.");
+}
+
+const run = coalesced(async (outdated) => {
+  if (byId("search").hidden) return;
+  byId("results").replaceChildren();
+  byId("search-note").replaceChildren(note("Searching", "A new phrase takes a few seconds.", "busy"));
+  try {
+    const { results, threshold } = await get("search", { ...selection(), action: null, q: text, limit: LIMIT });
+    if (outdated()) return;
+    const cards = results.map((result) => matchCard(result, play));
+    cards.forEach((card, index) => card.classList.toggle("weak", results[index].match < threshold));
+    byId("results").replaceChildren(...cards);
+    byId("search-note").replaceChildren(verdict(results, threshold));
+  } catch (error) {
+    byId("search-note").replaceChildren(note("The search failed", error.message, "failed"));
+  }
+});
+
+export function showSearch(parameters) {
+  input.value = text = parameters.get("q") ?? "";
+  setText(byId("search-title"), `Results for “${text}”`);
+  byId("watch-for").href = `#phrases?${new URLSearchParams({ add: text })}`;
+  run();
+}
+
+byId("search-form").onsubmit = (event) => {
+  event.preventDefault();
+  if (!input.value.trim()) return;
+  const hash = `#search?${new URLSearchParams({ q: input.value.trim() })}`;
+  if (location.hash === hash) run();
+  else location.hash = hash;
+};
+filters.addEventListener("change", run);
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "/" || event.target.closest("input, select, dialog")) return;
+  event.preventDefault();
+  input.select();
+  input.focus();
+});

@@ -1,0 +1,126 @@
+"""The real server, journal and edits, with a script in place of the cameras and the models."""
+
+import uuid
+from concurrent.futures import Future
+from contextlib import ExitStack, closing
+from unittest import mock
+
+import cv2
+import httpx
+import numpy as np
+from prometheus_client import Histogram
+
+from sensor.config.loading import load_settings
+from sensor.errors import SensorError
+from sensor.events import new_event
+from sensor.status import CameraStatus, Status
+from sensor.storage.edits import EditedSettings
+from sensor.storage.journal import Journal
+from sensor.storage.media import MediaFolder
+from sensor.web.listener import listen
+from sensor.web.server import serving
+from sensor.web.token import required_token
+from tests.support.programs import free_port
+
+SETTINGS = """
+actions = ["walking", "running"]
+[cameras.door]
+source = "rtsp://admin:hunter2@127.0.0.1:9/door"
+[cameras.yard]
+source = "rtsp://127.0.0.1:9/yard?password=hunter2"
+"""
+PICTURE = np.full((360, 640, 3), (200, 30, 30), np.uint8)
+
+
+def new_id():
+    return uuid.uuid4().hex[:16]
+
+
+class Stage:
+    def __init__(self, folder, bound_to="127.0.0.1"):
+        """It always listens on loopback. `bound_to` is the address that its access rules are chosen for."""
+        self.config, self.data_dir = folder / "sensor.toml", folder / "data"
+        self.data_dir.mkdir(exist_ok=True)
+        if not self.config.exists():
+            self.config.write_text(SETTINGS)
+        self.url = f"http://127.0.0.1:{free_port()}"
+        self.media = MediaFolder(self.data_dir)
+        self.latencies = Histogram("sensor_stage_seconds", "", registry=None)
+        self.refusal = None  # what the labeler would say to new settings
+        self._bound_to = bound_to
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def start(self):
+        flags = {"data_dir": self.data_dir, "http": self.url.removeprefix("http://")}
+        self._stack, self._edited = ExitStack(), EditedSettings(lambda: load_settings(self.config, flags))
+        self.settings = self._edited.read()
+        self._edited.claimed(self.data_dir)
+        self.token = required_token(self.settings, self._bound_to)
+        self.journal = self._stack.enter_context(closing(Journal(self.data_dir, "box", self.settings.journal)))
+        if self.journal._database:
+            self.journal._database.execute("PRAGMA synchronous = OFF")
+        self.cameras = {name: CameraStatus(c.address().shown, "online") for name, c in self.settings.cameras.items()}
+        listener = self._stack.enter_context(listen(self.settings.http))
+        self._stack.enter_context(serving(listener, self, self._edited, self.token))
+        self.web = self._stack.enter_context(httpx.Client(base_url=self.url, trust_env=False, timeout=60))
+
+    def stop(self):
+        self._stack.close()
+
+    def status(self):
+        problems = list(filter(None, [self.journal.problem]))
+        return Status(ready=not problems, problems=problems, cameras=self.cameras, stored=not problems)
+
+    def picture(self, camera):
+        return PICTURE if camera in self.cameras and self.cameras[camera].state == "online" else None
+
+    def reload(self):
+        done = Future()
+        try:
+            settings = self._edited.read()
+            if self.refusal:
+                raise self.refusal
+            self.settings = settings
+            done.set_result(None)
+        except SensorError as error:
+            done.set_exception(error)
+        return done
+
+    def get(self, path, **parameters):
+        response = self.web.get(f"/api/{path}", params=parameters)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    def publish(self, kind, camera="door", at=10.0, at_utc=None, **fields):
+        event = new_event(kind, camera, "door.mp4", at, **fields)
+        if at_utc is None:
+            return self.journal.append(event)
+        with mock.patch("sensor.storage.journal.time", mock.Mock(time=lambda: at_utc)):
+            return self.journal.append(event)
+
+    def proposal(self, action, camera="door", episode=None, at_utc=None, start=4.0, zones=()):
+        """A whole one of 5 s, named a second after its end. Without `episode`, it is an episode of its own."""
+        shared = {"id": new_id(), "episode": episode or new_id(), "start": start, "zones": list(zones)}
+        final = {**shared, "end": start + 5, "score": 0.9}
+        labels = [{"name": action or "walking", "score": 0.8 if action else 0.1}]
+        self.publish("started", camera, start + 1, at_utc and at_utc - 5, **shared, end=None)
+        self.publish("closed", camera, start + 6, at_utc, **final)
+        names = {"action": action, "labels": labels, "box": [0.25, 0.25, 0.5, 0.75]}
+        labeled = self.publish("labeled", camera, start + 6, at_utc, **final, **names)
+        if episode is None:
+            self.publish("idle", camera, start + 6, at_utc, episode=shared["episode"], start=start, end=start + 5)
+        return labeled
+
+    def store_snapshot(self, event, picture=PICTURE):
+        path = self.media.snapshot(event["episode"], event["id"])
+        path.parent.mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(str(path), picture)
+
+    def fill_disk(self, full=True):
+        self.journal._database.execute(f"PRAGMA query_only = {int(full)}")
