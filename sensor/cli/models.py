@@ -49,6 +49,7 @@ def pull(
     as_json: options.Json = False,
 ) -> None:
     """Download and build the named models, or all that the settings need."""
+    from sensor.inference.variants import derive_ahead
     from sensor.naming import Namer
     from sensor.preparation import needed_cards
 
@@ -61,6 +62,8 @@ def pull(
         store.install(cards[0], source)
     for card in cards:
         store.pull(card)
+        for graph in card.graphs:
+            derive_ahead(store.graph(card, graph), settings.device, settings.precision)
     if not names:
         Namer(settings)  # embeds the phrases, which would otherwise delay the first start
     for card in cards:

@@ -44,7 +44,7 @@ class Settings(Section):
     log_format: Literal["text", "json"] = "text"
 
     device: Literal["auto", "cuda", "openvino", "cpu"] = "auto"
-    precision: Literal["auto", "fp32"] = "auto"
+    precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
     threads: int | None = Field(None, ge=1, le=256)
 
     backbone: str = "resnet50"

@@ -1,8 +1,14 @@
 """Graphs on ONNX Runtime: CUDA, or its plain CPU provider."""
 
+import ctypes
+import io
 import os
+import re
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
+
+import numpy as np
 
 from sensor.inference.session import DeviceUnavailable, Session, Tensors
 from sensor.steps import Vector
@@ -13,6 +19,10 @@ import onnxruntime as ort
 ort.set_default_logger_severity(4)  # its errors reach us as exceptions
 
 PROVIDERS = {"cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
+# By default cuDNN times all its algorithms for each new batch size, which stalls for seconds.
+PROVIDER_OPTIONS = {"cuda": {"cudnn_conv_algo_search": "HEURISTIC"}, "cpu": {}}
+CUDNN = "libcudnn.so.9"  # ONNX Runtime starts without it, and fails at the first convolution
+LARGEST_GPU_BATCH = 32  # bounds the GPU's memory
 
 
 class OnnxRuntimeSession(Session):
@@ -20,17 +30,56 @@ class OnnxRuntimeSession(Session):
         options = ort.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        if device == "cuda":
-            ort.preload_dlls()  # finds the CUDA libraries that came from pip
         try:
-            self._session = ort.InferenceSession(graph, options, [PROVIDERS[device]], enable_fallback=False)
+            self._session = ort.InferenceSession(
+                graph, options, [PROVIDERS[device]], [PROVIDER_OPTIONS[device]], enable_fallback=False
+            )
         except Exception as error:  # ONNX Runtime's errors share no narrower base class
             raise DeviceUnavailable.loading(graph, device, error) from None
         # The list of available providers names CUDA even where it cannot load; only the session knows.
         if self._session.get_providers()[0] != PROVIDERS[device]:
             raise DeviceUnavailable("ONNX Runtime could not start CUDA; install the 'cuda' extra, or use --device auto")
-        self.provider = device
-        self.takes_batches = device == "cuda" and self._session.get_inputs()[0].shape[0] != 1
 
     def _infer(self, outputs: Sequence[str], inputs: Tensors) -> list[Vector]:
         return list(self._session.run(outputs, inputs))
+
+
+class BoundSession(OnnxRuntimeSession):
+    """For a GPU: each batch crosses to the device in one copy, and only the outputs asked for come back."""
+
+    def __init__(self, graph: Path, device: str, threads: int) -> None:
+        super().__init__(graph, device, threads)
+        self._device = device
+        self.largest_batch = 1 if self._session.get_inputs()[0].shape[0] == 1 else LARGEST_GPU_BATCH
+
+    def _infer(self, outputs: Sequence[str], inputs: Tensors) -> list[Vector]:
+        binding = self._session.io_binding()  # a used one would hold outputs of the last batch's size
+        arrays = {name: np.ascontiguousarray(array) for name, array in inputs.items()}  # must outlive the run
+        for name, array in arrays.items():
+            binding.bind_cpu_input(name, array)
+        for name in outputs:
+            binding.bind_output(name, self._device)
+        binding.synchronize_inputs()
+        self._session.run_with_iobinding(binding)
+        binding.synchronize_outputs()
+        return list(binding.copy_outputs_to_cpu())
+
+
+def require_cuda_libraries() -> None:
+    """Loads those that came from pip. Without one, ONNX Runtime would fall back to the CPU and give no cause."""
+    if PROVIDERS["cuda"] not in ort.get_available_providers():
+        raise DeviceUnavailable(
+            "this build of ONNX Runtime has no CUDA; install the 'cuda' extra, or use --device auto"
+        )
+    with redirect_stdout(io.StringIO()) as complaints:  # it prints them, into what may be a stream of events
+        ort.preload_dlls()
+    missing = re.findall(r"^Failed to load (\S+):", complaints.getvalue(), re.MULTILINE)
+    try:
+        ctypes.CDLL(CUDNN)
+    except OSError:
+        missing.append(CUDNN)
+    if missing:
+        raise DeviceUnavailable(
+            f"CUDA cannot load: {', '.join(dict.fromkeys(missing))} missing; "
+            "run \"pip install 'action-sensor[cuda]'\", or use --device auto"
+        )

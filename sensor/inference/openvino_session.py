@@ -7,6 +7,7 @@ import hashlib
 import io
 import logging
 import mmap
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,8 +27,6 @@ log = logging.getLogger(__name__)
 
 
 class OpenVinoSession(Session):
-    takes_batches = False  # fixed shapes are faster on a CPU than batches are
-
     def __init__(self, graph: Path, threads: int, precision: str, cache: Path | None) -> None:
         self._core = openvino.Core()
         self._config: dict[str, object] = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
@@ -42,7 +41,7 @@ class OpenVinoSession(Session):
         except RuntimeError as error:
             raise DeviceUnavailable.loading(graph, "openvino", error) from None
         self._request = compiled.create_infer_request()
-        self.provider = f"openvino ({compiled.get_property('INFERENCE_PRECISION_HINT').get_type_name()})"
+        self.floats = re.sub("^f", "fp", compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name())
 
     def _infer(self, outputs: Sequence[str], inputs: Tensors) -> list[Vector]:
         results = self._request.infer(inputs)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sensor.inference.session import DeviceUnavailable, Session
+from sensor.inference.variants import derive, variant_for
 
 log = logging.getLogger(__name__)
 
@@ -30,17 +31,27 @@ class Runtime:
         return self._open_on(last, graph)
 
     def _open_on(self, device: str, graph: Path) -> Session:
+        if device == "openvino" and importlib.util.find_spec("openvino") is None:
+            raise DeviceUnavailable("OpenVINO is not installed; run 'pip install openvino', or use --device auto")
+        if device == "cuda":
+            _require_driver()
+            from sensor.inference.onnxruntime_session import require_cuda_libraries
+
+            require_cuda_libraries()
+        variant = variant_for(device, self.precision)
+        derived = derive(graph, variant) if variant else None
+        session = self._load(device, derived or graph)
+        session.provider = f"{device} ({variant if derived else session.floats})"
+        return session
+
+    def _load(self, device: str, graph: Path) -> Session:
         if device == "openvino":
-            if importlib.util.find_spec("openvino") is None:
-                raise DeviceUnavailable("OpenVINO is not installed; run 'pip install openvino', or use --device auto")
             from sensor.inference.openvino_session import OpenVinoSession
 
             return OpenVinoSession(graph, self.threads, self.precision, self.cache)
-        if device == "cuda":
-            _require_driver()
-        from sensor.inference.onnxruntime_session import OnnxRuntimeSession
+        from sensor.inference.onnxruntime_session import BoundSession, OnnxRuntimeSession
 
-        return OnnxRuntimeSession(graph, device, self.threads)
+        return (BoundSession if device == "cuda" else OnnxRuntimeSession)(graph, device, self.threads)
 
 
 def _require_driver() -> None:

@@ -23,14 +23,16 @@ class DeviceUnavailable(SensorError):
 class Session(ABC):
     """One loaded graph. Inputs and outputs have the batch as their first axis."""
 
-    provider: str  # what really runs it, as the engine itself reports
-    takes_batches: bool
+    provider: str  # the device and the precision that really run it
+    floats = "fp32"  # what the engine computes a float32 graph in
+    largest_batch = 1  # on a CPU, fixed shapes are faster than batches are
 
     def run(self, outputs: Sequence[str], inputs: Tensors) -> list[Vector]:
         count = len(next(iter(inputs.values())))
-        if count == 1 or self.takes_batches:
+        size = self.largest_batch
+        if count <= size:
             return self._infer(outputs, inputs)
-        rows = [self._infer(outputs, {k: v[i : i + 1] for k, v in inputs.items()}) for i in range(count)]
+        rows = [self._infer(outputs, {k: v[i : i + size] for k, v in inputs.items()}) for i in range(0, count, size)]
         return [np.concatenate(parts) for parts in zip(*rows, strict=True)]
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""Our graphs and tokenizer against `transformers`, on the published weights."""
+"""Our graphs and tokenizer against `transformers`, and their reduced forms against them, on the published weights."""
 
 import re
 
@@ -8,14 +8,17 @@ import torch
 import transformers
 from safetensors.torch import load_file
 
+from benchmarks.frames import varied_pictures
 from sensor.inference.cards import load_card
 from sensor.inference.pixels import to_tensor
 from sensor.inference.runtime import Runtime
 from sensor.inference.siglip import ImageTower, TextTower
+from sensor.inference.variants import derive
+from sensor.samples import sample_video
 from tests.support.video import read_pictures
 
 SENTENCES = ["Riding a bicycle.", "doing pull-ups, in/out of the <gym>!", "  café   naïve 走路 ", "word " * 90]
-EXACT, FAST = Runtime("cpu", 2), Runtime("auto", 2)
+EXACT, FAST = Runtime("cpu", 2, "fp32"), Runtime("auto", 2)
 
 
 @pytest.fixture(scope="module")
@@ -78,6 +81,26 @@ def test_resnet(name, shape, store, pictures):
     ours = EXACT.open(store.graph(card, "resnet")).run(["feature", "objects"], {"pixels": pixels})
     assert np.abs(ours[0] - feature.flatten(1).numpy()).max() < 1e-3
     assert np.abs(ours[1] - objects.numpy()).max() < 1e-4
+
+
+@pytest.mark.parametrize(("name", "int8_cosine"), [("resnet18", 0.995), ("resnet50", 0.99), ("siglip", 0.99)])
+def test_reduced_forms_stay_close_on_footage_that_calibration_did_not_see(name, int8_cosine, store):
+    card = load_card(name)
+    graph = store.graph(card, card.graphs[0])
+    views = [picture for _, picture in varied_pictures([sample_video("bigbuckbunny.mp4")], 4)]
+    names = [output for output in (card.outputs.feature, card.outputs.objects) if output]
+    inputs = {"pixels": to_tensor(views, card.input)}
+    feature, *objects = EXACT.open(graph).run(names, inputs)
+    for session, least in [
+        (Runtime("cpu", 2, "int8").open(graph), int8_cosine),
+        (Runtime("auto", 2, "int8").open(graph), int8_cosine),
+        (EXACT.open(derive(graph, "fp16")), 0.999),
+    ]:
+        ours, *our_objects = session.run(names, inputs)
+        assert ours.dtype == np.float32 and not np.array_equal(ours, feature)
+        assert (unit(ours) * unit(feature)).sum(axis=1).mean() > least
+        for found, expected in zip(our_objects, objects, strict=True):
+            assert np.minimum(found, expected).sum(axis=1).mean() > 0.85  # the probability that they share
 
 
 def transformers_name(timm_name):

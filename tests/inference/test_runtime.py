@@ -1,3 +1,4 @@
+import ctypes.util
 import importlib.util
 
 import numpy as np
@@ -5,7 +6,9 @@ import pytest
 
 from sensor.errors import SensorError
 from sensor.inference.graphs.builder import GraphBuilder
+from sensor.inference.onnxruntime_session import LARGEST_GPU_BATCH, BoundSession, ort, require_cuda_libraries
 from sensor.inference.runtime import Runtime
+from sensor.inference.session import DeviceUnavailable
 
 WEIGHT = np.random.default_rng(0).normal(size=(4, 32)).astype(np.float32)
 ROWS = np.random.default_rng(1).normal(size=(3, 32)).astype(np.float32)
@@ -31,12 +34,12 @@ def result(session):
 
 def test_the_plain_provider_runs_batches(graph):
     session = Runtime("cpu").open(graph)
-    assert session.provider == "cpu" and result(session) == pytest.approx(ROWS @ WEIGHT.T, abs=1e-4)
+    assert session.provider == "cpu (fp32)" and result(session) == pytest.approx(ROWS @ WEIGHT.T, abs=1e-4)
 
 
 def test_a_compiled_model_is_cached_and_a_damaged_cache_is_rebuilt(graph, tmp_path, openvino):
     runtime = Runtime("openvino", 1, "fp32", tmp_path / "cache")
-    assert runtime.open(graph).provider == "openvino (f32)"
+    assert runtime.open(graph).provider == "openvino (fp32)"
     (blob,) = runtime.cache.iterdir()
     blob.write_bytes(b"damaged")
     for _ in range(2):
@@ -48,3 +51,33 @@ def test_a_graph_that_cannot_load_is_named(tmp_path):
     (path := tmp_path / "broken.onnx").write_text("not a model")
     with pytest.raises(SensorError, match=r"broken\.onnx"):
         Runtime().open(path)
+
+
+def test_a_graph_without_calibration_stays_in_float(graph):
+    assert Runtime("cpu", precision="int8").open(graph).provider == "cpu (fp32)"
+
+
+def test_bound_batches_of_changing_size_keep_their_own_results(graph):
+    session = BoundSession(graph, "cpu", 1)
+    assert session.largest_batch == LARGEST_GPU_BATCH
+    random = np.random.default_rng(2)
+    batches = [random.normal(size=(32, count)).astype(np.float32).T for count in (3, 1, 2 * LARGEST_GPU_BATCH + 5, 3)]
+    results = [session.run(["y"], {"x": rows})[0] for rows in batches]
+    for rows, found in zip(batches, results, strict=True):
+        assert found == pytest.approx(rows @ WEIGHT.T, abs=1e-4)
+
+
+@pytest.mark.skipif(ctypes.util.find_library("cuda") is not None, reason="this machine has NVIDIA's driver")
+def test_a_missing_driver_is_named(graph):
+    with pytest.raises(DeviceUnavailable, match=r"libcuda\.so\.1"):
+        Runtime("cuda").open(graph)
+
+
+def test_missing_cuda_libraries_are_named_and_nothing_is_printed(capsys):
+    if "CUDAExecutionProvider" not in ort.get_available_providers():
+        pytest.skip("this platform's ONNX Runtime has no CUDA")
+    if ctypes.util.find_library("cublas") or importlib.util.find_spec("nvidia"):
+        pytest.skip("CUDA's libraries are installed")
+    with pytest.raises(DeviceUnavailable, match=r"libcublas\.so.*libcudnn\.so.*action-sensor\[cuda\]"):
+        require_cuda_libraries()
+    assert capsys.readouterr().out == ""

@@ -1,0 +1,1 @@
+"""Turns a float32 graph into one that computes with fewer bits."""

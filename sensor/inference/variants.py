@@ -1,0 +1,81 @@
+"""Forms of a shipped graph that compute with fewer bits, derived on first use and kept beside it."""
+
+import hashlib
+import logging
+from pathlib import Path
+from typing import Literal
+
+from sensor.errors import SensorError
+from sensor.files import replacing
+from sensor.inference import processor
+from sensor.inference.calibration import calibration_path, read_calibration
+
+log = logging.getLogger(__name__)
+
+# Raise this when inference/rewriting changes, so that variants in users' folders are derived again.
+VARIANT_VERSION = 1
+
+Variant = Literal["int8", "int7", "fp16"]  # int7 is int8 with weights of seven bits, which cannot saturate
+
+
+def variant_for(device: str, precision: str) -> Variant | None:
+    if precision == "fp32":
+        return None
+    if device == "cuda":
+        return "fp16"
+    if precision == "int8":
+        return "int7" if processor.saturates() else "int8"
+    return "int8" if precision == "auto" and processor.has_dot_products() else None
+
+
+def derive(graph: Path, variant: Variant) -> Path | None:
+    """None if the graph has to run as it is. Only a calibrated one is known to keep its accuracy."""
+    calibration = calibration_path(graph)
+    if not calibration.exists():
+        return None
+    version = hashlib.sha256(calibration.read_bytes() + bytes([VARIANT_VERSION])).hexdigest()[:8]
+    path = graph.with_name(f"{graph.stem}-{variant}-{version}.onnx")
+    if path.exists():
+        return path
+    try:
+        with replacing(path) as draft, draft.open("wb") as file:  # a read-only folder fails before the work is done
+            log.info("building the %s form of %s (first use only)", variant, graph.parent.name)
+            file.write(_rewritten(graph, variant))
+    except OSError as error:
+        log.warning(
+            "%s runs in floating point, which is slower, because %s cannot be written (%s); "
+            "run 'action-sensor models pull' with these settings where it can be",
+            graph.parent.name,
+            graph.parent,
+            error.strerror,
+        )
+        return None
+    for older in set(graph.parent.glob(f"{graph.stem}-{variant}-*.onnx")) - {path}:
+        older.unlink(missing_ok=True)
+    return path
+
+
+def derive_ahead(graph: Path, device: str, precision: str) -> None:
+    """For a folder that will be read-only, perhaps on a newer processor than this one."""
+    variants = {variant_for(device, precision)}
+    if precision in ("auto", "int8") and device != "cuda":
+        variants.add("int8")
+    for variant in filter(None, variants):
+        derive(graph, variant)
+
+
+def _rewritten(graph: Path, variant: Variant) -> bytes:
+    import onnx  # which workers can spare once the variant exists
+    from google.protobuf.message import DecodeError
+
+    from sensor.inference.rewriting import convnet, half, transformer
+
+    try:
+        model = onnx.load(graph)
+    except DecodeError:
+        raise SensorError(f"{graph} is damaged; delete it and it will be built again") from None
+    if variant == "fp16":
+        return bytes(half.halved(model).SerializeToString())
+    family = transformer if transformer.is_one(model) else convnet
+    largest_weight = 63 if variant == "int7" else 127
+    return bytes(family.quantised(model, read_calibration(calibration_path(graph)), largest_weight).SerializeToString())
