@@ -92,7 +92,7 @@ def evaluate(
                 labelled = _label(settings, truth, footage)
             else:
                 methods = _run(settings, truth, footage, paper, with_names=names and settings.actions is not None)
-        scored = set(labelled or next(iter(methods.values())))
+        scored = set(labelled) if clips else set(next(iter(methods.values())))
         status = InputError.exit_status if len(scored) < len(footage) else 0
         missing = _missing(truth, scored, "left out of the scores")
         truth = truth.without(missing)

@@ -60,6 +60,7 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs],
+                process_group=0,  # Ctrl-C must not reach one that is still importing
                 env=ONE_THREAD_EACH | ALLOCATOR | dict(os.environ),
             )
         except OSError as error:

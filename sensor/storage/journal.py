@@ -92,11 +92,9 @@ class Journal:
             if not self._path.exists():
                 self._report(f"{self._path} was removed; restart to begin a new journal")
                 self._damaged = True
-            elif self.problem is not None and self._store(list(self._waiting)):
-                log.info("the journal stores events again, and has caught up on %d", len(self._waiting))
-                self._waiting.clear()
-                self.problem = None
-            elif self.problem is None:
+            elif self.problem is not None:
+                self._catch_up()
+            else:
                 try:
                     retention.expire(self._database, self.limits, time.time())
                 except sqlite3.Error as error:
@@ -133,6 +131,16 @@ class Journal:
         self._database, self.id, self.seq, self.problem = database, journal, seq, None
         self._waiting.clear()
         self._write_mark(seq)  # takes its space while there is some
+
+    def _catch_up(self) -> None:
+        """In batches, so that finding the disk still full costs little."""
+        while self._store(batch := list(itertools.islice(self._waiting, retention.BATCH))):
+            for _ in batch:
+                self._waiting.popleft()
+            if not self._waiting:
+                log.info("the journal stores events again, and has caught up")
+                self.problem = None
+                return
 
     def _store(self, entries: list[_Entry]) -> bool:
         assert self._database is not None
