@@ -15,18 +15,25 @@ from sensor.web.selection import Chosen
 # An episode may last all day, so only this many of its events are ever read.
 COVER_EVENTS = 60
 DETAIL_EVENTS = 400
+END_EVENTS = 10  # names may come after the end
+ENDINGS = ("closed", "labeled", "idle")
 
 
 def utc(event: Event, stream_time: float) -> float:
     return float(round(event["at_utc"] - (event["at"] - stream_time), 3))
 
 
+def times(event: Event, clock: Event) -> dict[str, float | None]:
+    """`clock` is an event that was published as it happened, which those that a restart finishes were not."""
+    return {f"{key}_utc": None if event.get(key) is None else utc(clock, event[key]) for key in ("start", "end")}
+
+
 def described(event: Event, media: MediaFolder) -> Event:
     """A proposal's event, with the times of day and the address of its snapshot."""
-    episode, proposal, end = event["episode"], event["id"], event.get("end")
+    episode, proposal = event["episode"], event["id"]
     snapshot = f"/api/episodes/{episode}/snapshots/{proposal}" if media.snapshot(episode, proposal).exists() else None
-    times = {"start_utc": utc(event, event["start"]), "end_utc": None if end is None else utc(event, end)}
-    return {"action": None, "labels": [], "box": None, "zones": [], **event, **times, "snapshot": snapshot}
+    defaults: Event = {"action": None, "labels": [], "box": None, "zones": [], **times(event, event)}
+    return {**defaults, **event, "snapshot": snapshot}
 
 
 def routes(host: Host) -> APIRouter:
@@ -39,14 +46,15 @@ def routes(host: Host) -> APIRouter:
         if not proposals:
             return None
         cover = max(reversed(proposals), key=lambda proposal: _merit(proposal, action))
-        (first,), (last,) = history.episode_after(episode, 0, 1), history.episode_up_to(episode, LAST_SEQ, 1)
+        (first,), last = history.episode_after(episode, 0, 1), history.episode_up_to(episode, LAST_SEQ, END_EVENTS)
+        end = max((event["end"] for event in last if event["type"] in ENDINGS), default=last[-1]["at"])
         is_open = any(event["episode"] == episode and event["type"] != "closed" for event in under_way(host))
         counts = history.actions_in(episode)
         return {
             "episode": episode,
             "camera": first["camera"],
             "start_utc": utc(first, first["start"]),
-            "end_utc": None if is_open else utc(last, last.get("end") or last["at"]),
+            "end_utc": None if is_open else utc(first, end),
             "actions": [{"name": name, "count": count} for name, count in counts.most_common() if name is not None],
             "zones": sorted({zone for proposal in proposals for zone in proposal.get("zones", ())}),
             "cover": described(cover, media),
@@ -90,16 +98,18 @@ def routes(host: Host) -> APIRouter:
 def _proposals(events: list[Event]) -> list[Event]:
     """What is known of each, in the order of time. A provisional name stays until the final one comes."""
     known: dict[str, Event] = {}
+    first: dict[str, Event] = {}
     for event in events:
-        if "id" in event:
-            known[event["id"]] = known.get(event["id"], {}) | event
+        if key := event.get("id"):
+            known[key] = known.get(key, {}) | event | times(event, first.setdefault(key, event))
     return sorted((event for event in known.values() if event["type"] != "cancelled"), key=lambda e: e["start"])
 
 
 def _merit(proposal: Event, wanted: str | None) -> tuple[bool, bool, float]:
     action = proposal.get("action")
     score = next((label["score"] for label in proposal.get("labels", ()) if label["name"] == action), 0.0)
-    return action is not None and wanted in (None, action), proposal["type"] == "labeled", score
+    seconds = (proposal.get("end") or proposal["at"]) - proposal["start"]  # a brief one shows someone leaving
+    return action is not None and wanted in (None, action), proposal["type"] == "labeled", (score or 1.0) * seconds
 
 
 def _ongoing(unfinished: list[Event], chosen: Selection, history: History) -> list[str]:
@@ -107,7 +117,7 @@ def _ongoing(unfinished: list[Event], chosen: Selection, history: History) -> li
     episodes = []
     for episode in sorted({event["episode"] for event in unfinished if event["type"] != "idle"}):
         for proposal in _proposals(history.episode_up_to(episode, LAST_SEQ, COVER_EVENTS)):
-            in_time = chosen.until is None or utc(proposal, proposal["start"]) < chosen.until
+            in_time = chosen.until is None or proposal["start_utc"] < chosen.until
             matches = chosen.camera in (None, proposal["camera"]) and chosen.action in (None, proposal.get("action"))
             if proposal["type"] != "labeled" and in_time and matches:
                 episodes.append(episode)

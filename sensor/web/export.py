@@ -13,8 +13,8 @@ from fastapi.responses import StreamingResponse
 
 from sensor.events import Event
 from sensor.status import Host
-from sensor.storage.history import reading
-from sensor.web.episodes import utc
+from sensor.storage.history import History, reading
+from sensor.web.episodes import times
 from sensor.web.selection import Chosen
 
 PAGE_EVENTS = 200
@@ -36,7 +36,8 @@ def routes(host: Host) -> APIRouter:
         def read(after: int) -> list[Event]:
             # A connection for each page: one that a slow download kept open would make the journal's log grow.
             with reading(folder, host.journal) as history:
-                return history.page(chosen, None if kind == "all" else kind, after, PAGE_EVENTS)
+                page = history.page(chosen, None if kind == "all" else kind, after, PAGE_EVENTS)
+                return [_with_times(event, history) for event in page] if form == "csv" else page
 
         def pages(page: list[Event]) -> Iterator[list[Event]]:
             while page:
@@ -49,6 +50,11 @@ def routes(host: Host) -> APIRouter:
         return StreamingResponse(write(pages(read(0))), media_type=media_type, headers=headers)
 
     return router
+
+
+def _with_times(event: Event, history: History) -> Event:
+    may_be_late = event["type"] == "idle" or "error" in event or "interrupted" in event
+    return event | times(event, history.episode_after(event["episode"], 0, 1)[0] if may_be_late else event)
 
 
 def _json(pages: Iterable[list[Event]]) -> Iterator[str]:
@@ -68,8 +74,7 @@ def _csv(pages: Iterable[list[Event]]) -> Iterator[str]:
 
 def _row(event: Event) -> list[object]:
     cells = event | {
-        "at_utc": _iso(event["at_utc"]),
-        **{f"{key}_utc": _iso(utc(event, event[key])) for key in ("start", "end") if event.get(key) is not None},
+        **{key: _iso(event[key]) for key in ("at_utc", "start_utc", "end_utc") if event[key] is not None},
         "action_score": next((x["score"] for x in event.get("labels", ()) if x["name"] == event["action"]), None),
         "zones": ", ".join(event.get("zones", ())),
         "box": " ".join(map(str, event.get("box") or ())),

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from sensor.status import CameraStatus
+from sensor.web.searcher import Answer, Searcher
 from tests.support.video import write_video
 from tests.web.stage import PICTURE, new_id
 
@@ -143,6 +144,34 @@ def test_a_cameras_phrases_are_changed_without_losing_anothers_change(page, stag
     stage.config.write_text("actions = [")
     page.get_by_role("button", name="Remove walking").click()
     expect(page.locator("#phrase-outcome")).to_contain_text("sensor.toml is not valid TOML")
+
+
+def test_the_preview_follows_the_slider_and_the_other_phrases(page, stage, monkeypatch):
+    stage.web.put("/api/phrases?camera=yard", json={"phrases": ["digging"]})
+    seen = [
+        (None, "yard", 0.9),
+        ("walking", "door", 0.7),
+        (None, "door", 0.6),
+        (None, "door", 0.3),
+        (None, "door", 0.1),
+    ]
+    hits = [(stage.proposal(action, camera), match) for action, camera, match in seen]
+    monkeypatch.setattr(Searcher, "ask", lambda *_: Answer(hits, 0.2))
+    page.goto(f"{stage.url}/#search?q=limping")
+    page.get_by_role("link", name="Watch for this phrase").click()
+    verdicts = page.locator("#preview .match")
+    expect(verdicts).to_have_text(["Outscored · 70%", "Fires · 60%", "Fires · 30%", "Silent · 10%"])
+    page.get_by_label("Threshold").fill("0.5")
+    expect(page.get_by_text("Would have fired on 1 past event.")).to_be_visible()
+    page.get_by_label("Other wordings").fill("hobbling")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Watching for “limping”")).to_be_visible()
+    assert str(stage.settings.phrases("door")[0]) == "limping | hobbling | 0.5"
+
+    page.get_by_role("button", name=re.compile("^limping")).click()
+    page.get_by_role("button", name="Use the default").click()
+    page.get_by_role("button", name="Save phrase").click()
+    expect(page.locator("#phrase-list .entry")).to_have_text(["limpinghobbling", "walking", "running"])
 
 
 def test_every_page_fits_a_phone(page, stage):

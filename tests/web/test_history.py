@@ -5,11 +5,13 @@ import io
 import json
 import random
 import time
+from unittest import mock
 
 import cv2
 import numpy as np
 import pytest
 
+from sensor.daemon.publisher import Publisher
 from tests.web.stage import Stage, new_id
 
 NOON = 1_780_000_000.0
@@ -67,6 +69,15 @@ def test_a_long_episode_is_read_in_part_and_around_what_was_asked(stage):
     assert detail["actions"] == [{"name": "walking", "count": 500}]
     ids = [proposal["id"] for proposal in detail["proposals"]]
     assert events[200]["id"] in ids and len(ids) < 300
+
+
+def test_what_a_restart_finishes_keeps_its_own_time(stage):
+    stage.publish("started", at_utc=NOON, id=new_id(), episode=new_id(), start=8.0, end=None)
+    Publisher("box", stage.journal, mock.Mock()).end_everything()
+    (episode,) = all_pages(stage)
+    for span in (episode, episode["cover"]):
+        assert (span["start_utc"], span["end_utc"]) == (NOON - 2, NOON)
+    assert stage.web.get("/api/events.csv?type=all").text.count('"2026-05-28T20:26:38.000+00:00"') == 4
 
 
 def test_the_timeline_counts_by_camera_and_bin(stage):

@@ -11,6 +11,7 @@ import { play } from "./player.js";
 const PAGE = 20;
 const MAX_SHOWN = 200; // beyond this, the list moves back through time instead of growing
 const MAX_CHIPS = 3;
+const REWIND = 60; // seconds: a short episode plays from its start, and a long one from near its cover
 
 const list = byId("feed");
 const more = byId("feed-more");
@@ -19,7 +20,7 @@ let wanted = { limit: PAGE, before: null };
 let next = null;
 
 function updatedCard(episode) {
-  const entry = cards.get(episode.episode) ?? { node: card(() => play(entry.cover)) };
+  const entry = cards.get(episode.episode) ?? { node: card(() => play(entry.cover, selection().action ? 0 : REWIND)) };
   const { cover, end_utc: end, actions, zones } = episode;
   const others = actions.map((action) => action.name).filter((name) => name !== cover.action);
   const look = JSON.stringify([cover.seq, cover.snapshot, span(episode), others, zones]);

@@ -24,7 +24,8 @@ export function duration(seconds) {
 export const span = ({ start_utc: start, end_utc: end }) =>
   end === null ? moment(start) : `${moment(start)} · ${duration(end - start)}`;
 
-export const percent = (score) => (score > 0 && score < 0.005 ? "<1%" : `${Math.round(score * 100)}%`);
+export const percent = (score) =>
+  score > 0 && score < 0.001 ? "<0.1%" : `${Number((score * 100).toFixed(score < 0.01 ? 1 : 0))}%`;
 
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 

@@ -5,7 +5,7 @@ import { chip } from "./cards.js";
 import { byId, element, setOptions, setText, tell } from "./dom.js";
 import { percent } from "./format.js";
 import { cameraNames, live } from "./live.js";
-import { chosenThreshold, preview, setThreshold } from "./preview.js";
+import { chosenThreshold, preview, setContext, setThreshold } from "./preview.js";
 
 const TYPING_PAUSE = 700;
 
@@ -14,6 +14,7 @@ const form = byId("phrase-form");
 const outcome = byId("phrase-outcome");
 const { phrase: nameInput, also: alsoInput } = form.elements;
 let editing = null; // the name of the phrase in the form, if it is in the list
+let listed = { phrases: [], cameras_with_own: [] };
 let typing = null;
 let saving = false;
 
@@ -26,14 +27,17 @@ function typed() {
 
 function updatePreview() {
   const { name, also } = typed();
+  const rivals = listed.phrases.map((phrase) => phrase.name).filter((other) => other !== name && other !== editing);
+  setContext(rivals, scope.value ? [] : listed.cameras_with_own);
   preview(name ? { q: name, also, camera: scope.value } : null);
+  const title = editing === null ? "Add a phrase" : "Change a phrase";
+  setText(byId("phrase-form-title"), scope.value ? `${title} for ${scope.value}` : title);
 }
 
 function fill(phrase, isListed = false) {
   editing = isListed ? phrase.name : null;
   nameInput.value = phrase?.name ?? "";
   alsoInput.value = phrase?.also?.join(" | ") ?? "";
-  setText(byId("phrase-form-title"), isListed ? "Change a phrase" : "Add a phrase");
   byId("phrase-cancel").hidden = !isListed;
   setThreshold(phrase?.threshold ?? null);
   updatePreview();
@@ -69,6 +73,8 @@ function item(phrase) {
 }
 
 function render(list) {
+  listed = list;
+  updatePreview();
   byId("phrase-list").replaceChildren(...list.phrases.map(item));
   setText(byId("phrase-origin"), origin(list));
   byId("phrase-reset").hidden = !list.edited;

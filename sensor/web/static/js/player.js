@@ -17,7 +17,8 @@ const download = byId("player-download");
 const list = byId("player-proposals");
 let session = null; // what is open: its episode, the chosen proposal, and the part that plays
 
-export async function play(proposal) {
+/** It begins with the earliest proposal that started at most `rewind` seconds before this one. */
+export async function play(proposal, rewind = 0) {
   const opened = (session = { proposal });
   setText(byId("player-title"), proposal.action ?? "Activity");
   setText(byId("player-facts"), `${proposal.camera} · ${span(proposal)}`);
@@ -30,7 +31,7 @@ export async function play(proposal) {
     if (opened !== session) return;
     const { proposals } = opened.episode;
     list.replaceChildren(...proposals.map(proposalCard));
-    choose(proposals.find((each) => each.id === proposal.id) ?? proposal);
+    choose(proposals.find((each) => each.start >= proposal.start - rewind) ?? proposal);
     list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   } catch (error) {
     if (opened === session) showStill(error.message);

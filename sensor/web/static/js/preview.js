@@ -1,7 +1,7 @@
 // Which past events a phrase would have fired on, as its threshold moves.
 
 import { coalesced, get } from "./api.js";
-import { matchCard } from "./cards.js";
+import { matchCard, scoreOf } from "./cards.js";
 import { arrange, byId, element, note, setText } from "./dom.js";
 import { counted, percent } from "./format.js";
 import { play } from "./player.js";
@@ -15,6 +15,16 @@ let question = null;
 let results = null;
 let own = null; // the phrase's own threshold
 let usual = null;
+let context = { rivals: [], otherCameras: [] };
+
+/** `rivals` are the other phrases of the list, and `otherCameras` those that do not use it. */
+export function setContext(rivals, otherCameras) {
+  context = { rivals, otherCameras };
+  render();
+}
+
+/** An event has one action: the best phrase that passes its threshold. */
+const isOutscored = (result) => context.rivals.includes(result.action) && scoreOf(result) > result.match;
 
 export const chosenThreshold = () => own;
 
@@ -59,19 +69,24 @@ function render() {
   byId("threshold-default").hidden = own === null;
   if (!results) return byId("preview").replaceChildren();
 
-  const fired = results.filter((result) => result.match >= threshold).length;
-  const visible = results.filter((_, index) => index < BEST || (index >= fired - NEAR && index < fired + NEAR));
-  for (const { node, match } of visible) {
-    node.classList.toggle("weak", match < threshold);
-    node.classList.toggle("fires", match >= threshold);
-    setText(node.querySelector(".match"), `${match >= threshold ? "Fires" : "Silent"} · ${percent(match)}`);
+  const ranked = results.filter((result) => !context.otherCameras.includes(result.camera));
+  const passing = ranked.filter((result) => result.match >= threshold);
+  const fired = passing.filter((result) => !isOutscored(result));
+  const edge = passing.length;
+  const visible = ranked.filter((_, index) => index < BEST || (index >= edge - NEAR && index < edge + NEAR));
+  for (const result of visible) {
+    const verdict = fired.includes(result) ? "Fires" : passing.includes(result) ? "Outscored" : "Silent";
+    result.node.className = verdict === "Fires" ? "fires" : "weak";
+    setText(result.node.querySelector(".match"), `${verdict} · ${percent(result.match)}`);
   }
   arrange(byId("preview"), visible.map((result) => result.node));
-  const count = `Would have fired on ${fired === LIMIT ? "at least " : ""}${counted(fired, "past event")}.`;
-  const rest = visible.length < results.length ? " These are the clearest, and those nearest the threshold." : "";
+  const mayBeMore = results.length === LIMIT && results.at(-1).match >= threshold;
+  const count = `Would have fired on ${mayBeMore ? "at least " : ""}${counted(fired.length, "past event")}.`;
+  const lost = edge > fired.length ? ` On ${edge - fired.length} more, another phrase scored higher.` : "";
+  const rest = visible.length < ranked.length ? " Shown are the clearest, and those nearest the threshold." : "";
   byId("preview-note").replaceChildren(
-    results.length
-      ? element("p", { className: "verdict" }, element("strong", {}, count), rest)
+    ranked.length
+      ? element("p", { className: "verdict" }, element("strong", {}, count), lost, rest)
       : note("No past events to try it on", "Save it with the default threshold, and come back to tune it."),
   );
 }

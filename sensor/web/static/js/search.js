@@ -16,7 +16,7 @@ function verdict(results, threshold) {
   if (!results.length) return note("Nothing to search", "No event has been stored for this camera and time.");
   const good = results.filter((result) => result.match >= threshold).length;
   const found = `${good === LIMIT ? "At least " : ""}${counted(good, "good result")}, best first.`;
-  return element("p", { className: "hint" }, good ? found : "Nothing matches well. These come closest.");
+  return element("p", { className: "hint" }, good ? found : "The closest first. None is clear enough to have fired.");
 }
 
 const run = coalesced(async (outdated) => {
@@ -27,7 +27,8 @@ const run = coalesced(async (outdated) => {
     const { results, threshold } = await get("search", { ...selection(), action: null, q: text, limit: LIMIT });
     if (outdated()) return;
     const cards = results.map((result) => matchCard(result, play));
-    cards.forEach((card, index) => card.classList.toggle("weak", results[index].match < threshold));
+    const isWeak = (index) => results[0].match >= threshold && results[index].match < threshold;
+    cards.forEach((card, index) => card.classList.toggle("weak", isWeak(index)));
     byId("results").replaceChildren(...cards);
     byId("search-note").replaceChildren(verdict(results, threshold));
   } catch (error) {

@@ -1,0 +1,90 @@
+"""How quickly a running daemon answers the console, with a large journal.
+
+python -m benchmarks.console --events 100000
+"""
+
+import argparse
+import itertools
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+from benchmarks.rig import EMPTY_ROOM, footage, hardware, readings
+from sensor.events import pack, unpack
+from sensor.samples import sample_video
+from sensor.storage import schema
+from tests.support.command import json_output
+from tests.support.daemon import Sensor
+from tests.support.programs import wait_for
+
+CAMERAS, DAYS, REPEATS = 8, 30, 5
+REQUESTS = [
+    "episodes",
+    "episodes?camera=camera3&action=action+7",
+    "episodes?action=never+seen",
+    "timeline",
+    "names",
+    "search?q=riding+a+bicycle",
+    "events.csv",
+    "events.json?type=all",
+]
+
+
+def fill(folder, count):
+    """With copies of one real proposal and its embedding, four to an episode."""
+    json_output("analyze", sample_video("bikes.mp4"), "--data-dir", folder)
+    with closing(schema.open_for_writing(folder)) as database, database:
+        body, *embedding = database.execute(
+            "SELECT body, space, vector FROM events JOIN embeddings USING (seq)"
+        ).fetchone()
+        database.execute("DELETE FROM events")
+        real, kinds, began = unpack(body), ["started", "updated", "closed", "labeled"], time.time() - DAYS * 86400
+        for seq in range(1, count + 1):
+            proposal, stage = divmod(seq - 1, len(kinds))
+            columns = {
+                "seq": seq,
+                "type": kinds[stage],
+                "camera": f"camera{proposal // 4 % CAMERAS}",
+                "episode": f"{proposal // 4:016x}",
+                "action": f"action {proposal % 21}",
+                "at_utc": round(began + seq / count * DAYS * 86400, 3),
+            }
+            event = real | columns | {"id": f"{proposal:016x}"}
+            database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", (*columns.values(), pack(event)))
+            if event["type"] == "labeled":
+                database.execute("INSERT INTO embeddings VALUES (?, ?, ?)", (seq, *embedding))
+        database.execute("UPDATE journal SET last_seq = ?", (count,))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=100_000)
+    count = parser.parse_args().events
+    with tempfile.TemporaryDirectory() as folder:
+        fill(Path(folder) / "data", count)
+        with Sensor(Path(folder), footage(EMPTY_ROOM, seconds=20), "--loop") as sensor:
+            wait_for(lambda: sensor.health().get("ready"), 600)
+            print(f"{hardware()}; {count:,} events; the median of {REPEATS}")
+            first, own = len(sensor.messages), readings(sensor)["main"]["own"]
+            for request in REQUESTS:
+                walls, cpus = [], []
+                for _ in range(REPEATS):
+                    cpu, began = sum(p["cpu"] for p in serving(sensor)), time.monotonic()
+                    sensor.get(f"/api/{request}").raise_for_status()
+                    walls.append(time.monotonic() - began)
+                    cpus.append(sum(p["cpu"] for p in serving(sensor)) - cpu)
+                print(f"{request}: {median(walls):.3f} s, CPU {median(cpus):.2f} s; the first took {walls[0]:.2f} s")
+            beats = [event["at_utc"] for _, event in sensor.messages[first:] if event["type"] == "heartbeat"]
+            print(f"longest gap between heartbeats: {max(b - a for a, b in itertools.pairwise(beats)):.2f} s")
+            print(f"main process: {own:.0f} MB of its own before, {readings(sensor)['main']['own']:.0f} MB after")
+            sensor.stop()
+
+
+def serving(sensor):
+    return [process for name, process in readings(sensor).items() if name in ("main", "search")]
+
+
+if __name__ == "__main__":
+    main()

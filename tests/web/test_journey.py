@@ -1,0 +1,114 @@
+"""From an RTSP address to an alert with its clip, with nothing but the browser."""
+
+import re
+
+import numpy as np
+import pytest
+
+from tests.support.daemon import Sensor, is_gone
+from tests.support.mqtt import Mosquitto
+from tests.support.programs import wait_for
+from tests.support.rtsp import RtspServer
+from tests.support.video import read_pictures, write_video
+from tests.support.webhooks import Receiver
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+PHRASE, ZONE = "riding a bicycle", "cycle lane"
+SLOW = 120_000  # milliseconds, for what waits on a model
+SETTINGS = """
+actions = ["swimming"]
+mqtt.url = "{broker.url}"
+webhooks.guard = {{ url = "{hook.url}", secret = "{hook.secret}", zones = ["{zone}"], actions = ["{phrase}"] }}
+"""
+
+
+def passing_cyclist(bikes):
+    """8 s of a fixed camera. The cyclist of one shot crosses a still of another."""
+    pictures = read_pictures(bikes)
+    street, cyclist = pictures[0], pictures[130][:, 320:560]
+    yield from [street] * 45
+    for left in range(-240, 640, 25):
+        wide = np.pad(street, ((0, 0), (240, 240), (0, 0)))
+        wide[:, left + 240 : left + 480] = cyclist
+        yield wide[:, 240:-240].copy()
+
+
+def draw_zone(page):
+    page.get_by_role("link", name="Zones").click()
+    expect(page.locator("#drawing img")).to_be_visible(timeout=SLOW)
+    page.get_by_role("button", name="Draw a zone").click()
+    frame = page.locator("#drawing .frame").bounding_box()
+    for x, y in [(0.05, 0.05), (0.95, 0.05), (0.95, 0.95), (0.05, 0.95), (0.05, 0.05)]:
+        page.mouse.click(frame["x"] + x * frame["width"], frame["y"] + y * frame["height"])
+    page.get_by_label("Name of the zone").fill(ZONE)
+    page.get_by_role("button", name="Save zones").click()
+    expect(page.get_by_text("Saved, and in use")).to_be_visible(timeout=SLOW)
+
+
+def add_phrase(page):
+    page.get_by_role("link", name="Phrases").click()
+    page.get_by_label("Phrase", exact=True).fill(PHRASE)
+    expect(page.locator("#preview .card").first).to_be_visible(timeout=SLOW)
+    page.get_by_label("Threshold").press("End")
+    expect(page.get_by_text("Would have fired on 0 past events")).to_be_visible()
+    page.get_by_label("Threshold").fill("0.1")
+    expect(page.locator("#preview .fires").first).to_be_visible()
+    page.get_by_role("button", name="Save phrase").click()
+    expect(page.locator("#phrase-list .entry")).to_have_text([f"{PHRASE}10%", "swimming"], timeout=SLOW)
+
+
+def play(page, card):
+    card.click()
+    video = page.locator("video")
+    wait_for(lambda: video.evaluate("video => video.getVideoPlaybackQuality().totalVideoFrames > 5 && !video.paused"))
+    assert video.evaluate("video => video.videoWidth") == 640
+    page.keyboard.press("Escape")
+
+
+@pytest.mark.usefixtures("store")
+def test_the_operators_journey(page, bikes, tmp_path):
+    with (
+        RtspServer(tmp_path, login=("admin", "hunter2")) as rtsp,
+        Mosquitto(tmp_path) as broker,
+        broker.subscriber() as mqtt,
+        Receiver() as hook,
+    ):
+        rtsp.publish(write_video(tmp_path / "street.mp4", passing_cyclist(bikes), fps=10, bf="0"))
+        config = tmp_path / "sensor.toml"
+        config.write_text(SETTINGS.format(broker=broker, hook=hook, zone=ZONE, phrase=PHRASE))
+        with Sensor(tmp_path, f"street={rtsp.url(login='admin:hunter2@')}", "--config", config) as sensor:
+            wait_for(sensor.health, 120, "the console")
+            page.goto(sensor.http)
+            draw_zone(page)
+            sensor.expect("labeled", id=sensor.expect("started", after=sensor.seq, zones=[ZONE])["id"], action=None)
+            add_phrase(page)
+
+            page.get_by_role("link", name="Watch", exact=True).click()
+            named = sensor.expect("labeled", action=PHRASE, zones=[ZONE])
+            card = page.locator("#feed .card", has=page.locator("strong", has_text=PHRASE)).first
+            expect(card).to_contain_text(ZONE)
+            expect(card.locator(".box")).to_be_visible()
+            play(page, card)
+
+            page.keyboard.press("/")
+            page.keyboard.type("a cyclist\n")
+            expect(page.get_by_text(re.compile("good results?, best first"))).to_be_visible(timeout=SLOW)
+            play(page, page.locator("#results li:not(.weak) .card", has_text=PHRASE).first)
+
+            mqtt.expect("labeled", id=named["id"], action=PHRASE, zones=[ZONE])
+            hook.expect(action=PHRASE, zones=[ZONE])
+            assert "hunter2" not in sensor.get("/api/state").text + sensor.get("/api/events.json?type=all").text
+
+            children = sensor.children()
+            assert any("sensor.web.search_process" in child.cmdline() for child in children)
+            sensor.process.kill()
+            sensor.process.wait()
+            wait_for(lambda: all(map(is_gone, children)), 30, "the end of its helpers")
+            expect(page.get_by_role("alert")).to_contain_text("does not answer")
+            seq = sensor.seq
+            sensor.start()
+            sensor.expect("labeled", after=seq, action=PHRASE, zones=[ZONE])
+            expect(page.get_by_role("alert")).to_be_hidden()
+            assert sensor.stop() == 0
+    assert "Traceback" not in sensor.log
