@@ -27,6 +27,13 @@ def clip_tensor(frames: Sequence[Picture], wanted: Input) -> Vector:
 
 
 def _resized(picture: Picture, size: int) -> Picture:
-    shrinking = picture.shape[0] * picture.shape[1] > size * size
-    method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
+    height, width = picture.shape[:2]
+    if height * width <= size * size:
+        method = cv2.INTER_CUBIC
+    elif max(height, width) > 3 * size:
+        method = cv2.INTER_AREA
+    else:
+        # At this size two linear passes average about as well as INTER_AREA does, in a third of its time.
+        across, down = (2 * size if side > 1.5 * size else size for side in (width, height))
+        picture, method = np.asarray(cv2.resize(picture, (across, down)), np.uint8), cv2.INTER_LINEAR
     return np.asarray(cv2.resize(picture, (size, size), interpolation=method), np.uint8)
