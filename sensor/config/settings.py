@@ -2,7 +2,7 @@
 
 import socket
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import platformdirs
 from pydantic import Field, model_validator
@@ -15,6 +15,7 @@ from sensor.config.labeling import LabelingSettings, Objects2actionSettings
 from sensor.config.phrases import Phrases, default_phrases
 from sensor.config.proposals import DEFAULT_PROPOSER, PaperSettings
 from sensor.config.service import Endpoint, HttpAddress, JournalSettings, MediaSettings, ZeroMqSettings
+from sensor.config.share import ShareSettings
 from sensor.cores import usable_cores
 from sensor.inference.runtime import Runtime
 from sensor.steps import DEFAULT_STRIDE
@@ -29,6 +30,7 @@ class Settings(Section):
     name: CameraName = Field(default_factory=socket.gethostname)
     cameras: dict[CameraName, CameraSettings] = Field({}, max_length=MAX_CAMERAS)
     actions: Phrases | None = None
+    share: ShareSettings | None = None
 
     data_dir: Path | None = None  # `run` falls back on the user's data folder; `analyze` then stores nothing
     models_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path(APP) / "models")
@@ -66,6 +68,14 @@ class Settings(Section):
     def _fill_from_preset(cls, values: Any) -> Any:
         return PAPERS_STACK | values if values.get("preset") == "papers" else values
 
+    @model_validator(mode="after")
+    def _has_a_share(self) -> Self:
+        if self.share:
+            self.share.index_of(self.name)
+            if unknown := self.share.pinned.keys() - self.cameras.keys():
+                raise ValueError(f"share.pinned names '{min(unknown)}', which is not a camera; correct it")
+        return self
+
     def data_folder(self) -> Path:
         return self.data_dir or platformdirs.user_data_path(APP)
 
@@ -77,7 +87,9 @@ class Settings(Section):
         return self.cameras.get(name or "") or CameraSettings()
 
     def watched(self) -> dict[str, CameraSettings]:
-        return {name: camera for name, camera in self.cameras.items() if camera.source}
+        """The cameras that have a source, and are this sensor's to watch."""
+        share, cameras = self.share, {name: camera for name, camera in self.cameras.items() if camera.source}
+        return {name: cameras[name] for name in cameras if not share or share.owner(name) == share.index_of(self.name)}
 
     def phrases(self, camera: str | None) -> Phrases:
         return self.camera(camera).actions or self.actions or default_phrases()

@@ -23,10 +23,9 @@ def play_orders(settings: Settings) -> dict[str, Play]:
 
 def check_sources(settings: Settings) -> None:
     """A camera may be down for now, but a file that cannot be read is a mistake."""
-    orders = play_orders(settings)
-    if not orders:
+    if not any(camera.source for camera in settings.cameras.values()):
         raise InputError("there is no camera to watch; give an address, as in: action-sensor run rtsp://HOST/PATH")
-    for order in orders.values():
+    for order in play_orders(settings).values():
         if order.address.kind == "file":
             with Recording(Path(order.address.location)) as recording:
                 next(recording.frames())

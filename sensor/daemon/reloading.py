@@ -6,7 +6,7 @@ from sensor.config.settings import Settings
 
 log = logging.getLogger(__name__)
 
-RELOADABLE = {"cameras", "actions", "sensitivity", "labeling", "journal", "media", "mqtt", "webhooks"}
+RELOADABLE = {"cameras", "actions", "sensitivity", "labeling", "journal", "media", "mqtt", "webhooks", "share"}
 
 
 def reloaded(current: Settings, wanted: Settings) -> Settings:
