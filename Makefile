@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint servers
+.PHONY: install demo test lint wheel image servers
 
 install: .venv/.demo
 
@@ -16,11 +16,20 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The RTSP server for tests and benchmarks, which find it here or on the PATH.
-servers: .tools/bin/mediamtx
+# Installs the wheel, and then the last commit by its git URL, into a clean environment, and runs them.
+wheel: .venv/.dev
+	$(BIN)/pytest tests/deploy/check_wheel.py
 
-.tools/bin/mediamtx:
-	micromamba create -q -y -p $(CURDIR)/.tools -c conda-forge mediamtx
+# Builds and runs the CPU image without a Docker engine. The script says what it needs.
+image: .venv/.dev
+	tests/deploy/image.sh $(BIN)/pytest
+
+# The RTSP server, Compose and kubectl, for tests and benchmarks, which find them here or on the PATH.
+servers: .tools/bin/mediamtx .tools/bin/docker-compose .tools/bin/kubectl
+
+.tools/bin/mediamtx .tools/bin/docker-compose .tools/bin/kubectl &:
+	micromamba $(if $(wildcard .tools/conda-meta),install,create) -q -y -p $(CURDIR)/.tools -c conda-forge \
+		mediamtx docker-compose kubernetes-client
 
 .venv/.demo .venv/.dev: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e ".[$*]"

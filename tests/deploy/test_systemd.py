@@ -1,0 +1,37 @@
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.daemon import Sensor
+from tests.support.programs import program, wait_for
+
+UNIT = Path(__file__).parents[2] / "deploy" / "systemd" / "action-sensor.service"
+
+
+def test_the_unit_is_valid_and_hardened(tmp_path):
+    unit = tmp_path / UNIT.name  # systemd wants the program to exist
+    unit.write_text(UNIT.read_text().replace("/opt/action-sensor/bin/action-sensor", sys.executable))
+    verdict = subprocess.run([program("systemd-analyze"), "verify", unit], capture_output=True, text=True)
+    assert verdict.returncode == 0 and UNIT.name not in verdict.stderr
+    subprocess.run([program("systemd-analyze"), "security", "--offline=true", "--threshold=20", unit], check=True)
+
+
+def test_the_daemon_tells_the_manager_how_it_is(street, store, tmp_path):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(address := str(tmp_path / "notify"))
+        manager.settimeout(120)
+
+        def hear(state):
+            wait_for(lambda: manager.recv(100) == state, 120, state)
+
+        with Sensor(tmp_path, street, "--loop", env={"NOTIFY_SOCKET": address}) as sensor:
+            hear(b"READY=1")
+            assert sensor.log.count(" runs on ") == 2  # both models
+            sensor.process.send_signal(signal.SIGHUP)
+            wait_for(lambda: "reloaded the settings" in sensor.log)
+            hear(b"WATCHDOG=1")
+            sensor.process.terminate()
+            hear(b"STOPPING=1")
+            assert sensor.finish() == 0
