@@ -217,3 +217,15 @@ def test_a_camera_that_starts_black_or_is_knocked_stays_quiet_and_then_works():
         return ROOM * 0 if time < 1 else ROOM if time < 20 else walk(time, (40, -0.05), (45, 1.05), base=room(7))
 
     assert near(Camera().watch(paint, 48).spans(), (40, 45))
+
+
+def test_exposure_that_follows_the_visitor_changes_neither_box_nor_end():
+    def paint(time):
+        return visit(time) * np.interp(time, (4, 5, 9, 10), (1, 0.7, 0.7, 1))
+
+    camera = Camera().watch(paint, 14)
+    assert near(camera.spans(), (4, 9), within=0.6)
+    for time, activity in camera.activities.items():
+        if 5.5 < time < 8.5:
+            x = np.interp(time, (4, 9), (-0.05, 1.05))
+            assert activity.box == pytest.approx((x - 0.05, 0.3, x + 0.05, 0.8), abs=0.04)
