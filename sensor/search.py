@@ -61,26 +61,34 @@ class Search:
     def check_space(self) -> None:
         """Refuses a journal whose proposals were named with other models, where every search would be empty."""
         with _reading(self._settings) as database:
-            stored = embeddings.spaces(database)
-            if stored and not next(embeddings.batches(database, self._space.name, Filter()), None):
-                raise InputError(
-                    f"the proposals in {self._settings.data_folder()} were named with another labeler or classifier; "
-                    "give the --config or --labeler that they were stored with"
-                )
+            if embeddings.newest_space(database) and not embeddings.newest_space(database, self._space.name):
+                raise _named_otherwise(self._settings)
 
     def _scores(self, database: sqlite3.Connection, phrase: Phrase, seqs: Sequence[int]) -> dict[int, float]:
         scores: dict[int, float] = {}
         for first in range(0, len(seqs), embeddings.BATCH):
-            if rows := embeddings.records(database, self._space.name, seqs[first : first + embeddings.BATCH]):
-                found, records = zip(*rows, strict=True)
-                scores.update(zip(found, self._space.scores(records, (phrase,))[:, 0].tolist(), strict=True))
+            batch = seqs[first : first + embeddings.BATCH]
+            for camera, records in embeddings.records_by_camera(database, self._space.name, batch).items():
+                watched = {phrase.name, *(other.name for other in self._settings.phrases(camera))}
+                column = self._space.scores(list(records.values()), (phrase,), len(watched))[:, 0]
+                scores.update(zip(records, column.tolist(), strict=True))
         return scores
 
 
-def stored_labeler(settings: Settings) -> str | None:
-    """The one that named the newest stored proposal."""
+def stored_labeler(settings: Settings, wanted: str | None = None) -> str | None:
+    """The `wanted` one, or else the one that named the newest proposal. None if no proposal is stored."""
     with _reading(settings) as database:
-        return next((space.partition("/")[0] for space in embeddings.spaces(database)), None)
+        newest = embeddings.newest_space(database)
+        if newest and wanted and not embeddings.newest_space(database, f"{wanted}/"):
+            raise _named_otherwise(settings)
+    return newest and (wanted or newest.partition("/")[0])
+
+
+def _named_otherwise(settings: Settings) -> InputError:
+    return InputError(
+        f"the proposals in {settings.data_folder()} were named with another labeler or classifier; "
+        "give the --config or --labeler that they were stored with"
+    )
 
 
 def _checked(phrase: Phrase | str) -> Phrase:

@@ -37,8 +37,8 @@ def search(
     settings = options.settings_from(config, data_dir=data_dir, backbone=backbone, labeler=labeler, device=device)
     only = Filter(camera or (), parse_time(since, "--since"), parse_time(until, "--until"))
     hits = []
-    if stored := stored_labeler(settings):
-        searcher = Search(settings.model_copy(update={"labeler": labeler or stored}))
+    if stored := stored_labeler(settings, labeler):
+        searcher = Search(settings.model_copy(update={"labeler": stored}))
         searcher.check_space()
         hits = searcher.rank(text, only, top)
     if not hits:

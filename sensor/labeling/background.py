@@ -16,7 +16,7 @@ SMALL_WORDS = frozenset(
 )
 
 DROP = 0.1  # body lengths; where a descent starts to count for the actions that need one
-DROP_WEIGHT, DROP_LIMITS = 25.0, (-3.0, 3.0)
+DROP_WEIGHT, DROP_LIMITS = 30.0, (-4.0, 2.0)
 PACE = 0.1  # body lengths a second; between staying and going
 PACE_WEIGHT = 1.0
 

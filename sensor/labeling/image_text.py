@@ -39,7 +39,7 @@ class ImageTextLabeler:
         record = self.space.record(self._corrected(request, sightings))
         if request.scene:
             request.scene.learn(sightings)
-        return Naming(self.space.scores([record], request.phrases)[0], actor.box, record)
+        return Naming(self.space.scores([record], request.phrases, len(request.phrases))[0], actor.box, record)
 
     def _name_open(self, request: Request, earlier: list[Sighting]) -> Naming:
         actor, newest = self._choose_actor(request, [])

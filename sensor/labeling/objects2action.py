@@ -75,7 +75,7 @@ class ObjectSpace:
         record["total"] = self._total(video)
         return record.tobytes()
 
-    def scores(self, records: Sequence[bytes], phrases: Phrases) -> Vector:
+    def scores(self, records: Sequence[bytes], phrases: Phrases, watched: int = 1) -> Vector:
         table, affinities = np.frombuffer(b"".join(records), RECORD), self.prepare(phrases)
         columns = []
         for classes, weights in zip(affinities.classes, affinities.weights, strict=True):

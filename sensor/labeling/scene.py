@@ -1,4 +1,8 @@
-"""What one camera always shows, so that the room does not decide the name."""
+"""What one camera always shows, so that the room does not decide the name.
+
+Taking away the camera's whole mean embedding would also take away the action that it sees most. So only the part of
+the mean that words for places and furnishings can express is taken away.
+"""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +11,6 @@ import numpy as np
 from sensor.labeling.image_text_space import WIDTH, Sighting
 from sensor.steps import Vector
 
-STRENGTH = 0.5
 PRIOR_PROPOSALS = 2  # the correction grows as a new camera is seen
 MEMORY_PROPOSALS = 200
 
@@ -26,6 +29,7 @@ class Scene:
                 self.means[row] += (np.mean(vectors, axis=0) - self.means[row]) / self.counts[row]
 
     def corrected(self, sighting: Sighting, places: Vector) -> Sighting:
+        """The rows of `places` are orthonormal."""
         row = int(sighting.close_up)
         trust = self.counts[row] / (self.counts[row] + PRIOR_PROPOSALS)
-        return sighting._replace(vector=sighting.vector - STRENGTH * trust * (places @ self.means[row]) @ places)
+        return sighting._replace(vector=sighting.vector - trust * (places @ self.means[row]) @ places)

@@ -19,8 +19,8 @@ class Space(Protocol):
     def prepare(self, phrases: Phrases) -> object:
         """Does the slow work ahead of time, and refuses a phrase that it cannot understand."""
 
-    def scores(self, records: Sequence[bytes], phrases: Phrases) -> Vector:
-        """Records × phrases, from 0 to 1. No phrase's score depends on the other phrases."""
+    def scores(self, records: Sequence[bytes], phrases: Phrases, watched: int) -> Vector:
+        """Records × phrases, from 0 to 1. Of the other phrases, a score depends only on how many are `watched`."""
 
     def estimates(self, records: Sequence[bytes], phrases: Phrases) -> Vector:
         """Far quicker, and in nearly the same order."""

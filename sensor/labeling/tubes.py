@@ -71,7 +71,8 @@ def _tube(path: Sequence[tuple[Movement, Box]], support: float) -> Tube:
     boxes = (padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4
     sides = (boxes[:, 2:] - boxes[:, :2]) * [path[0][0].aspect, 1]
     times = [(step.start + step.end) / 2 for step, _ in path]
-    fixed = sum(step.camera_moved for step, _ in path) < len(path) / 2
+    # Only a fixed camera has a foreground.
+    fixed = sum(step.camera_moved and not step.foreground for step, _ in path) < len(path) / 2
     return Tube(np.column_stack([times, boxes]), support, max(float(np.percentile(sides.max(axis=1), 75)), 0.01), fixed)
 
 

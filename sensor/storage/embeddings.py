@@ -17,10 +17,9 @@ class Filter:
     until: float | None = None
 
 
-def spaces(database: sqlite3.Connection, among: int = 1000) -> list[str]:
-    """Of the newest embeddings, newest first."""
-    rows = database.execute("SELECT space FROM embeddings ORDER BY seq DESC LIMIT ?", (among,))
-    return list(dict.fromkeys(space for (space,) in rows))
+def newest_space(database: sqlite3.Connection, prefix: str = "") -> str | None:
+    query = "SELECT space FROM embeddings WHERE substr(space, 1, ?) = ? ORDER BY seq DESC LIMIT 1"
+    return next((space for (space,) in database.execute(query, (len(prefix), prefix))), None)
 
 
 def batches(database: sqlite3.Connection, space: str, only: Filter) -> Iterator[list[tuple[int, bytes]]]:
@@ -41,10 +40,14 @@ def batches(database: sqlite3.Connection, space: str, only: Filter) -> Iterator[
         yield rows
 
 
-def records(database: sqlite3.Connection, space: str, seqs: Sequence[int]) -> list[tuple[int, bytes]]:
+def records_by_camera(database: sqlite3.Connection, space: str, seqs: Sequence[int]) -> dict[str, dict[int, bytes]]:
     """Of those that have one."""
-    query = "SELECT seq, vector FROM embeddings WHERE seq = ? AND space = ?"
-    return [row for seq in seqs for row in database.execute(query, (seq, space))]
+    query = "SELECT camera, vector FROM embeddings JOIN events USING (seq) WHERE seq = ? AND space = ?"
+    found: dict[str, dict[int, bytes]] = {}
+    for seq in seqs:
+        for camera, record in database.execute(query, (seq, space)):
+            found.setdefault(camera, {})[seq] = record
+    return found
 
 
 def event(database: sqlite3.Connection, seq: int) -> Event:

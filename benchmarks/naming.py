@@ -1,0 +1,180 @@
+"""Measures the labelers on the benchmark sets, through `label` and `eval` with default settings.
+
+python benchmarks/naming.py [PART...]
+
+The parts are clips, streams, objects2action, comparisons and speed; all of them run unless some are named.
+SENSOR_DATA names the folder of sets. The exit status is 1 if a target is missed.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sensor.clip_naming import ClipNamer
+from sensor.config.labeling import Objects2actionSettings
+from sensor.config.loading import load_settings
+from sensor.evaluation.clips import clip_report, clips_by_video
+from sensor.evaluation.truth import read_truth
+from sensor.events import pack
+from sensor.labelers import open_space
+from sensor.labeling.image_text_space import WIDTH, ImageTextSpace, Sighting, prior
+from sensor.labeling.objects2action import ObjectSpace
+from sensor.labeling.scoring import unit
+from sensor.labeling.views import Motion
+from sensor.search import Search
+from sensor.storage.schema import open_for_writing
+
+DATA = Path(os.environ.get("SENSOR_DATA", Path(__file__).parents[2] / "shared" / "data"))
+FALL = "falling down"
+PROPOSALS, CLASSES = 100_000, 21_843
+
+Row = tuple[str, float, float | None, float | None]  # what, the figure, at least, at most
+
+
+def command(*arguments: object) -> list[dict[str, Any]]:
+    line = [sys.executable, "-m", "sensor", *map(str, arguments), "--json"]
+    return list(map(json.loads, subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout.splitlines()))
+
+
+def label(name: str, *options: object, phrases: str = "actions.txt") -> list[dict[str, Any]]:
+    files = sorted((DATA / name).glob("*.mp4"))
+    return command("label", *files, "--actions-file", DATA / name / phrases, "--top", 400, *options)
+
+
+def clip_scores(name: str, lines: list[dict[str, Any]]) -> dict[str, Any]:
+    truth = read_truth(DATA / name / "truth.json")
+    return dict(clip_report(truth, clips_by_video(lines, truth, name))["scores"]["labels"])
+
+
+def watching(lines: list[dict[str, Any]], phrases: list[str]) -> list[dict[str, Any]]:
+    """What `label` gives with fewer phrases. Only their number changes a score, so one run serves every list."""
+    fewer, gain = [], prior(len(phrases)) / prior(len(lines[0]["labels"]))
+    for line in lines:
+        scores = {ranked["name"]: ranked["score"] for ranked in line["labels"] if ranked["name"] in phrases}
+        labels = [{"name": name, "score": gain * s / (gain * s + 1 - s)} for name, s in scores.items()]
+        action = labels[0]["name"] if labels[0]["score"] >= ImageTextSpace.threshold else None
+        fewer.append({**line, "labels": labels, "action": action})
+    return fewer
+
+
+def clips() -> Iterator[Row]:
+    twenty = (DATA / "kinetics20" / "actions.txt").read_text().splitlines()
+    lines = label("kinetics20", phrases="actions-400.txt")
+    scores = clip_scores("kinetics20", watching(lines, twenty))
+    yield "kinetics20 top-1 among 20", scores["top1"], 85, None
+    yield "kinetics20 retrieval mAP", scores["retrieval_map"], None, None
+    yield "kinetics20 top-1 among 400", clip_scores("kinetics20", lines)["top1"], 55, None
+    scores = clip_scores("kinetics20", watching(lines, twenty[::2]))
+    yield "open set, named", scores["named"], 60, None
+    yield "open set, false", scores["false_names"], None, 6
+    absent = sorted({ranked["name"] for ranked in lines[0]["labels"]} - set(twenty))
+    scores = clip_scores("kinetics20", watching(lines, twenty[::2] + absent[::4][:90]))
+    yield "open set with 90 absent actions added, named", scores["named"], None, None
+    yield "open set with 90 absent actions added, false", scores["false_names"], None, None
+    scores = clip_scores("jhmdb", label("jhmdb", "--boxes"))
+    yield "jhmdb top-1", scores["top1"], 65, None
+    yield "jhmdb located", scores["located"], 50, None
+    for overlap, auc in scores["auc_by_overlap"].items():
+        yield f"jhmdb localisation AUC at an overlap of {overlap}", auc, None, None
+    yield "fight AUROC", clip_scores("fight", label("fight"))["auroc"], 78, None
+
+
+def streams() -> Iterator[Row]:
+    def scores(name: str, *options: object) -> dict[str, Any]:
+        return dict(command("eval", DATA / name, "--unit", "proposals", *options)[0]["scores"]["proposals"])
+
+    yield "reels named F1", scores("reels")["named_f1"], 70, None
+    on_fixed = scores("fixed", "--actions-file", DATA / "home" / "actions.txt", "--alarm", FALL)["false_alarms"]
+    with tempfile.TemporaryDirectory() as folder:
+        for camera in ("new", "settled"):
+            home, falls = (scores(name, "--alarm", FALL, "--data-dir", folder) for name in ("home", "falls"))
+            names, caught, false = (60, 13, 1) if camera == "settled" else (None, None, None)
+            yield f"home names right, {camera} camera", home["names_right"], names, None
+            yield f"falls caught of 16, {camera} camera", home["caught"] + falls["caught"], caught, None
+            yield f"false alarms, {camera} camera", home["false_alarms"] + falls["false_alarms"] + on_fixed, None, false
+
+
+def objects2action() -> Iterator[Row]:
+    scores = clip_scores("kinetics20", label("kinetics20", "--labeler", "objects2action"))
+    yield "Objects2action, kinetics20 top-1 among 20", scores["top1"], 28, None
+    yield "Objects2action, kinetics20 retrieval mAP", scores["retrieval_map"], None, None
+
+
+def comparisons() -> Iterator[Row]:
+    """The paper's variants, on object probabilities that are computed once."""
+    flags = {"labeler": "objects2action", "actions_file": DATA / "kinetics20" / "actions.txt"}
+    settings, truth = load_settings(flags=flags), read_truth(DATA / "kinetics20" / "truth.json")
+    namer, phrases = ClipNamer(settings), settings.phrases(None)
+    seen = []
+    for video in truth.videos.values():
+        keeper, times = namer.watch(DATA / "kinetics20" / str(video.file))
+        seen.append((keeper.between(times[0], times[-1], 1).objects, video.annotations[0].label))
+    for embedding, variance in (("average", False), ("fisher", False), ("fisher", True)):
+        for actions, videos in ((0, 0), (0, 100), (10, 0), (10, 100)):
+            options = Objects2actionSettings(
+                embedding=embedding, variance=variance, action_sparsity=actions, video_sparsity=videos
+            )
+            space = open_space(settings.model_copy(update={"objects2action": options}))
+            right = [phrases[space.score(space.sparse(p), phrases).argmax()].name == true for p, true in seen]
+            what = f"{embedding}{' with variance' * variance}, T_z = {actions or 'all'}, T_v = {videos or 'all'}"
+            yield what, 100 * float(np.mean(right)), None, None
+
+
+def speed() -> Iterator[Row]:
+    """In CPU time, on random data of the real size."""
+    random = np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        settings = load_settings(flags={"data_dir": Path(folder)})
+        space = open_space(settings)
+        views = unit(random.normal(size=(100, 4, WIDTH)))
+        records = [space.record([Sighting(0, view, Motion(), False) for view in four]) for four in views]
+        with closing(open_for_writing(Path(folder))) as database, database:
+            for seq in range(PROPOSALS):
+                row = seq, "labeled", f"camera{seq % 8}", None, None, seq, pack({"seq": seq})
+                database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+                database.execute("INSERT INTO embeddings VALUES (?, ?, ?)", (seq, space.name, records[seq % 100]))
+        search = Search(settings)
+        search.scores("someone carrying a ladder", [0])  # embeds the phrase
+        start = time.process_time()
+        search.rank("someone carrying a ladder")
+        yield f"ms to rank {PROPOSALS:,} proposals", 1000 * (time.process_time() - start), None, 1000
+
+    def look_up(words: list[str]) -> dict[str, Any]:
+        return dict(zip(words, random.normal(size=(len(words), 384)).astype(np.float32), strict=True))
+
+    start, phrases = time.process_time(), settings.phrases(None)
+    classes = [f"w{index} w{index // 7}" for index in range(CLASSES)]
+    objects = ObjectSpace(classes, look_up, Objects2actionSettings())
+    objects.prepare(phrases)
+    yield f"ms to set up Objects2action for {CLASSES:,} classes", 1000 * (time.process_time() - start), None, None
+    start = time.process_time()
+    for video in random.dirichlet(np.ones(CLASSES), 100).astype(np.float32):
+        objects.score(objects.sparse(video), phrases)
+    yield "ms to name a proposal with them", 10 * (time.process_time() - start), None, None
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (clips, streams, objects2action, comparisons, speed)}
+    if not set(sys.argv[1:]) <= parts.keys():
+        sys.exit(__doc__)
+    missed = False
+    for name in sys.argv[1:] or parts:
+        for what, figure, least, most in parts[name]():
+            short = (least is not None and figure < least) or (most is not None and figure > most)
+            target = f"at least {least}" if least is not None else f"at most {most}" if most is not None else ""
+            print(f"{what:58} {figure:7.1f}  {target}{'  MISSED' * short}", flush=True)
+            missed |= short
+    sys.exit(int(missed))
+
+
+if __name__ == "__main__":
+    main()

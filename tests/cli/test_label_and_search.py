@@ -1,0 +1,88 @@
+import time
+
+import pytest
+
+from sensor.cli.search import parse_time
+from sensor.config.loading import load_settings
+from sensor.errors import InputError
+from sensor.search import Filter, Search
+from tests.features.test_users_cards import CARD, write_model
+from tests.support.command import error_line, json_output, of_type, run_command
+
+pytestmark = pytest.mark.usefixtures("store")
+
+WORDED = {"siglip": "talking in a car", "objects2action": "wearing a bow tie"}
+
+
+@pytest.fixture(scope="module", params=WORDED)
+def stored(request, store, bikes, carphone, tmp_path_factory):
+    """A data folder with two cameras' proposals."""
+    folder, labeler = tmp_path_factory.mktemp("data"), request.param
+    flags = "--data-dir", folder, "--labeler", labeler, "--actions", "cooking, swimming"
+    return labeler, folder, of_type(json_output("analyze", bikes, carphone, *flags), "labeled")
+
+
+def test_search_finds_a_phrase_that_nobody_had_set(stored):
+    labeler, folder, events = stored
+    best, *rest = json_output("search", WORDED[labeler], "--data-dir", folder, "--top", 100)
+    assert len(rest) == len(events) - 1
+    assert best.pop("match") > rest[-1]["match"]
+    assert best in events and best["camera"] == "carphone_pristine"
+    assert all(("objects" in label) == (labeler == "objects2action") for label in best["labels"])
+
+
+def test_filters_and_the_scores_of_the_past(stored):
+    labeler, folder, events = stored
+    search = Search(load_settings(flags={"data_dir": folder, "labeler": labeler, "actions": "swimming"}))
+
+    def found(**only):
+        return {hit.event["camera"] for hit in search.rank("cooking", Filter(**only))}
+
+    change = next(event["at_utc"] for event in events if event["camera"] != "bikes")
+    assert found(cameras=["bikes"]) == found(until=change) == {"bikes"}
+    assert found(since=change) == {"carphone_pristine"}
+    assert found(cameras=["bikes"], since=change) == found(cameras=["' OR 1 --"]) == set()
+    then = {e["seq"]: label["score"] for e in events for label in e["labels"] if label["name"] == "cooking"}
+    assert search.scores("cooking", [*then, 10**6]) == pytest.approx(then, rel=2e-3)
+
+
+def test_search_says_what_is_wrong(stored, tmp_path):
+    labeler, folder, _ = stored
+    (other,) = WORDED.keys() - {labeler}
+    assert "another labeler" in error_line("search", "cooking", "--data-dir", folder, "--labeler", other)
+    assert "no journal" in error_line("search", "cooking", "--data-dir", tmp_path)
+
+
+def test_times():
+    assert parse_time("90m", "--since") == pytest.approx(time.time() - 5400, abs=5)
+    assert parse_time("2026-03-01 18:30+01:00", "--since") == parse_time("1772386200", "--since") == 1772386200
+    with pytest.raises(InputError, match="--since: '01/02/2026'"):
+        parse_time("01/02/2026", "--since")
+
+
+@pytest.mark.parametrize("labeler", WORDED)
+def test_label_names_a_clip_and_finds_its_actor(labeler, carphone):
+    actions = f"swimming, {WORDED[labeler]}, cooking"
+    (result,) = json_output("label", carphone, "--labeler", labeler, "--actions", actions, "--top", 2, "--boxes")
+    assert result["source"] == carphone.name and result["action"] == WORDED[labeler] and len(result["labels"]) == 2
+    assert result["tube"] == result["tubes"][0]["tube"] and len(result["tubes"]) <= 5
+    assert len(result["tube"]) == 15
+    assert all(0 <= x0 < 0.45 < x1 <= 1 and 0 <= y0 < 0.45 < y1 <= 1 for _, x0, y0, x1, y1 in result["tube"])
+
+
+def test_objects2action_needs_no_siglip_and_takes_any_classifier(store, carphone, tmp_path):
+    write_model(tmp_path)
+    (tmp_path / "card.toml").write_text(CARD)
+    (tmp_path / "names.txt").write_text("tomato\nlawn\nocean\n")
+    (tmp_path / "words.txt").write_text("tomato 1 0 0\nlawn 0 1 0\nocean 0 0 1\nswimming 0 0 1\n")
+    (tmp_path / "sensor.toml").write_text(
+        'labeler = "objects2action"\nmodels_dir = "models"\n'
+        '[objects2action]\nclassifier_file = "card.toml"\nvectors_file = "words.txt"\nembedding = "average"'
+    )
+    result = run_command(
+        "label", "missing.mp4", carphone, "--config", tmp_path / "sensor.toml", "--actions", "swimming"
+    )
+    assert result.returncode == 2 and "missing.mp4" in result.stderr and "swimming  [ocean]" in result.stdout
+    assert not (tmp_path / "models" / "siglip").exists()
+    result = run_command("label", carphone, "--config", tmp_path / "sensor.toml", "--actions", "swimming, zorbing")
+    assert result.returncode == 2 and "'zorbing'" in result.stderr and result.stdout == ""

@@ -1,0 +1,64 @@
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sensor.config.loading import load_settings
+from sensor.config.phrases import MAX_PHRASES, Phrase, read_phrases
+from sensor.errors import InputError
+
+CLEAN = Phrase(name="falling down", also=("collapsing",), threshold=0.4), Phrase(name="café, at night")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("clean.txt", "falling down | collapsing | 0.4\ncafé, at night\n"),
+        ("notepad.txt", "\ufeff# alarms\r\nfalling\xa0 down|40%|collapsing \r\n\r\ncafe\u0301, at night"),
+        ("sheet.txt", 'falling down\tcollapsing\t0.4\r\n"café, at night"\t\t\r\n\t\t\r\n'),
+        ("sheet.csv", '\ufeffAction,Notes,Also,Threshold\r\nfalling down,urgent,collapsing,0.4\r\n"café, at night",,,'),
+        ("german.csv", "sep=;\nAlarms;;\nphrase;wording;threshold\nfalling down;collapsing;0,4\ncafé, at night;;\n;;"),
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    assert read_phrases(tmp_path / name) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"walking\nrunning | 40", "line 2: threshold"),
+        (b"walking | 0.2 | 0.3", "several thresholds"),
+        (b"walking | 0.2\nwalking", "twice"),
+        (b"1\twalking", "put the phrase first"),
+        (b"\n# nothing\n", "no phrase"),
+        (b"x" * 201, "200 characters"),
+        ("walking".encode("utf-16"), "UTF-8"),
+        ("\n".join(f"w{n}" for n in range(MAX_PHRASES + 1)).encode(), "limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_mistake_is_named(tmp_path, content, message):
+    (tmp_path / "phrases.txt").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_phrases(tmp_path / "phrases.txt")
+
+
+def test_each_camera_may_have_its_own(tmp_path):
+    (tmp_path / "sensor.toml").write_text(
+        'cameras.hall.actions = [{name = "falling down", also = ["collapsing"], threshold = 0.4}, "café, at night"]'
+    )
+    settings = pickle.loads(pickle.dumps(load_settings(tmp_path / "sensor.toml", {"actions": "a, b | 0.5, a,"})))
+    assert settings.phrases("hall") == CLEAN
+    assert settings.phrases("yard") == (Phrase(name="a"), Phrase(name="b", threshold=0.5))
+
+
+WORDS = st.from_regex(r"[a-zé]{1,8}( [a-z]{1,8})?", fullmatch=True)
+
+
+@given(WORDS, st.lists(WORDS, max_size=3), st.none() | st.integers(0, 100).map(lambda n: n / 100))
+def test_a_phrase_survives_being_written_as_text(name, also, threshold):
+    phrase = Phrase(name=name, also=also, threshold=threshold)
+    assert Phrase.model_validate(str(phrase)) == phrase
