@@ -45,6 +45,7 @@ def test_the_feed_is_live_filtered_and_exported(page, stage):
     expect(titles(page)).to_have_text(["walking"])
     page.locator("#filters").get_by_role("combobox", name="Camera").select_option("yard")
     expect(page.get_by_text("No episode matches")).to_be_visible()
+    expect(page.locator(".camera h3")).to_have_text(["yard"])
 
 
 def test_older_episodes_come_on_request(page, stage):

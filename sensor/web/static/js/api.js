@@ -3,7 +3,8 @@
 export function url(path, parameters = {}) {
   const query = new URLSearchParams();
   for (const [name, values] of Object.entries(parameters)) {
-    for (const value of [values].flat()) if (value !== null && value !== undefined && value !== "") query.append(name, value);
+    for (const value of [values].flat())
+      if (value !== null && value !== undefined && value !== "") query.append(name, value);
   }
   return `/api/${path}${query.size ? `?${query}` : ""}`;
 }

@@ -1,6 +1,7 @@
 // The live pictures, each with its camera's state and what is going on.
 
 import { arrange, byId, element, note, setText } from "./dom.js";
+import { filters, selection } from "./filters.js";
 import { live } from "./live.js";
 import { livePicture } from "./picture.js";
 
@@ -45,7 +46,10 @@ function render({ cameras }) {
     if (!tiles.has(camera.name)) tiles.set(camera.name, newTile(camera.name));
     tiles.get(camera.name).update(camera);
   }
-  arrange(byId("cameras"), cameras.length ? cameras.map((camera) => tiles.get(camera.name).node) : [waiting]);
+  const { camera: only } = selection();
+  const shown = tiles.has(only) ? [only] : cameras.map((camera) => camera.name);
+  arrange(byId("cameras"), shown.length ? shown.map((name) => tiles.get(name).node) : [waiting]);
 }
 
 live.addEventListener("state", ({ detail }) => render(detail));
+filters.addEventListener("change", () => live.state && render(live.state));

@@ -10,7 +10,10 @@ export const zoneChips = (zones) => zones.map((zone) => chip(zone, "zone"));
 
 export function cardContent(proposal, action, facts, chips) {
   const title = element("strong", { className: action ? "" : "unnamed" }, action ?? "Activity");
-  const lines = [element("span", { className: "facts" }, facts), element("span", { className: "chips" }, ...chips.filter(Boolean))];
+  const lines = [
+    element("span", { className: "facts" }, facts),
+    element("span", { className: "chips" }, ...chips.filter(Boolean)),
+  ];
   return [snapshot(proposal), element("span", { className: "words" }, title, ...lines)];
 }
 

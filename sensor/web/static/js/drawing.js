@@ -36,7 +36,10 @@ export class Drawing extends EventTarget {
     this.#holder = holder;
     this.#frame = livePicture(camera, this.#outlines, this.#marks, this.#cursor).frame;
     holder.append(this.#frame);
-    holder.addEventListener("click", (event) => this.draft && !event.target.closest("button") && this.#add(this.#pointAt(event)));
+    holder.addEventListener(
+      "click",
+      (event) => this.draft && !event.target.closest("button") && this.#add(this.#pointAt(event)),
+    );
     holder.addEventListener("keydown", (event) => this.draft && this.#key(event));
   }
 
@@ -75,25 +78,34 @@ export class Drawing extends EventTarget {
     const { areas, draft } = this;
     this.#holder.classList.toggle("drafting", Boolean(draft));
     if (!draft) this.#cursor.hidden = true;
-    const handles = (draft ? [draft] : areas).flatMap((area) => area.points.map((_, index) => this.#handle(area, index)));
+    const handles = (draft ? [draft] : areas).flatMap((area) =>
+      area.points.map((_, index) => this.#handle(area, index)),
+    );
     this.#marks.replaceChildren(...handles);
     this.#trace();
   }
 
   #trace() {
-    const outline = (area) => shape(area === this.draft ? "polyline" : "polygon", { class: area.kind, points: area.points.join(" ") });
+    const outline = (area) =>
+      shape(area === this.draft ? "polyline" : "polygon", { class: area.kind, points: area.points.join(" ") });
     this.#outlines.replaceChildren(...[...this.areas, this.draft].filter(Boolean).map(outline));
     for (const tag of this.#marks.querySelectorAll(".tag")) tag.remove();
     for (const { name, points } of this.areas) {
       const tag = element("span", { className: "tag" }, name);
-      place(tag, [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length));
+      place(
+        tag,
+        [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length),
+      );
       this.#marks.prepend(tag);
     }
     this.dispatchEvent(new Event("change"));
   }
 
   #handle(area, index) {
-    const handle = element("button", { className: `handle ${area.kind}`, ariaLabel: `Point ${index + 1} of ${area.name}` });
+    const handle = element("button", {
+      className: `handle ${area.kind}`,
+      ariaLabel: `Point ${index + 1} of ${area.name}`,
+    });
     const move = (point) => {
       place(handle, (area.points[index] = point));
       this.#trace();

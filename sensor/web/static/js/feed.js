@@ -52,7 +52,10 @@ const refresh = coalesced(async () => {
     const page = await get("episodes", { ...selection(), ...asked });
     if (asked !== wanted) return;
     cards = new Map(page.episodes.map((episode) => [episode.episode, updatedCard(episode)]));
-    arrange(list, [...cards.values()].map((entry) => entry.node));
+    arrange(
+      list,
+      [...cards.values()].map((entry) => entry.node),
+    );
     byId("feed-note").replaceChildren(cards.size || page.next ? "" : emptyNote());
     next = page.next;
     more.hidden = !next;

@@ -45,7 +45,9 @@ function fill(phrase, isListed = false) {
 
 function origin({ inherited, cameras_with_own: own }) {
   if (scope.value) {
-    return inherited ? "This camera uses the list for all cameras. A change gives it its own." : "This camera has its own list.";
+    return inherited
+      ? "This camera uses the list for all cameras. A change gives it its own."
+      : "This camera has its own list.";
   }
   const exceptions = own.length ? ` These cameras have their own list instead: ${own.join(", ")}.` : "";
   return `${inherited ? "These are the built-in phrases." : "Events are named with these phrases."}${exceptions}`;
@@ -58,7 +60,8 @@ function item(phrase) {
     nameInput.focus();
   };
   const remove = async () => {
-    if (!(await change((phrases) => phrases.filter(({ name }) => name !== phrase.name), `Removed “${phrase.name}”.`))) return;
+    if (!(await change((phrases) => phrases.filter(({ name }) => name !== phrase.name), `Removed “${phrase.name}”.`)))
+      return;
     if (editing === phrase.name) fill(null);
     scope.focus({ preventScroll: true });
   };

@@ -40,7 +40,9 @@ export async function play(proposal, rewind = 0) {
 
 function proposalCard(proposal) {
   const [best] = proposal.labels;
-  const score = proposal.action ? chip(percent(scoreOf(proposal)), "match") : best && chip(`${best.name} ${percent(best.score)}`);
+  const score = proposal.action
+    ? chip(percent(scoreOf(proposal)), "match")
+    : best && chip(`${best.name} ${percent(best.score)}`);
   const chips = [proposal.end === null && chip("Now", "active"), score, ...zoneChips(proposal.zones)];
   return card(() => choose(proposal), cardContent(proposal, proposal.action, span(proposal), chips));
 }
@@ -50,7 +52,8 @@ function choose(proposal) {
   session.proposal = proposal;
   mark(proposal);
   const time = proposal.start - LEAD_IN;
-  const part = clips.findLast((clip) => clip.start <= time) ?? clips.find((clip) => clip.start < (proposal.end ?? Infinity));
+  const part =
+    clips.findLast((clip) => clip.start <= time) ?? clips.find((clip) => clip.start < (proposal.end ?? Infinity));
   if (part) playPart(part, Math.max(0, time - part.start));
   else showStill(end === null ? NO_CLIP_YET : NO_CLIP);
 }

@@ -44,7 +44,8 @@ export function preview(wanted) {
 
 const load = coalesced(async (outdated) => {
   const show = (node) => byId("preview-note").replaceChildren(node);
-  if (!question) return show(note("Try it on the past first", "Type a phrase to see which events it would have fired on."));
+  if (!question)
+    return show(note("Try it on the past first", "Type a phrase to see which events it would have fired on."));
   show(note("Looking through the past", "A new phrase takes a few seconds.", "busy"));
   try {
     const answer = await get("search", { ...question, limit: LIMIT });
@@ -79,7 +80,10 @@ function render() {
     result.node.className = verdict === "Fires" ? "fires" : "weak";
     setText(result.node.querySelector(".match"), `${verdict} · ${percent(result.match)}`);
   }
-  arrange(byId("preview"), visible.map((result) => result.node));
+  arrange(
+    byId("preview"),
+    visible.map((result) => result.node),
+  );
   const mayBeMore = results.length === LIMIT && results.at(-1).match >= threshold;
   const count = `Would have fired on ${mayBeMore ? "at least " : ""}${counted(fired.length, "past event")}.`;
   const lost = edge > fired.length ? ` On ${edge - fired.length} more, another phrase scored higher.` : "";

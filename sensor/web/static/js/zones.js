@@ -6,7 +6,8 @@ import { Drawing } from "./drawing.js";
 import { cameraNames, live } from "./live.js";
 
 const HELP = {
-  drawing: "Click each corner, then the first one again. Keys: arrows move (Shift for more), Space adds, Enter finishes.",
+  drawing:
+    "Click each corner, then the first one again. Keys: arrows move (Shift for more), Space adds, Enter finishes.",
   editing: "Drag a corner to move it. Keys: Tab chooses a corner, arrows move it, Delete removes it.",
   empty: "The whole picture counts. Draw a zone or a mask to change that.",
 };
@@ -117,7 +118,11 @@ chooser.onchange = () => {
 drawing.addEventListener("change", render);
 addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
 live.addEventListener("state", () => {
-  if (cameraNames().length) setOptions(chooser, cameraNames().map((name) => [name, name]));
+  if (cameraNames().length)
+    setOptions(
+      chooser,
+      cameraNames().map((name) => [name, name]),
+    );
   if (chooser.value !== camera) load();
 });
 live.addEventListener("connected", () => saved === null && load());
