@@ -26,7 +26,7 @@ LookUp = Callable[[Sequence[str]], dict[str, Vector]]
 
 
 class ObjectSpace:
-    threshold = 0.05
+    threshold = 0.1
 
     def __init__(
         self,
