@@ -97,13 +97,13 @@ def read_phrases(path: Path) -> Phrases:
     """One phrase a line. Its other wordings and its threshold follow after `|`, or in further columns."""
     phrases, where = [], str(path)
     try:
-        for number, cells in _without_header(list(_rows(path))):
+        for number, cells in _without_header(list(_rows(path)), path):
             where = f"{path}, line {number}"
             phrases.append(Phrase.model_validate("|".join(cells)))
         where = str(path)
         return TypeAdapter(Phrases).validate_python(phrases)
     except csv.Error as error:
-        raise InputError(f"{path} is not a list of phrases ({error}); write one phrase a line") from None
+        raise InputError(f"{path} is not a list of phrases ({error}); check its quotation marks") from None
     except ValidationError as error:
         problem = error.errors()[0]
         field = f"{problem['loc'][0]}: " if problem["loc"] and problem["type"] != "value_error" else ""
@@ -118,20 +118,31 @@ def _rows(path: Path) -> Iterator[Row]:
     lines = ["" if line.lstrip('"\t').startswith(("#", "sep=")) else line for line in lines]
     unquoted = re.sub(r'"[^"]*"', "", "\n".join(lines))
     # In a plain text file, commas are part of the phrase.
-    delimiters = "\t;," if path.suffix.lower() == ".csv" else "\t"
-    delimiter = next((mark for mark in delimiters if mark in unquoted), "\t")
-    for number, line in enumerate(lines, 1):
-        cells = [cell.strip(" ,;") for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
-        if any(cells):
-            yield number, cells
+    delimiter = "\t"
+    if path.suffix.lower() == ".csv":
+        delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in unquoted.splitlines()))
+    reader = csv.reader([f"{line}\n" for line in lines], delimiter=delimiter, skipinitialspace=True, strict=True)
+    for row in reader:
+        if any(cells := [cell.strip(" ,;") for cell in row]):
+            yield reader.line_num, cells
 
 
-def _without_header(rows: list[Row]) -> list[Row]:
+def _without_header(rows: list[Row], path: Path) -> Iterator[Row]:
     """Under a header, which a title may precede, only the columns that it names as ours are read."""
     for position, (_, header) in enumerate(rows[:3]):
         names = [index for index, cell in enumerate(header) if NAME_COLUMN.fullmatch(cell)]
         if names and (position == 0 or len(header) > 1):
-            wanted = [names[0], *(index for index, cell in enumerate(header) if OTHER_COLUMN.fullmatch(cell))]
-            body = [(number, [cells[i] for i in wanted if i < len(cells)]) for number, cells in rows[position + 1 :]]
-            return [(number, cells) for number, cells in body if any(cells)]
-    return rows
+            break
+    else:
+        yield from rows
+        return
+    others = [index for index, cell in enumerate(header) if OTHER_COLUMN.fullmatch(cell)]
+    thresholds = [index for index in others if header[index].lower().startswith("threshold")]
+    for number, row in rows[position + 1 :]:
+        cells = row + [""] * len(header)
+        if wrong := [cells[index] for index in thresholds if cells[index] and not NUMBER.fullmatch(cells[index])]:
+            raise InputError(f"{path}, line {number}: '{wrong[0][:40]}' is not a threshold; give a number from 0 to 1")
+        if cells[names[0]]:
+            yield number, [cells[index] for index in (names[0], *others)]
+        elif any(cells[index] for index in others):
+            raise InputError(f"{path}, line {number}: the phrase is missing; add it, or delete the row")
