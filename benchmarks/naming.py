@@ -118,14 +118,15 @@ def comparisons() -> Iterator[Row]:
     for video in truth.videos.values():
         keeper, times = namer.watch(DATA / "kinetics20" / str(video.file))
         seen.append((keeper.between(times[0], times[-1], 1).objects, video.annotations[0].label))
-    for embedding, variance in (("average", False), ("fisher", False), ("fisher", True)):
+    variants = ("average", False, 1), ("fisher", False, 1), ("fisher", True, 1), ("average", False, 0.25)
+    for embedding, variance, power in (*variants, ("fisher", False, 0.25)):
         for actions, videos in ((0, 0), (0, 100), (10, 0), (10, 100)):
             options = Objects2actionSettings(
-                embedding=embedding, variance=variance, action_sparsity=actions, video_sparsity=videos
+                embedding=embedding, variance=variance, power=power, action_sparsity=actions, video_sparsity=videos
             )
             space = open_space(settings.model_copy(update={"objects2action": options}))
             right = [phrases[space.score(space.sparse(p), phrases).argmax()].name == true for p, true in seen]
-            what = f"{embedding}{' with variance' * variance}, T_z = {actions or 'all'}, T_v = {videos or 'all'}"
+            what = f"{embedding}{' with variance' * variance}, power {power}, T_z = {actions}, T_v = {videos}"
             yield what, 100 * float(np.mean(right)), None, None
 
 

@@ -18,6 +18,7 @@ class Objects2actionSettings(Section):
     variance: bool = False  # adds the gradients of the variances to a Fisher vector
     action_sparsity: int = Field(10, ge=0)  # the paper's T_z; 0 keeps every object
     video_sparsity: int = Field(100, ge=0)  # its T_v
+    power: float = Field(0.25, gt=0, le=1)  # of the averaged probabilities; the paper leaves them at 1
     vectors: str | None = Field(None, pattern=r"^[\w-]+$")  # a gensim-data name
     vectors_file: Path | None = None
     classifier: str | None = None  # a backbone's name

@@ -13,11 +13,11 @@ from sensor.config.phrases import Phrases
 from sensor.errors import InputError
 from sensor.labeling.background import background
 from sensor.labeling.labeler import Naming, Request
-from sensor.labeling.scoring import log_sum_exp, share
+from sensor.labeling.scoring import log_sum_exp, share, unit
 from sensor.labeling.word_embedding import FisherEncoder, average, fisher, split_words
 from sensor.steps import Picture, Vector
 
-SHARPNESS = 2.0  # the paper's scores are raised to this power before they are compared with the background's
+SHARPNESS = 4.0  # the paper's scores are raised to this power before they are compared with the background's
 STORED_OBJECTS = 100
 EXPLAINED_PHRASES, OBJECTS_PER_PHRASE = 10, 3
 RECORD = np.dtype([("total", "<f4"), ("classes", "<u4", STORED_OBJECTS), ("probabilities", "<f4", STORED_OBJECTS)])
@@ -26,7 +26,7 @@ LookUp = Callable[[Sequence[str]], dict[str, Vector]]
 
 
 class ObjectSpace:
-    threshold = 0.1
+    threshold = 0.2
 
     def __init__(
         self,
@@ -50,7 +50,8 @@ class ObjectSpace:
         return self._prepared(phrases)
 
     def sparse(self, probabilities: Vector) -> Vector:
-        """The paper's video sparsity."""
+        """The paper's video sparsity, after a power that lets more than a classifier's first guess count."""
+        probabilities = np.maximum(probabilities, 0) ** np.float32(self._settings.power)
         if not self._settings.video_sparsity:
             return probabilities
         kept = np.zeros_like(probabilities)
@@ -106,7 +107,8 @@ class ObjectSpace:
         return _Affinities(classes, np.take_along_axis(rows, classes, axis=1))
 
     def _vectors(self, texts: Sequence[str]) -> dict[str, Vector]:
-        return self._look_up(sorted({word for text in texts for word in split_words(text)}))
+        found = self._look_up(sorted({word for text in texts for word in split_words(text)}))
+        return {word: unit(vector) for word, vector in found.items()}
 
     def _embed(self, texts: Sequence[str], words: dict[str, Vector]) -> Vector:
         """A text with no known word gets zeros, and so no affinity."""

@@ -42,7 +42,7 @@ def test_the_objects_name_the_action(settings):
 
 
 def test_each_sparsity_keeps_only_the_top_objects():
-    objects = space(embedding="average", action_sparsity=1, video_sparsity=2)
+    objects = space(embedding="average", action_sparsity=1, video_sparsity=2, power=1)
     video = objects.sparse(VIDEO)
     assert video.tolist() == [0, 0.5, 0.25, 0, 0, 0]
     cosine = WORDS["guitar"] @ WORDS["strumming"] / np.linalg.norm([WORDS["guitar"], WORDS["strumming"]], axis=1).prod()
