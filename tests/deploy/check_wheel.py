@@ -34,7 +34,8 @@ def outside(tmp_path_factory):
 def check_commands(outside, video, folder):
     addresses = ["--bind", f"tcp://127.0.0.1:{free_port(2)}", "--http", f"127.0.0.1:{free_port()}"]
     for command in (["analyze"], ["run", *addresses, "--data-dir", folder / "data"]):
-        events = list(map(json.loads, outside("action-sensor", *command, video, "--json").splitlines()))
+        printed = outside("action-sensor", *command, video, "--actions", "talking in a car, swimming", "--json")
+        events = list(map(json.loads, printed.splitlines()))
         assert "talking in a car" in {event["action"] for event in of_type(events, "labeled")}
 
 
