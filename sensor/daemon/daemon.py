@@ -75,7 +75,7 @@ class Daemon:
         self._watching = True
         self._cameras.apply(self.settings, self._features)
         systemd.notify("READY=1")
-        log.info("watching %s; events on %s", ", ".join(self._cameras.watched), self.settings.bind)
+        log.info("watching %s; events on %s", ", ".join(self._cameras.watched) or "no camera", self.settings.bind)
         self._turn_until(lambda: self._stop_requests > 0 or self._all_finished())
         self._wind_down()
 
@@ -123,7 +123,8 @@ class Daemon:
             self._labeler.propose(settings, conclude)
 
     def _all_finished(self) -> bool:
-        return all(camera.finished and not camera.ring.behind for camera in self._cameras.watched.values())
+        cameras = self._cameras.watched.values()  # a replica whose share is empty waits for one
+        return bool(cameras) and all(camera.finished and not camera.ring.behind for camera in cameras)
 
     def _wind_down(self) -> None:
         """Stage by stage, so that each open proposal is closed and then named."""
