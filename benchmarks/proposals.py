@@ -23,6 +23,7 @@ import numpy as np
 
 from sensor.analysis import Analyzer, holds_features
 from sensor.capture.recording import Recording
+from sensor.config.loading import load_settings
 from sensor.config.settings import Settings
 from sensor.evaluation.activitynet import STANDARD_TIOUS
 from sensor.evaluation.baselines import best_grid_seconds, grid, random_segments
@@ -87,7 +88,7 @@ class RememberingBackbone:
     """The rows of a table see the same pictures, so each goes through the model once."""
 
     def __init__(self) -> None:
-        settings = Settings()
+        settings = load_settings()
         ModelStore(settings.models_dir).pull(backbone_card(settings))
         self._backbone = open_backbone(settings)
         self._seen: dict[int, Features] = {}

@@ -17,7 +17,7 @@ class ImageBackbone:
         self._input = card.input
         self._outputs = [name for name in (card.outputs.feature, card.outputs.objects) if name]
         self._logits = card.outputs.logits
-        self._session = runtime.open(store.graph(card, card.graphs[0]))
+        self._session = runtime.open(store.graph(card, card.graphs[0]), card.input.size)
         self.provider = self._session.provider
 
     def extract(self, windows: Sequence[Window]) -> list[Features]:

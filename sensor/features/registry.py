@@ -12,8 +12,10 @@ from sensor.steps import Step, StepFormat
 
 
 def backbone_card(settings: Settings) -> Card:
-    """Its feature is the layer that the settings choose."""
+    """Its feature is the layer that the settings choose. Objects are recognised only at the full size."""
     card, layer = load_card(settings.backbone, "backbone"), settings.features.layer
+    if card.input.quick_size and not (settings.features.full_size or settings.labeler == "objects2action"):
+        card = card.model_copy(update={"input": card.input.model_copy(update={"size": card.input.quick_size})})
     if layer is None:
         return card
     if layer not in card.outputs.layers:

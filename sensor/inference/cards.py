@@ -18,6 +18,7 @@ class Input(Section):
 
     name: str = "pixels"
     size: int = Field(224, ge=8, le=2048)
+    quick_size: int | None = Field(None, ge=8, le=2048)  # enough to find boundaries, if the graph takes any size
     frames: int | None = Field(None, ge=2, le=64)  # for a model of video
     short_side: int = Field(128, ge=8, le=2048)  # its frames are scaled to this before the central square is cut
     layout: Literal["channels-first", "channels-last"] = "channels-first"

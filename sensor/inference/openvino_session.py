@@ -27,7 +27,8 @@ log = logging.getLogger(__name__)
 
 
 class OpenVinoSession(Session):
-    def __init__(self, graph: Path, threads: int, precision: str, cache: Path | None) -> None:
+    def __init__(self, graph: Path, size: int, threads: int, precision: str, cache: Path | None) -> None:
+        self._size = size
         self._core = openvino.Core()
         self._config: dict[str, object] = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
         if precision == "fp32":  # otherwise it takes bf16 where the processor has it
@@ -52,7 +53,10 @@ class OpenVinoSession(Session):
 
     def _compile(self, graph: Path) -> Any:
         model = self._core.read_model(graph)
-        model.reshape({port: [1, *list(port.partial_shape)[1:]] for port in model.inputs})
+        for port in model.inputs:  # fixed shapes are faster
+            model.reshape(
+                {port: [1, *(self._size if axis.is_dynamic else axis for axis in list(port.partial_shape)[1:])]}
+            )
         return self._core.compile_model(model, "CPU", self._config)
 
     def _cached(self, graph: Path, blob: Path) -> Any:
@@ -81,5 +85,6 @@ class OpenVinoSession(Session):
     def _cache_name(self, graph: Path, precision: str) -> str:
         processor = [self._core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
         stat = graph.stat()
-        key = repr((graph.parent.name, stat.st_size, int(stat.st_mtime), precision, openvino.get_version(), processor))
+        source = graph.parent.name, stat.st_size, int(stat.st_mtime)
+        key = repr((source, self._size, precision, openvino.get_version(), processor))
         return f"{graph.stem}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.blob"

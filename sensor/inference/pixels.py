@@ -13,7 +13,7 @@ def to_tensor(pictures: Sequence[Picture], wanted: Input) -> Vector:
     """N × 3 × size × size, or with the channels last. The whole picture is squeezed in: a crop hides its edges."""
     tensor = np.empty((len(pictures), 3, wanted.size, wanted.size), np.float32)
     for row, picture in zip(tensor, pictures, strict=True):
-        planes = _resized(picture, wanted.size).transpose(2, 0, 1)
+        planes = resized(picture, wanted.size).transpose(2, 0, 1)
         row[:] = planes[::-1] if wanted.channels == "bgr" else planes
     tensor -= np.array(wanted.mean, np.float32)[:, None, None]
     tensor /= np.array(wanted.std, np.float32)[:, None, None]
@@ -26,14 +26,12 @@ def clip_tensor(frames: Sequence[Picture], wanted: Input) -> Vector:
     return np.ascontiguousarray(tensor.swapaxes(0, 1)) if wanted.layout == "channels-first" else tensor
 
 
-def _resized(picture: Picture, size: int) -> Picture:
-    height, width = picture.shape[:2]
-    if height * width <= size * size:
-        method = cv2.INTER_CUBIC
-    elif max(height, width) > 3 * size:
-        method = cv2.INTER_AREA
-    else:
-        # At this size two linear passes average about as well as INTER_AREA does, in a third of its time.
-        across, down = (2 * size if side > 1.5 * size else size for side in (width, height))
-        picture, method = np.asarray(cv2.resize(picture, (across, down)), np.uint8), cv2.INTER_LINEAR
-    return np.asarray(cv2.resize(picture, (size, size), interpolation=method), np.uint8)
+def resized(picture: Picture, size: int) -> Picture:
+    """Linear passes that each shrink by 2 at most average about as well as INTER_AREA, in a third of its time."""
+    if picture.shape[0] * picture.shape[1] <= size * size:
+        return np.asarray(cv2.resize(picture, (size, size), interpolation=cv2.INTER_CUBIC), np.uint8)
+    while max(picture.shape[:2]) > 4 * size:
+        halved = [side // 2 if side > 2 * size else side for side in picture.shape[1::-1]]
+        picture = np.asarray(cv2.resize(picture, halved), np.uint8)
+    doubled = [2 * size if side > 1.5 * size else size for side in picture.shape[1::-1]]
+    return np.asarray(cv2.resize(cv2.resize(picture, doubled), (size, size)), np.uint8)

@@ -21,16 +21,17 @@ class Runtime:
     precision: str = "auto"
     cache: Path | None = None  # for compiled models
 
-    def open(self, graph: Path) -> Session:
+    def open(self, graph: Path, size: int = 224) -> Session:
+        """`size` is the side of the pictures, for a graph that takes any."""
         *preferred, last = BEST_FIRST if self.device == "auto" else (self.device,)
         for device in preferred:
             try:
-                return self._open_on(device, graph)
+                return self._open_on(device, graph, size)
             except DeviceUnavailable as error:
                 log.debug("%s", error)
-        return self._open_on(last, graph)
+        return self._open_on(last, graph, size)
 
-    def _open_on(self, device: str, graph: Path) -> Session:
+    def _open_on(self, device: str, graph: Path, size: int) -> Session:
         if device == "openvino" and importlib.util.find_spec("openvino") is None:
             raise DeviceUnavailable("OpenVINO is not installed; run 'pip install openvino', or use --device auto")
         if device == "cuda":
@@ -40,15 +41,15 @@ class Runtime:
             require_cuda_libraries()
         variant = variant_for(device, self.precision)
         derived = derive(graph, variant) if variant else None
-        session = self._load(device, derived or graph)
+        session = self._load(device, derived or graph, size)
         session.provider = f"{device} ({variant if derived else session.floats})"
         return session
 
-    def _load(self, device: str, graph: Path) -> Session:
+    def _load(self, device: str, graph: Path, size: int) -> Session:
         if device == "openvino":
             from sensor.inference.openvino_session import OpenVinoSession
 
-            return OpenVinoSession(graph, self.threads, self.precision, self.cache)
+            return OpenVinoSession(graph, size, self.threads, self.precision, self.cache)
         from sensor.inference.onnxruntime_session import BoundSession, OnnxRuntimeSession
 
         return (BoundSession if device == "cuda" else OnnxRuntimeSession)(graph, device, self.threads)

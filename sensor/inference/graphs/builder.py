@@ -21,7 +21,7 @@ class GraphBuilder:
         )
         self._graph = self._model.graph
 
-    def input(self, name: str, shape: Sequence[int], kind: int = TensorProto.FLOAT) -> str:
+    def input(self, name: str, shape: Sequence[int | str], kind: int = TensorProto.FLOAT) -> str:
         self._graph.input.append(helper.make_tensor_value_info(name, kind, ["batch", *shape]))
         return name
 

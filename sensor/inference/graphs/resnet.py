@@ -32,7 +32,7 @@ def build(path: Path) -> onnx.ModelProto:
             x = conv(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
         return graph.op("Relu", graph.op("Add", x, y))
 
-    x = graph.op("Relu", conv(graph.input("pixels", [3, 224, 224]), "conv1", "bn1", 2))
+    x = graph.op("Relu", conv(graph.input("pixels", [3, "size", "size"]), "conv1", "bn1", 2))
     x = graph.op("MaxPool", x, kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
     for layer in range(1, 5):
         for index in itertools.count():
