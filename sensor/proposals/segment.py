@@ -17,6 +17,8 @@ JITTER_MARGIN = 3.0  # the scale is at least this many changes from row to row, 
 MIN_GAIN = 1.3
 # A moving camera changes the features while the action stays the same.
 MIN_GAIN_ROAMING = 3.5
+# For sudden changes that allowance fades as a proposal ages, or a quick run of actions would never be cut.
+SUDDEN, PATIENT_SECONDS = 1.5, 12.0
 MAX_ERROR = 0.2
 ROW_SECONDS = 8 / 30  # for which the gains hold
 
@@ -54,7 +56,8 @@ class Segment:
             return None
         roaming = any(row.roaming for row in rows)
         distances = self._distances(rows)
-        scale = max(self._history.scale(), JITTER_MARGIN * float(np.median(distances.diagonal(1))))
+        jitter = float(np.median(distances.diagonal(1)))
+        scale = max(self._history.scale(), JITTER_MARGIN * jitter)
         kernel = np.exp(-distances / scale)
         gain = np.where(allowed, gains(kernel), -1)
         split = int(gain.argmax()) + 1
@@ -65,6 +68,8 @@ class Segment:
         chance = (len(rows) - kernel.sum() / len(rows) - gain[split - 1]) / (len(rows) - 2)
         length = float(np.median([row.end - row.start for row in rows])) / ROW_SECONDS
         needed = MIN_GAIN_ROAMING if roaming else MIN_GAIN
+        if distances[split - 1, split] > SUDDEN * jitter:
+            needed = max(MIN_GAIN, needed * min(1.0, PATIENT_SECONDS / (rows[-1].end - self.start)) ** 2)
         strength = (chance + (gain[split - 1] - chance) * length) / (needed * caution)
         if strength < 1 or held_out_error(kernel, split) > MAX_ERROR:
             return None
