@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from sensor import logs
+from sensor.daemon.allocator import keep_memory_flat
 from sensor.daemon.channel import Channel
 from sensor.daemon.messages import Failed, Pulse, Stop
 from sensor.errors import SensorError
@@ -75,6 +76,7 @@ def run_child(work: Callable[[Parent], None]) -> NoReturn:
         signal.signal(number, signal.SIG_IGN)
     if sys.platform == "linux":  # reaches even a child that is frozen, and cannot see its channel close
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    keep_memory_flat()
     descriptor, log_format = sys.argv[1:3]
     logs.configure(log_format)
     channel = Channel(int(descriptor))

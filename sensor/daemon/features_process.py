@@ -1,7 +1,7 @@
 """The process that runs every camera's pipeline on one shared backbone."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sensor.capture.ring import MAX_BEHIND, Entry, Ring
 from sensor.config.settings import Settings
@@ -121,7 +121,8 @@ class Watcher:
     def _send(self, outcome: Outcome, picture: Picture | None = None) -> None:
         if not (outcome.events or outcome.jobs):
             return
-        self._parent.send(outcome)
+        jobs = [replace(job, evidence=replace(job.evidence, picture=None)) for job in outcome.jobs]  # it stays here
+        self._parent.send(Outcome(outcome.events, jobs))
         # A proposal has a snapshot from its start, and gets a better one when all of it is known.
         shots = [(event, picture) for event in outcome.events if event["type"] == "started"]
         shots += [(event, None) for event in outcome.events if event["type"] == "cancelled"]

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 
 from sensor.config.settings import Settings
 from sensor.cores import usable_cores
+from sensor.daemon.allocator import keep_memory_flat
 from sensor.daemon.cameras import check_sources
 from sensor.daemon.daemon import Daemon
 from sensor.events import Event
@@ -31,6 +32,8 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
         threads = settings.threads or min(max(1, usable_cores() // 2), MAX_WORKER_THREADS)  # two workers share them
         return settings.model_copy(update={"data_dir": settings.data_folder(), "threads": threads})
 
+    keep_memory_flat(return_large_blocks=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as process 1, it would ignore it during a download
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is something to reload
     settings = read_settings()
     check_sources(settings)

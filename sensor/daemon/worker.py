@@ -18,8 +18,6 @@ MAX_SILENCE = 8.0  # seconds without a pulse
 MAX_SILENCE_STARTING = 120.0  # loading a model can hold the interpreter
 FIRST_DELAY, MAX_DELAY = 0.25, 30.0
 STABLE_AFTER = 5.0  # seconds of work after which a failure counts as a new one
-# Without these, glibc keeps freed pictures in an arena for each thread, and memory creeps up.
-ALLOCATOR = {"MALLOC_ARENA_MAX": "1"}
 
 Post = Callable[[Callable[[], None]], None]  # has a function called by the main loop
 
@@ -61,7 +59,7 @@ class Worker:
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs],
                 process_group=0,  # Ctrl-C must not reach one that is still importing
-                env=ONE_THREAD_EACH | ALLOCATOR | dict(os.environ),
+                env=ONE_THREAD_EACH | dict(os.environ),
             )
         except OSError as error:
             os.close(ours)

@@ -43,6 +43,7 @@ class Scene:
         self._tracks: list[Track] = []
         self._new_view: tuple[Plane, float] | None = None  # and since when it has held
         self._previous: Plane
+        self._calm: Difference | None = None  # the last look, if it found nothing going on
         self._shape: tuple[int, ...] = ()
         self._time: float | None = None
 
@@ -54,6 +55,9 @@ class Scene:
     def look(self, time: float, full: Picture) -> Sight:
         picture = grid.shrink(full)
         resumed = self._time is None or full.shape != self._shape
+        if not resumed and self._is_unchanged(time, picture):
+            return Sight()
+        self._calm = None
         seconds = 0.0 if self._time is None else min(time - self._time, MAX_LEARN_SECONDS)
         self._time, self._shape = time, full.shape
         if self._background is None:
@@ -69,7 +73,17 @@ class Scene:
             self._background.absorb(difference, ~_halo([track for track in self._tracks if track.acts]))
             return self._describe(settled=False)
         self._tracks = follow(self._tracks, blobs, time, seconds, self.caution)
-        return self._describe(settled=self._learn(self._background, difference, time, seconds))
+        settled = self._learn(self._background, difference, time, seconds)
+        if not any(track.acts or track.moving for track in self._tracks):
+            self._calm = difference
+        return self._describe(settled)
+
+    def _is_unchanged(self, time: float, picture: Plane) -> bool:
+        """Most of the day nothing changes, and a glance can tell. The scene is still learnt once a second."""
+        if self._calm is None or self._time is None or time - self._time > MAX_LEARN_SECONDS:
+            return False
+        excess = grid.excess_over(picture, self._previous)
+        return not np.any((excess > self._calm.floor / 2) & self.regions.visible)
 
     def _start_afresh(self, picture: Plane) -> Sight:
         self._background, self._previous = Background(picture), picture

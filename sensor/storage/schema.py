@@ -34,6 +34,7 @@ def open_for_writing(folder: Path) -> sqlite3.Connection:
         version = _version(database, folder)
         database.execute("PRAGMA journal_mode = WAL")
         database.execute("PRAGMA synchronous = FULL")  # a published event survives a power cut
+        database.execute("PRAGMA cache_size = 64")  # pages; it only appends
         database.execute("PRAGMA foreign_keys = ON")
         database.execute("PRAGMA journal_size_limit = 4194304")
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
