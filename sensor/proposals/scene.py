@@ -23,6 +23,7 @@ HALO_CELLS = 2  # around a blob, that are not empty either
 ZONE_SHARE = 0.05  # of a thing or of a zone, whichever is smaller; feet are enough
 BOX_SHARE = 0.2  # of the largest thing's area; smaller things stay out of the box
 MAX_LEARN_SECONDS = 1.0
+GLANCE_SECONDS = 1.0  # between close looks at an unchanged scene
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Scene:
         self._tracks: list[Track] = []
         self._new_view: tuple[Plane, float] | None = None  # and since when it has held
         self._previous: Plane
-        self._calm: Difference | None = None  # the last look, if it found nothing going on
+        self._calm_floor: float | None = None  # of the last close look, if it found nothing going on
+        self._unlearnt = 0.0  # seconds of glances since
         self._shape: tuple[int, ...] = ()
         self._time: float | None = None
 
@@ -55,11 +57,13 @@ class Scene:
     def look(self, time: float, full: Picture) -> Sight:
         picture = grid.shrink(full)
         resumed = self._time is None or full.shape != self._shape
-        if not resumed and self._is_unchanged(time, picture):
-            return Sight()
-        self._calm = None
         seconds = 0.0 if self._time is None else min(time - self._time, MAX_LEARN_SECONDS)
         self._time, self._shape = time, full.shape
+        if not resumed and self._is_unchanged(picture):  # as for most of the day; a glance can tell
+            seconds = self._unlearnt = self._unlearnt + seconds
+            if seconds < GLANCE_SECONDS:
+                return Sight()
+        self._calm_floor, self._unlearnt = None, 0.0
         if self._background is None:
             return self._start_afresh(picture)
         difference = self._background.compare(picture, self._previous, self.regions.visible, self.caution)
@@ -69,21 +73,19 @@ class Scene:
             return self._start_afresh(picture) if resumed else self._roam(time, difference, moved)
         self._new_view = None
         blobs = find_blobs(difference, moved)
-        if blobs and self._is_relit(blobs, moved):
+        if self._is_relit(blobs, moved):
             self._background.absorb(difference, ~_halo([track for track in self._tracks if track.acts]))
             return self._describe(settled=False)
         self._tracks = follow(self._tracks, blobs, time, seconds, self.caution)
         settled = self._learn(self._background, difference, time, seconds)
         if not any(track.acts or track.moving for track in self._tracks):
-            self._calm = difference
+            self._calm_floor = difference.floor
         return self._describe(settled)
 
-    def _is_unchanged(self, time: float, picture: Plane) -> bool:
-        """Most of the day nothing changes, and a glance can tell. The scene is still learnt once a second."""
-        if self._calm is None or self._time is None or time - self._time > MAX_LEARN_SECONDS:
+    def _is_unchanged(self, picture: Plane) -> bool:
+        if self._calm_floor is None:
             return False
-        excess = grid.excess_over(picture, self._previous)
-        return not np.any((excess > self._calm.floor / 2) & self.regions.visible)
+        return not np.any((grid.excess_over(picture, self._previous) > self._calm_floor / 2) & self.regions.visible)
 
     def _start_afresh(self, picture: Plane) -> Sight:
         self._background, self._previous = Background(picture), picture

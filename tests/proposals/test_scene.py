@@ -229,3 +229,9 @@ def test_exposure_that_follows_the_visitor_changes_neither_box_nor_end():
         if 5.5 < time < 8.5:
             x = np.interp(time, (4, 9), (-0.05, 1.05))
             assert activity.box == pytest.approx((x - 0.05, 0.3, x + 0.05, 0.8), abs=0.04)
+
+
+@pytest.mark.parametrize("gain", [1.4, 1.7, 2.2])
+@pytest.mark.parametrize("seconds", [2, 5, 9, 14])
+def test_no_event_however_long_the_picture_was_overexposed(gain, seconds):
+    assert Camera().watch(lambda time: ROOM * (gain if 3 < time < 3 + seconds else 1), seconds + 6).events == []
