@@ -25,7 +25,7 @@ from sensor.config.loading import load_settings
 from sensor.evaluation.clips import clip_report, clips_by_video
 from sensor.evaluation.truth import read_truth
 from sensor.events import pack
-from sensor.labelers import open_space
+from sensor.labelers.registry import open_space
 from sensor.labeling.image_text_space import WIDTH, ImageTextSpace, Sighting, prior
 from sensor.labeling.objects2action import ObjectSpace
 from sensor.labeling.scoring import unit

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from sensor.capture.address import Address
 from sensor.capture.recording import Recording
+from sensor.config.address import Address
 from sensor.config.settings import Settings
 from sensor.events import unnamed
 from sensor.features.backbone import Backbone
-from sensor.features.every_step import EveryStep
 from sensor.features.registry import open_backbone, step_format
 from sensor.features.stored import holds_features, read_features
 from sensor.naming import Named, Namer
 from sensor.pipeline import Outcome, Pipeline
+from sensor.proposals.every_step import EveryStep
 from sensor.proposals.proposer import Proposer
 from sensor.proposals.registry import proposer_factory
 from sensor.steps import Step, Vector

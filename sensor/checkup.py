@@ -9,8 +9,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
-from sensor.capture.address import Address
 from sensor.capture.sources import SourceError, open_source
+from sensor.config.address import Address
 from sensor.config.settings import Settings
 from sensor.errors import SensorError
 from sensor.features.registry import backbone_card, open_backbone

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sensor.capture.address import Address
 from sensor.capture.recording import Recording
+from sensor.config.address import Address
 from sensor.config.settings import Settings
-from sensor.labelers import open_labeler
+from sensor.labelers.registry import open_labeler
 from sensor.labeling.evidence import EvidenceKeeper, Moment
 from sensor.labeling.labeler import Request
 from sensor.labeling.tubes import Tube, suppress

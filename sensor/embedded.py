@@ -1,9 +1,6 @@
 """The sensor inside another program, for a robot that already has its frames."""
 
-import itertools
 import math
-import time
-import uuid
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +10,7 @@ from av import VideoFrame
 from sensor.capture.clock import USUAL_INTERVAL
 from sensor.capture.stepper import Stepper
 from sensor.config.loading import load_settings
-from sensor.events import Event, stamp
+from sensor.events import Event, Numbering
 from sensor.features.registry import open_backbone, step_format
 from sensor.naming import Namer
 from sensor.pipeline import Outcome, Pipeline
@@ -30,13 +27,13 @@ class Watcher:
     """
 
     def __init__(self, camera: str = "camera", *, config: str | Path | None = None, **settings: Any) -> None:
-        self._settings = chosen = load_settings(Path(config) if config else None, settings)
+        chosen = load_settings(Path(config) if config else None, settings)
         pull_models(chosen)
         self._stepper = Stepper(step_format(chosen))
         self._backbone = open_backbone(chosen)
         self._pipeline = Pipeline(camera, camera, proposer_factory(chosen)(chosen, camera))
         self._namer = Namer(chosen)
-        self._journal, self._numbers = uuid.uuid4().hex[:16], itertools.count(1)
+        self._numbering = Numbering(chosen.name)
         self._origin = math.inf
         self._time = -USUAL_INTERVAL
 
@@ -63,4 +60,4 @@ class Watcher:
 
     def _named(self, outcome: Outcome) -> list[Event]:
         events = [*outcome.events, *(named.event for job in outcome.jobs if (named := self._namer.name(job)))]
-        return [stamp(event, self._settings.name, self._journal, next(self._numbers), time.time()) for event in events]
+        return [self._numbering.append(event) for event in events]

@@ -1,5 +1,8 @@
 """Events as they travel: plain maps, described in docs/events.md."""
 
+import itertools
+import time
+import uuid
 from typing import Any, NamedTuple
 
 import msgpack
@@ -23,6 +26,20 @@ def new_event(kind: str, camera: str, source: str, at: float, **fields: Any) -> 
 
 def stamp(event: Event, sensor: str, journal: str, seq: int, at_utc: float) -> Event:
     return {"v": VERSION, "sensor": sensor, "journal": journal, "seq": seq, **event, "at_utc": round(at_utc, 3)}
+
+
+class Numbering:
+    """Stamps events as a journal would, for when none is kept."""
+
+    def __init__(self, sensor: str) -> None:
+        self._sensor, self._journal, self._numbers = sensor, new_id(), itertools.count(1)
+
+    def append(self, event: Event, embedding: Embedding | None = None) -> Event:
+        return stamp(event, self._sensor, self._journal, next(self._numbers), time.time())
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
 
 
 def unnamed(closed: Event, reason: str) -> Event:

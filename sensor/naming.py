@@ -8,13 +8,11 @@ import numpy as np
 from sensor.config.phrases import Phrase, Phrases
 from sensor.config.settings import Settings
 from sensor.events import Embedding, Event, unnamed
-from sensor.labelers import labeler_cards, open_labeler
+from sensor.labelers.registry import open_labeler
 from sensor.labeling.evidence import Evidence
 from sensor.labeling.labeler import Naming, Request
 from sensor.labeling.scoring import Space
 from sensor.storage.scenes import Scenes
-
-__all__ = ["LabelJob", "Named", "Namer", "labeler_cards", "name_fields", "threshold_of"]
 
 LABELS_PER_EVENT = 5
 

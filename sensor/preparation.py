@@ -4,7 +4,7 @@ from sensor.config.settings import Settings
 from sensor.features.registry import backbone_card
 from sensor.inference.cards import Card
 from sensor.inference.store import ModelStore
-from sensor.naming import labeler_cards
+from sensor.labelers.registry import labeler_cards
 from sensor.proposals.registry import proposer_factory
 
 

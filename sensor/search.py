@@ -11,7 +11,7 @@ from sensor.config.phrases import Phrase
 from sensor.config.settings import Settings
 from sensor.errors import InputError, SensorError
 from sensor.events import Event
-from sensor.labelers import open_space
+from sensor.labelers.registry import open_space
 from sensor.labeling.scoring import Space
 from sensor.naming import threshold_of
 from sensor.storage import embeddings, schema

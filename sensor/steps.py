@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 FRAME_RATE = 30
 DEFAULT_STRIDE = 8
+MAX_PROPOSAL_SECONDS = 60.0
 # Sharp enough to crop a distant person, and small enough to keep a sample for each open proposal.
 MAX_PICTURE_PIXELS = 960 * 540
 

@@ -8,7 +8,7 @@ from sensor.capture.recording import Recording
 from sensor.config.loading import load_settings
 from sensor.features.backbone import Features
 from sensor.inference.siglip import ImageTower
-from sensor.labelers import open_space
+from sensor.labelers.registry import open_space
 from sensor.labeling.image_text_space import Sighting
 from sensor.labeling.views import Motion
 from sensor.naming import Namer

@@ -10,10 +10,10 @@ import av
 from av import VideoFrame
 from av.codec.hwaccel import HWAccel
 
-from sensor.capture.address import Address
 from sensor.capture.clock import USUAL_INTERVAL, LiveClock
 from sensor.capture.decoding import Decoder, PacketTap, video_stream
 from sensor.capture.recording import Recording
+from sensor.config.address import Address
 from sensor.errors import InputError
 
 TIMEOUT = 5.0  # seconds without data after which a camera counts as frozen

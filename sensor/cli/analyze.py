@@ -1,27 +1,24 @@
 """`analyze`: the pipeline over recordings."""
 
-import itertools
 import logging
 import signal
-import time
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 from rich.progress import TaskID
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Option
 
-from sensor.capture.address import Address
 from sensor.cli import options
 from sensor.cli.printing import print_event, progress_bar
+from sensor.config.address import Address
 from sensor.config.cameras import is_camera_name
 from sensor.config.loading import unused_name
 from sensor.config.settings import Settings
 from sensor.errors import InputError
 from sensor.evaluation.exports import Exports
-from sensor.events import Embedding, Event, stamp
+from sensor.events import Embedding, Event, Numbering
 from sensor.features.stored import holds_features
 from sensor.storage.folder import claim
 from sensor.storage.journal import Journal
@@ -113,15 +110,10 @@ def _readable(files: list[Path], settings: Settings) -> tuple[list[Path], int]:
 @contextmanager
 def _numbering(settings: Settings) -> Iterator[Callable[[Event, Embedding | None], Event]]:
     if settings.data_dir is None:
-        journal_id, numbers = uuid.uuid4().hex[:16], itertools.count(1)
-        yield lambda event, _: stamp(event, settings.name, journal_id, next(numbers), time.time())
+        yield Numbering(settings.name).append
         return
     with claim(settings.data_dir), closing(Journal(settings.data_dir, settings.name, settings.journal)) as journal:
         yield journal.append
         journal.maintain()
         if journal.problem:  # the journal has said why
             raise Exit(1)
-
-
-def register(app: Typer) -> None:
-    app.command()(analyze)

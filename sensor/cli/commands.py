@@ -1,11 +1,8 @@
 """The list of commands."""
 
-import importlib
-import pkgutil
-
 import typer
 
-from sensor import cli
+from sensor.cli import analyze, demo, doctor, evaluate, fit_pca, keygen, label, listen, models, run, search
 
 app = typer.Typer(
     help="Watches video and says when something happened and what it was.",
@@ -13,6 +10,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # those would print locals, and so passwords
     rich_markup_mode=None,
 )
-for found in pkgutil.iter_modules(cli.__path__):
-    if register := getattr(importlib.import_module(f"sensor.cli.{found.name}"), "register", None):
-        register(app)
+app.command()(run.run)
+app.command()(listen.listen)
+app.command()(analyze.analyze)
+app.command()(label.label)
+app.command()(search.search)
+app.command()(demo.demo)
+app.command()(doctor.doctor)
+app.command()(keygen.keygen)
+app.command("eval")(evaluate.evaluate)
+app.command("fit-pca")(fit_pca.fit)
+app.add_typer(models.app, name="models")

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 
-from typer import Exit, Typer
+from typer import Exit
 
 from sensor.cli import options
 from sensor.cli.printing import print_event
@@ -40,7 +40,3 @@ def demo(actions: options.Actions = ACTIONS, device: options.Device = None, as_j
             finally:
                 daemon.terminate()
     raise Exit(1 if daemon.returncode else 0)
-
-
-def register(app: Typer) -> None:
-    app.command()(demo)

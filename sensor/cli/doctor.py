@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Argument, Exit, Typer
+from typer import Argument, Exit
 
 from sensor.cli import options
 from sensor.errors import SensorError
@@ -36,7 +36,3 @@ def doctor(
     report(Finding("settings", True, f"valid, with {len(settings.cameras)} camera(s)"))
     verdicts = [report(finding) for finding in findings(settings)]
     raise Exit(0 if all(verdicts) else 1)
-
-
-def register(app: Typer) -> None:
-    app.command()(doctor)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import numpy as np
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Option
 
 from sensor.cli import options
 from sensor.cli.printing import progress_bar
@@ -208,7 +208,3 @@ def _draw(report: dict[str, Any], truth: Truth, methods: Methods, folder: Path) 
     plots.draw_localisation(report, folder)
     if methods:
         plots.draw_timeline(truth, methods, folder)
-
-
-def register(app: Typer) -> None:
-    app.command("eval")(evaluate)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from sensor.cli import options
 from sensor.cli.printing import progress_bar
@@ -31,7 +31,3 @@ def fit(
         pca, kept = fit_pca(map(analyzer.features, bar.track(files)), dimensions)
     pca.save(out)
     print(f"{out}: {dimensions} of {len(pca.mean)} dimensions keep {kept:.1%} of the variance")
-
-
-def register(app: Typer) -> None:
-    app.command("fit-pca")(fit)

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from sensor.cli import options
 from sensor.config.cameras import is_camera_name
@@ -35,7 +35,3 @@ def keygen(
             f"  action-sensor listen tcp://HOST:5556 --key-file client.key_secret "
             f"--server-key='{public_keys['sensor']}'"
         )
-
-
-def register(app: Typer) -> None:
-    app.command()(keygen)

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Exit, Option
 
 from sensor.cli import options
 from sensor.cli.printing import describe_name
@@ -60,7 +60,3 @@ def _describe(result: dict[str, Any]) -> str:
     if "tube" in result:
         lines.append(f"  box {' '.join(f'{side:.2f}' for side in result['box'])} (--json gives the whole tube)")
     return "\n".join("".join(letter if letter.isprintable() else "?" for letter in line) for line in lines)
-
-
-def register(app: Typer) -> None:
-    app.command()(label)

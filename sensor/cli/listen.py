@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from sensor.cli import options
 from sensor.cli.printing import print_event
@@ -42,7 +42,3 @@ def listen(
     with suppress(KeyboardInterrupt), client:
         for event in client:
             print_event(event, as_json)
-
-
-def register(app: Typer) -> None:
-    app.command()(listen)

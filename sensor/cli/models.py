@@ -68,7 +68,3 @@ def pull(
         Namer(settings)  # embeds the phrases, which would otherwise delay the first start
     for card in cards:
         print(json.dumps({"name": card.name, "ready": True}) if as_json else f"{card.name} is ready")
-
-
-def register(parent: typer.Typer) -> None:
-    parent.add_typer(app, name="models")

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from sensor.cli import options
 from sensor.cli.printing import print_event
@@ -53,7 +53,3 @@ def run(
         )
 
     serve(load, lambda event: print_event(event, as_json))
-
-
-def register(app: Typer) -> None:
-    app.command()(run)

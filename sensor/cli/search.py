@@ -6,7 +6,7 @@ import time
 from datetime import datetime
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from sensor.cli import options
 from sensor.cli.printing import describe, print_event
@@ -61,7 +61,3 @@ def parse_time(text: str | None, option: str) -> float | None:
         return datetime.fromisoformat(text.strip()).timestamp()
     except (ValueError, OverflowError):
         raise InputError(f"{option}: '{text}' is not a time; give an age such as 12h, or 2026-03-01T18:30") from None
-
-
-def register(app: Typer) -> None:
-    app.command()(search)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, SecretStr
 
-from sensor.capture.address import NAME_LENGTH, Address
+from sensor.config.address import NAME_LENGTH, Address
 from sensor.config.phrases import Phrases
 from sensor.config.zones import Masks, Zones
 from sensor.validation import Section

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from sensor.capture.address import NAME_LENGTH, Address
+from sensor.config.address import NAME_LENGTH, Address
 from sensor.config.cameras import is_camera_name
 from sensor.config.phrases import read_phrases
 from sensor.config.settings import Settings

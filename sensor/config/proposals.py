@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
-from sensor.proposals.proposer import MAX_PROPOSAL_SECONDS
+from sensor.steps import MAX_PROPOSAL_SECONDS
 from sensor.validation import Section
 
 DEFAULT_PROPOSER = "adaptive"

@@ -7,9 +7,9 @@ from sensor.capture.ring import MAX_BEHIND, Entry, Ring
 from sensor.config.settings import Settings
 from sensor.daemon.child import Parent, run_child
 from sensor.daemon.messages import Configure, FeatureRow, Ready, Stop, Unwatch, Watch, WatchReport
-from sensor.features.every_step import EveryStep
 from sensor.features.registry import open_backbone, step_format
 from sensor.pipeline import Outcome, Pipeline, push_together
+from sensor.proposals.every_step import EveryStep
 from sensor.proposals.proposer import ConfigurableProposer
 from sensor.proposals.registry import proposer_factory
 from sensor.steps import Picture

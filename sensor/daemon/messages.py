@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sensor.capture.address import Address
+    from sensor.config.address import Address
     from sensor.config.settings import Settings
     from sensor.naming import LabelJob, Named
     from sensor.steps import StepFormat

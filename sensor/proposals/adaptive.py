@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from sensor.config.settings import Settings
 from sensor.proposals.grid import Regions
 from sensor.proposals.history import History
-from sensor.proposals.proposer import MAX_PROPOSAL_SECONDS, Activity, Cancelled, Closed, Decision, Started
+from sensor.proposals.proposer import Activity, Cancelled, Closed, Decision, Started
 from sensor.proposals.scene import Scene, Sight
 from sensor.proposals.segment import Row, Segment
-from sensor.steps import Picture, Vector
+from sensor.steps import MAX_PROPOSAL_SECONDS, Picture, Vector
 
 MIN_ROW_SECONDS = 0.19  # shorter steps are taken together, so that the stride changes neither cost nor thresholds
 MARGIN_SECONDS = 0.35  # an entrance begins before it shows, and an exit ends after

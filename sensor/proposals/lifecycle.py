@@ -1,8 +1,6 @@
 """Turns a proposer's decisions into events, with ids and episodes."""
 
-import uuid
-
-from sensor.events import Event, new_event
+from sensor.events import Event, new_event, new_id
 from sensor.proposals.proposer import Cancelled, Decision, Started
 
 
@@ -20,8 +18,8 @@ class Lifecycle:
             if isinstance(decision, Started):
                 if self._episode_span and decision.start > self._episode_span[1]:
                     events += self._end_episode(at)
-                self._episode = self._episode or _new_id()
-                self.open = self._event("started", at, decision.start, None, id=_new_id(), zones=list(decision.zones))
+                self._episode = self._episode or new_id()
+                self.open = self._event("started", at, decision.start, None, id=new_id(), zones=list(decision.zones))
                 events.append(self.open)
                 continue
             assert self.open is not None
@@ -43,7 +41,3 @@ class Lifecycle:
     def _event(self, kind: str, at: float, start: float, end: float | None, **fields: object) -> Event:
         span = {"start": round(start, 3), "end": None if end is None else round(end, 3)}
         return new_event(kind, self._camera, self._source, at, **fields, episode=self._episode, **span)
-
-
-def _new_id() -> str:
-    return uuid.uuid4().hex[:16]

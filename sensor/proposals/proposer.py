@@ -8,8 +8,6 @@ from sensor.steps import Box, Picture, Vector
 if TYPE_CHECKING:
     from sensor.config.settings import Settings
 
-MAX_PROPOSAL_SECONDS = 60.0
-
 
 @dataclass(frozen=True)
 class Started:

@@ -11,13 +11,12 @@ import os
 import sqlite3
 import threading
 import time
-import uuid
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
 from sensor.config.service import JournalSettings
-from sensor.events import Embedding, Event, pack, stamp, unpack
+from sensor.events import Embedding, Event, new_id, pack, stamp, unpack
 from sensor.storage import retention, schema
 from sensor.storage.unfinished import Changes, Unfinished
 
@@ -56,7 +55,7 @@ class Journal:
         self._damaged = False
         self.unfinished = Unfinished()
         self.problem: str | None = None
-        self.id, self.seq = _temporary_id(), 0
+        self.id, self.seq = new_id(), 0
         self._open()
 
     def append(self, event: Event, embedding: Embedding | None = None) -> Event:
@@ -178,7 +177,7 @@ class Journal:
     def _detach(self) -> None:
         assert self._database is not None
         self._database.close()
-        self._database, self.id, self.seq = None, _temporary_id(), 0
+        self._database, self.id, self.seq = None, new_id(), 0
         self._waiting.clear()
 
     def _fail(self, error: Exception) -> None:
@@ -205,7 +204,3 @@ def _insert(database: sqlite3.Connection, entry: _Entry) -> None:
             database.execute("DELETE FROM unfinished WHERE id = ?", (key,))
         else:
             database.execute("INSERT OR REPLACE INTO unfinished VALUES (?, ?)", (key, pack(owed)))
-
-
-def _temporary_id() -> str:
-    return uuid.uuid4().hex[:16]

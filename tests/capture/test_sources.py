@@ -12,8 +12,8 @@ import cv2
 import pytest
 
 from sensor.capture import sources
-from sensor.capture.address import Address
 from sensor.capture.sources import DeviceSource, LoginRefused, SourceError, open_source
+from sensor.config.address import Address
 from tests.support.video import read_pictures
 
 PASSWORD = "p@ss#w/o:r%d"

@@ -1,4 +1,4 @@
-from sensor.features.every_step import EveryStep
+from sensor.proposals.every_step import EveryStep
 from sensor.proposals.proposer import Activity
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensor.capture.address import Address
+from sensor.config.address import Address
 from sensor.errors import InputError
 
 

@@ -1,0 +1,47 @@
+"""Imports point one way."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "sensor"
+
+# A part may import only those before it.
+ORDER = [
+    *("errors", "steps", "events", "files", "resources", "validation", "cores", "logs", "samples", "client"),
+    *("inference", "config", "proposals", "labeling", "storage", "capture", "features", "labelers"),
+    *("naming", "pipeline", "preparation", "analysis", "clip_naming", "search", "embedded", "evaluation"),
+    *("status", "outputs", "web", "checkup", "daemon", "cli", "__main__"),
+]
+INPUT_AND_OUTPUT = {"os", "pathlib", "socket", "sqlite3", "subprocess", "multiprocessing", "threading", "zmq"}
+
+
+def imports(part):
+    for path in [PACKAGE / f"{part}.py"] if (PACKAGE / f"{part}.py").exists() else (PACKAGE / part).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                yield from (f"{prefix}{alias.name}".split(".") for alias in node.names)
+
+
+def test_every_part_has_its_place():
+    assert {path.stem for path in PACKAGE.iterdir()} - {"__init__", "__pycache__"} == set(ORDER)
+
+
+@pytest.mark.parametrize("part", ORDER)
+def test_a_part_imports_only_those_before_it(part):
+    assert {name[1] for name in imports(part) if name[0] == "sensor"} <= set(ORDER[: ORDER.index(part) + 1])
+
+
+@pytest.mark.parametrize("part", ["proposals", "labeling"])
+def test_the_methods_know_nothing_of_processes_sockets_or_disks(part):
+    assert not {name[0] for name in imports(part)} & INPUT_AND_OUTPUT
+
+
+def test_a_capture_process_imports_nothing_heavy():
+    script = "import sys, sensor.daemon.capture_process; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "av" in loaded and not loaded & {"cv2", "pydantic", "sklearn", "onnxruntime", "openvino", "zmq"}
