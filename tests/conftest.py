@@ -10,6 +10,7 @@ from sensor.inference.store import ModelStore
 from sensor.preparation import pull_models
 from sensor.samples import sample_video
 from tests.support.rtsp import RtspServer, encode_like_a_camera
+from tests.support.video import read_pictures, write_video
 
 os.environ.update(ONE_THREAD_EACH)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -46,8 +47,12 @@ def store():
 
 @pytest.fixture(scope="session")
 def street(bikes, tmp_path_factory):
-    """`bikes` as a camera would send it."""
-    return encode_like_a_camera(bikes, tmp_path_factory.mktemp("footage") / "street.mp4")
+    """10 s as a camera would send them: a cyclist, and then parked bicycles. Both are shots of `bikes`, slowed."""
+    pictures = read_pictures(bikes)
+    slowed = [picture for picture in pictures[112:137] for _ in range(6)]
+    slowed += [picture for picture in pictures[190:240] for _ in range(3)]
+    folder = tmp_path_factory.mktemp("footage")
+    return encode_like_a_camera(write_video(folder / "slowed.mp4", slowed), folder / "street.mp4")
 
 
 @pytest.fixture

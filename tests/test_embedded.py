@@ -32,6 +32,6 @@ def test_pushed_frames_give_the_events_of_analyze(bikes):
         watcher.push(buffer / 255, 0)
 
 
-def test_the_example(bikes):
+def test_the_example(street):
     example = Path(__file__).parents[1] / "examples" / "in_process.py"
-    assert "riding a bicycle" in subprocess.check_output([sys.executable, example, bikes], text=True)
+    assert "riding a bicycle" in subprocess.check_output([sys.executable, example, street], text=True)

@@ -14,7 +14,7 @@ from sensor.samples import sample_video
 log = logging.getLogger(__name__)
 
 CAMERAS = {"street": "bikes.mp4", "car": "carphone_pristine.mp4"}
-ACTIONS = "riding a bicycle, talking in a car, driving in traffic, swimming, cooking"
+ACTIONS = "driving in traffic, talking in a car, swimming, cooking"
 
 
 def demo(actions: options.Actions = ACTIONS, device: options.Device = None, as_json: options.Json = False) -> None:

@@ -66,7 +66,10 @@ class Settings(Section):
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, values: Any) -> Any:
-        return PAPERS_STACK | values if values.get("preset") == "papers" else values
+        if values.get("preset") != "papers":
+            return values
+        own = values.get("objects2action", {})
+        return PAPERS_STACK | values | {"objects2action": {"power": 1} | own if isinstance(own, dict) else own}
 
     @model_validator(mode="after")
     def _has_a_share(self) -> Self:

@@ -67,7 +67,7 @@ class _Meaning:
 
 class ImageTextSpace:
     name = "siglip/int8-views"
-    threshold = 0.2
+    threshold = 0.3
 
     def __init__(self, embed_sentences: Callable[[Sequence[str]], Vector]) -> None:
         self._embed_sentences = embed_sentences

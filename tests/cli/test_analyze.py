@@ -17,9 +17,9 @@ pytestmark = pytest.mark.usefixtures("store")
 
 
 @pytest.mark.parametrize("choice", [[], ["--proposer", "paper"]], ids=["default", "paper"])
-def test_cutting_a_file_short_changes_nothing_decided_before_the_cut(choice, bikes, tmp_path):
-    pictures = read_pictures(bikes)
-    files = [write_video(tmp_path / f"{count}.mp4", pictures[:count], 25, crf="0") for count in (250, 200)]
+def test_cutting_a_file_short_changes_nothing_decided_before_the_cut(choice, street, tmp_path):
+    pictures = read_pictures(street)
+    files = [write_video(tmp_path / f"{count}.mp4", pictures[:count], crf="0") for count in (300, 240)]
     events = json_output("analyze", *files, *choice, "--actions", "riding a bicycle, swimming")
     fields = ("type", "start", "end", "at", "score", "action", "labels")
     whole, cut = (

@@ -50,6 +50,7 @@ def test_a_file_saved_by_notepad_reads_the_same(load):
 def test_the_papers_preset_yields_to_single_choices(load):
     settings = load('preset = "papers"', {"backbone": "c3d"})
     assert (settings.backbone, settings.proposer, settings.labeler) == ("c3d", "paper", "objects2action")
+    assert settings.objects2action.power == 1
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_two_rtsp_cameras_give_named_events_and_a_clean_stop(rtsp, street, carph
     assert not [path for path in [sensor.data_dir, *sensor.data_dir.rglob("*")] if path.stat().st_mode & 0o077]
 
 
-def test_run_and_analyze_agree_even_when_the_reader_stalls(bikes, tmp_path):
+def test_run_and_analyze_agree_even_when_the_reader_stalls(street, tmp_path):
     def proposals(events):
         kinds = ("started", "closed", "cancelled", "idle")
         return [
@@ -79,23 +79,23 @@ def test_run_and_analyze_agree_even_when_the_reader_stalls(bikes, tmp_path):
             if event["type"] in kinds
         ]
 
-    with Sensor(tmp_path, bikes, env={"ACTION_SENSOR_FEATURES__PUBLISH": "true"}) as sensor:
+    with Sensor(tmp_path, street, env={"ACTION_SENSOR_FEATURES__PUBLISH": "true"}) as sensor:
         sensor.expect("status", state="online")
         features = sensor.worker("features")
         features.suspend()
         wait_for(lambda: sensor.health()["queues"]["steps"] >= 14, what="a full ring")
         features.resume()
         assert sensor.finish() == 0
-    assert of_type(sensor.events, "closed")
-    assert proposals(sensor.events) == proposals(json_output("analyze", bikes))
-    rows = [event for topic, event in sensor.messages if topic == "features/bikes/"]
+    assert len(of_type(sensor.events, "closed")) > 1
+    assert proposals(sensor.events) == proposals(json_output("analyze", street))
+    rows = [event for topic, event in sensor.messages if topic == "features/street/"]
     assert [row["start"] for row in rows] == pytest.approx([index * 8 / 30 for index in range(38)])
     assert {len(row["vector"]) for row in rows} == {2048 * 4}
 
 
 def test_demo_names_both_videos():
     labeled = of_type(json_output("demo"), "labeled")
-    assert {("street", "riding a bicycle"), ("car", "talking in a car")} <= {
+    assert {("street", "driving in traffic"), ("car", "talking in a car")} <= {
         (e["camera"], e["action"]) for e in labeled
     }
 

@@ -76,10 +76,10 @@ def test_sighup_changes_only_what_changed_and_survives_a_bad_file(rtsp, street, 
     assert broken_promises(sensor.events) == []
 
 
-def test_events_flow_past_a_damaged_journal_which_is_left_untouched(bikes, tmp_path):
+def test_events_flow_past_a_damaged_journal_which_is_left_untouched(street, tmp_path):
     (tmp_path / "data").mkdir()
     (journal := tmp_path / "data" / "journal.sqlite3").write_bytes(b"torn" * 4000)
-    with Sensor(tmp_path, bikes, "--loop") as sensor:
+    with Sensor(tmp_path, street, "--loop") as sensor:
         sensor.expect("labeled")
         health = sensor.get("/readyz")
         assert sensor.stop() == 0
