@@ -47,12 +47,11 @@ def store():
 
 @pytest.fixture(scope="session")
 def street(bikes, tmp_path_factory):
-    """10 s as a camera would send them: a cyclist, and then parked bicycles. Both are shots of `bikes`, slowed."""
+    """10 s as a camera would send them: a cyclist, then parked bicycles. Each is a shot of `bikes`, to and fro."""
     pictures = read_pictures(bikes)
-    slowed = [picture for picture in pictures[112:137] for _ in range(6)]
-    slowed += [picture for picture in pictures[190:240] for _ in range(3)]
+    shots = [((shot + shot[::-1]) * 2)[:150] for shot in (pictures[95:137], pictures[190:240])]
     folder = tmp_path_factory.mktemp("footage")
-    return encode_like_a_camera(write_video(folder / "slowed.mp4", slowed), folder / "street.mp4")
+    return encode_like_a_camera(write_video(folder / "shots.mp4", shots[0] + shots[1]), folder / "street.mp4")
 
 
 @pytest.fixture
