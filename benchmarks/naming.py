@@ -1,6 +1,6 @@
 """Measures the labelers on the benchmark sets, through `label` and `eval` with default settings.
 
-python benchmarks/naming.py [PART...]
+python -m benchmarks.naming [PART...]
 
 The parts are clips, streams, objects2action, comparisons and speed; all of them run unless some are named.
 SENSOR_DATA names the folder of sets. The exit status is 1 if a target is missed.

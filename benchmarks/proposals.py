@@ -1,6 +1,6 @@
 """Measures the default proposer on the benchmark sets, with the pipeline of `analyze` and the scoring of `eval`.
 
-python benchmarks/proposals.py [--baselines] [--ablation] [--robustness] [--cost]
+python -m benchmarks.proposals [--baselines] [--ablation] [--robustness] [--cost]
 
 SENSOR_DATA names the folder of sets. The exit status is 1 if the default proposer misses a target.
 """
