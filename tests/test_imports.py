@@ -11,8 +11,8 @@ PACKAGE = Path(__file__).parents[1] / "sensor"
 
 # A part may import only those before it.
 ORDER = [
-    *("errors", "steps", "events", "files", "resources", "validation", "cores", "logs", "samples", "client"),
-    *("inference", "config", "proposals", "labeling", "storage", "capture", "features", "labelers"),
+    *("errors", "steps", "arrays", "events", "files", "resources", "validation", "cores", "logs", "samples"),
+    *("client", "inference", "config", "proposals", "labeling", "storage", "capture", "features", "labelers"),
     *("naming", "pipeline", "preparation", "analysis", "clip_naming", "search", "embedded", "evaluation"),
     *("status", "outputs", "web", "checkup", "daemon", "cli", "__main__"),
 ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from sensor.arrays import quantile
 from sensor.proposals import grid
 from sensor.proposals.grid import Mask, Plane
 
@@ -54,8 +55,8 @@ class Background:
         cv2.copyTo(cv2.max(expected, picture), (reference >= CLIPPED).view(np.uint8), expected)
         excess = grid.excess_over(picture, expected)
         signed = cv2.subtract(grid.grey(picture), grid.grey(expected), dtype=cv2.CV_32F)
-        noise = _quantile(np.abs(signed[SAMPLE] - signed[BESIDE_SAMPLE]), 0.5)
-        floor = caution * max(MIN_LEVELS, MIN_CONTRAST * _quantile(picture[SAMPLE], 0.9), NOISE_MARGIN * noise)
+        noise = quantile(np.abs(signed[SAMPLE] - signed[BESIDE_SAMPLE]), 0.5)
+        floor = caution * max(MIN_LEVELS, MIN_CONTRAST * quantile(picture[SAMPLE], 0.9), NOISE_MARGIN * noise)
         # Leaves, water and digits darken some cells and brighten the next. A body changes its cells the same way.
         rustle = cv2.blur(np.abs(signed), RUSTLE_WINDOW) - np.abs(cv2.blur(signed, RUSTLE_WINDOW))
         unrest = caution * UNREST_MARGIN * self._unrest
@@ -104,11 +105,6 @@ def _fit_light(reference: Plane, picture: Plane, visible: Mask) -> Plane:
         agreeing = old.take(best, axis=0)
         light = np.linalg.solve(agreeing.T @ agreeing + prior, agreeing.T @ new.take(best, axis=0) + prior @ guess)
     return np.ascontiguousarray(light.T)
-
-
-def _quantile(values: Plane, share: float) -> float:
-    rank = int(share * values.size)
-    return float(np.partition(values.ravel(), rank)[rank])
 
 
 def _share(seconds: float, time_constant: float) -> float:

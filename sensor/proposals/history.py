@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from sensor.arrays import quantile
 from sensor.steps import Vector
 
 CAPACITY = 200
@@ -17,6 +18,7 @@ class History:
     def __init__(self) -> None:
         self.count = 0
         self._rows = np.zeros((CAPACITY, 0), np.float32)
+        self._squares = np.zeros(CAPACITY, np.float32)  # of the rows' lengths: 1, or 0 for an empty feature
         self._distances = np.zeros((CAPACITY, CAPACITY), np.float32)
 
     def add(self, feature: Vector) -> int:
@@ -28,9 +30,9 @@ class History:
         self._rows[slot] = row / (np.linalg.norm(row) or 1)
         self.count += 1
         filled = min(self.count, CAPACITY)
-        rows = self._rows[:filled]
-        squared = np.einsum("ij,ij->i", rows, rows)
-        distances = squared + squared[slot] - 2 * (rows @ rows[slot])
+        products = self._rows[:filled] @ self._rows[slot]
+        self._squares[slot] = products[slot]
+        distances = self._squares[:filled] + products[slot] - 2 * products
         distances[distances < TINY] = 0
         self._distances[slot, :filled] = self._distances[:filled, slot] = distances
         return self.count - 1
@@ -45,4 +47,4 @@ class History:
         filled = min(self.count, CAPACITY)
         distances = self._distances[: filled : 1 + filled // 100, :filled]
         distinct = distances[distances > 0]
-        return float(np.partition(distinct, len(distinct) // 2)[len(distinct) // 2]) if len(distinct) else 1.0
+        return quantile(distinct, 0.5) if len(distinct) else 1.0
