@@ -2,7 +2,7 @@
 
     python -m benchmarks.cost [--seconds 60] [--repeats 3]
 
-Each program also runs on a one-second clip, and that run is taken off as its start-up.
+Each program also runs on the first seconds alone, and that run is taken off as its start-up.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from sensor.inference.cards import load_card
 from sensor.inference.store import ModelStore
 from tests.support.command import COMMAND, of_type
 
+START_SECONDS = 5  # long enough for a proposal, so that every model has loaded and run
 PLAIN = [sys.executable, "-m", "benchmarks.plain"]
 
 
@@ -67,9 +68,11 @@ def main():
             for repeat in range(arguments.repeats):  # each repeat takes another reel
                 source = sources[repeat % len(sources)]
                 start, whole = (
-                    measure_once(footage(source, size, seconds), graphs) for seconds in (1, arguments.seconds)
+                    measure_once(footage(source, size, seconds), graphs)
+                    for seconds in (START_SECONDS, arguments.seconds)
                 )
-                rates.append({name: (whole[name] - start[name]) / (arguments.seconds - 1) for name in whole})
+                seconds = arguments.seconds - START_SECONDS
+                rates.append({name: (whole[name] - start[name]) / seconds for name in whole})
             floor, ours, plain, peer = (median(rate[name] for rate in rates) for name in rates[0])
             cells = [f"{cost:.3f}" for cost in (floor, ours, plain, peer)]
             cells += [f"{ratio:.2f}" for ratio in (ours / floor, plain / ours, peer / ours)]

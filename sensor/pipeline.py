@@ -59,7 +59,7 @@ class Pipeline:
     def _advance(self, step: Step, activity: Activity, features: Features | None) -> Outcome:
         self._previous, self._now = step, step.end
         moment = Moment(step.time, step.picture, features.objects if features else None)
-        self._evidence.push(moment, activity.needs_feature or activity.box is not None, activity.box)
+        self._evidence.push(moment, activity.present, activity.box)
         vector = features.vector if features else None
         outcome = self._publish(self._proposer.push(step.start, step.end, vector))
         outcome.feature = vector

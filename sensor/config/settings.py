@@ -83,7 +83,8 @@ class Settings(Section):
         return self.data_dir or platformdirs.user_data_path(APP)
 
     def runtime(self) -> Runtime:
-        threads = self.threads or min(usable_cores(), MAX_DEFAULT_THREADS)
+        # Two models share the cores, and a thread that waits for another burns CPU.
+        threads = self.threads or min(max(1, usable_cores() // 2), MAX_DEFAULT_THREADS)
         return Runtime(self.device, threads, self.precision, self.models_dir / "compiled")
 
     def camera(self, name: str | None) -> CameraSettings:

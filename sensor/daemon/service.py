@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 
 from sensor.config.settings import Settings
-from sensor.cores import usable_cores
 from sensor.daemon.allocator import keep_memory_flat
 from sensor.daemon.cameras import check_sources
 from sensor.daemon.daemon import Daemon
@@ -21,16 +20,13 @@ from sensor.storage.media import MediaFolder, expiring
 from sensor.web.listener import listen
 from sensor.web.token import required_token
 
-MAX_WORKER_THREADS = 8
-
 
 def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
     edited = EditedSettings(load)
 
     def read_settings() -> Settings:
         settings = edited.read()
-        threads = settings.threads or min(max(1, usable_cores() // 2), MAX_WORKER_THREADS)  # two workers share them
-        return settings.model_copy(update={"data_dir": settings.data_folder(), "threads": threads})
+        return settings.model_copy(update={"data_dir": settings.data_folder()})
 
     keep_memory_flat(return_large_blocks=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as process 1, it would ignore it during a download

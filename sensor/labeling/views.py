@@ -5,9 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
+from sensor.inference.pixels import resized
 from sensor.labeling.motion import Movement, touches
 from sensor.labeling.tubes import Tube
 from sensor.steps import Box, Picture
@@ -39,9 +37,7 @@ class View:
             height, width = picture.shape[:2]
             left, top = min(int(box[0] * width), width - 1), min(int(box[1] * height), height - 1)
             picture = picture[top : max(round(box[3] * height), top + 1), left : max(round(box[2] * width), left + 1)]
-        method = cv2.INTER_AREA if picture.shape[0] * picture.shape[1] > SIDE**2 else cv2.INTER_CUBIC
-        small = np.asarray(cv2.resize(picture, (SIDE, SIDE), interpolation=method), np.uint8)
-        return cls(time, small, box is not None, motion or Motion())
+        return cls(time, resized(picture, SIDE), box is not None, motion or Motion())
 
 
 class Window(NamedTuple):

@@ -1,17 +1,19 @@
 """The default proposer. The scene says when something is there, and the features say where one action ends."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sensor.config.settings import Settings
 from sensor.proposals.grid import Regions
 from sensor.proposals.history import History
+from sensor.proposals.jolts import JoltMeter
 from sensor.proposals.proposer import Activity, Cancelled, Closed, Decision, Started
 from sensor.proposals.scene import Scene, Sight
 from sensor.proposals.segment import Row, Segment
 from sensor.steps import MAX_PROPOSAL_SECONDS, Picture, Vector
 
 MIN_ROW_SECONDS = 0.19  # shorter steps are taken together, so that the stride changes neither cost nor thresholds
+ROAMING_ROW_SECONDS = 0.45  # a moving camera never lets the backbone rest, and every second step is enough
 MARGIN_SECONDS = 0.35  # an entrance begins before it shows, and an exit ends after
 ABSENCE_SECONDS = 1.2  # that end an episode
 CONFIRM_SECONDS = 0.35  # of motion; less is a broken frame or a switched light
@@ -40,6 +42,8 @@ class AdaptiveProposer:
     def __init__(self, settings: Settings, camera: str) -> None:
         self._scene = Scene(Regions({}, []), 1.0)
         self._history = History()
+        self._jolts = JoltMeter()
+        self._jolted = False  # this step differs more from the one before than any other since the last look
         self._episode: Episode | None = None
         self._sight: Sight | None = None
         self._looked_at = self._feature_at = -math.inf
@@ -57,8 +61,11 @@ class AdaptiveProposer:
         self._scene.regions = Regions(own.zones, own.masks)
 
     def look(self, time: float, picture: Picture) -> Activity:
-        if self._sight and time - self._looked_at < MIN_ROW_SECONDS:
-            return Activity(False, self._sight.box)
+        sparing = self._is_sparing()
+        self._jolted = sparing and self._jolts.is_largest(picture)
+        if self._sight and time - self._looked_at < (ROAMING_ROW_SECONDS if sparing else MIN_ROW_SECONDS):
+            return Activity(False, self._sight.box, self._sight.present)
+        self._jolts.restart(picture)
         was_moving = self._sight is not None and self._sight.moving
         self._sight = sight = self._scene.look(time, picture)
         self._looked_at, self._fresh = time, True
@@ -66,7 +73,7 @@ class AdaptiveProposer:
         needed = sight.moving or (sight.present and (was_moving or stale))
         if needed:
             self._feature_at = time
-        return Activity(needed, sight.box)
+        return Activity(needed, sight.box, sight.present)
 
     def push(self, start: float, end: float, feature: Vector | None) -> list[Decision]:
         decisions = self._keep_short(end)
@@ -75,6 +82,9 @@ class AdaptiveProposer:
             self._earliest = start
         if self._row_start is None:
             self._row_start = start
+        elif self._jolted and self._episode and (rows := self._episode.segment.rows):
+            # Steps that were passed over join the row that they resemble, so a boundary still falls on the step.
+            rows[-1], self._row_start = replace(rows[-1], end=start), start
         fresh, self._fresh = self._fresh, False
         if fresh or (self._sight is None and end - self._row_start >= MIN_ROW_SECONDS):
             start, self._row_start = self._row_start, None
@@ -89,7 +99,12 @@ class AdaptiveProposer:
         self._scene.interrupt()
         self._sight = self._earliest = self._row_start = None
         self._looked_at = self._feature_at = -math.inf
+        self._jolted = False
         return decisions
+
+    def _is_sparing(self) -> bool:
+        sight, episode = self._sight, self._episode
+        return bool(sight and sight.roaming and sight.moving and episode and episode.announced)
 
     def _take_row(self, start: float, end: float, feature: Vector | None, sight: Sight) -> list[Decision]:
         assert self._earliest is not None

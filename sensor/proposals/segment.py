@@ -12,6 +12,7 @@ from sensor.proposals.splits import gains, held_out_error
 WINDOW = 64  # rows that the scan reads
 MIN_SECONDS = 2.0
 CONFIRM_SECONDS = 1.5  # for which a change must last
+ROAMING_CONFIRM_SECONDS = 1.3  # as long on average, since a moving camera's rows come half as often
 LAST_CONFIRM_SECONDS = 1.0  # when no more will come
 JITTER_MARGIN = 3.0  # the scale is at least this many changes from row to row, or noise would fill it
 MIN_GAIN = 1.3
@@ -62,7 +63,8 @@ class Segment:
         gain = np.where(allowed, gains(kernel), -1)
         split = int(gain.argmax()) + 1
         age = rows[-1].end - rows[split].start
-        if age < (LAST_CONFIRM_SECONDS if last_chance else CONFIRM_SECONDS) or split == len(rows) - 1:
+        confirm = ROAMING_CONFIRM_SECONDS if rows[-1].roaming else CONFIRM_SECONDS
+        if age < (LAST_CONFIRM_SECONDS if last_chance else confirm) or split == len(rows) - 1:
             return None
         # Longer rows are fewer, but only what exceeds the scatter of a single row grows with their number.
         chance = (len(rows) - kernel.sum() / len(rows) - gain[split - 1]) / (len(rows) - 2)

@@ -169,6 +169,21 @@ def test_a_panning_camera_is_one_episode_without_a_box_and_goes_quiet_when_it_st
     assert not camera.activity_at(44).needs_feature
 
 
+@pytest.mark.parametrize("turn", [40, 41])
+def test_a_moving_camera_costs_half_the_features_and_is_still_cut_on_the_step(turn):
+    places = room(2, 1200), room(3, 1200)[::-1] * np.float32([0.4, 1, 0.6])
+
+    def paint(time):
+        left = round(40 * time)
+        return places[time > turn * STEP][:, left : left + WIDTH]
+
+    camera = Camera().watch(paint, 20)
+    assert pytest.approx(turn * STEP, abs=0.01) in [start for start, _ in camera.spans("closed")]
+    later = [activity for time, activity in camera.activities.items() if time > 4]
+    assert all(activity.present for activity in later)
+    assert np.mean([activity.needs_feature for activity in later]) < 0.6
+
+
 def test_what_never_stops_moving_is_split_each_minute_and_learnt_in_time():
     def flag(time):
         return with_person(ROOM, 0.5 + 0.04 * np.sin(5 * time), height=0.3) if time > 2 else ROOM
