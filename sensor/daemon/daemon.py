@@ -23,6 +23,7 @@ from sensor.outputs.zeromq import ZeroMqOutput
 from sensor.status import OutputStatus, Status
 from sensor.steps import Picture
 from sensor.storage.journal import Journal
+from sensor.web.listener import console_url
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +77,8 @@ class Daemon:
         self._cameras.apply(self.settings, self._features)
         systemd.notify("READY=1")
         log.info("watching %s; events on %s", ", ".join(self._cameras.watched) or "no camera", self.settings.bind)
+        if self.settings.http != "off":
+            log.info("the console is at %s", console_url(self.settings.http))
         self._turn_until(lambda: self._stop_requests > 0 or self._all_finished())
         self._wind_down()
 

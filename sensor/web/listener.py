@@ -17,3 +17,8 @@ def listen(address: str) -> socket.socket:
                 f"{address} is already in use; stop what uses it, or give another --http, or off"
             ) from None
         raise InputError(f"cannot listen on {address}: {error.strerror}; correct --http") from None
+
+
+def console_url(address: str) -> str:
+    name, _, port = address.rpartition(":")
+    return f"http://{'localhost' if name in ('*', '0.0.0.0', '[::]') else name}:{port}/"

@@ -1,6 +1,5 @@
 """Runs the HTTP server in a thread of the main process."""
 
-import logging
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -20,8 +19,6 @@ from sensor.storage.edits import EditedSettings
 from sensor.web import editing, episodes, export, health, live, media, search, timeline
 from sensor.web.access import Gate, refusal
 from sensor.web.searcher import Searcher
-
-log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 200
 STATIC = Path(__file__).with_name("static")
@@ -60,7 +57,7 @@ async def _explain(_: Request, error: Exception) -> Response:
 @contextmanager
 def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: str | None) -> Iterator[None]:
     stop, searcher = threading.Event(), Searcher()
-    name, _, port = host.settings.http.rpartition(":")
+    name = host.settings.http.rpartition(":")[0]
     config = uvicorn.Config(
         Gate(application(host, edited, searcher, stop.is_set), token, name),
         log_config=None,
@@ -73,7 +70,6 @@ def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: 
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
-    log.info("the console is at http://%s:%s/", "localhost" if name in ("*", "0.0.0.0", "[::]") else name, port)
     try:
         with closing(searcher):
             yield

@@ -1,3 +1,5 @@
+import os
+
 import psutil
 import pytest
 
@@ -22,7 +24,7 @@ def test_the_helper_comes_back_after_a_crash_and_ends_when_idle(stage, monkeypat
     assert answer["results"] == [] and 0 < answer["threshold"] < 1
     (helper,) = helpers()
     helper.kill()
-    wait_for(lambda: not helpers())
+    os.waitid(os.P_PID, helper.pid, os.WEXITED | os.WNOWAIT)  # it is for the searcher to notice
     monkeypatch.setattr(searcher, "IDLE_SECONDS", 0.1)
     assert stage.get("search", q="walking") == answer
     wait_for(lambda: not helpers(), 10, "the helper's end")
