@@ -15,10 +15,10 @@ SMALL_WORDS = frozenset(
     ["a", "an", "the", "person", "someone", "somebody", "something", "people", "down", "up", "over"]
 )
 
-DROP = 0.1  # body lengths; where a descent starts to count for the actions that need one
-DROP_WEIGHT, DROP_LIMITS = 30.0, (-4.0, 2.0)
+DROP = 0.09  # body lengths; where a descent starts to count for the actions that need one
+DROP_WEIGHT, DROP_LIMITS = 30.0, (-4.0, 2.5)
 PACE = 0.1  # body lengths a second; between staying and going
-PACE_WEIGHT = 1.0
+VIGOROUS_PACE = 0.2  # between going and rushing
 
 
 @functools.cache
@@ -35,13 +35,13 @@ def content_words(text: str) -> frozenset[str]:
 def motion_fit(drop: NDArray[Any], pace: NDArray[Any]) -> Vector:
     """The log odds that a measured motion gives each kind, along a new last axis."""
     down, up = (np.clip(DROP_WEIGHT * (way - DROP), *DROP_LIMITS) for way in (drop, -drop))
-    haste = PACE_WEIGHT * np.nan_to_num(np.log(np.clip(pace / PACE, 1 / 4, 4)))
+    haste = np.nan_to_num(np.log(np.clip(pace / PACE, 1 / 4, 4)))
     going, neutral = np.minimum(haste, 0), np.zeros_like(haste)
     fits = {
         "still": np.minimum(-haste, 0),
         "gentle": neutral,
         "steady": going,
-        "vigorous": going,
+        "vigorous": np.nan_to_num(np.log(np.clip(pace / VIGOROUS_PACE, 1 / 8, 2))),
         "lowering": down,
         "falling": down,
         "rising": up,

@@ -15,6 +15,7 @@ CONTEXT = 1.4  # a close-up's side, in actors: what they hold and stand on is pa
 MIN_WINDOW_PIXELS = 64
 DROP_SECONDS = 2.5, 0.4  # before and after the picture; a fall is told by what follows it
 PACE_SECONDS = 0.7
+EDGE = 0.02  # of the picture's width
 
 
 class Motion(NamedTuple):
@@ -64,7 +65,7 @@ def measure_motion(movements: Iterable[Movement], tube: Tube, time: float) -> Mo
             continue
         box = tube.box_at(movement.end)
         mover = next((mover for mover in movement.movers if touches(mover.box, box)), None)
-        if mover:
+        if mover and not _is_leaving(mover.box):
             drop += mover.drop
             tops.append(mover.box[1])
         if movement.end > time - PACE_SECONDS:
@@ -75,3 +76,8 @@ def measure_motion(movements: Iterable[Movement], tube: Tube, time: float) -> Mo
         outline = tops[-1] - min(tops) if drop > 0 else max(tops) - tops[-1]
         drop = math.copysign(math.sqrt(abs(drop) * outline), drop)
     return Motion(drop / tube.size, travel / seconds / tube.size if seconds and tube.fixed_camera else float("nan"))
+
+
+def _is_leaving(box: Box) -> bool:
+    """At the side of the picture the head often goes out first, and what is left seems to sink."""
+    return box[0] < EDGE or box[2] > 1 - EDGE

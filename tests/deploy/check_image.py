@@ -28,7 +28,8 @@ class Container:
         self.root = Path(output("buildah", "mount", name))
         self._run = ["buildah", "run", "-v", f"{data}:/data", "-v", f"{footage}:/street.mp4:ro", "--cap-drop", "all"]
         self._run += ["--mount", "type=tmpfs,destination=/dev/shm,tmpfs-size=64m", name, "--"]
-        output(*self.command("true"))  # makes the mount points
+        for mount_point in ("street.mp4", "run/.containerenv", "etc/hosts", "etc/hostname", "etc/resolv.conf"):
+            (self.root / mount_point).touch()
         output("mount", "--bind", self.root, self.root)
         output("mount", "-o", "remount,bind,ro", self.root)
 

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sensor.labeling.background import DROP
 from sensor.labeling.evidence import KEPT_BYTES, EvidenceKeeper, Moment
 from sensor.labeling.tubes import SAME_TUBE, Tube, overlap, suppress
-from tests.support.figures import STEP, keep, scene_with
+from tests.support.figures import STEP, keep, scene_with, texture
 
 
 @pytest.mark.parametrize("pan", [0, 8])
@@ -38,6 +39,20 @@ def test_the_drop_tells_down_from_up_and_across(across, down, sign):
     keeper = keep(scene_with((100 + across * n, 110 + down * n, 70, 140)) for n in range(8))
     drop = keeper.between(0, 2).actors[0].views[-1].motion.drop
     assert drop * sign > 0.2 if sign else abs(drop) < 0.05
+
+
+def test_someone_who_leaves_head_first_has_not_gone_down():
+    def leaning_out(n):
+        picture = scene_with()
+        for part in range(4):  # from the head to the feet
+            left = 540 - 40 * part + 24 * n
+            picture[60 + 50 * part + 8 * n :][:50, left : left + 60] = texture(50, 60, part, 0, 120)[
+                :, : max(640 - left, 0)
+            ]
+        return picture
+
+    views = keep(map(leaning_out, range(9))).between(0, 3).actors[0].views
+    assert max(view.motion.drop for view in views) < DROP
 
 
 @pytest.mark.parametrize("shape", [(2, 2), (16, 960), (540, 8), (360, 640)])
