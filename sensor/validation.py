@@ -2,7 +2,7 @@
 
 import difflib
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +12,8 @@ from pydantic_core import ErrorDetails
 from sensor.errors import InputError
 
 MAX_TEXT_BYTES = 1_000_000
+
+Schema = dict[str, Any]
 
 
 class Section(BaseModel):
@@ -38,22 +40,36 @@ class Section(BaseModel):
     @classmethod
     def _explained(cls, problem: ErrorDetails, origin: str) -> InputError:
         key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
-        if problem["type"] != "extra_forbidden":
-            reason = problem["msg"].removeprefix("Value error, ")
-            return InputError(f"{origin}: {key + ': ' if key else ''}{reason}")
-        typed = str(problem["loc"][-1])
-        close = difflib.get_close_matches(typed, set(_keys(cls)), n=1)
-        if close == [typed]:
-            remedy = "it belongs under another [section], or above the first one"
-        else:
-            remedy = f"did you mean '{close[0]}'?" if close else "docs/configuration.md lists them all"
-        return InputError(f"{origin}: unknown setting '{key}'; {remedy}")
+        if problem["type"] == "extra_forbidden":
+            return InputError(f"{origin}: unknown setting '{key}'; {_remedy(cls.model_json_schema(), problem['loc'])}")
+        reason = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "string_type":
+            reason = "write it as text, in quotes"
+        return InputError(f"{origin}: {key + ': ' if key else ''}{reason}")
 
 
-def _keys(model: type[BaseModel]) -> Iterator[str]:
-    schema = model.model_json_schema()
-    for table in (schema, *schema.get("$defs", {}).values()):
-        yield from table.get("properties", ())
+def _remedy(schema: Schema, location: Sequence[str | int]) -> str:
+    """Suggests only what is valid where the unknown setting stands."""
+    section, typed = location[:-1], str(location[-1])
+    keys = list(_keys(schema, section, schema.get("$defs", {})))
+    if section and typed in schema["properties"]:
+        return f"general settings belong above the first [section], and this one takes: {', '.join(keys)}"
+    if close := difflib.get_close_matches(typed.lower(), keys, n=1, cutoff=0.7):
+        return f"did you mean '{close[0]}'?"
+    if section:
+        return f"this section takes: {', '.join(keys)}"
+    return "docs/configuration.md lists them all, with their sections"
+
+
+def _keys(node: Schema, path: Sequence[str | int], definitions: Schema) -> Iterator[str]:
+    if "$ref" in node:
+        node = definitions[node["$ref"].rpartition("/")[2]]
+    for choice in node.get("anyOf", ()):
+        yield from _keys(choice, path, definitions)
+    if not path:
+        yield from node.get("properties", ())
+    elif inner := node.get("properties", {}).get(path[0]) or node.get("additionalProperties") or node.get("items"):
+        yield from _keys(inner, path[1:], definitions)
 
 
 def read_text(path: Path) -> str:

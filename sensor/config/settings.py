@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import platformdirs
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic_core import PydanticCustomError
 
 from sensor.config.alerts import MAX_WEBHOOKS, MqttSettings, WebhookName, WebhookSettings
 from sensor.config.cameras import MAX_CAMERAS, CameraName, CameraSettings
@@ -70,6 +71,14 @@ class Settings(Section):
             return values
         own = values.get("objects2action", {})
         return PAPERS_STACK | values | {"objects2action": {"power": 1} | own if isinstance(own, dict) else own}
+
+    @field_validator("cameras", "webhooks", mode="before")
+    @classmethod
+    def _are_named_sections(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, dict) and all(isinstance(entry, dict | Section) for entry in value.values()):
+            return value
+        remedy = "give each its own section, headed [{kind}.NAME], with its settings below"
+        raise PydanticCustomError("named_sections", remedy, {"kind": info.field_name})
 
     @model_validator(mode="after")
     def _has_a_share(self) -> Self:
