@@ -1,6 +1,7 @@
 """`analyze`: the pipeline over recordings."""
 
 import logging
+import re
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -54,6 +55,8 @@ def analyze(
     settings = settings.model_copy(update={"data_dir": data_dir})
     if camera is not None and not is_camera_name(camera):
         raise InputError(f"'{camera}' cannot name a camera; use letters, digits, spaces, dots and dashes")
+    if any(re.match(r"(rtsps?|https?):/", str(path), re.IGNORECASE) for path in files):
+        raise InputError("analyze reads files; watch an address with 'action-sensor run'")
     exports = Exports(files, export, save_features)
     files, status = _readable(files, settings)
     analyzer = Analyzer(settings, exports.add_feature if save_features else None)

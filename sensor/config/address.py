@@ -1,5 +1,6 @@
 """What a source's text means, and how to show it without its secrets."""
 
+import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,8 @@ _URL = re.compile(r"([a-z][a-z0-9+.-]*)://(.*)", re.IGNORECASE | re.DOTALL)
 # A raw password may hold any of @ # / : ?, so it runs to the last @ that a host follows.
 _CREDENTIALS = re.compile(r"([^:/]*)(?::(.*))?@((?:[\w.-]+|\[[^\]]+\])(?::\d+)?(?:[/?].*)?)", re.DOTALL)
 _HOST_FIRST = re.compile(r"(?:[\w.-]+|\[[^\]]+\])(?::\d+)?(?:[/?].*)?")
+# A mistyped or missing scheme. Taken for a file, it would be printed with its password.
+_ALMOST_URL = re.compile(r"(rtsps?|https?)(\b.*@|:|//)|[^/:]+:.*@|\d+(\.\d+){3}(:\d+)?(/|$)|$", re.IGNORECASE)
 # Some cameras take the login in the query or the path.
 _SECRET_PARAMETER = re.compile(
     r"((?:user|username|usr|pass|passwd|password|pwd|pas|token|key|secret|auth|sig|signature)=)[^&;]*", re.IGNORECASE
@@ -30,14 +33,16 @@ class Address:
     decoder: str = "software"  # or the kind of hardware that decodes a stream
 
     @classmethod
-    def parse(cls, text: str, username: str | None = None, password: str | None = None) -> Self:
+    def parse(cls, text: str, username: str | None = None, password: str | None = None, folder: Path = Path()) -> Self:
+        """A file's path is relative to `folder`."""
         if text.isdecimal() or text.startswith(("/dev/video", "/dev/v4l/")):
             return cls("device", text)
         url = _URL.fullmatch(text.strip())
         if url is None:
-            if re.match(r"\s*(rtsps?|https?)\b.*@", text, re.IGNORECASE) and not Path(text).exists():
-                raise InputError("a camera's address is mistyped; write rtsp://USER:PASSWORD@HOST:PORT/PATH")
-            return cls("file", str(Path(text).expanduser()))
+            path = folder / os.path.expanduser(text)  # noqa: PTH111  # Path's own fails on a name like ~draft.mp4
+            if _ALMOST_URL.match(text.strip()) and not os.path.isfile(path):  # noqa: PTH113  # and on long ones
+                raise InputError("a camera's address is missing or mistyped; write rtsp://USER:PASSWORD@HOST:PORT/PATH")
+            return cls("file", str(path))
         scheme, rest = url[1].lower(), url[2]
         if scheme not in SCHEMES:
             raise InputError(f"cannot watch a {scheme}:// address; use one of {', '.join(SCHEMES)}")

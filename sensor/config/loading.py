@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -47,15 +48,27 @@ def load_settings(
         cameras = {name: {**cameras.get(name, {}), "source": source} for name, source in named.items()}
     values["cameras"] = {name: {**camera, "loop": True} if loop else camera for name, camera in cameras.items()}
     settings = Settings.checked(values, "settings")
-    for camera in settings.cameras.values():
-        if camera.source:
-            camera.address()  # raises if its parts do not fit together
+    for name, camera in settings.cameras.items():
+        if camera.source is not None:
+            with _blaming(name):
+                camera.address()  # raises if its parts do not fit together
     return settings
+
+
+@contextmanager
+def _blaming(camera: str) -> Iterator[None]:
+    """These messages never quote the address, so only the name tells which camera is meant."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"camera {camera}: {error}") from None
 
 
 def _named_sources(sources: Sequence[str]) -> dict[str, str]:
     named: dict[str, str] = {}
     for text in sources:
+        if text.lower().endswith(".toml") and "://" not in text:
+            raise InputError(f"{text} is not a camera; give a file of settings with --config")
         name, equals, source = text.partition("=")
         if not equals or ":" in name or os.path.exists(text):  # noqa: PTH110  # Path.exists fails on long URLs
             source, name = text, unused_name(Address.parse(text).default_name, named)
@@ -92,14 +105,15 @@ def _with_files_read(table: Table, folder: Path, holds_names: bool = False) -> T
     result: Table = {}
     for key, value in table.items():
         if isinstance(value, dict):
-            result[key] = _with_files_read(value, folder, holds_names=key == "cameras" and not holds_names)
+            with _blaming(key) if holds_names else nullcontext():
+                result[key] = _with_files_read(value, folder, holds_names=key == "cameras" and not holds_names)
         elif isinstance(value, list):
             result[key] = [_with_files_read(item, folder) if isinstance(item, dict) else item for item in value]
         elif holds_names or not isinstance(value, str | Path | int):
             result[key] = value
         elif key == "source":
-            address = Address.parse(str(value))
-            result[key] = str(folder / address.location) if address.kind == "file" else str(value)
+            address = Address.parse(str(value), folder=folder)
+            result[key] = address.location if address.kind == "file" else str(value)
         elif key == "backbone" and str(value).lower().endswith(".toml"):
             result[key] = str(folder / Path(str(value)).expanduser())
         elif key.endswith(PATH_ENDINGS):

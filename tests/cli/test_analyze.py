@@ -76,3 +76,8 @@ def test_a_quick_run_of_shots_from_a_moving_camera_is_cut_at_them(bikes, tmp_pat
     path = write_video(tmp_path / "twice.mp4", read_pictures(bikes) * 2, 25)
     cuts = [event["end"] for event in of_type(json_output("analyze", path), "closed")][:-1]
     assert cuts and all(min(abs(cut % 10 - shot) for shot in (0, 1.2, 3, 5.5, 7.5, 9.7)) < 0.4 for cut in cuts)
+
+
+def test_an_address_leads_to_run_and_is_not_repeated():
+    line = error_line("analyze", "rtsp://admin:hunter2@127.0.0.1/cam")
+    assert "action-sensor run" in line and "hunter2" not in line

@@ -29,7 +29,18 @@ def test_logins_in_the_path_or_query_are_hidden(url):
     assert address.urls() == [url]
 
 
-@pytest.mark.parametrize("text", ["rtsp:/admin:hunter2@cam/x", "rtsp://admin:hunter2@", "rstp://admin:hunter2@cam"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "rtsp:/admin:hunter2@cam/x",
+        "rtsp://admin:hunter2@",
+        "rstp://admin:hunter2@cam",
+        "admin:hunter2@cam/x",
+        "192.0.2.10:554/live",
+        "rtsp:/cam/x",
+        "",
+    ],
+)
 def test_a_mistyped_address_is_refused_without_repeating_it(text):
     with pytest.raises(InputError) as refusal:
         Address.parse(text)
@@ -42,6 +53,8 @@ def test_a_mistyped_address_is_refused_without_repeating_it(text):
         ("0", "device", "video0"),
         ("/dev/video2", "device", "video2"),
         ("clips/Front door #1.mp4", "file", "Front-door-1"),
+        ("~draft.mp4", "file", "draft"),
+        ("192.0.2.10.mp4", "file", "192.0.2.10"),
         ("RTSP://10.0.0.2/live?x=1", "url", "10.0.0.2-live"),
     ],
 )

@@ -34,6 +34,16 @@ def test_paths_are_relative_to_the_file(load, tmp_path):
     assert [camera.address().location for camera in settings.cameras.values()] == [str(tmp_path / "a.mp4"), "0"]
 
 
+def test_a_file_may_be_named_like_an_address(load, tmp_path):
+    (tmp_path / "12:30@door.mp4").touch()
+    assert load('[cameras.a]\nsource = "12:30@door.mp4"').camera("a").address().kind == "file"
+
+
+def test_settings_given_as_a_source_lead_to_the_option(load):
+    with pytest.raises(InputError, match="--config"):
+        load(sources=["sensor.toml"])
+
+
 def test_sources_on_the_command_line_choose_the_cameras(load):
     text = '[cameras.door]\nusername = "me"\npassword = "pw"\n[cameras.other]\nsource = "0"'
     cameras = load(text, sources=["door=rtsp://cam/a?x=1", "rtsp://cam/b?y=2", "rtsp://cam/b?y=3"]).cameras
@@ -73,7 +83,8 @@ def test_the_papers_preset_yields_to_single_choices(load):
         ('[[cameras]]\nsource = "0"', {}, r"\[cameras.NAME\]"),
         ('[cameras.a]\npasword = "hunter2"', {}, "did you mean 'password'"),
         ('[cameras.a]\npassword_file = "absent"', {}, "cannot read .*absent"),
-        ('[cameras.a]\nsource = "rtsp://cam/a"\npassword = "hunter2"', {}, "needs a user"),
+        ('[cameras.a]\nsource = "rtsp://cam/a"\npassword = "hunter2"', {}, "camera a: .*needs a user"),
+        ('[cameras.a]\nsource = "admin:hunter2@cam/a"', {}, "camera a: .*rtsp://"),
         ('[zeromq]\nkey_file = "k"', {}, "go together"),
     ],
 )
