@@ -1,6 +1,7 @@
 """`demo`: the real daemon and a subscriber, on sample footage."""
 
 import logging
+import signal
 import subprocess
 import sys
 import tempfile
@@ -23,13 +24,16 @@ def demo(actions: options.Actions = ACTIONS, device: options.Device = None, as_j
 
     sources = [f"{camera}={sample_video(file)}" for camera, file in CAMERAS.items()]
     log.info("watching for: %s", actions)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the daemon is stopped too
     with tempfile.TemporaryDirectory() as folder:
         endpoint = f"ipc://{folder}/events"  # no port, so it runs beside a real daemon
         flags = [f"--bind={endpoint}", "--http=off", f"--data-dir={folder}/data", f"--actions={actions}"]
         command = [sys.executable, "-P", "-m", "sensor", "run", *sources, *flags]
         with (
             subprocess.Popen(
-                [*command, *(["--device", device] if device else [])], stdout=subprocess.DEVNULL
+                [*command, *(["--device", device] if device else [])],
+                stdout=subprocess.DEVNULL,
+                start_new_session=True,  # Ctrl-C reaches it once, from below; a second signal would cut its clean-up
             ) as daemon,
             Client(endpoint, since=0, on_notice=lambda notice: None) as client,  # it is silent while models download
         ):
@@ -39,4 +43,5 @@ def demo(actions: options.Actions = ACTIONS, device: options.Device = None, as_j
                         print_event(event, as_json)
             finally:
                 daemon.terminate()
+                daemon.wait()
     raise Exit(1 if daemon.returncode else 0)

@@ -12,6 +12,13 @@ log = logging.getLogger(__name__)
 
 
 def main() -> None:
+    try:
+        _run()
+    except KeyboardInterrupt:  # during the imports; afterwards typer does the same
+        sys.exit(130)
+
+
+def _run() -> None:
     os.environ.update(ONE_THREAD_EACH | dict(os.environ))  # read when NumPy is first imported
     import typer
 

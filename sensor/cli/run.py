@@ -1,5 +1,6 @@
 """`run`: the daemon."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Argument, Option
@@ -52,4 +53,6 @@ def run(
             log_format=log_format,
         )
 
-    serve(load, lambda event: print_event(event, as_json))
+    # A stop during the first download is as clean as a later one. Any other status would mark a systemd unit failed.
+    with suppress(KeyboardInterrupt):
+        serve(load, lambda event: print_event(event, as_json))

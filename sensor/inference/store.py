@@ -130,3 +130,5 @@ def _download(card: Card, name: str, folder: Path) -> None:
             f"cannot download {name} of {card.repo} from {huggingface_hub.constants.ENDPOINT} ({cause}); "
             f"check the network, or run 'action-sensor models pull' elsewhere and copy the result to {folder}"
         ) from None
+    for partial in folder.rglob(f"*.{card.files[name]}*.incomplete"):  # left by a killed download, and never resumed
+        partial.unlink(missing_ok=True)

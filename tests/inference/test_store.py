@@ -17,6 +17,15 @@ def test_a_download_is_checked(tmp_path):
         store.file(card, "config.json")
 
 
+def test_what_a_killed_download_left_is_removed(tmp_path):
+    card = load_card("imagenet-classes")
+    (folder := tmp_path / card.name / ".cache" / "huggingface" / "download").mkdir(parents=True)
+    (left := folder / f"name.{card.files['config.json']}.2f02a49f.incomplete").touch()
+    (of_another_file := folder / f"name.{'0' * 64}.2f02a49f.incomplete").touch()
+    ModelStore(tmp_path).pull(card)
+    assert not left.exists() and of_another_file.exists()
+
+
 def test_an_unreachable_hub_is_one_line(tmp_path):
     env = {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "ACTION_SENSOR_MODELS_DIR": str(tmp_path)}
     result = run_command("models", "pull", "resnet18", env=env)
