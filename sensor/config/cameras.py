@@ -1,6 +1,7 @@
 """Settings of one camera."""
 
 import re
+import unicodedata
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -16,7 +17,9 @@ MAX_CAMERAS = 128
 
 def is_camera_name(text: str) -> bool:
     """Names go into topics and paths, so they hold no separator or wildcard."""
-    return re.fullmatch(rf"\w[\w .-]{{0,{NAME_LENGTH - 1}}}", text) is not None
+    # \w leaves out combining marks: the vowels of Hindi and Thai, and accents as macOS may write them.
+    letters = "".join("a" if unicodedata.category(letter) in ("Mn", "Mc") else letter for letter in text)
+    return re.fullmatch(rf"\w[\w .-]{{0,{NAME_LENGTH - 1}}}", letters) is not None
 
 
 def checked_name(text: str) -> str:

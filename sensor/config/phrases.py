@@ -68,7 +68,7 @@ def _from_cells(cells: list[str]) -> dict[str, Any]:
 
 
 def _listed(value: Any) -> Any:
-    items = value.split(",") if isinstance(value, str) else value
+    items = re.split(r"[,\n]", value) if isinstance(value, str) else value
     if not isinstance(items, list | tuple):
         return items
     if len(items) > MAX_PHRASES:

@@ -57,6 +57,11 @@ def test_a_file_saved_by_notepad_reads_the_same(load):
         load('name = "a"', encoding="utf-16")
 
 
+@pytest.mark.parametrize("name", ["Tu\u0308r", "दरवाज़ा", "ประตู"])
+def test_a_name_may_have_combining_marks(name, load):
+    assert list(load(f'[cameras."{name}"]\nsource = "0"').cameras) == [name]
+
+
 def test_the_papers_preset_yields_to_single_choices(load):
     settings = load('preset = "papers"', {"backbone": "c3d"})
     assert (settings.backbone, settings.proposer, settings.labeler) == ("c3d", "paper", "objects2action")

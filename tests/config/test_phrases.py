@@ -65,3 +65,8 @@ WORDS = st.from_regex(r"[a-zé]{1,8}( [a-z]{1,8})?", fullmatch=True)
 def test_a_phrase_survives_being_written_as_text(name, also, threshold):
     phrase = Phrase(name=name, also=also, threshold=threshold)
     assert Phrase.model_validate(str(phrase)) == phrase
+
+
+def test_a_line_break_separates_phrases_as_a_comma_does():
+    settings = load_settings(flags={"actions": "walking\r\nfalling down,\nwaving\n"}, environment={})
+    assert [phrase.name for phrase in settings.actions] == ["walking", "falling down", "waving"]
