@@ -49,8 +49,10 @@ def findings(settings: Settings) -> Iterator[Finding]:
 def _finding(name: str, check: Callable[[], str]) -> Finding:
     try:
         return Finding(name, True, check())
-    except (SensorError, SourceError, OSError) as error:
+    except (SensorError, SourceError) as error:
         return Finding(name, False, str(error))
+    except OSError as error:
+        return Finding(name, False, f"{error}; check the path, its owner and its permissions")
 
 
 def _access(settings: Settings) -> str:

@@ -33,6 +33,8 @@ def doctor(
     except SensorError as error:
         report(Finding("settings", False, str(error)))
         raise Exit(error.exit_status) from None
-    report(Finding("settings", True, f"valid, with {len(settings.cameras)} camera(s)"))
+    unwatched = [name for name, camera in settings.cameras.items() if not camera.source]
+    note = f"; not watched for lack of a source: {', '.join(unwatched)}" if unwatched else ""
+    report(Finding("settings", True, f"valid, with {len(settings.cameras) - len(unwatched)} camera(s){note}"))
     verdicts = [report(finding) for finding in findings(settings)]
     raise Exit(0 if all(verdicts) else 1)

@@ -128,7 +128,7 @@ def _download(card: Card, name: str, folder: Path) -> None:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise SensorError(
             f"cannot download {name} of {card.repo} from {huggingface_hub.constants.ENDPOINT} ({cause}); "
-            f"check the network, or run 'action-sensor models pull' elsewhere and copy the result to {folder}"
+            f"check the network, or run 'action-sensor models pull' elsewhere and copy its folder to {folder.parent}"
         ) from None
     for partial in folder.rglob(f"*.{card.files[name]}*.incomplete"):  # left by a killed download, and never resumed
         partial.unlink(missing_ok=True)

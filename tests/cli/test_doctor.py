@@ -20,3 +20,9 @@ def test_each_fault_comes_with_its_remedy(tmp_path):
     assert result.returncode == 1 and "hunter2" not in result.stdout + result.stderr
     assert "keygen" in faults["access"] and "models pull" in faults["models"]
     assert "damaged" in faults["journal"] and "refused" in faults["camera door"]
+
+
+def test_a_camera_without_a_source_is_named(tmp_path):
+    (config := tmp_path / "sensor.toml").write_text('models_dir = "none"\n[cameras.shed]\nusername = "admin"')
+    result = run_command("doctor", "--config", config, "--data-dir", tmp_path, env={"ACTION_SENSOR_MODELS_DIR": ""})
+    assert "0 camera(s); not watched for lack of a source: shed" in result.stdout

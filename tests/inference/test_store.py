@@ -31,7 +31,7 @@ def test_an_unreachable_hub_is_one_line(tmp_path):
     result = run_command("models", "pull", "resnet18", env=env)
     assert result.returncode == 1 and "Traceback" not in result.stderr
     (line,) = [line for line in result.stderr.splitlines() if not line.startswith("downloading")]
-    assert "cannot download" in line and "check the network" in line
+    assert "cannot download" in line and "check the network" in line and line.endswith(str(tmp_path))
 
 
 def test_an_unknown_model_lists_the_known_ones():
