@@ -13,8 +13,9 @@ def show(events):
             print(event["start"], event["end"], event["action"])
 
 
+if len(sys.argv) != 2 or not (video := cv2.VideoCapture(sys.argv[1])).isOpened():
+    sys.exit("give a video that can be read: python in_process.py VIDEO")
 watcher = Watcher("head", actions=["riding a bicycle", "waving"])
-video = cv2.VideoCapture(sys.argv[1])
 while (read := video.read())[0]:
     show(watcher.push(read[1], video.get(cv2.CAP_PROP_POS_MSEC) / 1000, bgr=True))
 show(watcher.flush())

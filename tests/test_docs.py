@@ -7,11 +7,19 @@ from sensor.config.loading import load_settings
 from sensor.config.settings import Settings
 
 ROOT = Path(__file__).parents[1]
+SAMPLE = ROOT / "examples" / "sensor.toml"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_sample_configuration_loads():
-    settings = load_settings(ROOT / "examples" / "sensor.toml", environment={})
+def test_the_sample_configuration_hides_nothing_as_it_stands():
+    cameras = load_settings(SAMPLE, environment={}).cameras.values()
+    assert cameras and all(camera.record and not (camera.zones or camera.masks or camera.actions) for camera in cameras)
+
+
+def test_the_sample_configuration_loads_with_every_setting_in_use(tmp_path):
+    (path := tmp_path / "sensor.toml").write_text(re.sub(r"(?m)^#(?=\S)", "", SAMPLE.read_text()))
+    settings = load_settings(path, environment={})
+    assert settings.mqtt and settings.webhooks
     assert list(settings.camera("door").zones) == ["porch"] and not settings.camera("yard").record
     assert [phrase.name for phrase in settings.phrases("yard")] == ["climbing a fence", "riding a bicycle"]
 
