@@ -132,3 +132,8 @@ def test_an_unreadable_file_of_edits_is_named_and_left_alone(tmp_path, content, 
     with pytest.raises(InputError, match=cause):
         edits.EditedSettings(lambda: load_settings(flags={"data_dir": tmp_path})).claimed(tmp_path)
     assert (tmp_path / "edits.json").read_text() == content
+
+
+def test_cameras_keep_the_order_of_the_settings_when_one_is_restarted(stage):
+    stage.cameras["door"] = stage.cameras.pop("door")
+    assert [camera["name"] for camera in stage.web.get("/api/state").json()["cameras"]] == ["door", "yard"]
