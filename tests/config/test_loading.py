@@ -34,6 +34,16 @@ def test_paths_are_relative_to_the_file(load, tmp_path):
     assert [camera.address().location for camera in settings.cameras.values()] == [str(tmp_path / "a.mp4"), "0"]
 
 
+def test_a_file_may_be_named_like_an_address(load, tmp_path):
+    (tmp_path / "12:30@door.mp4").touch()
+    assert load('[cameras.a]\nsource = "12:30@door.mp4"').camera("a").address().kind == "file"
+
+
+def test_settings_given_as_a_source_lead_to_the_option(load):
+    with pytest.raises(InputError, match="--config"):
+        load(sources=["sensor.toml"])
+
+
 def test_sources_on_the_command_line_choose_the_cameras(load):
     text = '[cameras.door]\nusername = "me"\npassword = "pw"\n[cameras.other]\nsource = "0"'
     cameras = load(text, sources=["door=rtsp://cam/a?x=1", "rtsp://cam/b?y=2", "rtsp://cam/b?y=3"]).cameras
@@ -47,6 +57,11 @@ def test_a_file_saved_by_notepad_reads_the_same(load):
         load('name = "a"', encoding="utf-16")
 
 
+@pytest.mark.parametrize("name", ["Tu\u0308r", "दरवाज़ा", "ประตู"])
+def test_a_name_may_have_combining_marks(name, load):
+    assert list(load(f'[cameras."{name}"]\nsource = "0"').cameras) == [name]
+
+
 def test_the_papers_preset_yields_to_single_choices(load):
     settings = load('preset = "papers"', {"backbone": "c3d"})
     assert (settings.backbone, settings.proposer, settings.labeler) == ("c3d", "paper", "objects2action")
@@ -57,16 +72,24 @@ def test_the_papers_preset_yields_to_single_choices(load):
     ("text", "variables", "message"),
     [
         ("strid = 4", {}, "sensor.toml: unknown setting 'strid'; did you mean 'stride'"),
-        ("[journal]\nstride = 4", {}, "belongs under another"),
+        ("[journal]\nstride = 4", {}, "belong above the first"),
+        ('[cameras.a]\nurl = "rtsp://cam/a"', {}, "'cameras.a.url'; this section takes: source, username"),
+        ('[mqtt]\nurl = "mqtt://broker"\nport = 1883', {}, "'mqtt.port'; this section takes: url"),
+        ('[MQTT]\nurl = "mqtt://broker"', {}, "did you mean 'mqtt'"),
+        ('actions = [{ name = "waving", treshold = 0.2 }]', {}, "did you mean 'threshold'"),
+        ("[cameras.a]\npassword = 123456", {}, "cameras.a.password: write it as text, in quotes"),
+        ('[cameras]\ndoor = "rtsp://admin:hunter2@cam/a"', {}, r"sensor.toml: cameras: .*\[cameras.NAME\]"),
+        ('[webhooks]\nurl = "http://hook/hunter2"', {}, r"\[webhooks.NAME\]"),
         ("stride = 0", {}, "sensor.toml: stride: .* greater than or equal to 1"),
         ("stride = ", {}, "not valid TOML.*line 1|not valid TOML.*end of document"),
         ("", {"DEVICE": "gpu"}, "ACTION_SENSOR_DEVICE: device: .*'cuda'"),
         ("", {"DEVISE": "cpu"}, "did you mean 'device'"),
         ('[cameras."a/b"]\nsource = "0"', {}, "camera's name"),
-        ('[[cameras]]\nsource = "0"', {}, "cameras"),
+        ('[[cameras]]\nsource = "0"', {}, r"\[cameras.NAME\]"),
         ('[cameras.a]\npasword = "hunter2"', {}, "did you mean 'password'"),
         ('[cameras.a]\npassword_file = "absent"', {}, "cannot read .*absent"),
-        ('[cameras.a]\nsource = "rtsp://cam/a"\npassword = "hunter2"', {}, "needs a user"),
+        ('[cameras.a]\nsource = "rtsp://cam/a"\npassword = "hunter2"', {}, "camera a: .*needs a user"),
+        ('[cameras.a]\nsource = "admin:hunter2@cam/a"', {}, "camera a: .*rtsp://"),
         ('[zeromq]\nkey_file = "k"', {}, "go together"),
     ],
 )
