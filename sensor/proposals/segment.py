@@ -19,7 +19,7 @@ MIN_GAIN = 1.3
 # A moving camera changes the features while the action stays the same.
 MIN_GAIN_ROAMING = 3.5
 # For sudden changes that allowance fades as a proposal ages, or a quick run of actions would never be cut.
-SUDDEN, PATIENT_SECONDS = 1.5, 12.0
+SUDDEN, PATIENT_SECONDS = 1.2, 12.0
 MAX_ERROR = 0.2
 ROW_SECONDS = 8 / 30  # for which the gains hold
 
