@@ -15,6 +15,7 @@ from sensor.config.settings import Settings
 from sensor.errors import SensorError
 from sensor.features.registry import backbone_card, open_backbone
 from sensor.inference.store import ModelStore
+from sensor.naming import Namer
 from sensor.outputs.keys import read_key_pair
 from sensor.outputs.zeromq import check_access
 from sensor.preparation import needed_cards
@@ -69,7 +70,8 @@ def _models(settings: Settings) -> str:
     store, cards = ModelStore(settings.models_dir), needed_cards(settings)
     if missing := [card.name for card in cards if not store.is_ready(card)]:
         raise SensorError(f"{', '.join(missing)} not in {store.folder}; run 'action-sensor models pull'")
-    return f"{', '.join(card.name for card in cards)} ready"
+    provider = Namer(settings.model_copy(update={"data_dir": None})).provider  # which also tries the phrases
+    return f"{', '.join(card.name for card in cards)} ready; the labeler runs on {provider}"
 
 
 def _device(settings: Settings) -> str:

@@ -1,5 +1,8 @@
 """The list of commands."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
 from sensor.cli import analyze, demo, doctor, evaluate, fit_pca, keygen, label, listen, models, run, search
@@ -21,3 +24,16 @@ app.command()(keygen.keygen)
 app.command("eval")(evaluate.evaluate)
 app.command("fit-pca")(fit_pca.fit)
 app.add_typer(models.app, name="models")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print("action-sensor", version("action-sensor"))
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_print_version)] = False,
+) -> None:
+    pass

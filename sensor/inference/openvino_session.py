@@ -25,6 +25,8 @@ import openvino  # noqa: E402
 
 log = logging.getLogger(__name__)
 
+RELEASE = openvino.get_version().partition("-")[0]
+
 
 class OpenVinoSession(Session):
     def __init__(self, graph: Path, size: int, threads: int, precision: str, cache: Path | None) -> None:
@@ -68,6 +70,9 @@ class OpenVinoSession(Session):
                 log.debug("compiling %s again: %s", graph, error)
         compiled = self._compile(graph)
         try:
+            for stale in blob.parent.glob("*.blob"):  # each upgrade would leave hundreds of megabytes
+                if not stale.name.startswith(f"{RELEASE}-"):
+                    stale.unlink(missing_ok=True)
             with replacing(blob) as draft, draft.open("wb") as file:
                 compiled.export_model(exported := io.BytesIO())
                 file.write(exported.getbuffer())
@@ -87,4 +92,4 @@ class OpenVinoSession(Session):
         stat = graph.stat()
         source = graph.parent.name, stat.st_size, int(stat.st_mtime)
         key = repr((source, self._size, precision, openvino.get_version(), processor))
-        return f"{graph.stem}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.blob"
+        return f"{RELEASE}-{graph.stem}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.blob"

@@ -47,6 +47,14 @@ def test_a_compiled_model_is_cached_and_a_damaged_cache_is_rebuilt(graph, tmp_pa
     assert blob.stat().st_size > WEIGHT.nbytes
 
 
+def test_what_an_older_openvino_compiled_is_removed(graph, tmp_path, openvino):
+    (cache := tmp_path / "cache").mkdir()
+    (stale := cache / "2025.0.0-model-0123456789ab.blob").touch()
+    for precision in ("fp32", "bf16"):
+        Runtime("openvino", 1, precision, cache).open(graph)
+    assert not stale.exists() and len(list(cache.iterdir())) == 2
+
+
 def test_a_graph_that_cannot_load_is_named(tmp_path):
     (path := tmp_path / "broken.onnx").write_text("not a model")
     with pytest.raises(SensorError, match=r"broken\.onnx"):
