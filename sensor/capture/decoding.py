@@ -26,6 +26,10 @@ def video_stream(container: InputContainer) -> VideoStream | None:
     return moving[0] if moving and moving[0].codec_context is not None else None
 
 
+class Undecodable(Exception):
+    """Packets still come, but give no frames any more, as after a change of codec."""
+
+
 class PacketTap(Protocol):
     def take(self, packet: "av.Packet[VideoStream]") -> None: ...
 
@@ -48,10 +52,13 @@ class Decoder:
     def frames(self, timeout: float = math.inf) -> Iterator[tuple[float | None, VideoFrame]]:
         """Each with its own timestamp, if it has one."""
         damaged_at: int | None = 0  # joining between key frames is damage too
+        decoded_at = math.inf  # the wait for the first key frame may be long
         losses = LossDetector(self._stream)
         if self._tap:
             self._tap.interrupt()
         for packet in self._packets(timeout):
+            if time.monotonic() - decoded_at > timeout:
+                raise Undecodable
             self.packets += packet.size > 0
             if self._tap and packet.size:
                 self._tap.take(packet)
@@ -72,6 +79,8 @@ class Decoder:
                     yield frame.time, frame
                     continue
                 self.broken_frames += 1
+            if frames:
+                decoded_at = time.monotonic()
 
     def _packets(self, timeout: float) -> Iterator["av.Packet[VideoStream]"]:
         """When an RTSP read times out, FFmpeg hands over what it had left, and would then wait all over again."""

@@ -11,7 +11,7 @@ from av import VideoFrame
 from av.codec.hwaccel import HWAccel
 
 from sensor.capture.clock import USUAL_INTERVAL, LiveClock
-from sensor.capture.decoding import Decoder, PacketTap, video_stream
+from sensor.capture.decoding import Decoder, PacketTap, Undecodable, video_stream
 from sensor.capture.recording import Recording
 from sensor.config.address import Address
 from sensor.errors import InputError
@@ -98,8 +98,12 @@ class NetworkSource:
                     if not self._is_rtsp:
                         time.sleep(max(0.0, at - now() - MAX_LEAD))
                     yield at, frame
-                if self._loop or self._is_rtsp or not container.duration:
+                # Live MP4 has a duration too, that of its first fragments, but no size.
+                is_recording = container.duration and (container.size or container.format.name == "hls")
+                if self._loop or self._is_rtsp or not is_recording:
                     raise SourceError("the stream ended")
+        except Undecodable:
+            raise SourceError("nothing that it sends can be decoded any more; its codec may have changed") from None
         except av.FFmpegError as error:
             raise _explained(error) from None  # PyAV's own text holds the whole URL
 
