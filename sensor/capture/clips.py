@@ -3,6 +3,7 @@
 import logging
 import math
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -66,8 +67,10 @@ class _Clip:
 
 
 class ClipRecorder:
-    def __init__(self, media: MediaFolder) -> None:
-        self.time = 0.0  # of the latest frame
+    def __init__(self, media: MediaFolder, clock: Callable[[], float]) -> None:
+        """`clock` gives the stream time of packets that come before a connection's first frame."""
+        self.time: float | None = None  # of the latest frame
+        self._clock = clock
         self._media = media
         self._recent: deque[list[_Packet]] = deque()  # runs that each begin with a key frame
         self._recent_bytes = 0
@@ -93,7 +96,8 @@ class ClipRecorder:
         kept = self._keep(packet)
         for episode, clip in list(self._clips.items()):
             for pending in [kept] if clip.begun else self._since(clip.start):
-                self._write(episode, clip, pending, packet.stream)
+                if pending.time <= clip.end:  # the next packet may come after an outage
+                    self._write(episode, clip, pending, packet.stream)
             clip.begun = True
             if kept.time > clip.end:
                 self._clips.pop(episode).close_part()
@@ -103,18 +107,19 @@ class ClipRecorder:
         for clip in self._clips.values():
             clip.close_part()
         self._recent.clear()
-        self._recent_bytes, self._stamp = 0, None
+        self._recent_bytes, self._stamp, self.time = 0, None, None
 
     def _keep(self, packet: "Packet[VideoStream]") -> _Packet:
+        time = self._clock() if self.time is None else self.time
         unit = float(packet.time_base or 0)
         stamp = None if packet.dts is None else packet.dts * unit
         if packet.stream.codec_context.name == "mjpeg":  # over HTTP its stamps are invented
-            stamp = self.time
+            stamp = time
         step = math.nan if stamp is None or self._stamp is None else stamp - self._stamp
         self._stamp = stamp
         self._decode_at += step if MIN_INTERVAL < step <= MAX_FRAME_GAP else USUAL_INTERVAL
         delay = (packet.pts - packet.dts) * unit if packet.pts is not None and packet.dts is not None else 0.0
-        kept = _Packet(self.time, bytes(packet), packet.is_keyframe, self._decode_at, delay if 0 < delay < 2 else 0.0)
+        kept = _Packet(time, bytes(packet), packet.is_keyframe, self._decode_at, delay if 0 < delay < 2 else 0.0)
 
         recent = self._recent
         if kept.is_key:

@@ -50,7 +50,7 @@ class Cameras:
                 self.watched[name] = camera = self._new_worker(order)
                 features.watch(camera)
                 camera.start()
-            self.watched[name].records = settings.camera(name).record
+            self.watched[name].records = settings.camera(name).record and order.address.kind != "device"  # no packets
 
     def follow(self, event: Event) -> None:
         if event["camera"] in self.watched:

@@ -24,7 +24,9 @@ class Player:
         self._parent = parent
         self._order = order
         self._ring = ring
-        self._recorder = ClipRecorder(MediaFolder(order.data_dir))
+        # A file's time is its position, which may be behind the wall clock.
+        clock = (lambda: ring.last_end) if order.address.kind == "file" else ring.stream_time
+        self._recorder = ClipRecorder(MediaFolder(order.data_dir), clock)
         self._source = open_source(order.address, order.loop, self._recorder)
         self._stepper = Stepper(order.form)
         self._delay = FIRST_DELAY

@@ -1,3 +1,4 @@
+import itertools
 import shutil
 from types import SimpleNamespace
 
@@ -20,7 +21,7 @@ def media(tmp_path):
 
 def record(path, media, orders):
     """Plays the file, giving each order at its time. Returns the times of the frames by their pixels."""
-    recorder, times = ClipRecorder(media), {}
+    recorder, times = ClipRecorder(media, lambda: 0.0), {}
     with Recording(path, recorder) as recording:
         for recorder.time, frame in recording.frames():
             times[frame.to_ndarray().tobytes()] = recorder.time
@@ -72,6 +73,20 @@ def test_close_episodes_overlap_and_a_cancelled_one_leaves_nothing(street, media
     record(street, media, orders)
     assert len(frames(media.clips(EPISODE)[0])) >= 180
     assert [path.name for path in (tmp_path / "media").iterdir()] == [EPISODE]
+
+
+def test_after_an_outage_clips_go_by_the_time_of_the_return(street, media):
+    clock = SimpleNamespace(now=0.0)
+    recorder = ClipRecorder(media, lambda: clock.now)
+    for clock.now, episode in [(0.0, EPISODE), (600.0, NEXT_EPISODE)]:
+        with Recording(street, recorder) as recording:
+            for time, _ in itertools.islice(recording.frames(), 60):
+                recorder.time = clock.now + time
+                if time == 1:
+                    recorder.begin(episode, recorder.time)
+        recorder.interrupt()
+        recorder.end(episode, clock.now + 2)
+    assert [[part.start for part in media.clips(episode)] for episode in (EPISODE, NEXT_EPISODE)] == [[0], [600]]
 
 
 def test_a_nearly_full_disk_stops_clips_with_one_warning(street, media, monkeypatch, caplog):
