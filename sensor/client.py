@@ -5,6 +5,7 @@ with Client(types=["labeled"], position_file="robot.position") as events:
         ...
 """
 
+import errno
 import json
 import logging
 import math
@@ -233,6 +234,7 @@ class _Position:
 
     def __init__(self, path: Path | None, since: int | None) -> None:
         self._path = path
+        self._disk_full = False
         self.journal: str | None = None
         self.seq = since
         self.earlier: dict[str, int] = {}
@@ -253,8 +255,16 @@ class _Position:
         if self._path is None or self.seq is None:
             return
         draft = self._path.with_name(f"{self._path.name}.new")
-        with draft.open("w") as file:
-            json.dump({"journal": self.journal, "seq": self.seq, "earlier": self.earlier}, file)
-            file.flush()
-            os.fsync(file)
-        draft.replace(self._path)
+        try:
+            with draft.open("w") as file:
+                json.dump({"journal": self.journal, "seq": self.seq, "earlier": self.earlier}, file)
+                file.flush()
+                os.fsync(file)
+            draft.replace(self._path)
+            self._disk_full = False
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            if not self._disk_full:
+                log.warning("cannot save %s, so a restart would repeat events; free some disk space", self._path)
+            self._disk_full = True

@@ -1,8 +1,11 @@
 import asyncio
+import errno
+import os
 import random
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -57,6 +60,16 @@ def test_an_event_whose_handling_failed_comes_again(wire, tmp_path):
         raise RuntimeError
     with Client(wire.endpoint, position_file=tmp_path / "position") as client:
         assert take(client, 2) == [2, 3]
+
+
+def test_a_full_disk_does_not_stop_it(wire, tmp_path, monkeypatch, caplog):
+    wire.publish(4)
+    with Client(wire.endpoint, since=0, position_file=tmp_path / "position") as client, monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left on device")))
+        assert take(client, 3) == [1, 2, 3]
+        patch.undo()
+    with Client(wire.endpoint, position_file=tmp_path / "position") as client:
+        assert take(client, 1) == [4] and len(caplog.messages) == 1
 
 
 def test_without_a_position_it_starts_now(wire, tmp_path):
