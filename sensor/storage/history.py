@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sensor.errors import SensorError
-from sensor.events import Event, pack, unpack
+from sensor.events import Event, unpack
 from sensor.storage import schema
 from sensor.storage.journal import Journal
 
@@ -118,7 +118,6 @@ def reading(folder: Path, journal: Journal) -> Iterator[History]:
 def _in_memory(events: list[Event]) -> sqlite3.Connection:
     database = sqlite3.connect(":memory:")
     database.executescript("".join(schema.MIGRATIONS))
-    columns = ("seq", "type", "camera", "episode", "action", "at_utc")
-    rows = ((*map(event.get, columns), pack(event)) for event in events)
-    database.executemany(f"INSERT INTO events ({', '.join(columns)}, body) VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+    for event in events:
+        schema.insert(database, event)
     return database

@@ -1,30 +1,32 @@
 """The journal: numbers each event, and commits it before anyone hears of it.
 
 When SQLite cannot store, events still get their numbers, are marked `stored: false`, and wait in memory
-until it can. A small file that is overwritten in place, and so works on a full disk, remembers the highest
-number given out. If even that fails, numbering goes on under a new journal id, so no (id, seq) is reused.
+until it can. The mark remembers the highest number given out, and what subscribers are owed. If even that
+cannot be written, numbering goes on under a new journal id, so no (id, seq) is reused.
 """
 
 import itertools
 import logging
-import os
 import sqlite3
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from sensor.config.service import JournalSettings
 from sensor.events import Embedding, Event, new_id, pack, stamp, unpack
 from sensor.storage import retention, schema
-from sensor.storage.unfinished import Changes, Unfinished
+from sensor.storage.mark import read_mark, write_mark
+from sensor.storage.unfinished import Unfinished, is_whole
 
 log = logging.getLogger(__name__)
 
 MAX_WAITING = 20_000  # unstored events kept in memory
+DAMAGE = (sqlite3.Error, ValueError, TypeError)  # what reading a bad file raises
 CHECK_AT_START_BYTES = 64 * 2**20  # checking a larger journal would delay the start; `doctor` does that
-MARK_FILE, MARK_BYTES = "journal.mark", 64
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,6 @@ class Page:
 class _Entry:
     event: Event
     embedding: Embedding | None
-    changes: Changes
 
 
 class Journal:
@@ -52,23 +53,27 @@ class Journal:
         self._lock = threading.RLock()
         self._waiting: deque[_Entry] = deque(maxlen=MAX_WAITING)
         self._database: sqlite3.Connection | None = None
-        self._damaged = False
+        self._damaged = self._read_only = False
         self.unfinished = Unfinished()
+        self._stored_owed: dict[str, Event] | None = None  # its entries as they were last stored
         self.problem: str | None = None
         self.id, self.seq = new_id(), 0
         self._open()
+        if self._database is None and not self._damaged:
+            self._open_read_only()
 
     def append(self, event: Event, embedding: Embedding | None = None) -> Event:
         """Returns the event as it is to be published."""
         with self._lock:
             stamped = stamp(event, self._sensor, self.id, self.seq + 1, time.time())
-            entry = _Entry(stamped, embedding, self.unfinished.note(event))
+            entry = _Entry(stamped, embedding)
+            self.unfinished.note(event)
             if self.problem is None and self._store([entry]):
                 self.seq += 1
                 return stamped
             if self._database is not None and not self._write_mark(self.seq + 1):
                 self._detach()
-                entry = _Entry(stamp(event, self._sensor, self.id, 1, time.time()), None, {})
+                entry = _Entry(stamp(event, self._sensor, self.id, 1, time.time()), None)
             self._waiting.append(entry)
             self.seq += 1
             return {**entry.event, "stored": False}
@@ -76,7 +81,7 @@ class Journal:
     def after(self, seq: int, limit: int) -> Page:
         """The next events that still exist. A jump in their numbers is what has expired or was never stored."""
         with self._lock:
-            events = self._read(seq, limit)
+            events = list(itertools.islice(self._read(seq), limit))
             waiting = ({**entry.event, "stored": False} for entry in self._waiting if entry.event["seq"] > seq)
             return Page(self.id, self.seq, [*events, *itertools.islice(waiting, limit - len(events))])
 
@@ -108,31 +113,38 @@ class Journal:
                 self._database = None
 
     def _open(self) -> None:
-        database = None
         try:
-            database = schema.open_for_writing(self._folder)
-            small = self._path.stat().st_size < CHECK_AT_START_BYTES
-            if small and database.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-                raise sqlite3.DatabaseError("it fails SQLite's check")
-            journal, seq = database.execute("SELECT id, last_seq FROM journal").fetchone()
-            owed = {key: unpack(body) for key, body in database.execute("SELECT id, body FROM unfinished")}
-        except sqlite3.Error as error:
-            if database is not None:
-                database.close()
+            self._attach(schema.open_for_writing(self._folder))
+            self.problem = None
+        except DAMAGE as error:
             self._fail(error)
-            return
-        mark = self._folder / MARK_FILE
-        marked = mark.read_text(errors="replace").split() if mark.exists() else []
-        if len(marked) == 2 and marked[0] == journal and marked[1].isdecimal():
-            seq = max(seq, int(marked[1]))
-        if self.seq == 0:  # later, what is in memory is the truth, and these wait for the next start
-            self.unfinished.entries = owed
-        self._database, self.id, self.seq, self.problem = database, journal, seq, None
+
+    def _open_read_only(self) -> None:
+        """On a full disk SQLite cannot make its side files. The id, the numbering and replay need not wait for them."""
+        with suppress(*DAMAGE):
+            if database := schema.open_frozen(self._folder):
+                self._attach(database)
+                self._read_only = True
+
+    def _attach(self, database: sqlite3.Connection) -> None:
+        try:
+            small = self._path.stat().st_size < CHECK_AT_START_BYTES
+            journal, seq, owed = _checked_state(database, thorough=small)
+        except BaseException:
+            database.close()
+            raise
+        mark = read_mark(self._folder, journal)
+        if self._stored_owed is None and self.seq == 0:  # later, what is stored waits for the next start
+            self._stored_owed = owed
+            self.unfinished.entries = dict(mark.owed if mark.seq > seq and mark.owed is not None else owed)
+        self._database, self.id, self.seq = database, journal, max(seq, mark.seq)
         self._waiting.clear()
-        self._write_mark(seq)  # takes its space while there is some
+        self._write_mark(self.seq, reserve=True)
 
     def _catch_up(self) -> None:
         """In batches, so that finding the disk still full costs little."""
+        if self._read_only and not self._reopen():
+            return
         while self._store(batch := list(itertools.islice(self._waiting, retention.BATCH))):
             for _ in batch:
                 self._waiting.popleft()
@@ -141,47 +153,61 @@ class Journal:
                 self.problem = None
                 return
 
+    def _reopen(self) -> bool:
+        assert self._database is not None
+        try:
+            database = schema.open_for_writing(self._folder)
+        except DAMAGE as error:
+            self._fail(error)
+            return False
+        self._database.close()
+        self._database, self._read_only = database, False
+        return True
+
     def _store(self, entries: list[_Entry]) -> bool:
         assert self._database is not None
         try:
             with self._database as database:
                 for entry in entries:
                     _insert(database, entry)
+                _store_owed(database, self._stored_owed or {}, self.unfinished.entries)
                 newest = entries[-1].event["seq"] if entries else self.seq
                 database.execute("UPDATE journal SET last_seq = ?", (newest,))
         except sqlite3.Error as error:
             self._fail(error)
             return False
+        self._stored_owed = dict(self.unfinished.entries)
         return True
 
-    def _read(self, seq: int, limit: int) -> list[Event]:
-        events: list[Event] = []
-        if self._database is not None:
-            try:
-                query = "SELECT body FROM events WHERE seq > ? ORDER BY seq LIMIT ?"
-                events.extend(unpack(body) for (body,) in self._database.execute(query, (seq, limit)))
-            except (sqlite3.Error, ValueError) as error:
-                self._fail(error)
-        return events
-
-    def _write_mark(self, seq: int) -> bool:
+    def _read(self, seq: int) -> Iterator[Event]:
+        if self._database is None:
+            return
         try:
-            with os.fdopen(os.open(self._folder / MARK_FILE, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as mark:
-                mark.write(f"{self.id} {seq}".ljust(MARK_BYTES).encode())
-                mark.flush()
-                os.fsync(mark)
-        except OSError:
-            return False
-        return True
+            for *columns, body in self._database.execute("SELECT * FROM events WHERE seq > ? ORDER BY seq", (seq,)):
+                try:
+                    event = unpack(body)
+                    # SQLite does not notice damage inside a value.
+                    if schema.columns(event) != columns or event["journal"] != self.id:
+                        raise ValueError(f"event {columns[0]} is garbled")
+                except (ValueError, TypeError, KeyError, AttributeError) as error:
+                    self._fail(error)
+                else:
+                    yield event
+        except DAMAGE as error:
+            self._fail(error)
+
+    def _write_mark(self, seq: int, reserve: bool = False) -> bool:
+        return write_mark(self._folder, self.id, seq, self.unfinished.entries, reserve)
 
     def _detach(self) -> None:
         assert self._database is not None
         self._database.close()
-        self._database, self.id, self.seq = None, new_id(), 0
+        self._database, self._read_only, self.id, self.seq = None, False, new_id(), 0
         self._waiting.clear()
 
     def _fail(self, error: Exception) -> None:
-        if isinstance(error, sqlite3.OperationalError):
+        # The plain code is for such things as a column that has gone missing.
+        if isinstance(error, sqlite3.OperationalError) and getattr(error, "sqlite_errorcode", 0) > sqlite3.SQLITE_ERROR:
             self._report(f"cannot write {self._path}: {error}; free some disk space, and check the folder's owner")
         else:
             self._damaged = True  # writing on could destroy what can still be recovered
@@ -193,14 +219,26 @@ class Journal:
         self.problem = problem
 
 
+def _checked_state(database: sqlite3.Connection, thorough: bool) -> tuple[str, int, dict[str, Event]]:
+    """The journal's id, its newest seq, and what is owed."""
+    if thorough and database.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        raise ValueError("it fails SQLite's check")
+    query = "SELECT id, max(last_seq, (SELECT ifnull(max(seq), 0) FROM events)) FROM journal"
+    journal, seq = database.execute(query).fetchone()
+    owed = {key: unpack(body) for key, body in database.execute("SELECT id, body FROM unfinished")}
+    if not (isinstance(journal, str) and isinstance(seq, int) and all(map(is_whole, owed.values()))):
+        raise ValueError("its records are garbled")
+    return journal, seq, owed
+
+
 def _insert(database: sqlite3.Connection, entry: _Entry) -> None:
-    event = entry.event
-    columns = [event.get(name) for name in ("seq", "type", "camera", "episode", "action", "at_utc")]
-    database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", (*columns, pack(event)))
+    schema.insert(database, entry.event)
     if entry.embedding is not None:
-        database.execute("INSERT INTO embeddings VALUES (?, ?, ?)", (event["seq"], *entry.embedding))
-    for key, owed in entry.changes.items():
-        if owed is None:
-            database.execute("DELETE FROM unfinished WHERE id = ?", (key,))
-        else:
-            database.execute("INSERT OR REPLACE INTO unfinished VALUES (?, ?)", (key, pack(owed)))
+        database.execute("INSERT INTO embeddings VALUES (?, ?, ?)", (entry.event["seq"], *entry.embedding))
+
+
+def _store_owed(database: sqlite3.Connection, before: dict[str, Event], now: dict[str, Event]) -> None:
+    """By their difference, which stays right even if the events between them were never stored."""
+    database.executemany("DELETE FROM unfinished WHERE id = ?", [(key,) for key in before.keys() - now.keys()])
+    changed = [(key, pack(owed)) for key, owed in now.items() if owed is not before.get(key)]
+    database.executemany("INSERT OR REPLACE INTO unfinished VALUES (?, ?)", changed)

@@ -4,6 +4,7 @@ import sqlite3
 from pathlib import Path
 
 from sensor.errors import InputError, SensorError
+from sensor.events import Event, pack
 
 FILE_NAME = "journal.sqlite3"
 
@@ -53,6 +54,23 @@ def open_for_reading(folder: Path) -> sqlite3.Connection:
     database = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, check_same_thread=False)
     _version(database, folder)
     return database
+
+
+def open_frozen(folder: Path) -> sqlite3.Connection | None:
+    """For reading, by the holder of the folder's claim. It writes no side file; None if events are still in one."""
+    path, log = folder / FILE_NAME, folder / f"{FILE_NAME}-wal"
+    if log.exists() and log.stat().st_size:
+        return None
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
+
+
+def columns(event: Event) -> list[object]:
+    """Of its row, up to the body."""
+    return [event.get(name) for name in ("seq", "type", "camera", "episode", "action", "at_utc")]
+
+
+def insert(database: sqlite3.Connection, event: Event) -> None:
+    database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", (*columns(event), pack(event)))
 
 
 def _version(database: sqlite3.Connection, folder: Path) -> int:

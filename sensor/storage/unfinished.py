@@ -2,31 +2,22 @@
 
 from sensor.events import Event, new_event
 
-Changes = dict[str, Event | None]  # by proposal or episode id; None once it is finished
-
 
 class Unfinished:
     def __init__(self) -> None:
         # For a proposal its latest event, and for an episode the `idle` that would end it now.
         self.entries: dict[str, Event] = {}
 
-    def note(self, event: Event) -> Changes:
-        changes: Changes = {}
+    def note(self, event: Event) -> None:
         if event["type"] in ("started", "updated", "closed"):
-            changes[event["id"]] = event
+            self.entries[event["id"]] = event
         elif event["type"] in ("labeled", "cancelled"):
-            changes[event["id"]] = None
+            self.entries.pop(event["id"], None)
         elif event["type"] == "idle":
-            changes[event["episode"]] = None
+            self.entries.pop(event["episode"], None)
         if event["type"] == "closed":
             start = self.entries.get(event["episode"], event)["start"]
-            changes[event["episode"]] = _like(event, "idle", start=start, end=event["end"])
-        for key, entry in changes.items():
-            if entry is None:
-                self.entries.pop(key, None)
-            else:
-                self.entries[key] = entry
-        return changes
+            self.entries[event["episode"]] = _like(event, "idle", start=start, end=event["end"])
 
     def is_open(self, proposal: str) -> bool:
         return proposal in self.entries and self.entries[proposal]["type"] != "closed"
@@ -46,6 +37,12 @@ class Unfinished:
 
     def _of_type(self, *kinds: str) -> list[Event]:
         return [event for event in self.entries.values() if event["type"] in kinds]
+
+
+def is_whole(entry: object) -> bool:
+    """Whether an entry that was read back holds all that ending it takes."""
+    needed = {"type", "camera", "source", "at", "episode", "start", "end"}
+    return isinstance(entry, dict) and needed <= entry.keys() and (entry["type"] == "idle" or "id" in entry)
 
 
 def _like(event: Event, kind: str, **fields: object) -> Event:

@@ -2,6 +2,7 @@ import os
 import sqlite3
 import time
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
@@ -77,6 +78,39 @@ def test_unstored_numbers_are_not_reused_after_a_restart(tmp_path):
         assert journal.append(event())["seq"] == lost["seq"] + 1 and numbers(journal) == [1, 3]
 
 
+def test_a_start_on_a_full_disk_keeps_the_journal_and_stores_later(tmp_path, monkeypatch):
+    with opened(tmp_path) as journal:
+        first = journal.append(event())
+    full = sqlite3.OperationalError("disk I/O error")
+    full.sqlite_errorcode = sqlite3.SQLITE_IOERR_SHMSIZE
+    monkeypatch.setattr(schema, "open_for_writing", Mock(side_effect=full))
+    with opened(tmp_path) as journal:
+        second = journal.append(event())
+        journal.maintain()
+        assert journal.after(0, 9).events == [first, second]
+        assert (second["journal"], second["stored"]) == (first["journal"], False)
+        monkeypatch.undo()
+        journal.maintain()
+        assert journal.problem is None
+    with opened(tmp_path) as journal:
+        assert numbers(journal) == [1, 2]
+
+
+@pytest.mark.parametrize("room_returns", [False, True])
+def test_what_is_owed_stays_right_when_events_were_never_stored(room_returns, tmp_path, monkeypatch):
+    monkeypatch.setattr("sensor.storage.journal.MAX_WAITING", 1)
+    with opened(tmp_path) as journal:
+        journal.append(event("started", id="a", episode="e", start=1, end=None))
+        journal._database.execute("PRAGMA query_only = ON")
+        for kind, name in [("cancelled", "a"), ("started", "b"), ("status", None)]:
+            journal.append(event(kind, id=name, episode="e", start=1, end=None))
+        journal._database.execute(f"PRAGMA query_only = {not room_returns}")
+    for _ in range(2):
+        with opened(tmp_path) as journal:
+            assert [closed["id"] for closed in journal.unfinished.interrupted_proposals()] == ["b"]
+            journal.append(event())
+
+
 def test_if_nothing_can_be_written_numbers_go_on_under_another_id(tmp_path, monkeypatch):
     def refuse(_):
         raise OSError
@@ -103,6 +137,19 @@ def test_damage_inside_the_file_is_found_and_nothing_is_written(tmp_path):
         journal.maintain()
         assert "damaged" in journal.problem and live["stored"] is False and live["journal"] != known
     assert path.read_bytes() == damaged
+
+
+@pytest.mark.parametrize("body", [b"\xc1", b"\x07", b"\x80", 7])
+def test_damage_that_sqlite_cannot_see_is_found_too(body, tmp_path):
+    with opened(tmp_path) as journal:
+        for name in "abc":
+            journal.append(event("started", id=name, episode="e", start=1, end=None))
+        with journal._database as database:
+            database.execute("UPDATE events SET body = ? WHERE seq = 2", (body,))
+            database.execute("UPDATE unfinished SET body = ?", (body,))
+        assert numbers(journal) == [1, 3] and "damaged" in journal.problem
+    with opened(tmp_path) as journal:
+        assert "damaged" in journal.problem and journal.append(event())["stored"] is False
 
 
 def test_retention_by_size_and_age_keeps_the_newest_and_the_numbering(tmp_path, monkeypatch):
