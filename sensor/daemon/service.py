@@ -41,7 +41,8 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
         stack.enter_context(claim(settings.data_folder()))
         edited.claimed(settings.data_folder())
         token = required_token(settings, listener.getsockname()[0]) if listener else None
-        journal = stack.enter_context(closing(Journal(settings.data_folder(), settings.name, settings.journal)))
+        journal = Journal(settings.data_folder(), settings.name, settings.journal, live=True)
+        stack.callback(journal.close)
         stack.enter_context(wire.serving_replay(journal))
         stack.enter_context(echoing(journal, show))
         pull_models(settings)

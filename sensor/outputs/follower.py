@@ -49,7 +49,7 @@ class Destination:
 
 
 class Follower:
-    """Delivers each event at least once, in order. A new bookmark begins at the present."""
+    """Delivers each live event at least once, in order. A new bookmark begins at the present."""
 
     def __init__(
         self, name: str, journal: Journal, destination: Destination, bookmark: Bookmark, path: Path | None = None
@@ -115,7 +115,7 @@ class Follower:
             self._locate(page)
             return True
         for event in page.events:
-            sent = self._destination.deliver(event)
+            sent = not event.get("analyzed") and self._destination.deliver(event)
             if missed := event["seq"] - self.status.seq - 1:
                 log.warning("%s: %d events left the journal before they could be delivered", self._name, missed)
             self._bookmark.positions[page.journal] = self.status.seq = event["seq"]

@@ -45,7 +45,9 @@ class _Entry:
 class Journal:
     """Any thread may call `after`. One thread calls the rest, holding the folder's claim."""
 
-    def __init__(self, folder: Path, sensor: str, limits: JournalSettings) -> None:
+    def __init__(self, folder: Path, sensor: str, limits: JournalSettings, live: bool = False) -> None:
+        """Only the daemon's events are `live`. Others are marked `analyzed`, so that they never raise an alert."""
+        self._origin = {} if live else {"analyzed": True}
         self._folder = folder
         self._path = folder / schema.FILE_NAME
         self._sensor = sensor
@@ -64,6 +66,7 @@ class Journal:
 
     def append(self, event: Event, embedding: Embedding | None = None) -> Event:
         """Returns the event as it is to be published."""
+        event = event | self._origin
         with self._lock:
             stamped = stamp(event, self._sensor, self.id, self.seq + 1, time.time())
             entry = _Entry(stamped, embedding)

@@ -23,7 +23,7 @@ class Host:
         self.folder.mkdir(exist_ok=True)
         self.cameras = {"door": CameraStatus("door", "online")}
         self.configure(text, cameras)
-        self.journal = Journal(self.folder, "box", self.settings.journal)
+        self.journal = Journal(self.folder, "box", self.settings.journal, live=True)
 
     def __enter__(self):
         self.start()

@@ -19,9 +19,9 @@ class Collector(Destination):
         return True
 
 
-def open_journal(folder):
+def open_journal(folder, live=True):
     folder.mkdir(exist_ok=True)
-    return closing(Journal(folder, "box", JournalSettings()))
+    return closing(Journal(folder, "box", JournalSettings(), live))
 
 
 @pytest.fixture
@@ -63,6 +63,19 @@ def test_a_replaced_journal_is_read_from_when_the_output_began(journal, tmp_path
         with collecting(other, tmp_path / "mark") as (got, _):
             pass
     assert got == fresh
+
+
+def test_what_analyze_stored_meanwhile_is_no_alert(tmp_path):
+    with open_journal(tmp_path / "data") as journal:
+        with collecting(journal, tmp_path / "mark"):
+            pass
+        backlog = append(journal)
+    with open_journal(tmp_path / "data", live=False) as journal:
+        journal.append(new_event("started", "door", "door.mp4", 0.0, id="a", episode="e", start=0, end=None))
+    with open_journal(tmp_path / "data") as journal, collecting(journal, tmp_path / "mark") as (got, _):
+        (ending,) = map(journal.append, journal.unfinished.interrupted_proposals())  # as after a killed analyze
+        fresh = append(journal)
+    assert got == backlog + fresh and ending["analyzed"]
 
 
 def test_events_flow_once_each_while_the_journal_cannot_store(journal, tmp_path):

@@ -29,7 +29,7 @@ class Wire:
         self.folder.mkdir(exist_ok=True)
         self._stack, done = ExitStack(), threading.Event()
         output = self._stack.enter_context(closing(ZeroMqOutput(self.endpoint, self._access)))
-        self.journal = self._stack.enter_context(closing(Journal(self.folder, "box", JournalSettings())))
+        self.journal = self._stack.enter_context(closing(Journal(self.folder, "box", JournalSettings(), live=True)))
         self.journal._database.execute("PRAGMA synchronous = OFF")
         self._stack.enter_context(output.serving_replay(self.journal))
         self._publisher = Publisher("box", self.journal, output)
