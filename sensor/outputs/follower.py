@@ -58,7 +58,7 @@ class Follower:
         self._journal = journal
         self._destination = destination
         self._bookmark = bookmark
-        self._path = path
+        self._path, self._saving = path, threading.Lock()
         self._wake, self._stopping = threading.Event(), False
         self._saved_at = self._logged_at = -math.inf
         self._unsaved, self._save_problem = True, ""
@@ -81,7 +81,8 @@ class Follower:
 
     def abandon(self) -> None:
         """Stops, and saves no more."""
-        self._path = None
+        with self._saving:  # or a save under way would bring back a file that the caller removes
+            self._path = None
         self.stop()
 
     def join(self, deadline: float) -> None:
@@ -142,8 +143,9 @@ class Follower:
     def _save(self) -> None:
         self._saved_at = time.monotonic()
         try:
-            if path := self._path:
-                self._bookmark.save(path)
+            with self._saving:
+                if self._path:
+                    self._bookmark.save(self._path)
         except OSError as error:
             self._save_problem = f"cannot save its position ({error.strerror}), so a restart would repeat events"
         else:

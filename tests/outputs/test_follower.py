@@ -1,3 +1,6 @@
+import os
+import threading
+import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -108,6 +111,17 @@ def test_a_bookmark_that_cannot_be_saved_is_a_problem_but_no_obstacle(journal, t
     with collecting(journal, tmp_path / "mark") as (got, status):
         sent = append(journal)
     assert got == sent and "cannot save its position" in status.problem
+
+
+def test_a_position_that_is_being_saved_does_not_come_back_once_abandoned(journal, tmp_path, monkeypatch):
+    follower, saving = Follower("test", journal, Collector(), Bookmark(), tmp_path / "mark"), threading.Event()
+    monkeypatch.setattr(os, "fsync", lambda _: (saving.set(), time.sleep(0.2)))
+    append(journal)
+    assert saving.wait(30)
+    follower.abandon()
+    (tmp_path / "mark").unlink()
+    finish([follower])
+    assert not (tmp_path / "mark").exists()
 
 
 def test_an_unforeseen_error_is_tried_again_and_not_quoted(journal, tmp_path, caplog):
