@@ -15,6 +15,7 @@ from typing import NoReturn
 from sensor import logs
 from sensor.daemon.allocator import keep_memory_flat
 from sensor.daemon.channel import Channel
+from sensor.daemon.log_guard import guard_the_log
 from sensor.daemon.messages import Failed, Pulse, Stop
 from sensor.errors import SensorError
 
@@ -79,6 +80,7 @@ def run_child(work: Callable[[Parent], None]) -> NoReturn:
     keep_memory_flat()
     descriptor, log_format = sys.argv[1:3]
     logs.configure(log_format)
+    guard_the_log()
     channel = Channel(int(descriptor))
     status = 1
     try:

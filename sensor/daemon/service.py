@@ -8,6 +8,7 @@ from sensor.config.settings import Settings
 from sensor.daemon.allocator import keep_memory_flat
 from sensor.daemon.cameras import check_sources
 from sensor.daemon.daemon import Daemon
+from sensor.daemon.log_guard import guard_the_log
 from sensor.events import Event
 from sensor.outputs.echo import echoing
 from sensor.outputs.registry import OUTPUTS
@@ -22,7 +23,12 @@ from sensor.web.token import required_token
 
 
 def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
-    edited = EditedSettings(load)
+    def load_and_guard() -> Settings:
+        settings = load()  # also sets the log up anew
+        guard_the_log()
+        return settings
+
+    edited = EditedSettings(load_and_guard)
 
     def read_settings() -> Settings:
         settings = edited.read()
