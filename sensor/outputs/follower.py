@@ -49,7 +49,7 @@ class Destination:
 
 
 class Follower:
-    """Delivers each event at least once, in order. A new bookmark begins at the present."""
+    """Delivers each live event at least once, in order. A new bookmark begins at the present."""
 
     def __init__(
         self, name: str, journal: Journal, destination: Destination, bookmark: Bookmark, path: Path | None = None
@@ -58,7 +58,7 @@ class Follower:
         self._journal = journal
         self._destination = destination
         self._bookmark = bookmark
-        self._path = path
+        self._path, self._saving = path, threading.Lock()
         self._wake, self._stopping = threading.Event(), False
         self._saved_at = self._logged_at = -math.inf
         self._unsaved, self._save_problem = True, ""
@@ -81,7 +81,8 @@ class Follower:
 
     def abandon(self) -> None:
         """Stops, and saves no more."""
-        self._path = None
+        with self._saving:  # or a save under way would bring back a file that the caller removes
+            self._path = None
         self.stop()
 
     def join(self, deadline: float) -> None:
@@ -115,7 +116,7 @@ class Follower:
             self._locate(page)
             return True
         for event in page.events:
-            sent = self._destination.deliver(event)
+            sent = not event.get("analyzed") and self._destination.deliver(event)
             if missed := event["seq"] - self.status.seq - 1:
                 log.warning("%s: %d events left the journal before they could be delivered", self._name, missed)
             self._bookmark.positions[page.journal] = self.status.seq = event["seq"]
@@ -142,8 +143,9 @@ class Follower:
     def _save(self) -> None:
         self._saved_at = time.monotonic()
         try:
-            if path := self._path:
-                self._bookmark.save(path)
+            with self._saving:
+                if self._path:
+                    self._bookmark.save(self._path)
         except OSError as error:
             self._save_problem = f"cannot save its position ({error.strerror}), so a restart would repeat events"
         else:

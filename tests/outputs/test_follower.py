@@ -1,3 +1,6 @@
+import os
+import threading
+import time
 from contextlib import closing, contextmanager
 
 import pytest
@@ -19,9 +22,9 @@ class Collector(Destination):
         return True
 
 
-def open_journal(folder):
+def open_journal(folder, live=True):
     folder.mkdir(exist_ok=True)
-    return closing(Journal(folder, "box", JournalSettings()))
+    return closing(Journal(folder, "box", JournalSettings(), live))
 
 
 @pytest.fixture
@@ -65,6 +68,19 @@ def test_a_replaced_journal_is_read_from_when_the_output_began(journal, tmp_path
     assert got == fresh
 
 
+def test_what_analyze_stored_meanwhile_is_no_alert(tmp_path):
+    with open_journal(tmp_path / "data") as journal:
+        with collecting(journal, tmp_path / "mark"):
+            pass
+        backlog = append(journal)
+    with open_journal(tmp_path / "data", live=False) as journal:
+        journal.append(new_event("started", "door", "door.mp4", 0.0, id="a", episode="e", start=0, end=None))
+    with open_journal(tmp_path / "data") as journal, collecting(journal, tmp_path / "mark") as (got, _):
+        (ending,) = map(journal.append, journal.unfinished.interrupted_proposals())  # as after a killed analyze
+        fresh = append(journal)
+    assert got == backlog + fresh and ending["analyzed"]
+
+
 def test_events_flow_once_each_while_the_journal_cannot_store(journal, tmp_path):
     with collecting(journal, tmp_path / "mark") as (got, _):
         sent = append(journal)
@@ -95,6 +111,17 @@ def test_a_bookmark_that_cannot_be_saved_is_a_problem_but_no_obstacle(journal, t
     with collecting(journal, tmp_path / "mark") as (got, status):
         sent = append(journal)
     assert got == sent and "cannot save its position" in status.problem
+
+
+def test_a_position_that_is_being_saved_does_not_come_back_once_abandoned(journal, tmp_path, monkeypatch):
+    follower, saving = Follower("test", journal, Collector(), Bookmark(), tmp_path / "mark"), threading.Event()
+    monkeypatch.setattr(os, "fsync", lambda _: (saving.set(), time.sleep(0.2)))
+    append(journal)
+    assert saving.wait(30)
+    follower.abandon()
+    (tmp_path / "mark").unlink()
+    finish([follower])
+    assert not (tmp_path / "mark").exists()
 
 
 def test_an_unforeseen_error_is_tried_again_and_not_quoted(journal, tmp_path, caplog):
