@@ -34,7 +34,7 @@ class Namer:
         self._labeler = open_labeler(settings)
         self.provider = self._labeler.provider
         self._scenes = Scenes(settings.data_dir)
-        self._said: dict[str, tuple[str, str | None]] = {}  # by camera: the open proposal, and its provisional name
+        self._said: dict[str, tuple[str, str | None, list[str]]] = {}  # by camera: the last id, action and zones
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -60,9 +60,10 @@ class Namer:
                 self._scenes.changed(camera)
             embedding = Embedding(space.name, naming.record) if naming.record else None
             return Named({**event, "type": "labeled", **fields}, embedding)
-        if self._said.get(camera) == (event["id"], fields["action"]):
+        news = event["id"], fields["action"], event["zones"]
+        if self._said.get(camera) == news:
             return None
-        self._said[camera] = event["id"], fields["action"]
+        self._said[camera] = news
         return Named({**event, **fields})
 
     def close(self) -> None:

@@ -29,6 +29,15 @@ class Outcome:
         self.feature = other.feature
 
 
+@dataclass
+class _Update:
+    """The open proposal's next `updated`."""
+
+    proposal: str
+    due: float
+    zones: set[str]
+
+
 class Pipeline:
     def __init__(self, camera: str, source: str, proposer: Proposer) -> None:
         self._proposer = proposer
@@ -36,7 +45,7 @@ class Pipeline:
         self._evidence = EvidenceKeeper()
         self._previous: Step | None = None
         self._now = 0.0
-        self._next_update: tuple[str, float] | None = None  # of which proposal, and when
+        self._update: _Update | None = None
 
     def push(self, step: Step, backbone: Backbone) -> Outcome:
         return push_together([(self, step)], backbone)[0]
@@ -63,19 +72,22 @@ class Pipeline:
         vector = features.vector if features else None
         outcome = self._publish(self._proposer.push(step.start, step.end, vector))
         outcome.feature = vector
-        outcome.jobs += self._provisional_jobs()
+        outcome.jobs += self._provisional_jobs(activity.zones)
         return outcome
 
-    def _provisional_jobs(self) -> list[LabelJob]:
-        """An open proposal is named early, and then at growing intervals."""
+    def _provisional_jobs(self, zones: frozenset[str]) -> list[LabelJob]:
+        """An open proposal is named early, then at growing intervals, and as soon as it enters another zone."""
         if (started := self._lifecycle.open) is None:
             return []
-        if self._next_update is None or self._next_update[0] != started["id"]:
-            self._next_update = started["id"], started["start"] + FIRST_UPDATE_SECONDS
-        if self._now < self._next_update[1]:
+        if self._update is None or self._update.proposal != started["id"]:
+            self._update = _Update(started["id"], started["start"] + FIRST_UPDATE_SECONDS, set(started["zones"]))
+        update, age = self._update, self._now - started["start"]
+        entered = age >= FIRST_UPDATE_SECONDS and not zones <= update.zones
+        update.zones |= zones
+        if self._now < update.due and not entered:
             return []
-        self._next_update = started["id"], self._now + min(2 * (self._now - started["start"]), MAX_UPDATE_GAP)
-        event = {**started, "type": "updated", "at": round(self._now, 3)}
+        update.due = self._now + min(2 * age, MAX_UPDATE_GAP)
+        event = {**started, "type": "updated", "at": round(self._now, 3), "zones": sorted(update.zones)}
         return [LabelJob(event, self._evidence.latest(started["start"], self._now))]
 
     def _publish(self, decisions: list[Decision]) -> Outcome:

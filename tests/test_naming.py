@@ -118,6 +118,17 @@ def test_a_long_proposal_is_named_early_and_again_only_when_its_name_changes(tow
     assert tower.asked - before <= len(jobs)  # the final name needs at most one picture of its own
 
 
+def test_entering_a_zone_is_told_at_once(tower, car, monkeypatch):
+    def look(_, time, picture):
+        return Activity(zones=frozenset(["fence"] if 3 < time < 4 else []))
+
+    monkeypatch.setattr(OneProposal, "look", look)
+    namer = Namer(watching(TALKING))
+    updates = [named.event for job in jobs_of(car * 2)[:-1] if (named := namer.name(job))]
+    assert [(update["action"], update["zones"]) for update in updates] == [(TALKING, []), (TALKING, ["fence"])]
+    assert updates[1]["at"] < 3 + 2 * STEP
+
+
 def test_a_hurried_name_looks_once(tower, car):
     before = tower.asked
     assert Namer(watching(TALKING)).name(jobs_of(car)[-1], hurry=True).event["action"] == TALKING

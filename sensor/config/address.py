@@ -20,7 +20,8 @@ _HOST_FIRST = re.compile(r"(?:[\w.-]+|\[[^\]]+\])(?::\d+)?(?:[/?].*)?")
 _ALMOST_URL = re.compile(r"(rtsps?|https?)(\b.*@|:|//)|[^/:]+:.*@|\d+(\.\d+){3}(:\d+)?(/|$)|$", re.IGNORECASE)
 # Some cameras take the login in the query or the path.
 _SECRET_PARAMETER = re.compile(
-    r"((?:user|username|usr|pass|passwd|password|pwd|pas|token|key|secret|auth|sig|signature)=)[^&;]*", re.IGNORECASE
+    r"((?:(?:user|usr|login|account|pas|pw|token|key|secret|auth|sig|cred|session)[\w-]*|\b(?:u|p|pin|code))=)[^&;]*",
+    re.IGNORECASE,
 )
 
 

@@ -25,6 +25,8 @@ OTHER_COLUMN = re.compile(r"(threshold|also|wording|synonym).*", re.IGNORECASE)
 def _tidy_text(text: str) -> str:
     visible = "".join(letter for letter in text if letter not in "\ufeff\u200b")
     tidy = " ".join(unicodedata.normalize("NFC", visible).split())
+    if any(unicodedata.category(letter) == "Cs" for letter in tidy):  # bytes of an argument that were not decoded
+        raise ValueError("a phrase is not UTF-8 text; set the terminal to UTF-8")
     if not any(map(str.isalnum, tidy)):
         raise ValueError(f"'{tidy[:40]}' is not a phrase; write it in words")
     if len(tidy) > MAX_PHRASE_LENGTH:

@@ -73,7 +73,7 @@ class AdaptiveProposer:
         needed = sight.moving or (sight.present and (was_moving or stale))
         if needed:
             self._feature_at = time
-        return Activity(needed, sight.box, sight.present)
+        return Activity(needed, sight.box, sight.present, sight.zones)
 
     def push(self, start: float, end: float, feature: Vector | None) -> list[Decision]:
         decisions = self._keep_short(end)

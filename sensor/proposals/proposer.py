@@ -41,6 +41,7 @@ class Activity:
     needs_feature: bool = True  # if not, the backbone is spared
     box: Box | None = None  # around what differs from the empty scene, where that is known
     present: bool = True  # if not, the scene is empty, and its motion is not worth measuring
+    zones: frozenset[str] = frozenset()  # that are touched now
 
 
 class Proposer(Protocol):

@@ -21,12 +21,16 @@ def test_a_separate_password_is_taken_literally():
 
 
 @pytest.mark.parametrize(
-    "url", ["http://cam/video.cgi?user=admin&pwd=hunter2&x=1", "rtsp://cam/user=admin&password=hunter2&channel=1"]
+    "url",
+    [
+        "rtsp://cam/user=admin&password=hunter2&channel=1",
+        *(f"http://cam/video.cgi?user=admin&{name}=hunter2&channel=1" for name in ("pwd", "pw", "p", "PassCode")),
+    ],
 )
 def test_logins_in_the_path_or_query_are_hidden(url):
     address = Address.parse(url)
     assert "hunter2" not in address.shown + address.default_name
-    assert address.urls() == [url]
+    assert address.urls() == [url] and address.shown.endswith("&channel=1")
 
 
 @pytest.mark.parametrize(

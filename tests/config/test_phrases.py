@@ -70,3 +70,8 @@ def test_a_phrase_survives_being_written_as_text(name, also, threshold):
 def test_a_line_break_separates_phrases_as_a_comma_does():
     settings = load_settings(flags={"actions": "walking\r\nfalling down,\nwaving\n"}, environment={})
     assert [phrase.name for phrase in settings.actions] == ["walking", "falling down", "waving"]
+
+
+def test_an_argument_that_is_not_utf8_is_refused():
+    with pytest.raises(InputError, match="not UTF-8"):
+        load_settings(flags={"actions": b"caf\xe9".decode(errors="surrogateescape")})

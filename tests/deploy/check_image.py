@@ -27,11 +27,14 @@ class Container:
         name = output("buildah", "from", IMAGE)
         self.root = Path(output("buildah", "mount", name))
         self._run = ["buildah", "run", "-v", f"{data}:/data", "-v", f"{footage}:/street.mp4:ro", "--cap-drop", "all"]
-        self._run += ["--mount", "type=tmpfs,destination=/dev/shm,tmpfs-size=64m", name, "--"]
-        for mount_point in ("street.mp4", "run/.containerenv", "etc/hosts", "etc/hostname", "etc/resolv.conf"):
+        (shared_memory := data.with_name("shm")).mkdir()
+        output("mount", "-t", "tmpfs", "-o", "size=64m", "shm", shared_memory)
+        self._run += ["-v", f"{shared_memory}:/dev/shm", name, "--"]
+        for mount_point in ("street.mp4", "etc/hosts", "etc/hostname", "etc/resolv.conf"):
             (self.root / mount_point).touch()
         output("mount", "--bind", self.root, self.root)
         output("mount", "-o", "remount,bind,ro", self.root)
+        output("mount", "-t", "tmpfs", "-o", "mode=755", "run", self.root / "run")  # buildah keeps its marker there
 
     def command(self, *arguments):
         return [*self._run, *arguments]
@@ -58,6 +61,7 @@ def test_events_reach_a_subscriber_outside(data, bikes):
     print("\nunpacked size: {}, of which models: {}".format(*sizes))
     assert output(*container.command("id", "-u")) == str(USER)
     assert subprocess.run(container.command("touch", "/tmp/file"), capture_output=True).returncode != 0
+    assert output(*container.command("df", "-BM", "--output=size", "/dev/shm")).endswith(" 64M")
     assert not container.is_healthy()
 
     keys = output(*container.sensor("keygen", "--dir", "/data/keys", "--json"))
