@@ -19,7 +19,7 @@ WORKDIR /data
 VOLUME /data
 EXPOSE 8556 5556 5557
 HEALTHCHECK --interval=30s --timeout=10s --start-period=10m CMD ["healthcheck"]
-ENTRYPOINT ["tini", "--", "entrypoint"]
+ENTRYPOINT ["tini", "-s", "--", "entrypoint"]
 CMD ["run"]
 
 FROM runtime AS build

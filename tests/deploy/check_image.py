@@ -27,9 +27,7 @@ class Container:
         name = output("buildah", "from", IMAGE)
         self.root = Path(output("buildah", "mount", name))
         self._run = ["buildah", "run", "-v", f"{data}:/data", "-v", f"{footage}:/street.mp4:ro", "--cap-drop", "all"]
-        (shared_memory := data.with_name("shm")).mkdir()
-        output("mount", "-t", "tmpfs", "-o", "size=64m", "shm", shared_memory)
-        self._run += ["-v", f"{shared_memory}:/dev/shm", name, "--"]
+        self._run += [name, "--"]
         for mount_point in ("street.mp4", "etc/hosts", "etc/hostname", "etc/resolv.conf"):
             (self.root / mount_point).touch()
         output("mount", "--bind", self.root, self.root)

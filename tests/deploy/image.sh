@@ -27,5 +27,6 @@ done | install -m 600 /dev/stdin "$work/env"
 buildah build --target cpu --tag localhost/action-sensor --build-arg BASE=localhost/base --build-arg BAKE_MODELS=true \
   --secret "id=env,src=$work/env" --secret "id=ca,src=${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt}" .
 
-# With a network of its own that has only loopback, it is a box with no internet.
-unshare --net --mount sh -c 'ip link set lo up && exec "$0" -s tests/deploy/check_image.py' "$pytest"
+# With a network of its own that has only loopback, it is a box with no internet. A chroot shares /dev.
+unshare --net --mount sh -c 'ip link set lo up && mount -t tmpfs -o size=64m shm /dev/shm &&
+  exec "$0" -s tests/deploy/check_image.py' "$pytest"
