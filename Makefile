@@ -8,8 +8,9 @@ install: .venv/.demo
 demo: .venv/.demo
 	$(BIN)/action-sensor demo
 
+# Many tests wait on live streams, so two run at a time.
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

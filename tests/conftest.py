@@ -1,3 +1,4 @@
+import fcntl
 import os
 from pathlib import Path
 
@@ -5,10 +6,10 @@ import pytest
 from hypothesis import settings
 
 from sensor.config.loading import load_settings
-from sensor.cores import ONE_THREAD_EACH
+from sensor.cores import ONE_THREAD_EACH, usable_cores
 from sensor.inference.store import ModelStore
-from sensor.preparation import pull_models
 from sensor.samples import sample_video
+from tests.support.command import json_output
 from tests.support.rtsp import RtspServer, encode_like_a_camera
 from tests.support.video import read_pictures, write_video
 
@@ -40,9 +41,10 @@ def data():
 @pytest.fixture(scope="session")
 def store():
     """The user's own model folder, with the default models pulled."""
-    defaults = load_settings()
-    pull_models(defaults)
-    return ModelStore(defaults.models_dir)
+    with Path(__file__).open() as lock:  # test processes take turns, so that the work is done once
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        json_output("models", "pull", env={"ACTION_SENSOR_THREADS": str(min(usable_cores(), 8))})
+    return ModelStore(load_settings().models_dir)
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,10 @@ def has_dot_products() -> bool:
         return platform.system() == "Darwin" and platform.machine() == "arm64"
 
 
+def is_x86() -> bool:
+    return platform.machine().lower() in ("x86_64", "amd64")
+
+
 def saturates() -> bool:
     """Without dot products, x86 adds pairs of products in 16 bits, which two full bytes overflow."""
-    return platform.machine().lower() in ("x86_64", "amd64") and not has_dot_products()
+    return is_x86() and not has_dot_products()

@@ -12,6 +12,7 @@ from sensor.inference.variants import derive, variant_for
 log = logging.getLogger(__name__)
 
 BEST_FIRST = ("cuda", "openvino", "cpu")
+SIZE = 224
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,18 @@ class Runtime:
     precision: str = "auto"
     cache: Path | None = None  # for compiled models
 
-    def open(self, graph: Path, size: int = 224) -> Session:
+    def open(self, graph: Path, size: int = SIZE) -> Session:
         """`size` is the side of the pictures, for a graph that takes any."""
-        *preferred, last = BEST_FIRST if self.device == "auto" else (self.device,)
+        return self._open_first(BEST_FIRST if self.device == "auto" else (self.device,), graph, size)
+
+    def open_transformer(self, graph: Path) -> Session:
+        """Without VNNI, OpenVINO's integer dense layers take twice as long as the plain provider's."""
+        if self.device == "auto" and variant_for("cpu", self.precision) == "int7":
+            return self._open_first(("cuda", "cpu"), graph, SIZE)
+        return self.open(graph)
+
+    def _open_first(self, devices: tuple[str, ...], graph: Path, size: int) -> Session:
+        *preferred, last = devices
         for device in preferred:
             try:
                 return self._open_on(device, graph, size)

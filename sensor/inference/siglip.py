@@ -26,7 +26,7 @@ NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 class ImageTower:
     def __init__(self, store: ModelStore, runtime: Runtime) -> None:
         self._card = load_card("siglip")
-        self._session = runtime.open(store.graph(self._card, "siglip-image"))
+        self._session = runtime.open_transformer(store.graph(self._card, "siglip-image"))
         self.provider = self._session.provider
 
     def embed(self, pictures: Sequence[Picture]) -> Vector:

@@ -13,9 +13,9 @@ from sensor.inference.calibration import calibration_path, read_calibration
 log = logging.getLogger(__name__)
 
 # Raise this when inference/rewriting changes, so that variants in users' folders are derived again.
-VARIANT_VERSION = 1
+VARIANT_VERSION = 2
 
-Variant = Literal["int8", "int7", "fp16"]  # int7 is int8 with weights of seven bits, which cannot saturate
+Variant = Literal["int8", "int7", "fp16"]  # int7 is int8 with weights of about seven bits, which cannot saturate
 
 
 def variant_for(device: str, precision: str) -> Variant | None:
@@ -23,9 +23,11 @@ def variant_for(device: str, precision: str) -> Variant | None:
         return None
     if device == "cuda":
         return "fp16"
-    if precision == "int8":
-        return "int7" if processor.saturates() else "int8"
-    return "int8" if precision == "auto" and processor.has_dot_products() else None
+    if precision == "bf16":
+        return None
+    if processor.saturates():
+        return "int7"
+    return "int8" if precision == "int8" or processor.has_dot_products() else None
 
 
 def derive(graph: Path, variant: Variant) -> Path | None:
@@ -56,10 +58,10 @@ def derive(graph: Path, variant: Variant) -> Path | None:
 
 
 def derive_ahead(graph: Path, device: str, precision: str) -> None:
-    """For a folder that will be read-only, perhaps on a newer processor than this one."""
+    """For a folder that will be read-only, perhaps on another processor than this one."""
     variants = {variant_for(device, precision)}
     if precision in ("auto", "int8") and device != "cuda":
-        variants.add("int8")
+        variants |= {"int8", "int7"} if processor.is_x86() else {"int8"}
     for variant in filter(None, variants):
         derive(graph, variant)
 
@@ -77,5 +79,5 @@ def _rewritten(graph: Path, variant: Variant) -> bytes:
     if variant == "fp16":
         return bytes(half.halved(model).SerializeToString())
     family = transformer if transformer.is_one(model) else convnet
-    largest_weight = 63 if variant == "int7" else 127
-    return bytes(family.quantised(model, read_calibration(calibration_path(graph)), largest_weight).SerializeToString())
+    calibration = read_calibration(calibration_path(graph))
+    return bytes(family.quantised(model, calibration, saturating=variant == "int7").SerializeToString())

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import onnx
@@ -10,11 +11,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from sensor.errors import SensorError
-from sensor.inference import processor, variants
+from sensor.inference import processor, runtime, variants
 from sensor.inference.calibration import Channels, calibration_path, format_calibration, read_calibration
 from sensor.inference.cards import load_card
 from sensor.inference.rewriting import convnet, transformer
 from sensor.inference.runtime import Runtime
+from sensor.inference.session import DeviceUnavailable
 from sensor.inference.variants import derive, variant_for
 from tests.support.command import json_output
 
@@ -42,7 +44,7 @@ def graph(store, tmp_path):
 
 @pytest.mark.parametrize(
     ("machine", "dot_products", "auto", "asked"),
-    [("x86_64", True, "int8", "int8"), ("x86_64", False, None, "int7"), ("aarch64", False, None, "int8")],
+    [("x86_64", True, "int8", "int8"), ("x86_64", False, "int7", "int7"), ("aarch64", False, None, "int8")],
 )
 def test_the_variant_suits_the_processor(machine, dot_products, auto, asked, monkeypatch):
     monkeypatch.setattr(processor, "has_dot_products", lambda: dot_products)
@@ -85,6 +87,18 @@ def test_seven_bit_weights_survive_plain_avx2(graph):
     pytest.importorskip("sensor.inference.openvino_session")
     env = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert float(subprocess.check_output([sys.executable, "-c", RUN_IN_INT8, graph], env=env)) > 0.99
+
+
+@given(arrays(np.float32, (8, 3), elements=st.floats(-9, 9, width=32)))
+def test_neighbouring_weights_cannot_overflow_16_bits(weight):
+    integers = np.rint(weight / transformer._weight_steps(weight, saturating=True))
+    assert np.abs(integers).max() <= 127 and 255 * np.abs(integers[::2] + integers[1::2]).max() < 2**15
+
+
+def test_without_vnni_a_transformer_takes_the_plain_provider(graph, monkeypatch):
+    monkeypatch.setattr(processor, "saturates", lambda: True)
+    monkeypatch.setattr(runtime, "_require_driver", Mock(side_effect=DeviceUnavailable("no GPU")))
+    assert Runtime().open_transformer(graph).provider == "cpu (int7)"
 
 
 def test_a_read_only_folder_falls_back_to_float_and_says_so(graph, monkeypatch, caplog):

@@ -34,8 +34,8 @@ def measured_tensors(model: onnx.ModelProto) -> list[str]:
     return [node.output[0] for node in middle if node.op_type == "Relu" or node.output[0] in summed]
 
 
-def quantised(model: onnx.ModelProto, calibration: Calibration, largest_weight: int) -> onnx.ModelProto:
-    copy = Copy(model)
+def quantised(model: onnx.ModelProto, calibration: Calibration, saturating: bool) -> onnx.ModelProto:
+    copy, largest_weight = Copy(model), 63 if saturating else 127
     scales = _channel_scales(model, copy, calibration)
     lows = _lows_that_matter(model, calibration)
     steps: dict[str, float] = {}

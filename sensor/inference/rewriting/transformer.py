@@ -33,7 +33,7 @@ def measured_tensors(model: onnx.ModelProto) -> list[str]:
     return [n.output[0] for n in nodes[:last_softmax] if n.output[0] in weights and n.output[0] != first_gelu]
 
 
-def quantised(model: onnx.ModelProto, calibration: Calibration, largest_weight: int) -> onnx.ModelProto:
+def quantised(model: onnx.ModelProto, calibration: Calibration, saturating: bool) -> onnx.ModelProto:
     copy = Copy(model)
     readers = _weights_by_input(model)
     moves: dict[str, tuple[Vector, Vector]] = {}  # a tensor becomes (tensor − centre) / scale
@@ -46,7 +46,7 @@ def quantised(model: onnx.ModelProto, calibration: Calibration, largest_weight: 
             centre, scale = moves[x]
             weight = copy.array(node.input[1])
             scaled = weight * scale[:, None]
-            steps = np.maximum(np.abs(scaled).max(axis=0), TINY) / largest_weight
+            steps = _weight_steps(scaled, saturating)
             integers = np.rint(scaled / steps)
             owed[y] = (centre[:, None] * weight).sum(axis=0)
             copy.keep(node, [x, copy.from_integers(integers.astype(np.int8), steps, axis=1)])
@@ -55,6 +55,12 @@ def quantised(model: onnx.ModelProto, calibration: Calibration, largest_weight: 
         else:
             copy.keep(node)
     return copy.model
+
+
+def _weight_steps(weight: Vector, saturating: bool) -> Vector:
+    """AVX2 adds the products of neighbouring inputs in 16 bits, so two such weights may sum to 128 once rounded."""
+    bounded = np.concatenate([weight, weight[::2] + weight[1::2]]) if saturating else weight
+    return np.asarray(np.maximum(np.abs(bounded).max(axis=0), TINY) / 127)
 
 
 def _round_output(copy: Copy, node: onnx.NodeProto, seen: Channels, weights: list[Vector]) -> tuple[Vector, Vector]:
