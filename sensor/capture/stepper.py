@@ -13,7 +13,7 @@ from sensor.steps import FRAME_RATE, MAX_PICTURE_PIXELS, Picture, Step, StepForm
 class Stepper:
     def __init__(self, form: StepFormat) -> None:
         self._form = form
-        self._scalers = VideoReformatter(), VideoReformatter()  # each keeps its tables between frames
+        self._scalers = _Scaler(), _Scaler()
         self._showing: VideoFrame | None = None
         self._time = 0.0
         self._interval = USUAL_INTERVAL
@@ -59,11 +59,11 @@ class Stepper:
 
     def _picture(self, frame: VideoFrame) -> Picture:
         scale = min(1.0, math.sqrt(MAX_PICTURE_PIXELS / (frame.width * frame.height)))
-        return _upright(self._scalers[0], frame, int(frame.width * scale), int(frame.height * scale))
+        return self._scalers[0].upright(frame, int(frame.width * scale), int(frame.height * scale))
 
     def _square(self, frame: VideoFrame, size: int) -> Picture:
         scale = self._form.clip_short_side / min(frame.width, frame.height)
-        small = _upright(self._scalers[1], frame, round(frame.width * scale), round(frame.height * scale))
+        small = self._scalers[1].upright(frame, round(frame.width * scale), round(frame.height * scale))
         top, left = (small.shape[0] - size) // 2, (small.shape[1] - size) // 2
         return small[top : top + size, left : left + size]
 
@@ -72,6 +72,15 @@ def _nearest_tick(time: float) -> int:
     return math.floor(time * FRAME_RATE + 0.499)  # not 0.5, where rounding errors would decide at 60 fps
 
 
-def _upright(scaler: VideoReformatter, frame: VideoFrame, width: int, height: int) -> Picture:
-    rgb = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
-    return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)), np.uint8)
+class _Scaler:
+    """For one size of picture, as a reformatter keeps its tables between frames."""
+
+    def __init__(self) -> None:
+        self._shrinker, self._converter = VideoReformatter(), VideoReformatter()
+
+    def upright(self, frame: VideoFrame, width: int, height: int) -> Picture:
+        turns = round(frame.rotation / 90)
+        if width < frame.width and frame.format.name.startswith("yuv"):  # two passes take a quarter of the time of one
+            frame = self._shrinker.reformat(frame, width, height, interpolation="BILINEAR", threads=1)
+        rgb = self._converter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
+        return np.ascontiguousarray(np.rot90(rgb, turns), np.uint8)

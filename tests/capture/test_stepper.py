@@ -38,3 +38,14 @@ def test_the_picture_may_change_size_mid_stream():
     frames = [VideoFrame(64, 36, "yuv420p")] * 8 + [VideoFrame(32, 24, "yuv444p")] * 9
     steps = [step for index, frame in enumerate(frames) for step in stepper.push(index / 30, frame)]
     assert [step.picture.shape for step in steps] == [(36, 64, 3), (24, 32, 3)]
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (1283, 721)])
+@pytest.mark.parametrize(("form", "levels"), [("yuv420p", "MPEG"), ("yuv420p", "JPEG"), ("yuv422p10le", "MPEG")])
+def test_shrinking_keeps_the_colours(size, form, levels):
+    colour = 200, 40, 90
+    rgb = VideoFrame.from_ndarray(np.full((size[1], size[0], 3), colour, np.uint8))
+    stepper = Stepper(StepFormat())
+    stepper.push(0, rgb.reformat(format=form, dst_colorspace="ITU709", dst_color_range=levels))
+    (step,) = stepper.flush()
+    assert step.picture.shape[1] < size[0] and np.abs(step.picture - np.array(colour)).max() <= 3
