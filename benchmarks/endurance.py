@@ -3,6 +3,7 @@
     python -m benchmarks.endurance [--hours 24]
 
 Busy and idle footage alternate. Its pictures and features are made once, and played again and again.
+The cost is that of the fastest lap of each period, because other load on the machine only adds to it.
 """
 
 import argparse
@@ -49,12 +50,13 @@ def main():
                 lap.append((replace(step, picture=small), backbone.extract([(step, step)])[0]))
 
     pipeline, remembered = Pipeline("camera", "", proposer_factory(settings)(settings, "camera")), Remembered()
-    steps, per_report = enumerate(itertools.cycle(lap)), round(hours * 3600 / form.seconds / REPORTS)
+    indices, laps = itertools.count(), max(1, round(hours * 3600 / form.seconds / len(lap) / REPORTS))
     print(f"{hardware()}\nhours  CPU ms a step  events  memory MB")
     with tempfile.TemporaryDirectory() as folder, closing(Journal(Path(folder), "box", settings.journal)) as journal:
-        for report in range(1, REPORTS + 1):
+
+        def run_lap():
             began = time.process_time()
-            for index, (step, remembered.features) in itertools.islice(steps, per_report):
+            for (step, remembered.features), index in zip(lap, indices, strict=False):
                 timed = replace(step, start=index * form.seconds, end=(index + 1) * form.seconds)
                 for event in pipeline.push(timed, remembered).events:
                     journal.append(event)
@@ -62,9 +64,12 @@ def main():
                         journal.append(unnamed(event, "not looked at"))
                 if index % 4 == 0:
                     journal.maintain()
-            cost, memory = (time.process_time() - began) / per_report * 1000, psutil.Process().memory_info()
-            own = (memory.rss - memory.shared) / 1e6
-            print(f"{hours * report / REPORTS:5.1f}  {cost:13.2f}  {journal.seq:6}  {own:9.0f}", flush=True)
+            return (time.process_time() - began) / len(lap) * 1000
+
+        for report in range(1, REPORTS + 1):
+            cost, memory = min(run_lap() for _ in range(laps)), psutil.Process().memory_info()
+            played, own = report * laps * len(lap) * form.seconds / 3600, (memory.rss - memory.shared) / 1e6
+            print(f"{played:5.1f}  {cost:13.2f}  {journal.seq:6}  {own:9.0f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from sensor.clip_naming import ClipNamer
 from sensor.config.labeling import Objects2actionSettings
@@ -132,6 +133,7 @@ def comparisons() -> Iterator[Row]:
 
 def speed() -> Iterator[Row]:
     """In CPU time, on random data of the real size."""
+    threadpool_limits(1)  # as the commands do
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(flags={"data_dir": Path(folder)})
