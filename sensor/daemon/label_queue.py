@@ -7,7 +7,9 @@ from sensor.naming import LabelJob
 
 MAX_WAITING = 48  # each holds some megabytes of pictures
 MAX_WAIT_SECONDS = 120.0
-HURRY_AFTER_SECONDS, HURRY_BEHIND = 1.0, 3
+DUE_SECONDS = 1.5  # from `closed` to `labeled`
+NO_WAIT_SECONDS = 0.1
+LEARNING_SHARE = 0.25  # of the usual time for a job, that the last one makes up
 MAX_ATTEMPTS = 2  # a job that ends the labeler twice is probably the cause
 
 
@@ -16,6 +18,8 @@ class Ticket:
     job: LabelJob
     queued_at: float
     attempts: int = 0
+    taken_at: float = 0.0
+    hurried: bool = False
 
     @property
     def final(self) -> bool:
@@ -26,6 +30,7 @@ class LabelQueue:
     def __init__(self) -> None:
         self._final: deque[Ticket] = deque()
         self._provisional: dict[str, Ticket] = {}  # by camera, since each has one open proposal
+        self._usual_seconds = 0.0  # for a final name that is not hurried
 
     def __len__(self) -> int:
         return len(self._final) + len(self._provisional)
@@ -38,11 +43,19 @@ class LabelQueue:
         else:
             self._provisional[camera] = ticket
 
-    def take(self, now: float) -> tuple[Ticket, bool]:
-        """The next job, and whether to hurry it. Final names go first."""
+    def take(self, now: float) -> Ticket:
+        """Final names go first. A job is hurried if a queue would make names late; a slow machine alone is no cause."""
         ticket = self._final.popleft() if self._final else self._provisional.pop(next(iter(self._provisional)))
         ticket.attempts += 1
-        return ticket, len(self) >= HURRY_BEHIND or now - ticket.queued_at > HURRY_AFTER_SECONDS
+        waited, behind = now - ticket.queued_at, len(self._final)
+        late = waited + (1 + behind) * self._usual_seconds > DUE_SECONDS
+        ticket.taken_at, ticket.hurried = now, late and (behind > 0 or waited > NO_WAIT_SECONDS)
+        return ticket
+
+    def done(self, ticket: Ticket, now: float) -> None:
+        if ticket.final and not ticket.hurried:
+            seconds = now - ticket.taken_at
+            self._usual_seconds += (seconds - self._usual_seconds) * (LEARNING_SHARE if self._usual_seconds else 1)
 
     def put_back(self, ticket: Ticket) -> None:
         if ticket.final:

@@ -49,10 +49,10 @@ class LabelerWorker(Worker):
             reason = "the labeler failed on it" if ticket.attempts else "the labeler was too far behind"
             self._deliver(ticket, Named(unnamed(ticket.job.event, reason)))
         while self.ready and self._in_hand is None and self.queue:
-            ticket, hurry = self.queue.take(now)
+            ticket = self.queue.take(now)
             if self._still_wanted(ticket):
                 self._in_hand = ticket
-                self.send(Label(ticket.job, hurry))
+                self.send(Label(ticket.job, ticket.hurried))
 
     def on_start(self) -> None:
         for settings in (self._settings, *(settings for settings, _ in self._proposed)):
@@ -65,6 +65,7 @@ class LabelerWorker(Worker):
             case Labeled(named):
                 assert self._in_hand is not None
                 ticket, self._in_hand = self._in_hand, None
+                self.queue.done(ticket, time.monotonic())
                 if named is not None and self._still_wanted(ticket):
                     self._deliver(ticket, named)
             case Configured(refusal):

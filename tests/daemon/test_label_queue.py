@@ -1,3 +1,5 @@
+import pytest
+
 from sensor.daemon.label_queue import MAX_WAITING, LabelQueue
 from sensor.naming import LabelJob
 
@@ -10,14 +12,26 @@ def test_final_names_go_first_and_replace_their_provisional_ones():
     queue = LabelQueue()
     for waiting in (job("updated", "a"), job("updated", "b", "yard"), job("closed", "a")):
         queue.add(waiting, 0)
-    assert [queue.take(0)[0].job for _ in range(len(queue))] == [job("closed", "a"), job("updated", "b", "yard")]
+    assert [queue.take(0).job for _ in range(len(queue))] == [job("closed", "a"), job("updated", "b", "yard")]
 
 
-def test_it_hurries_only_when_behind():
+@pytest.mark.parametrize(
+    ("seconds", "at_once", "hurried"),
+    [(0.2, 5, []), (0.55, 4, [0, 1]), (5, 1, []), (5, 2, [0, 1])],
+)
+def test_it_hurries_only_when_a_queue_would_make_names_late(seconds, at_once, hurried):
     queue = LabelQueue()
-    for name in "abcde":
-        queue.add(job("closed", name), 0)
-    assert [queue.take(now)[1] for now in (0, 0, 0, 0, 5)] == [True, True, False, False, True]
+    queue.add(job("closed", "first"), -seconds)
+    queue.done(queue.take(-seconds), 0)
+    for number in range(at_once):
+        queue.add(job("closed", number), 0)
+    now, found = 0, []
+    while queue:
+        ticket = queue.take(now)
+        now += seconds / 4 if ticket.hurried else seconds
+        queue.done(ticket, now)
+        found += [ticket.job.event["id"]] * ticket.hurried
+    assert found == hurried
 
 
 def test_it_gives_up_on_the_oldest_when_full_and_on_a_job_that_keeps_killing_the_labeler():
@@ -25,8 +39,8 @@ def test_it_gives_up_on_the_oldest_when_full_and_on_a_job_that_keeps_killing_the
     for number in range(MAX_WAITING + 1):
         queue.add(job("closed", number), 0)
     assert [ticket.job.event["id"] for ticket in queue.hopeless(0)] == [0]
-    queue.put_back(queue.take(0)[0])
+    queue.put_back(queue.take(0))
     assert queue.hopeless(0) == []
-    queue.put_back(queue.take(0)[0])
+    queue.put_back(queue.take(0))
     assert [ticket.job.event["id"] for ticket in queue.hopeless(0)] == [1]
     assert len(queue.hopeless(1000)) == MAX_WAITING - 1
