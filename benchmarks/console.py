@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.rig import EMPTY_ROOM, footage, hardware, readings
-from sensor.events import pack, unpack
+from sensor.events import unpack
 from sensor.samples import sample_video
 from sensor.storage import schema
 from tests.support.command import json_output
@@ -52,7 +52,7 @@ def fill(folder, count):
                 "at_utc": round(began + seq / count * DAYS * 86400, 3),
             }
             event = real | columns | {"id": f"{proposal:016x}"}
-            database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", (*columns.values(), pack(event)))
+            schema.insert(database, event)
             if event["type"] == "labeled":
                 database.execute("INSERT INTO embeddings VALUES (?, ?, ?)", (seq, *embedding))
         database.execute("UPDATE journal SET last_seq = ?", (count,))

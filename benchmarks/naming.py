@@ -25,14 +25,13 @@ from sensor.config.labeling import Objects2actionSettings
 from sensor.config.loading import load_settings
 from sensor.evaluation.clips import clip_report, clips_by_video
 from sensor.evaluation.truth import read_truth
-from sensor.events import pack
 from sensor.labelers.registry import open_space
 from sensor.labeling.image_text_space import WIDTH, ImageTextSpace, Sighting, prior
 from sensor.labeling.objects2action import ObjectSpace
 from sensor.labeling.scoring import unit
 from sensor.labeling.views import Motion
 from sensor.search import Search
-from sensor.storage.schema import open_for_writing
+from sensor.storage import schema
 
 DATA = Path(os.environ.get("SENSOR_DATA", Path(__file__).parents[2] / "shared" / "data"))
 FALL = "falling down"
@@ -140,10 +139,9 @@ def speed() -> Iterator[Row]:
         space = open_space(settings)
         views = unit(random.normal(size=(100, 4, WIDTH)))
         records = [space.record([Sighting(0, view, Motion(), False) for view in four]) for four in views]
-        with closing(open_for_writing(Path(folder))) as database, database:
+        with closing(schema.open_for_writing(Path(folder))) as database, database:
             for seq in range(PROPOSALS):
-                row = seq, "labeled", f"camera{seq % 8}", None, None, seq, pack({"seq": seq})
-                database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+                schema.insert(database, {"seq": seq, "type": "labeled", "camera": f"camera{seq % 8}", "at_utc": seq})
                 database.execute("INSERT INTO embeddings VALUES (?, ?, ?)", (seq, space.name, records[seq % 100]))
         search = Search(settings)
         search.scores("someone carrying a ladder", [0])  # embeds the phrase
