@@ -17,9 +17,11 @@ from sensor.core.steps import Picture, Step
 from sensor.features.registry import step_format
 from sensor.naming.namer import Namer
 from sensor.pipeline.camera import Models, Outcome, Pipeline
-from sensor.pipeline.inline import named
+from sensor.pipeline.inline import completed
 from sensor.pipeline.preparation import pull_models
 from sensor.pipeline.roll import Roll
+from sensor.rules.references import check_rules
+from sensor.rules.stage import RuleStage
 
 UNIX_TIMES = 1e9, 4e9  # from 2001 to 2096; no uptime or position in a video is that large
 
@@ -33,12 +35,13 @@ class Watcher:
 
     def __init__(self, camera: str = "camera", *, config: str | Path | None = None, **settings: Any) -> None:
         chosen = load_settings(Path(config) if config else None, settings)
+        check_rules(chosen, [camera])
         pull_models(chosen)
         self._stepper = Stepper(step_format(chosen))
         self._models = Models.open(chosen)
         self._pipeline = Pipeline(chosen, camera, camera)
         self._roll, self._with_tracks = Roll(), chosen.tracks.publish
-        self._namer = Namer(chosen)
+        self._namer, self._rules = Namer(chosen), RuleStage(chosen)
         self._numbering = Numbering(chosen.name)
         self._arrivals = Arrivals()
         self._origin = math.inf
@@ -72,6 +75,6 @@ class Watcher:
         return [event for step in steps for event in self._named(self._pipeline.push(step, self._models))]
 
     def _named(self, outcome: Outcome) -> list[EventMap]:
-        events = (each.event for each in named(outcome, self._roll, self._namer.name))
+        events = (each.event for each in completed(outcome, self._roll, self._namer.name, self._rules))
         wanted = (event for event in events if self._with_tracks or not isinstance(event, Tracks))
         return [as_map(self._numbering.append(event)) for event in wanted]

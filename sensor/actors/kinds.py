@@ -1,19 +1,33 @@
 """The kinds of actor, and the detectors' words for each."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 Kind = Literal["person", "vehicle", "animal", "bag", "other"]
 RIDDEN = "bicycle", "motorcycle", "motorbike"
 LIVING = "person", "animal"
 
-# COCO's classes, with the words that other common sets use.
-WORDS: dict[Kind, str] = {
-    "person": "person people pedestrian human man woman boy girl child rider",
-    "vehicle": "vehicle bicycle car motorcycle motorbike airplane aeroplane bus train truck boat van forklift tractor",
-    "animal": "animal bird cat dog horse sheep cow elephant bear zebra giraffe deer fox pig goat rabbit squirrel",
-    "bag": "bag backpack handbag suitcase luggage package parcel",
+# The classes of the shipped detector, and the words that other common sets use.
+COCO_WORDS: dict[Kind, str] = {
+    "person": "person",
+    "vehicle": "bicycle car motorcycle airplane bus train truck boat",
+    "animal": "bird cat dog horse sheep cow elephant bear zebra giraffe",
+    "bag": "backpack handbag suitcase",
 }
-KINDS: dict[str, Kind] = {word: kind for kind, words in WORDS.items() for word in words.split()}
+OTHER_WORDS: dict[Kind, str] = {
+    "person": "people pedestrian human man woman boy girl child rider",
+    "vehicle": "vehicle motorbike aeroplane van forklift tractor",
+    "animal": "animal deer fox pig goat rabbit squirrel",
+    "bag": "bag luggage package parcel",
+}
+KINDS: dict[str, Kind] = {
+    word: kind for kind in COCO_WORDS for word in f"{COCO_WORDS[kind]} {OTHER_WORDS[kind]}".split()
+}
+
+
+def words_of(detector: str) -> list[str]:
+    """The kinds and classes that its actors can have."""
+    classes = [] if detector == "none" else " ".join(COCO_WORDS.values()).split() if detector == "detr" else KINDS
+    return list(dict.fromkeys([*get_args(Kind), *classes]))
 
 
 def kind_of(word: str) -> Kind | None:

@@ -18,7 +18,7 @@ from typing import Self
 
 import numpy as np
 
-from sensor.core.steps import MAX_PICTURE_PIXELS, Step, StepFormat
+from sensor.core.steps import MAX_PICTURE_PIXELS, Picture, Step, StepFormat
 
 SLOTS = 16
 MAX_BEHIND = SLOTS - 2
@@ -100,6 +100,13 @@ class Ring:
         """For onlookers: it does not count as reading."""
         written = int(self._header["written"])
         return self._copy(written - 1) if written else None
+
+    def picture_at(self, at: float) -> Picture | None:
+        """For onlookers too: of the step that ends nearest to this time, among those that are still here."""
+        marks = self._slots["mark"].astype(np.int64)
+        apart = np.where((marks > 0) & self._slots["shape"].all(axis=1), abs(self._slots["span"][:, 1] - at), np.inf)
+        entry = self._copy(int(marks[apart.argmin()]) - 1) if np.isfinite(apart.min()) else None
+        return entry.step.picture if entry and entry.step else None
 
     def _copy(self, index: int) -> Entry | None:
         slot = self._slots[index % SLOTS]

@@ -6,8 +6,10 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from rich.progress import TaskID
 from typer import Argument, Exit, Option
@@ -17,12 +19,14 @@ from sensor.cli.printing import print_event, progress_bar
 from sensor.config.address import Address
 from sensor.config.cameras import is_camera_name
 from sensor.config.loading import unused_name
+from sensor.config.names import admits
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.events import Embedding, Event, Numbering, Tracks, as_map, stamp
 from sensor.daemon.owner import owner_of
 from sensor.evaluation.exports import Exports
 from sensor.features.stored import holds_features
+from sensor.rules.references import check_rules
 from sensor.storage.folder import claim
 from sensor.storage.journal import Journal
 
@@ -32,6 +36,7 @@ log = logging.getLogger(__name__)
 def analyze(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Videos, or .npy files of features.")],
     camera: Annotated[str | None, Option(metavar="NAME", help="Treat the files as one camera's.")] = None,
+    start: Annotated[str | None, Option(metavar="TIME", help="When the recording began, as 2026-03-29T22:15.")] = None,
     export: Annotated[Path | None, Option(metavar="FILE", help="Write ActivityNet's results format.")] = None,
     save_features: Annotated[Path | None, Option(metavar="DIR", help="Write a .npy for each video.")] = None,
     tracks: Annotated[bool, Option("--tracks", help="Print where the actors are at every step, too.")] = False,
@@ -68,6 +73,8 @@ def analyze(
         raise InputError(f"'{camera}' cannot name a camera; use letters, digits, spaces, dots and dashes")
     if any(re.match(r"(rtsps?|https?):/", str(path), re.IGNORECASE) for path in files):
         raise InputError("analyze reads files; watch an address with 'action-sensor run'")
+    check_rules(settings, [camera] if camera else [Address("file", str(path)).default_name for path in files])
+    start_utc = _start_of(start, files, settings)
     exports = Exports(files, export, save_features)
     files, status = _readable(files, settings)
     analyzer = Analyzer(settings, exports.add_feature if save_features else None)
@@ -82,6 +89,8 @@ def analyze(
     with _numbering(settings) as number_event, closing(analyzer), closing(exports), progress_bar() as bar:
         for path in files:
             names.add(name := camera or unused_name(Address("file", str(path)).default_name, names))
+            if settings.rules and not any(admits(rule.cameras, name) for rule in settings.rules.values()):
+                log.warning("no rule is for the camera %s; say with --camera whose recording it is", name)
             task = bar.add_task(path.name)
 
             def show(done: float, total: float | None, task: TaskID = task) -> None:
@@ -89,7 +98,7 @@ def analyze(
 
             try:
                 with exports.collecting(path, analyzer.stop):
-                    for named in analyzer.events(path, name, show):
+                    for named in analyzer.events(path, name, show, start_utc):
                         if tracks or settings.tracks.publish or not isinstance(named.event, Tracks):
                             print_event(as_map(number_event(named.event, named.embedding)), as_json)
                         exports.add_event(named.event)
@@ -101,6 +110,21 @@ def analyze(
                 log.warning("stopped before the end of %s", path)
                 raise Exit(1)
     raise Exit(status)
+
+
+def _start_of(text: str | None, files: list[Path], settings: Settings) -> float | None:
+    if text is None:
+        if any(rule.hours or rule.days for rule in settings.rules.values()):
+            log.warning("the rules' hours and days are ignored; to try them too, give the recording's --start")
+        return None
+    if len(files) > 1:
+        raise InputError("--start is the time of one recording; give one file")
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise InputError("write --start as a date and a time, such as 2026-03-29T22:15") from None
+    zone = moment.tzinfo or (ZoneInfo(settings.timezone) if settings.timezone else None)
+    return moment.replace(tzinfo=zone).timestamp()
 
 
 def _readable(files: list[Path], settings: Settings) -> tuple[list[Path], int]:

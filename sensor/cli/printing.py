@@ -29,6 +29,8 @@ def describe(event: EventMap) -> str:
         details.append(f"score {event['score']:.2f}")
     elif kind == "status":
         details.append(event["state"] + (f": {event['reason']}" if event.get("reason") else ""))
+    elif "rule" in event:
+        details.append(f"{event['rule']}: {event.get('reason') or event['text']}")
     elif "labels" in event:
         details.append(describe_name(event))
     elif "actor" in event:
@@ -36,7 +38,7 @@ def describe(event: EventMap) -> str:
         details += [_describe_actions(event["actions"])] if event["actions"] else []
     elif kind == "tracks":
         details.append(", ".join(f"{each['kind']} {each['actor'][:4]}" for each in event["actors"]))
-    if event.get("zones"):
+    if event.get("zones") and "rule" not in event:
         details.append(f"in {', '.join(event['zones'])}")
     if event.get("stored") is False:
         details.append("[not stored]")

@@ -3,23 +3,18 @@
 import base64
 import re
 import ssl
-import unicodedata
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 from urllib.parse import SplitResult, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, field_validator, model_validator
 
+from sensor.config.names import listed, plain
 from sensor.core.validation import Section
 
 MAX_WEBHOOKS = 64
 MAX_URL_LENGTH = 4000
 KEY_PREFIX = "whsec_"  # how Standard Webhooks marks a key that is written in base64
-
-
-def plain(text: str) -> str:
-    """A name as rules compare it: whatever its case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def _checked_url(url: SecretStr, schemes: tuple[str, ...], example: str) -> SecretStr:
@@ -43,17 +38,13 @@ def _checked_prefix(text: str) -> str:
 
 def _checked_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", text):
-        raise ValueError("a webhook's name is up to 64 letters from A to Z, digits, dashes and underscores")
+        raise ValueError("a destination's name is up to 64 letters from A to Z, digits, dashes and underscores")
     return text
 
 
-def _split(value: Any) -> Any:
-    return [name for name in value.split(",") if name.strip()] if isinstance(value, str) else value
-
-
 Prefix = Annotated[str, AfterValidator(_checked_prefix)]
-WebhookName = Annotated[str, AfterValidator(_checked_name)]
-Choice = Annotated[tuple[Annotated[str, AfterValidator(plain)], ...], BeforeValidator(_split)]  # empty for any
+DestinationName = Annotated[str, AfterValidator(_checked_name)]
+Choice = Annotated[tuple[Annotated[str, AfterValidator(plain)], ...], BeforeValidator(listed)]  # empty for any
 
 
 class Server(Section):

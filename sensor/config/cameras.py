@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, SecretStr
 
 from sensor.config.address import NAME_LENGTH, Address
 from sensor.config.phrases import Phrases
-from sensor.config.zones import Masks, Zones
+from sensor.config.zones import Lines, Masks, Zones
 from sensor.core.validation import Section
 
 MAX_CAMERAS = 128
@@ -42,6 +42,7 @@ class CameraSettings(Section):
     sensitivity: float | None = Field(None, ge=0, le=1)
     zones: Zones = Field(default_factory=dict)
     masks: Masks = ()
+    lines: Lines = Field(default_factory=dict)
 
     def address(self) -> Address:
         assert self.source is not None

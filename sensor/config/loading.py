@@ -45,7 +45,9 @@ def load_settings(
     values = _merged(values, _with_files_read(given, Path()))
     cameras = values.get("cameras", {})
     if named:
-        cameras = {name: {**cameras.get(name, {}), "source": source} for name, source in named.items()}
+        given = {name: {**cameras.get(name, {}), "source": source} for name, source in named.items()}
+        # The others keep their sections, which rules may name.
+        cameras = given | {name: {**own, "source": None} for name, own in cameras.items() if name not in given}
     values["cameras"] = {name: {**camera, "loop": True} if loop else camera for name, camera in cameras.items()}
     settings = Settings.checked(values, "settings")
     for name, camera in settings.cameras.items():

@@ -8,13 +8,16 @@ import platformdirs
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
-from sensor.config.alerts import MAX_WEBHOOKS, MqttSettings, WebhookName, WebhookSettings
+from sensor.config.alerts import MAX_WEBHOOKS, DestinationName, MqttSettings, WebhookSettings
 from sensor.config.cameras import MAX_CAMERAS, CameraName, CameraSettings
 from sensor.config.console import ConsoleSettings
 from sensor.config.features import FeatureSettings
 from sensor.config.labeling import LabelingSettings, Objects2actionSettings
-from sensor.config.phrases import Phrases, default_phrases
+from sensor.config.names import admits, plain
+from sensor.config.notify import MAX_DESTINATIONS, NotifySettings
+from sensor.config.phrases import Phrase, Phrases, default_phrases
 from sensor.config.proposals import DEFAULT_PROPOSER, PaperSettings
+from sensor.config.rules import MAX_RULES, RuleName, RuleSettings, TimeZone
 from sensor.config.service import Endpoint, HttpAddress, JournalSettings, MediaSettings, ZeroMqSettings
 from sensor.config.share import ShareSettings
 from sensor.core.steps import DEFAULT_STRIDE
@@ -33,6 +36,8 @@ class Settings(Section):
     cameras: dict[CameraName, CameraSettings] = Field({}, max_length=MAX_CAMERAS)
     actions: Phrases | None = None
     share: ShareSettings | None = None
+    rules: dict[RuleName, RuleSettings] = Field({}, max_length=MAX_RULES)
+    timezone: TimeZone | None = None  # None is the machine's
 
     data_dir: Path | None = None  # `run` falls back on the user's data folder; `analyze` then stores nothing
     models_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path(APP) / "models")
@@ -44,7 +49,8 @@ class Settings(Section):
     http: HttpAddress = "127.0.0.1:8556"
     console: ConsoleSettings = ConsoleSettings()
     mqtt: MqttSettings | None = None
-    webhooks: dict[WebhookName, WebhookSettings] = Field({}, max_length=MAX_WEBHOOKS)
+    webhooks: dict[DestinationName, WebhookSettings] = Field({}, max_length=MAX_WEBHOOKS)
+    notify: dict[DestinationName, NotifySettings] = Field({}, max_length=MAX_DESTINATIONS)
     log_format: Literal["text", "json"] = "text"
 
     device: Literal["auto", "cuda", "openvino", "cpu"] = "auto"
@@ -75,7 +81,7 @@ class Settings(Section):
         own = values.get("objects2action", {})
         return PAPERS_STACK | values | {"objects2action": {"power": 1} | own if isinstance(own, dict) else own}
 
-    @field_validator("cameras", "webhooks", mode="before")
+    @field_validator("cameras", "rules", "webhooks", "notify", mode="before")
     @classmethod
     def _are_named_sections(cls, value: Any, info: ValidationInfo) -> Any:
         if isinstance(value, dict) and all(isinstance(entry, dict | Section) for entry in value.values()):
@@ -107,5 +113,14 @@ class Settings(Section):
         share, cameras = self.share, {name: camera for name, camera in self.cameras.items() if camera.source}
         return {name: cameras[name] for name in cameras if not share or share.owner(name) == share.index_of(self.name)}
 
-    def phrases(self, camera: str | None) -> Phrases:
+    def listed_phrases(self, camera: str | None) -> Phrases:
         return self.camera(camera).actions or self.actions or default_phrases()
+
+    def phrases(self, camera: str | None) -> Phrases:
+        """All that it is watched for: those that are listed, and those that only a rule names."""
+        listed = self.listed_phrases(camera)
+        rules = (rule for rule in self.rules.values() if camera is not None and admits(rule.cameras, camera))
+        if not (wanted := {plain(name): name for rule in rules for name in rule.actions}):
+            return listed
+        known = {plain(phrase.name) for phrase in listed}
+        return *listed, *(Phrase(name=name) for key, name in wanted.items() if key not in known)

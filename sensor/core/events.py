@@ -8,7 +8,7 @@ import itertools
 import time
 import uuid
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
@@ -180,8 +180,36 @@ class Tracks(TimedEvent, frozen=True, kw_only=True):
     actors: list[Place]
 
 
+# Only `ended` is an all-clear.
+Reason = Literal["ended", "camera_lost", "stopped", "disarmed", "off_hours"]
+
+
+class AlertEvent(TimedEvent, frozen=True, kw_only=True):
+    alert: str
+    rule: str
+    text: str
+    actors: list[str]
+    box: list[float] | None
+    zones: list[str]
+    action: str | None
+    notify: list[str]  # the rule's destinations when it fired
+    clip: str | None = None  # the folder of media that has its recording
+
+
+class Alert(AlertEvent, frozen=True):
+    pass
+
+
+class Cleared(AlertEvent, frozen=True, kw_only=True):
+    end: float
+    reason: Reason
+    interrupted: bool = False
+
+
 # Only a type that is listed here can be read back.
-Journalled = StatusChange | Started | Updated | Closed | Labeled | Cancelled | Idle | Appeared | Changed | Gone
+Journalled = (
+    StatusChange | Started | Updated | Closed | Labeled | Cancelled | Idle | Appeared | Changed | Gone | Alert | Cleared
+)
 
 M = TypeVar("M", bound=Message)
 E = TypeVar("E", bound=Event)

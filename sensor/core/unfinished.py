@@ -1,4 +1,4 @@
-"""The life cycle of proposals, episodes and actors: what is open, given the events so far, and how to end it."""
+"""The life cycle of proposals, episodes, actors and alerts: what is open after some events, and how to end it."""
 
 from typing import Any
 
@@ -6,9 +6,11 @@ from msgspec import UNSET
 from msgspec.structs import asdict
 
 from sensor.core.events import (
+    Alert,
     Appeared,
     Cancelled,
     Changed,
+    Cleared,
     Closed,
     E,
     Event,
@@ -29,8 +31,8 @@ class Unfinished:
     def __init__(self, awaits_names: bool = True) -> None:
         """Without `awaits_names` a proposal is finished at its `closed`, for those who never see its `labeled`."""
         self._awaits_names = awaits_names
-        # By id: a proposal's latest event, and the `idle` or `gone` that would end an episode or an actor now.
-        # The journal stores it.
+        # By id: a proposal's latest event, and the `idle`, `gone` or `cleared` that would end an episode, an actor
+        # or an alert now. The journal stores it.
         self.entries: dict[str, Event] = {}
 
     def note(self, event: Event) -> None:
@@ -58,6 +60,10 @@ class Unfinished:
                 self.entries[event.actor] = _ending(event, self.actor_so_far(event.actor))
             case Gone():
                 self.entries.pop(event.actor, None)
+            case Alert():
+                self.entries[event.alert] = Cleared(**asdict(event) | _until_heard_of(event), reason="stopped")
+            case Cleared():
+                self.entries.pop(event.alert, None)
 
     def open_proposals(self) -> list[OpenProposal]:
         """The latest event of each, oldest proposal first."""
@@ -96,6 +102,14 @@ class Unfinished:
     def actor_endings(self) -> list[Gone]:
         return self._of_type(Gone)
 
+    def alert_so_far(self, alert: str) -> Cleared | None:
+        """The `cleared` that would end it if the sensor stopped now."""
+        cleared = self.entries.get(alert)
+        return cleared if isinstance(cleared, Cleared) else None
+
+    def alert_endings(self) -> list[Cleared]:
+        return self._of_type(Cleared)
+
     def interrupted_proposals(self) -> list[Closed]:
         """`closed` events for the open proposals, which end when they were last heard of."""
         return [
@@ -116,7 +130,7 @@ def _shared(event: OpenProposal | Closed) -> dict[str, Any]:
     }
 
 
-def _until_heard_of(event: OpenProposal | Appeared | Changed) -> dict[str, Any]:
+def _until_heard_of(event: OpenProposal | Appeared | Changed | Alert) -> dict[str, Any]:
     began = event.start_utc
     end_utc = began if began is None or began is UNSET else round(began + event.at - event.start, 3)
     return {"end": event.at, "end_utc": end_utc, "interrupted": True}

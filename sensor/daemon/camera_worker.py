@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from sensor.actors.tracker import MAX_ACTORS
 from sensor.capture.ring import Ring
-from sensor.core.events import Cancelled, Closed, EpisodeEvent, Event, Idle, Started, StatusChange
+from sensor.core.events import Alert, Cancelled, Closed, EpisodeEvent, Event, Idle, Started, StatusChange
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.messages import BeginClip, CameraState, CaptureReport, EndClip, FeedReport, Play, Watch
 from sensor.daemon.troubles import Trouble
@@ -15,6 +15,7 @@ from sensor.outputs.status import CameraStatus
 
 log = logging.getLogger(__name__)
 
+BEFORE_ALERT_SECONDS, AFTER_ALERT_SECONDS = 5.0, 10.0  # of a clip outside any episode
 TROUBLE_SECONDS = 60.0  # repeated trouble is logged as one count for this long
 
 
@@ -36,6 +37,7 @@ class CameraWorker(Worker):
         self.records = False
         self._publish = publish
         self._clip: Started | None = None  # where the recording of an episode began
+        self._alert_clip, self._alert_clip_end = "", -1.0
         self._log = logging.LoggerAdapter(log, {"camera": order.camera})
         self._was_online = False
         self._logged = (0, 0)
@@ -59,10 +61,23 @@ class CameraWorker(Worker):
         elif isinstance(event, Cancelled):
             so_far = unfinished.episode_so_far(event.episode)
             if so_far is None or so_far.end <= self._clip.start:  # the clip holds no proposal
-                self.send(EndClip(event.episode, None))
+                self.send(EndClip(event.episode, event.end if event.episode == self._alert_clip else None))
+                self._clip = None
         elif isinstance(event, Idle) or (isinstance(event, Closed) and not self.records):
             self._clip = None
             self.send(EndClip(event.episode, float(event.end)))
+
+    def clip_for(self, alert: Alert) -> str | None:
+        """The episode's. A bag can be left long after that has ended, and then the alert gets a clip of its own."""
+        if self._clip:
+            self._alert_clip, self._alert_clip_end = self._clip.episode, -1.0
+        elif not self.records:
+            return None
+        elif alert.at > self._alert_clip_end - AFTER_ALERT_SECONDS / 2:
+            self._alert_clip, self._alert_clip_end = alert.alert, alert.at + AFTER_ALERT_SECONDS
+            self.send(BeginClip(alert.alert, alert.at - BEFORE_ALERT_SECONDS))
+            self.send(EndClip(alert.alert, self._alert_clip_end))
+        return self._alert_clip
 
     def note(self, report: FeedReport) -> None:
         self.status.steps += report.steps

@@ -14,6 +14,7 @@ from sensor.core.errors import InputError, SensorError
 from sensor.core.events import ActorEvent, Heartbeat
 from sensor.core.steps import Picture
 from sensor.daemon import systemd
+from sensor.daemon.alarm import Alarm
 from sensor.daemon.camera_worker import CameraWorker
 from sensor.daemon.cameras import Cameras, check_sources
 from sensor.daemon.features_worker import FeaturesWorker
@@ -23,6 +24,7 @@ from sensor.daemon.reloading import reloaded
 from sensor.daemon.worker import Worker
 from sensor.outputs.status import OutputStatus, Status
 from sensor.outputs.zeromq import ZeroMqOutput
+from sensor.storage.arming import Arming
 from sensor.storage.journal import Journal
 from sensor.web.listener import console_url
 
@@ -52,8 +54,11 @@ class Daemon:
         self.latencies = publisher.latencies
         self._cameras = Cameras(lambda order: CameraWorker(order, post, settings.log_format, publisher.publish))
         publisher.followers.append(lambda event: self._cameras.follow(event, journal.unfinished))
+        self.arming = Arming(None if journal.trial else settings.data_folder())
+        self._alarm = Alarm(settings, self.arming, self._cameras.watched, journal.unfinished, publisher.publish)
+        publisher.followers.append(self._alarm.follow)
         self._labeler = LabelerWorker(settings, post, publisher)
-        self._features = FeaturesWorker(settings, post, publisher, self._labeler, self._cameras.watched)
+        self._features = FeaturesWorker(settings, post, publisher, self._labeler, self._alarm, self._cameras.watched)
         self._stop_requests = 0
         self._watching = False
         self._ticked_at = self._beat_at = time.monotonic()
@@ -117,6 +122,7 @@ class Daemon:
                 done.set_exception(InputError(refusal))
                 return
             self.settings, self.journal.limits = settings, settings.journal
+            self._alarm.configure(settings)
             self._features.configure(settings)
             if self._watching:
                 self._cameras.apply(settings, self._features)
@@ -138,7 +144,7 @@ class Daemon:
     def _wind_down(self) -> None:
         """Stage by stage, so that each open proposal is closed and then named."""
         systemd.notify("STOPPING=1")
-        self._watching = False
+        self._watching, self._alarm.stopping = False, True
         now, cameras = time.monotonic(), self._cameras.workers()
 
         def wait(done: Callable[[], bool], seconds: float = STOP_SECONDS) -> None:
@@ -153,6 +159,7 @@ class Daemon:
         self._labeler.stop()
         wait(lambda: not (self._labeler.running and self._labeler.ready))
         self._labeler.refuse_proposed("the sensor stopped before the new settings were ready")
+        self._alarm.stop()
         self._publisher.end_everything("the sensor stopped before it was named")
         self._publisher.announce(Heartbeat())
 
@@ -174,6 +181,7 @@ class Daemon:
             worker.supervise(paused)
         self._labeler.dispatch()
         self._cameras.tidy()
+        self._alarm.check_cameras()
         if now >= self._beat_at:
             self._beat_at = max(self._beat_at + HEARTBEAT_SECONDS, now)
             self.journal.maintain()
@@ -191,8 +199,10 @@ class Daemon:
         ready = self._watching and not problems
         problems += dict.fromkeys(worker.gpu_problem for worker in models if worker.gpu_problem)
         troubles = [self._features.skipping, self._features.few_looks, self._labeler.lagging, self._labeler.giving_up]
-        troubles += [camera.crowded for camera in cameras.values()]
-        problems += filter(None, (trouble.check(time.monotonic()) for trouble in troubles))
+        problems += (overload := list(filter(None, (trouble.check(time.monotonic()) for trouble in troubles))))
+        if overload or (self._watching and not self._labeler.ready):
+            problems += filter(None, [self._alarm.unjudged()])
+        problems += filter(None, (camera.crowded.check(time.monotonic()) for camera in cameras.values()))
         for name, camera in cameras.items():
             if camera.status.state == "offline":
                 problems.append(f"camera {name}: {camera.status.reason}")

@@ -4,7 +4,7 @@ import math
 import random
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sensor.actors.detector import Detection, Detector, Look
 from sensor.capture.arrivals import Arrivals
@@ -169,11 +169,11 @@ class Feeds:
         if self._settings.camera(camera).record:
             for snapshot in outcome.snapshots:
                 self._snapshots.put(snapshot)
-        if outcome.events or outcome.jobs:
-            self._parent.send(Outcome(outcome.events, outcome.jobs))
+        if outcome.events or outcome.jobs or outcome.broke:
+            self._parent.send(replace(outcome, snapshots=[], feature=None))
 
     def _report(self) -> None:
-        cameras = {camera: feed.report for camera, feed in self._feeds.items()}
+        cameras = {camera: replace(feed.report, at=feed.pipeline.at) for camera, feed in self._feeds.items()}
         self._parent.send(WatchReport(cameras, self._step_seconds, self._budget.is_scarce(time.monotonic())))
         self._step_seconds = []
         for feed in self._feeds.values():

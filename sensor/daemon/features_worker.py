@@ -5,6 +5,7 @@ import time
 
 from sensor.config.settings import Settings
 from sensor.core.events import Event, StepFeatures, Tracks
+from sensor.daemon.alarm import Alarm
 from sensor.daemon.camera_worker import CameraWorker
 from sensor.daemon.labeler_worker import LabelerWorker
 from sensor.daemon.messages import Configure, Ready, WatchReport
@@ -26,6 +27,7 @@ class FeaturesWorker(Worker):
         post: Post,
         publisher: Publisher,
         labeler: LabelerWorker,
+        alarm: Alarm,
         cameras: dict[str, CameraWorker],
     ) -> None:
         super().__init__("features", post, settings.log_format)
@@ -41,6 +43,7 @@ class FeaturesWorker(Worker):
         self._settings = settings
         self._publisher = publisher
         self._labeler = labeler
+        self._alarm = alarm
         self._cameras = cameras
 
     def configure(self, settings: Settings) -> None:
@@ -63,6 +66,8 @@ class FeaturesWorker(Worker):
                     log.info("%s runs on %s", self._settings.detector, detector_provider)
                 self.detector_provider = detector_provider
             case Outcome():
+                if message.broke:
+                    self._alarm.stream_broke(message.camera)
                 for event in message.events:
                     self._pass_on(event)
                 for job in message.jobs:
@@ -74,6 +79,7 @@ class FeaturesWorker(Worker):
                     self.few_looks.seen(time.monotonic())
                 for name in cameras.keys() & self._cameras.keys():
                     self._cameras[name].note(cameras[name])
+                    self._alarm.advance(name, cameras[name].at)
                     if cameras[name].skipped:
                         self.skipping.seen(time.monotonic())
                 for seconds in step_seconds:
@@ -86,4 +92,5 @@ class FeaturesWorker(Worker):
             self._publisher.publish(event)
 
     def on_exit(self) -> None:
+        self._alarm.pipelines_died()
         self._publisher.end_interrupted()

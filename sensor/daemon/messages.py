@@ -114,6 +114,7 @@ class FeedReport:
     skipped: int = 0
     looks: int = 0  # of the detector
     lag: float = 0.0
+    at: float = 0.0  # the stream time that its pipeline has reached
     crowded: bool = False  # it showed more actors than are followed
 
 

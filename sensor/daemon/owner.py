@@ -40,7 +40,7 @@ class Owner(BaseModel):
             cameras=frozenset(mark for camera in sources.items() for mark in _marks(*camera)),
             phrases=tuple(phrase.name for phrase in settings.actions or ()),
             limits=(settings.journal, settings.media) != (JournalSettings(), MediaSettings()),
-            alerts=bool(settings.mqtt or settings.webhooks),
+            alerts=bool(settings.mqtt or settings.webhooks or settings.notify),
         )
 
     @property

@@ -40,8 +40,10 @@ class Publisher:
 
     def note_tracks(self, tracks: Tracks, announce: bool) -> None:
         self._last_seen |= {place.actor: tracks for place in tracks.actors}
-        if (completed := self.roll.completed(tracks)) and announce:
-            self.announce(replace(completed, trial=self._journal.trial))
+        if completed := self.roll.completed(tracks):
+            if announce:
+                self.announce(replace(completed, trial=self._journal.trial))
+            self._pass_on(completed)
 
     def announce(self, message: Message) -> None:
         """For heartbeats, features and tracks, which are not journalled and use up no seq."""
@@ -64,14 +66,19 @@ class Publisher:
         """For when no worker holds anything: at the start, and at the very end."""
         for closed in self._journal.unfinished.unlabeled():
             self.publish(unnamed(closed, reason))
+        for cleared in self._journal.unfinished.alert_endings():
+            self.publish(cleared)
         self.end_interrupted()
 
     def _publish(self, event: Event, embedding: Embedding | None = None) -> None:
         with self.latencies.labels("journal").time():
             stamped = self._journal.append(event, embedding)
         self._wire.send(stamped)
+        self._pass_on(stamped)
+
+    def _pass_on(self, event: Event) -> None:
         for follow in self.followers:
-            follow(stamped)
+            follow(event)
 
     def _until_last_seen(self, gone: Gone) -> Gone:
         tracks = self._last_seen.get(gone.actor)

@@ -17,6 +17,7 @@ from sensor.outputs.echo import echoing
 from sensor.outputs.registry import OUTPUTS
 from sensor.outputs.zeromq import ZeroMqOutput
 from sensor.pipeline.preparation import needed_cards, pull_models
+from sensor.rules.references import check_rules
 from sensor.storage.edits import EditedSettings
 from sensor.storage.folder import claim
 from sensor.storage.journal import Journal
@@ -42,6 +43,7 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None], config: P
 
     def read_settings() -> Settings:
         settings = edited.read()
+        check_rules(settings)
         return settings.model_copy(update={"data_dir": settings.data_folder()})
 
     keep_memory_flat(return_large_blocks=True)

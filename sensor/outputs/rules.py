@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from sensor.config.alerts import WebhookSettings, plain
+from sensor.config.alerts import WebhookSettings
+from sensor.config.names import plain
 from sensor.config.settings import Settings
 from sensor.core.events import Event, Labeled, ScoredPhrase, Updated, actions_of
 

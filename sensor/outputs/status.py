@@ -9,6 +9,7 @@ from prometheus_client import Histogram
 from sensor.config.settings import Settings
 from sensor.core.events import ActorEvent
 from sensor.core.steps import Picture
+from sensor.storage.arming import Arming
 from sensor.storage.journal import Journal
 
 
@@ -50,6 +51,7 @@ class Host(Protocol):
 
     settings: Settings  # replaced on a reload
     journal: Journal
+    arming: Arming
     latencies: Histogram
     outputs: dict[str, OutputStatus]  # each output keeps its own entry, which shows in `status`
 

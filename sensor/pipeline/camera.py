@@ -39,16 +39,19 @@ class Models(NamedTuple):
 class Outcome:
     """What became certain."""
 
+    camera: str
+    at: float
     events: list[Event] = field(default_factory=list)
     jobs: list[LabelJob] = field(default_factory=list)
     snapshots: list[Snapshot] = field(default_factory=list)
     feature: Vector | None = None
+    broke: bool = False  # the stream did, before these events
 
     def extend(self, other: "Outcome") -> None:
         self.events += other.events
         self.jobs += other.jobs
         self.snapshots += other.snapshots
-        self.feature = other.feature
+        self.at, self.feature = other.at, other.feature
 
 
 class Pipeline:
@@ -69,6 +72,11 @@ class Pipeline:
         """There are more actors than it follows."""
         return self._stage.tracker.crowded
 
+    @property
+    def at(self) -> float:
+        """The end of the last step, as events give it."""
+        return round(self._now, 3)
+
     def play(self, source: str) -> None:
         """Before the first step of each source. What was learnt about the camera is kept."""
         self._lifecycle, self._reporter = Lifecycle(self._camera, source), Reporter(self._camera, source)
@@ -78,7 +86,7 @@ class Pipeline:
         self._configurable.configure(settings, self._camera)
 
     def captured(self, time: float, utc: float) -> None:
-        """Ties stream time to the clock. A recording's is never tied."""
+        """Ties stream time to the clock."""
         self._utc_offset = utc - time
 
     def push(self, step: Step, models: Models) -> Outcome:
@@ -91,7 +99,7 @@ class Pipeline:
 
     def flush(self) -> Outcome:
         """At the end of the stream, or a break in it."""
-        outcome = Outcome([*self._reporter.events([], self._now, self._utc)])
+        outcome = Outcome(self._camera, self.at, [*self._reporter.events([], self._now, self._utc)], broke=True)
         outcome.extend(self._publish(self._proposer.flush()))
         self._stage.interrupt()
         self._previous, self._briefing = None, Briefing(self._camera, self._always_whole)
@@ -101,7 +109,8 @@ class Pipeline:
         return None if self._utc_offset is None else round(time + self._utc_offset, 3)
 
     def _flush_at_gap(self, step: Step) -> Outcome:
-        return self.flush() if self._previous and step.start - self._previous.end > MAX_STEP_GAP else Outcome()
+        is_a_gap = self._previous and step.start - self._previous.end > MAX_STEP_GAP
+        return self.flush() if is_a_gap else Outcome(self._camera, self.at)
 
     def _advance(self, step: Step, interest: Interest, features: Features | None) -> Outcome:
         self._previous, self._now = step, step.end
@@ -117,7 +126,7 @@ class Pipeline:
         return outcome
 
     def _publish(self, decisions: list[Decision]) -> Outcome:
-        outcome = Outcome(self._lifecycle.apply(decisions, self._now, self._utc))
+        outcome = Outcome(self._camera, self.at, self._lifecycle.apply(decisions, self._now, self._utc))
         # A proposal has a snapshot from its start, and gets a better one when all of it is known.
         for event in outcome.events:
             if isinstance(event, Started) and self._previous:

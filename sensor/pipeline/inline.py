@@ -1,13 +1,23 @@
-"""Naming in the caller's own thread, for `analyze` and `Watcher`. The daemon has a queue and a process in between."""
+"""Naming and rules in the caller's own thread, for `analyze` and `Watcher`. The daemon has a process in between."""
 
 from collections.abc import Callable, Iterator
 
 from sensor.naming.jobs import Answer, LabelJob, Named
 from sensor.pipeline.camera import Outcome
 from sensor.pipeline.roll import Roll
+from sensor.rules.stage import RuleStage
 
 
-def named(outcome: Outcome, roll: Roll, name: Callable[[LabelJob], Answer]) -> Iterator[Named]:
+def completed(outcome: Outcome, roll: Roll, name: Callable[[LabelJob], Answer], rules: RuleStage) -> Iterator[Named]:
+    if outcome.broke:
+        yield from map(Named, rules.interrupt(outcome.camera))
+    for each in _named(outcome, roll, name):
+        yield each
+        yield from map(Named, rules.push(each.event))
+    yield from map(Named, rules.advance(outcome.camera, outcome.at))
+
+
+def _named(outcome: Outcome, roll: Roll, name: Callable[[LabelJob], Answer]) -> Iterator[Named]:
     yield from map(Named, filter(None, map(roll.completed, outcome.events)))
     for job in outcome.jobs:
         answer = name(job)

@@ -12,6 +12,7 @@ from sensor.actors.detector import Detector, open_detector
 from sensor.capture.recording import Recording
 from sensor.config.address import Address
 from sensor.config.settings import Settings
+from sensor.core.errors import InputError
 from sensor.core.events import unnamed
 from sensor.core.steps import Step, Vector
 from sensor.features.backbone import Backbone
@@ -20,9 +21,10 @@ from sensor.features.stored import holds_features, read_features
 from sensor.naming.jobs import Answer, FinalJob, LabelJob, Named
 from sensor.naming.namer import Namer
 from sensor.pipeline.camera import Models, Outcome, Pipeline
-from sensor.pipeline.inline import named
+from sensor.pipeline.inline import completed
 from sensor.pipeline.roll import Roll
 from sensor.proposals.registry import proposer_factory
+from sensor.rules.stage import RuleStage
 
 log = logging.getLogger(__name__)
 
@@ -57,15 +59,26 @@ class Analyzer:
     def namer(self) -> Namer:
         return Namer(self._settings)
 
-    def events(self, path: Path, camera: str, progress: Progress | None = None) -> Iterator[Named]:
+    def events(
+        self, path: Path, camera: str, progress: Progress | None = None, start_utc: float | None = None
+    ) -> Iterator[Named]:
         """Files given the same camera one after another share what is learnt about it."""
-        roll, name = Roll(), _without_pictures if holds_features(path) else self.namer.name
-        for outcome in self.outcomes(path, camera, progress):
-            yield from named(outcome, roll, name)
+        roll, rules = Roll(), RuleStage(self._settings)
+        name = _without_pictures if holds_features(path) else self.namer.name
+        try:
+            for outcome in self.outcomes(path, camera, progress, start_utc):
+                yield from completed(outcome, roll, name, rules)
+        except InputError:
+            yield from map(Named, rules.interrupt(camera))
+            raise
 
-    def outcomes(self, path: Path, camera: str, progress: Progress | None = None) -> Iterator[Outcome]:
+    def outcomes(
+        self, path: Path, camera: str, progress: Progress | None = None, start_utc: float | None = None
+    ) -> Iterator[Outcome]:
         """Proposals and actors, with their naming left undone."""
         pipeline = self._pipeline(camera, Address("file", str(path)).shown)
+        if start_utc is not None:
+            pipeline.captured(0.0, start_utc)
         if holds_features(path):
             feed = _feed_rows(read_features(path), step_format(self._settings).seconds, pipeline)
         else:

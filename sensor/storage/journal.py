@@ -19,7 +19,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sensor.config.service import JournalSettings
-from sensor.core.events import ActorEvent, E, Embedding, Event, new_id, pack, stamp, unpack
+from sensor.core.events import ActorEvent, AlertEvent, E, Embedding, Event, new_id, pack, stamp, unpack
 from sensor.core.unfinished import Unfinished
 from sensor.storage import retention, schema, tags
 from sensor.storage.attendance import Attendance
@@ -299,7 +299,9 @@ def _checked_state(database: sqlite3.Connection, thorough: bool) -> tuple[str, i
 
 
 def _owner(event: Event) -> str | None:
-    """The episode or the actor that it is part of."""
+    """The episode, the actor or the alert that it is part of."""
+    if isinstance(event, AlertEvent):
+        return event.alert
     return event.actor if isinstance(event, ActorEvent) else getattr(event, "episode", None)
 
 

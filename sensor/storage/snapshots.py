@@ -18,6 +18,11 @@ QUALITY = 82
 MAX_WAITING = 256
 
 
+def jpeg_of(picture: Picture) -> bytes:
+    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, QUALITY])
+    return jpeg.tobytes()
+
+
 class SnapshotWriter:
     def __init__(self, media: MediaFolder) -> None:
         self._media = media
@@ -39,11 +44,8 @@ class SnapshotWriter:
                 if picture is None:
                     remove(path)
                 else:
-                    _, jpeg = cv2.imencode(
-                        ".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, QUALITY]
-                    )
                     with replacing(self._media.make_room_for(path)) as draft:
-                        draft.write_bytes(jpeg.tobytes())
+                        draft.write_bytes(jpeg_of(picture))
                     self._failing = False
             except OSError as error:
                 if not self._failing:

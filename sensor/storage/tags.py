@@ -4,10 +4,10 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from sensor.core.events import ActorEvent, Event, actions_of
+from sensor.core.events import ActorEvent, AlertEvent, Event, actions_of
 
 # An `actor` is the one that the event tells of, and a `participant` one that took part in its proposal.
-Tag = tuple[Literal["action", "zone", "kind", "actor", "participant"], str]
+Tag = tuple[Literal["action", "zone", "kind", "actor", "participant", "alert", "rule"], str]
 
 
 class Participation(NamedTuple):
@@ -28,6 +28,8 @@ def tags_of(event: Event) -> list[Tag]:
     tags += [("zone", zone) for zone in getattr(event, "zones", None) or ()]
     if isinstance(event, ActorEvent):
         tags += [("actor", event.actor), *_kind_tags(event)]
+    elif isinstance(event, AlertEvent):
+        tags += [("alert", event.alert), ("rule", event.rule)]
     return tags
 
 

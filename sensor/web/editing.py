@@ -29,7 +29,7 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
         check(camera)
         settings = host.settings
         return {
-            "phrases": settings.phrases(camera),
+            "phrases": settings.listed_phrases(camera),
             "inherited": (settings if camera is None else settings.camera(camera)).actions is None,
             "edited": is_edited(camera, "actions"),
             "cameras_with_own": [name for name, own in settings.cameras.items() if own.actions],

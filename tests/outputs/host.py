@@ -8,6 +8,7 @@ from sensor.config.settings import Settings
 from sensor.core.events import as_map
 from sensor.outputs.registry import OUTPUTS
 from sensor.outputs.status import CameraStatus, Status
+from sensor.storage.arming import Arming
 from sensor.storage.journal import Journal
 from tests.support.events import new_event
 from tests.support.programs import wait_for
@@ -35,6 +36,7 @@ class Host:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.cameras = {"door": CameraStatus("door", "online")}
         self.configure(text, cameras)
+        self.arming = Arming(self.folder)
         self.journal = Journal(self.folder, "box", self.settings.journal, live=True)
 
     def __enter__(self):

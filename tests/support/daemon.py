@@ -128,13 +128,15 @@ def is_gone(process):
 
 
 def broken_promises(events):
-    """What a complete run of events gets wrong about the life of proposals, episodes and actors."""
-    lives, actors, open_episodes = {}, {}, set()
+    """What a complete run of events gets wrong about the life of proposals, episodes, actors and alerts."""
+    lives, actors, alerts, open_episodes = {}, {}, {}, set()
     for event in events:
         if "id" in event:
             lives.setdefault(event["id"], []).append(event["type"])
         if "actor" in event:
             actors.setdefault(event["actor"], []).append(event["type"])
+        if "alert" in event:
+            alerts.setdefault(event["alert"], []).append(event["type"])
         if event["type"] == "closed":
             open_episodes.add(event["episode"])
         elif event["type"] == "idle":
@@ -147,4 +149,4 @@ def broken_promises(events):
     for actor, life in actors.items():
         if life != ["appeared", *["changed"] * life.count("changed"), "gone"]:
             faults.append(f"actor {actor} went {life}")
-    return faults
+    return faults + [f"alert {alert} went {life}" for alert, life in alerts.items() if life != ["alert", "cleared"]]

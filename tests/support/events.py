@@ -5,12 +5,14 @@ from sensor.core.events import from_map
 OF_A_PROPOSAL = {"id": "p", "episode": "e", "start": 0.0, "end": 1.0, "score": 0.5, "zones": []}
 OTHERS = {"action": None, "labels": [], "box": None, "state": "online", "reason": None}
 OF_AN_ACTOR = {"actor": "a", "kind": "person", "class": "person", "box": [0, 0, 1, 1], "actions": [], "path": []}
+OF_AN_ALERT = {"alert": "a1e4700000000001", "rule": "r", "text": "A person is in view", "actors": [], "notify": []}
 
 
 def new_event(kind, /, camera="door", source="door.mp4", at=0.0, **fields):
     """Fields that its type does not have are left out."""
     fields |= {"end": None} if kind in ("started", "updated") else {}
     defaults = OF_A_PROPOSAL | OTHERS | (OF_AN_ACTOR if kind in ("appeared", "changed", "gone") else {})
+    defaults |= OF_AN_ALERT | {"reason": "ended"} if kind in ("alert", "cleared") else {}
     return from_map({"type": kind, "camera": camera, "source": source, "at": at} | defaults | fields)
 
 

@@ -1,0 +1,121 @@
+"""An incident: one unbroken stretch in which a rule's condition holds, and its one alert."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from msgspec.structs import asdict
+
+from sensor.config.rules import RuleSettings
+from sensor.core.events import Alert, AlertEvent, Cleared, Reason, new_id
+from sensor.rules.conditions import GROUP, VIEW, Match
+from sensor.rules.sentences import sentence
+
+GAP_SECONDS = 5.0  # in which the condition may fail, and the incident go on
+NAMED_GAP_SECONDS = 10.0  # the labeler looks at someone who keeps still only every 4 s, and passers-by linger
+HELD_SHARE = 0.5  # of `for_seconds`, in which the condition must really have held
+COUNT_SECONDS = 0.5  # for which a count must hold, since one body can have two boxes for a moment
+MAX_STEP_SECONDS = 1.5
+
+
+class Moment(NamedTuple):
+    camera: str
+    source: str
+    clock: float  # by which durations go; stream time, while there is a stream
+    at: float
+    utc: float | None
+
+    def span(self, edge: str, clock: float) -> dict[str, Any]:
+        """The fields for an earlier reading of the clock, as the `edge` "start" or "end"."""
+        ago = self.clock - clock
+        utc = None if self.utc is None else round(self.utc - ago, 3)
+        return {edge: round(max(self.at - ago, 0.0), 3), f"{edge}_utc": utc}
+
+
+@dataclass
+class _Incident:
+    match: Match
+    since: float
+    held_at: float  # when it was last seen to hold
+    alive_at: float  # the same, but someone hidden is taken to be there still
+    held: float  # seconds
+    alert: Alert | None = None
+
+    def has_lasted(self, seconds: float, clock: float) -> bool:
+        return clock - self.since >= seconds and self.held >= HELD_SHARE * seconds
+
+
+class Incidents:
+    """Of one rule at one camera."""
+
+    def __init__(self, name: str, rule: RuleSettings) -> None:
+        self.name, self.rule = name, rule
+        self._open: dict[str, _Incident] = {}
+        self._judged_at = 0.0
+
+    def __bool__(self) -> bool:
+        return bool(self._open)
+
+    def judge(
+        self, found: Mapping[str, Match], now: Moment, off: Reason | None, has_left: Callable[[str], bool]
+    ) -> list[AlertEvent]:
+        """`off` says why the rule must be silent. Its clocks run all the same, so it speaks as soon as it is on."""
+        self._note(found, now.clock)
+        rule, events = self.rule, list[AlertEvent]()
+        gap = NAMED_GAP_SECONDS if rule.actions or rule.unattended else GAP_SECONDS
+        needed = max(rule.for_seconds, COUNT_SECONDS * (GROUP in found))
+        for key, incident in list(self._open.items()):
+            if key not in found and (now.clock - incident.alive_at > gap or has_left(key)):
+                events += self._clear(self._open.pop(key), now, "ended")
+            elif off:
+                events += self._clear(incident, now, off)
+            elif incident.alert is None and key in found and found[key].seen and incident.has_lasted(needed, now.clock):
+                events.append(self._raise(incident, now))
+        return events
+
+    def end(self, now: Moment, reason: Reason) -> list[AlertEvent]:
+        incidents, self._open = self._open, {}
+        return [event for incident in incidents.values() for event in self._clear(incident, now, reason)]
+
+    def _note(self, found: Mapping[str, Match], clock: float) -> None:
+        step, self._judged_at = min(max(clock - self._judged_at, 0), MAX_STEP_SECONDS), clock
+        for key, match in found.items():
+            # What the whole view shows and what an actor does at the same time are one incident.
+            if key == VIEW and key not in self._open:
+                key = next(iter(self._open), key)
+            elif key not in self._open and VIEW in self._open:
+                self._open[key] = self._open.pop(VIEW)
+            if (incident := self._open.get(key)) is None:
+                since = clock if match.since is None else match.since
+                self._open[key] = _Incident(match, since, clock, clock, clock - since)
+                continue
+            incident.alive_at, incident.held = clock, incident.held + step
+            if match.seen:
+                incident.match, incident.held_at = match, clock
+
+    def _raise(self, incident: _Incident, now: Moment) -> Alert:
+        incident.alert = Alert(
+            camera=now.camera,
+            source=now.source,
+            at=round(now.at, 3),
+            **now.span("start", incident.since),
+            end_utc=None,
+            alert=new_id(),
+            rule=self.name,
+            text=sentence(self.rule, incident.match, now.camera),
+            notify=list(self.rule.notify),
+            actors=[each.told.actor for each in incident.match.individuals],
+            box=incident.match.box,
+            zones=incident.match.zones,
+            action=incident.match.action,
+        )
+        return incident.alert
+
+    def _clear(self, incident: _Incident, now: Moment, reason: Reason) -> list[AlertEvent]:
+        alert, incident.alert = incident.alert, None
+        if alert is None:
+            return []
+        actors = list(dict.fromkeys([*alert.actors, *(each.told.actor for each in incident.match.individuals)]))
+        fields: dict[str, Any] = asdict(alert) | now.span("end", incident.held_at) | {"actors": actors}
+        fields |= {"at": round(max(now.at, alert.at), 3), "end": max(fields["end"], alert.start)}
+        return [Cleared(**fields, reason=reason)]

@@ -1,0 +1,106 @@
+"""The rules as a stage: events in, alerts out. `analyze`, `Watcher` and the daemon all run this object."""
+
+from collections.abc import Callable, Iterable
+
+from sensor.config.names import admits
+from sensor.config.rules import RuleSettings
+from sensor.config.settings import Settings
+from sensor.core.events import AlertEvent, Event, Reason
+from sensor.rules.conditions import Match, matches
+from sensor.rules.incidents import Incidents, Moment
+from sensor.rules.lookout import Lookout
+from sensor.rules.schedule import is_on
+
+
+class RuleStage:
+    """For any number of cameras."""
+
+    def __init__(self, settings: Settings, is_armed: Callable[[str], bool] = lambda _: True) -> None:
+        self._settings, self._is_armed = settings, is_armed
+        self._lookouts: dict[str, Lookout] = {}
+        self._incidents: dict[tuple[str, str], Incidents] = {}  # by camera and rule, while there are any
+        self._moments: dict[tuple[str, bool], Moment] = {}  # the last, by camera and whether it is about outages
+
+    def configure(self, settings: Settings) -> list[AlertEvent]:
+        """An alert stands for as long as its rule asks the same."""
+        self._settings, events = settings, []
+        for (camera, name), incidents in list(self._incidents.items()):
+            rule = settings.rules.get(name)
+            if rule and rule.condition() == incidents.rule.condition():
+                incidents.rule = rule
+            else:
+                events += self._end([(camera, name)], "disarmed")
+        return events
+
+    def push(self, event: Event) -> list[AlertEvent]:
+        """Takes the events of a camera in their order, `tracks` included."""
+        lookout = self._lookouts.get(event.camera) or Lookout(event.camera, event.source)
+        self._lookouts[event.camera] = lookout
+        changed = lookout.note(event, self._settings.camera(event.camera).lines)
+        return self._judge_actors(lookout, event.at) if changed else []
+
+    def advance(self, camera: str, at: float) -> list[AlertEvent]:
+        """For the time in which nobody is in view, and so no `tracks` come."""
+        lookout = self._lookouts.get(camera)
+        if lookout is None or not lookout.watching or at <= lookout.now:
+            return []
+        lookout.advance(at)
+        return self._judge_actors(lookout, at)
+
+    def interrupt(self, camera: str, reason: Reason = "camera_lost") -> list[AlertEvent]:
+        """At a break in its stream, or at the end."""
+        if lookout := self._lookouts.get(camera):
+            lookout.interrupt()
+        watching = (key for key, each in self._incidents.items() if key[0] == camera and not each.rule.offline)
+        return self._end(watching, reason)
+
+    def connection(self, now: Moment, offline: bool) -> list[AlertEvent]:
+        """Call it often for each camera."""
+        return self._judge(now, True, lambda _: {"": Match([], None, [])} if offline else {}, lambda _: False)
+
+    def forget(self, camera: str, reason: Reason = "stopped") -> list[AlertEvent]:
+        """For a camera that is watched no more."""
+        events = self._end((key for key in self._incidents if key[0] == camera), reason)
+        self._lookouts.pop(camera, None)
+        for about_outages in (False, True):
+            self._moments.pop((camera, about_outages), None)
+        return events
+
+    def cameras(self) -> set[str]:
+        return {*self._lookouts, *(camera for camera, _ in self._moments)}
+
+    def _judge_actors(self, lookout: Lookout, at: float) -> list[AlertEvent]:
+        clock = lookout.now = lookout.now if lookout.present else max(lookout.now, at)
+        utc = None if lookout.utc_offset is None else clock + lookout.utc_offset
+        now = Moment(lookout.camera, lookout.source, clock, clock, utc)
+        events = self._judge(now, False, lambda rule: matches(rule, lookout), lookout.has_left)
+        lookout.judged()
+        return events if lookout.watching else events + self.interrupt(lookout.camera)
+
+    def _judge(
+        self,
+        now: Moment,
+        about_outages: bool,
+        find: Callable[[RuleSettings], dict[str, Match]],
+        has_left: Callable[[str], bool],
+    ) -> list[AlertEvent]:
+        self._moments[now.camera, about_outages], events = now, []
+        for name, rule in self._settings.rules.items():
+            if rule.offline != about_outages or not admits(rule.cameras, now.camera):
+                continue
+            incidents, found = self._incidents.pop((now.camera, name), None), find(rule)
+            if incidents or found:
+                incidents = incidents or Incidents(name, rule)
+                events += incidents.judge(found, now, self._why_off(name, rule, now.utc), has_left)
+            if incidents:
+                self._incidents[now.camera, name] = incidents
+        return events
+
+    def _why_off(self, name: str, rule: RuleSettings, utc: float | None) -> Reason | None:
+        if not self._is_armed(name):
+            return "disarmed"
+        return None if is_on(rule, utc, self._settings.timezone) else "off_hours"
+
+    def _end(self, keys: Iterable[tuple[str, str]], reason: Reason) -> list[AlertEvent]:
+        ended = [(key[0], self._incidents.pop(key)) for key in list(keys)]
+        return [event for camera, each in ended for event in each.end(self._moments[camera, each.rule.offline], reason)]

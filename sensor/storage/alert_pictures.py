@@ -1,0 +1,50 @@
+"""Stores the picture of an alert: the whole view at that moment, with its actor marked."""
+
+import logging
+from contextlib import suppress
+
+import cv2
+
+from sensor.core.events import Alert
+from sensor.core.files import replacing
+from sensor.core.steps import Picture
+from sensor.storage.media import MediaFolder
+from sensor.storage.snapshots import jpeg_of
+
+log = logging.getLogger(__name__)
+
+MARK, OUTLINE = (255, 48, 48), (255, 255, 255)
+
+
+class AlertPictures:
+    def __init__(self, media: MediaFolder) -> None:
+        self._media = media
+        self._failing = False
+
+    def store(self, alert: Alert, picture: Picture | None) -> None:
+        """If the moment has passed, the actor's own snapshot stands in."""
+        jpeg = None if picture is None else jpeg_of(_marked(picture, alert.box))
+        if jpeg is None and alert.actors:
+            with suppress(OSError):
+                jpeg = self._media.snapshot(alert.actors[0], alert.actors[0]).read_bytes()
+        if jpeg is None:
+            return
+        try:
+            with replacing(self._media.make_room_for(self._media.snapshot(alert.alert, alert.alert))) as draft:
+                draft.write_bytes(jpeg)
+            self._failing = False
+        except OSError as error:
+            if not self._failing:
+                log.warning("cannot store the picture of an alert: %s", error.strerror)
+            self._failing = True
+
+
+def _marked(picture: Picture, box: list[float] | None) -> Picture:
+    if box:
+        height, width = picture.shape[:2]
+        line = max(2, round(max(height, width) / 250))
+        near = round(box[0] * width) - line, round(box[1] * height) - line
+        far = round(box[2] * width) + line, round(box[3] * height) + line
+        cv2.rectangle(picture, near, far, OUTLINE, line + 2)
+        cv2.rectangle(picture, near, far, MARK, line)
+    return picture
