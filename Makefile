@@ -26,12 +26,12 @@ wheel: .venv/.dev .tools/bin/mediamtx build/pythons/3.11/bin/python build/python
 image: .venv/.dev
 	tests/deploy/image.sh $(BIN)/pytest
 
-# The RTSP server, Compose and kubectl, for tests and benchmarks, which find them here or on the PATH.
-servers: .tools/bin/mediamtx .tools/bin/docker-compose .tools/bin/kubectl
+# The RTSP and mail servers, Compose and kubectl, for tests and benchmarks, which find them here or on the PATH.
+servers: .tools/bin/mediamtx .tools/bin/mailpit .tools/bin/docker-compose .tools/bin/kubectl
 
-.tools/bin/mediamtx .tools/bin/docker-compose .tools/bin/kubectl &:
+.tools/bin/mediamtx .tools/bin/mailpit .tools/bin/docker-compose .tools/bin/kubectl &:
 	micromamba $(if $(wildcard .tools/conda-meta),install,create) -q -y -p $(CURDIR)/.tools -c conda-forge \
-		mediamtx docker-compose kubernetes-client
+		mediamtx mailpit docker-compose kubernetes-client
 
 build/pythons/%/bin/python:
 	micromamba create -q -y -p $(CURDIR)/build/pythons/$* -c conda-forge python=$*

@@ -14,6 +14,8 @@ from sensor.core.validation import Section
 
 MAX_WEBHOOKS = 64
 MAX_URL_LENGTH = 4000
+MAX_HEADERS, MAX_HEADER_LENGTH = 32, 4000
+OWN_HEADERS = r"webhook-.*|content-(type|length|encoding)|transfer-encoding|connection|upgrade|expect|te|trailer"
 KEY_PREFIX = "whsec_"  # how Standard Webhooks marks a key that is written in base64
 
 
@@ -42,6 +44,23 @@ def _checked_name(text: str) -> str:
     return text
 
 
+def _checked_header_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_.-]{1,100}", text):
+        raise ValueError("a header's name is up to 100 letters, digits, dots, dashes and underscores")
+    if re.fullmatch(OWN_HEADERS, text.lower()):
+        raise ValueError("the sensor sets this header itself; take it out")
+    return text.lower()
+
+
+def _checked_header_value(value: SecretStr) -> SecretStr:
+    text = value.get_secret_value().strip()
+    if not re.fullmatch("[ -~]+", text) or len(text) > MAX_HEADER_LENGTH:
+        raise ValueError(f"a header's value is one line of 1 to {MAX_HEADER_LENGTH:,} ASCII characters")
+    return SecretStr(text)
+
+
+HeaderName = Annotated[str, AfterValidator(_checked_header_name)]
+HeaderValue = Annotated[SecretStr, AfterValidator(_checked_header_value)]
 Prefix = Annotated[str, AfterValidator(_checked_prefix)]
 DestinationName = Annotated[str, AfterValidator(_checked_name)]
 Choice = Annotated[tuple[Annotated[str, AfterValidator(plain)], ...], BeforeValidator(listed)]  # empty for any
@@ -102,6 +121,7 @@ class MqttSettings(Server):
 
 class WebhookSettings(Server):
     secret: SecretStr = SecretStr("")
+    headers: dict[HeaderName, HeaderValue] = Field({}, max_length=MAX_HEADERS)
     cameras: Choice = ()
     zones: Choice = ()
     actions: Choice = ()

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, SecretStr
+from pydantic import AfterValidator, Field, SecretStr
 
 from sensor.core.validation import Section
 
@@ -15,5 +15,13 @@ def checked_token(token: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
+def _checked_url(url: str) -> str:
+    """It goes into messages as it is. So it has no login or query, and nothing that a chat would take for markup."""
+    if not re.fullmatch(r"(?i:https?)://([\w.-]+|\[[0-9a-fA-F:.]+\])(:\d{1,5})?(/[\w./%~-]*)?", url := url.strip()):
+        raise ValueError("write the address at which a phone opens the console, as in https://HOST/, with no token")
+    return f"{url.rstrip('/')}/"
+
+
 class ConsoleSettings(Section):
+    url: Annotated[str, Field(max_length=200), AfterValidator(_checked_url)] | None = None  # for links in messages
     token: Annotated[SecretStr, AfterValidator(checked_token)] | None = None  # else generated, where one is needed

@@ -13,7 +13,7 @@ from sensor.config.cameras import MAX_CAMERAS, CameraName, CameraSettings
 from sensor.config.console import ConsoleSettings
 from sensor.config.features import FeatureSettings
 from sensor.config.labeling import LabelingSettings, Objects2actionSettings
-from sensor.config.names import admits, plain
+from sensor.config.names import admits, among, plain
 from sensor.config.notify import MAX_DESTINATIONS, NotifySettings
 from sensor.config.phrases import Phrase, Phrases, default_phrases
 from sensor.config.proposals import DEFAULT_PROPOSER, PaperSettings
@@ -95,6 +95,14 @@ class Settings(Section):
             self.share.index_of(self.name)
             if unknown := self.share.pinned.keys() - self.cameras.keys():
                 raise ValueError(f"share.pinned names '{min(unknown)}', which is not a camera; correct it")
+        return self
+
+    @model_validator(mode="after")
+    def _destinations_differ(self) -> Self:
+        if both := among(self.webhooks, self.notify):
+            raise ValueError(
+                f"'{both[0]}' is under both [notify] and [webhooks]; rename one, since rules go by the name"
+            )
         return self
 
     def data_folder(self) -> Path:

@@ -10,8 +10,7 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import Any, NamedTuple
 
 from sensor.config.alerts import WebhookSettings
-from sensor.core.events import Event, as_map
-from sensor.outputs import rules
+from sensor.core.events import EventMap
 from sensor.outputs.follower import Unreachable
 
 CONNECT_SECONDS = 10.0
@@ -29,11 +28,12 @@ class _Connected(Exception):
     """Ends a request before its first byte."""
 
 
-def post(hook: WebhookSettings, alert: Event) -> Answer:
+def post(hook: WebhookSettings, identifier: str, content: EventMap) -> Answer:
     """Raises Unreachable if the request did not go out."""
-    body = json.dumps(as_map(alert)).encode()
-    headers = signed_headers(hook.key(), rules.identifier(alert), body)
-    headers |= {"content-type": "application/json", "user-agent": "action-sensor"}
+    body = json.dumps(content).encode()
+    headers = {"content-type": "application/json", "user-agent": "action-sensor"}
+    headers |= {name: value.get_secret_value() for name, value in hook.headers.items()}
+    headers |= signed_headers(hook.key(), identifier, body)
     return _request(hook, content=body, headers=headers)
 
 

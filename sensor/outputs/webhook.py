@@ -8,7 +8,7 @@ from typing import Any
 
 from sensor.config.alerts import WebhookSettings
 from sensor.config.settings import Settings
-from sensor.core.events import Event, from_map
+from sensor.core.events import Event, as_map, from_map
 from sensor.outputs import receiver, rules
 from sensor.outputs.follower import Destination, Unreachable
 from sensor.outputs.present import Present, watching
@@ -88,7 +88,7 @@ class Webhook(Destination):
     def _post(self, hook: WebhookSettings, event: Event) -> receiver.Answer:
         """Raises Unreachable for trouble that any other event would meet too."""
         self._keep_away()
-        answer = receiver.post(hook, self._present.marked(event))
+        answer = receiver.post(hook, rules.identifier(event), as_map(self._present.marked(event)))
         if answer.problem is None:
             self._aside.remove(lambda other: other == event or rules.repeats(hook, other, event))
             self._aside.receiver_works()
