@@ -8,22 +8,27 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import urlsplit
 
 from sensor.actors.detector import detector_cards, open_detector
 from sensor.capture.pins import Pins
 from sensor.capture.sources import SourceError, open_source
 from sensor.config.address import Address
+from sensor.config.alerts import WebhookSettings
+from sensor.config.names import among
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
 from sensor.features.registry import backbone_card, open_backbone
 from sensor.inference.runtime import gpu_problem
 from sensor.inference.store import ModelStore
 from sensor.naming.namer import Namer
-from sensor.outputs import mqtt, receiver
+from sensor.outputs import links, mqtt, reachability, receiver
 from sensor.outputs.follower import Unreachable
 from sensor.outputs.keys import read_key_pair
 from sensor.outputs.zeromq import check_access
 from sensor.pipeline.preparation import needed_cards
+from sensor.rules.hooks import unknown_name
+from sensor.rules.references import check_rules
 from sensor.storage import schema
 
 MIN_FREE_MB = 500
@@ -39,6 +44,8 @@ class Finding:
 
 def findings(settings: Settings) -> Iterator[Finding]:
     """Changes nothing in the data folder or at the broker, and raises no alert, so it can run beside the daemon."""
+    if settings.rules or settings.notify:
+        yield _finding("rules", partial(_rules, settings))
     for name, check in {
         "access": _access,
         "models": _models,
@@ -53,7 +60,8 @@ def findings(settings: Settings) -> Iterator[Finding]:
     remote = {f"camera {name}": partial(_camera, address, pins) for name, address in cameras.items()}
     if settings.mqtt:
         remote["mqtt broker"] = partial(mqtt.probe, settings.mqtt, settings.name)
-    remote |= {f"webhook {name}": partial(receiver.probe, hook) for name, hook in settings.webhooks.items()}
+    remote |= {f"webhook {name}": partial(_webhook, hook, settings) for name, hook in settings.webhooks.items()}
+    remote |= {f"notify {name}": partial(reachability.probe, each) for name, each in settings.notify.items()}
     with ThreadPoolExecutor(CONNECTIONS_AT_ONCE) as pool:
         yield from pool.map(_finding, remote, remote.values())
 
@@ -65,6 +73,21 @@ def _finding(name: str, check: Callable[[], str]) -> Finding:
         return Finding(name, False, str(error))
     except OSError as error:
         return Finding(name, False, f"{error}; check the path, its owner and its permissions")
+
+
+def _rules(settings: Settings) -> str:
+    check_rules(settings)
+    notes = [f"{len(settings.rules)} valid"]
+    named = [name for rule in settings.rules.values() for name in rule.notify]
+    if unused := [name for name in settings.notify if not among(named, [name])]:
+        notes.append(f"no rule's notify names {', '.join(unused)}, so no alert goes there")
+    if named and urlsplit(links.console(settings) or "").hostname in receiver.LOOPBACK:
+        notes.append("links in messages open only on this machine, until http and console.url let a phone in")
+    return "; ".join(notes)
+
+
+def _webhook(hook: WebhookSettings, settings: Settings) -> str:
+    return "; ".join(filter(None, (receiver.probe(hook), unknown_name(hook, settings))))
 
 
 def _access(settings: Settings) -> str:

@@ -20,8 +20,9 @@ def doctor(
     device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
-    """Check the settings, the models, the device, the detector, the disk, the cameras and the outputs."""
+    """Check the settings, the rules, the models, the device, the detector, the disk, the cameras and the outputs."""
     from sensor.cli.checkup import Finding, findings
+    from sensor.storage.edits import EditedSettings
 
     def report(finding: Finding) -> bool:
         line = f"{'ok ' if finding.ok else 'FIX'}  {finding.check}: {finding.message}"
@@ -30,12 +31,13 @@ def doctor(
 
     flags = {"data_dir": data_dir, "backbone": backbone, "detector": detector, "labeler": labeler, "device": device}
     try:
-        settings = options.settings_from(config, sources or (), **flags)
+        settings = EditedSettings(lambda: options.settings_from(config, sources or (), **flags)).read()
     except SensorError as error:
         report(Finding("settings", False, str(error)))
         raise Exit(error.exit_status) from None
     unwatched = [name for name, camera in settings.cameras.items() if not camera.source]
-    note = f"; not watched for lack of a source: {', '.join(unwatched)}" if unwatched else ""
+    why = "left out, since sources are given" if sources else "not watched for lack of a source"
+    note = f"; {why}: {', '.join(unwatched)}" if unwatched else ""
     report(Finding("settings", True, f"valid, with {len(settings.cameras) - len(unwatched)} camera(s){note}"))
     verdicts = [report(finding) for finding in findings(settings)]
     raise Exit(0 if all(verdicts) else 1)

@@ -20,6 +20,8 @@ def exposure(service: Service) -> str | None:
         return "anyone could read these notes; add ?visibility=specified"
     if is_a(service, "Twitter") and service.mode != "dm":
         return "anyone could read these posts; add ?mode=dm"
+    if is_a(service, "Nostr") and not service.targets:
+        return "anyone could read these notes; add the recipient's key"
     if is_a(service, *ALWAYS_PUBLIC):
         return f"anyone could read what is sent to {service.service_name}; choose a private service"
     return None

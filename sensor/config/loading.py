@@ -16,7 +16,7 @@ from sensor.core.validation import read_text, read_toml
 
 PREFIX = "ACTION_SENSOR_"
 CONFIG_VARIABLE = f"{PREFIX}CONFIG"
-SECRETS = ("password", "token", "secret")  # each may come from a file, as `password_file`
+SECRETS = ("password", "token", "secret", "url")  # each may come from a file, as `password_file`
 PATH_ENDINGS = ("_dir", "_file")
 
 Table = dict[str, Any]
@@ -38,7 +38,8 @@ def load_settings(
     named = _named_sources(sources)
     for variable in sorted(environment):
         if variable.startswith(PREFIX) and variable != CONFIG_VARIABLE and environment[variable]:
-            layer = _from_variable(variable, environment[variable], [*values.get("cameras", {}), *named])
+            names = {kind: [*values.get(kind, {})] for kind in ("cameras", "webhooks", "notify")}
+            layer = _from_variable(variable, environment[variable], names | {"cameras": [*names["cameras"], *named]})
             values = _merged(values, _with_files_read(layer, Path()))
             Settings.check_layer(values, variable)
     given = {key: value for key, value in (flags or {}).items() if value is not None}
@@ -114,25 +115,30 @@ def unused_name(wanted: str, taken: Mapping[str, object] | set[str]) -> str:
     return name
 
 
-def _from_variable(variable: str, text: str, cameras: Sequence[str]) -> Table:
+def _from_variable(variable: str, text: str, names: Mapping[str, Sequence[str]]) -> Table:
     """ACTION_SENSOR_CAMERAS__FRONT_DOOR__PASSWORD sets `password` of the camera "front-door"."""
     *sections, key = variable.removeprefix(PREFIX).lower().split("__")
-    if len(sections) > 1 and sections[0] == "cameras":
-        spellings = {re.sub(r"\W", "_", name.lower()): name for name in cameras}
+    if len(sections) > 1 and sections[1] not in (known := names.get(sections[0], ())):
+        spellings = {re.sub(r"\W", "_", name.lower()): name for name in known}
         sections[1] = spellings.get(sections[1], sections[1])
+    if _are_headers(sections):
+        key = re.sub("_(?!file$)", "-", key)
     layer: Table = {key: text}
     for section in reversed(sections):
         layer = {section: layer}
     return layer
 
 
-def _with_files_read(table: Table, folder: Path, holds_names: bool = False) -> Table:
+def _with_files_read(table: Table, folder: Path, above: Sequence[str] = ()) -> Table:
     """Resolves paths against `folder`, and puts phrase files and secret files in place of their settings."""
+    if _are_headers(above):
+        return _with_headers_read(table, folder)
     result: Table = {}
+    holds_names = tuple(above) == ("cameras",)
     for key, value in table.items():
         if isinstance(value, dict):
             with _blaming(key) if holds_names else nullcontext():
-                result[key] = _with_files_read(value, folder, holds_names=key == "cameras" and not holds_names)
+                result[key] = _with_files_read(value, folder, [*above, key])
         elif isinstance(value, list):
             result[key] = [_with_files_read(item, folder) if isinstance(item, dict) else item for item in value]
         elif holds_names or not isinstance(value, str | Path | int):
@@ -152,6 +158,20 @@ def _with_files_read(table: Table, folder: Path, holds_names: bool = False) -> T
                 result[setting] = read_phrases(path) if setting == "actions" else read_text(path).rstrip("\n")
         else:
             result[key] = value
+    return result
+
+
+def _are_headers(sections: Sequence[str]) -> bool:
+    return len(sections) == 3 and (sections[0], sections[2]) == ("webhooks", "headers")
+
+
+def _with_headers_read(headers: Table, folder: Path) -> Table:
+    """In lower case, so that a variable replaces the file's header however that is spelt."""
+    result: Table = {}
+    for key, value in headers.items():
+        if (name := key.lower().removesuffix("_file")) in result:
+            raise InputError(f"the header {name} is given twice; keep one of them")
+        result[name] = value if name == key.lower() else read_text(folder / Path(str(value)).expanduser())
     return result
 
 

@@ -26,6 +26,10 @@ def admits(wanted: Collection[str], *names: str) -> bool:
     return not wanted or bool(among(wanted, names))
 
 
+def first_unknown(wanted: Iterable[str], known: Collection[str]) -> str | None:
+    return next((name for name in wanted if not among([name], known)), None)
+
+
 def listed(value: Any) -> Any:
     return [name for name in value.split(",") if name.strip()] if isinstance(value, str) else value
 

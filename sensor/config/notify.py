@@ -33,6 +33,7 @@ class NotifySettings(Section):
         service = self.service()
         if not self.public and (how := exposure(service)):
             raise ValueError(f"{how}, or set public = true if that is what you want")
+        open_service(self.url.get_secret_value(), strict=True)
         if is_a(service, "Ntfy") and not service.topics:
             raise ValueError("the address names no topic; write ntfys://HOST/TOPIC")
         return self

@@ -30,8 +30,11 @@ def overhearing() -> Iterator[list[logging.LogRecord]]:
         _heard.reset(token)
 
 
-def open_service(url: str) -> Service:
-    """Contacts nobody. Raises ValueError, with a cause that holds no part of the address but its scheme."""
+def open_service(url: str, strict: bool = False) -> Service:
+    """Contacts nobody. Raises ValueError, with a cause that holds no part of the address but its scheme.
+
+    Apprise only warns of a recipient that it drops, who would then never hear of an alert. `strict` refuses that too.
+    """
     plugins = _plugins()
     from apprise import Apprise, AppriseAsset
 
@@ -49,11 +52,10 @@ def open_service(url: str) -> Service:
     with overhearing() as records:
         try:
             service = Apprise.instantiate(url, asset=asset, suppress_exceptions=False)
-            # Apprise only warns of a recipient that it drops, who would then never hear of an alert.
             complaint = next((each.getMessage() for each in records if each.levelno == logging.WARNING), None)
         except Exception as error:
             service, complaint = None, str(error)
-    if service is not None and complaint is None:
+    if service is not None and not (strict and complaint):
         return service
     if complaint is None and scheme in ("http", "https"):
         raise ValueError("Apprise knows no service at that address; put a receiver of your own under [webhooks]")

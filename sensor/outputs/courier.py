@@ -37,11 +37,16 @@ class Failure(NamedTuple):
     problem: str
     general: bool = False  # any other message would meet it too
     status: int | None = None
+    partial: bool = False  # some of several recipients have it
+
+    def is_about_the_content(self) -> bool:
+        return self.status in ABOUT_THE_CONTENT
 
 
 def send(destination: NotifySettings, note: Note, progress: Progress) -> Failure | None:
     from apprise import AppriseAttachment, NotifyFormat, NotifyType
     from apprise.attachment.memory import AttachMemory
+    from apprise.conversion import convert_between
 
     service = destination.service()
     _keep_track(service, progress)
@@ -49,9 +54,12 @@ def send(destination: NotifySettings, note: Note, progress: Progress) -> Failure
         service.socket_read_timeout = ANSWER_SECONDS
     if is_a(service, "Ntfy"):
         service.click = service.click or note.link
-    # Apprise's own way to Markdown would put backslashes into the link.
-    markdown = service.resolve_format(NotifyFormat.TEXT) == NotifyFormat.MARKDOWN
+    form = service.resolve_format(NotifyFormat.TEXT)
+    markdown = form == NotifyFormat.MARKDOWN
     lines = [_inert(line, service, markdown or is_a(service, *MARKDOWN_CHATS)) for line in note.lines]
+    body = "\n".join([*lines, note.link] if note.link else lines)
+    if not markdown:  # Apprise's own way to that would put backslashes into the link
+        body = convert_between(NotifyFormat.TEXT, form, body)
     has_title = service.title_maxlen > 0 and not is_a(service, "Discord", "Fluxer")  # they make it a first line
     attach = None
     if note.jpeg and service.attachment_support:
@@ -61,8 +69,9 @@ def send(destination: NotifySettings, note: Note, progress: Progress) -> Failure
             # Not through Apprise.notify, whose shared threads would let one hung service hold up others, and the exit.
             taken = service.notify(
                 title=_inert(note.title, service, False) if has_title else "",
-                body="\n".join([*lines, note.link] if note.link else lines),
-                body_format=NotifyFormat.MARKDOWN if markdown else NotifyFormat.TEXT,
+                body=body,
+                body_format=form,
+                body_passthrough=False,
                 notify_type=NotifyType.WARNING,
                 overflow="truncate",
                 attach=attach,
@@ -70,7 +79,8 @@ def send(destination: NotifySettings, note: Note, progress: Progress) -> Failure
         except Exception as error:
             return Failure(f"Apprise failed with {type(error).__name__}; check the url")
     complaints = (each.getMessage() for each in records if each.levelname != "DEBUG" or "Exception" in str(each.msg))
-    return None if taken else diagnosis("\n".join(complaints))
+    partial = len(service) > service.retry + 1 and any(key.startswith("sent ") for key in progress)
+    return None if taken else diagnosis("\n".join(complaints))._replace(partial=partial)
 
 
 def diagnosis(account: str) -> Failure:
@@ -88,8 +98,8 @@ def diagnosis(account: str) -> Failure:
 
 
 def _inert(text: str, service: Service, markdown: bool) -> str:
-    """One line that formats nothing and calls nobody. Apprise does the escaping of HTML."""
-    text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
+    """One line that formats nothing and calls nobody."""
+    text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
     if markdown:
         text = re.sub(r"[\\`*_~|<>\[\]#]", r"\\\g<0>", text)
     return text.replace("@", "@\N{ZERO WIDTH SPACE}") if markdown or is_a(service, *MENTIONING) else text

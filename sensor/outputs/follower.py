@@ -49,6 +49,13 @@ class Destination:
         """False if it is not wanted. After Unreachable, the same event comes again."""
         raise NotImplementedError
 
+    def send_held(self) -> bool:
+        """Called when no event is waiting, at a stop too. True if it did something.
+
+        After Unreachable, no event comes until a call has succeeded.
+        """
+        return False
+
     def use_lull(self) -> bool:
         """Called when no event is waiting. True if it did something. May raise Unreachable."""
         return False
@@ -71,7 +78,7 @@ class Follower:
         self._wake, self._stopping = threading.Event(), False
         self._saved_at = self._logged_at = -math.inf
         self._unsaved, self._save_problem = True, ""
-        self._logged_trouble = False
+        self._logged_trouble = self._stuck = False
         self.status = OutputStatus()
         self._locate(journal.after(0, 0))
         self._save()
@@ -122,6 +129,8 @@ class Follower:
     def _deliver_a_page(self) -> bool:
         """False once it has caught up."""
         self._destination.tend()
+        if self._stuck:
+            self._send_held()
         page = self._journal.after(self.status.seq, PAGE_EVENTS)
         if page.journal != self._following:
             self._locate(page)
@@ -134,11 +143,21 @@ class Follower:
             self._unsaved = True
             if sent:
                 self._save()
-        if page.events or self._stopping or not self._destination.use_lull():
-            return bool(page.events)
-        self._unsaved = True
-        self._save()
-        return True
+        if page.events or self._send_held():
+            return True
+        return not self._stopping and self._saved_if(self._destination.use_lull())
+
+    def _send_held(self) -> bool:
+        self._stuck = True
+        sent = self._destination.send_held()
+        self._stuck = False
+        return self._saved_if(sent)
+
+    def _saved_if(self, changed: bool) -> bool:
+        if changed:
+            self._unsaved = True
+            self._save()
+        return changed
 
     def _locate(self, page: Page) -> None:
         positions = self._bookmark.positions

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
+from sensor.outputs.messenger import notifying
 from sensor.outputs.mqtt import publishing
 from sensor.outputs.status import Host
 from sensor.outputs.webhook import calling
 
-OUTPUTS: list[Callable[[Host], AbstractContextManager[object]]] = [publishing, calling]
+OUTPUTS: list[Callable[[Host], AbstractContextManager[object]]] = [publishing, calling, notifying]

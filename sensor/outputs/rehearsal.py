@@ -7,9 +7,8 @@ import time
 from sensor.config.names import among
 from sensor.config.settings import Settings
 from sensor.core.events import VERSION, new_id
-from sensor.outputs import courier, links, receiver
+from sensor.outputs import courier, links, receiver, wording
 from sensor.outputs.follower import Unreachable
-from sensor.rules.schedule import local_time
 
 PATIENCE_SECONDS = 20.0
 TEXT = "This is a test. Nothing has happened"
@@ -42,7 +41,7 @@ def send_test(settings: Settings, destination: str, rule: str, camera: str | Non
 
 def _tell(settings: Settings, name: str, rule: str, camera: str | None, jpeg: bytes | None) -> str | None:
     about = f"Camera {camera}, rule {rule}" if camera else f"Rule {rule}"
-    lines = [f"{TEXT}.", about, f"{local_time(time.time(), settings.timezone):%a %-d %b %H:%M:%S %Z}"]
+    lines = [f"{TEXT}.", about, wording.clock(time.time(), settings)]
     note = courier.Note(f"Test from {settings.name}", lines, links.console(settings), jpeg)
     failure = courier.send(settings.notify[name], note, {})
     return failure.problem if failure else None

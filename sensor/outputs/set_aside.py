@@ -20,6 +20,10 @@ class Entry(TypedDict):
     at_fault: bool  # it failed right after another was taken, so no outage is to blame
 
 
+def pause_after(tries: int) -> float:
+    return min(FIRST_PAUSE_SECONDS * 2.0 ** min(tries, MAX_TRIES), LAST_PAUSE_SECONDS)
+
+
 class SetAside:
     """Keeps its alerts in `memory`, as JSON values. Only one that is at fault is ever given up."""
 
@@ -53,7 +57,17 @@ class SetAside:
 
     def next_due(self) -> Entry | None:
         now = time.monotonic()
-        return next((entry for entry in self._entries if self._due.get(id(entry), now) <= now), None)
+        due = (entry for entry in self._entries if self._due.get(id(entry), now) <= now)
+        return next((entry for entry in due if not self.holds_back(entry["event"])), None)
+
+    def holds_back(self, event: EventMap) -> bool:
+        """A `cleared` that overtook its alert would leave the receiver with an alert that never ends."""
+        waiting = (entry["event"]["alert"] for entry in self._entries if entry["event"]["type"] == "alert")
+        return event["type"] == "cleared" and event["alert"] in waiting
+
+    def add_behind(self, event: Event) -> None:
+        """For one that is held back. It is due as soon as its alert is settled."""
+        self._entries.append(Entry(event=as_map(event), tries=0, at_fault=False))
 
     def failed(self, entry: Entry, problem: str) -> None:
         entry["tries"] += 1
@@ -73,8 +87,7 @@ class SetAside:
         self._on_trial &= kept
 
     def _postpone(self, entry: Entry, problem: str) -> None:
-        pause = FIRST_PAUSE_SECONDS * 2 ** min(entry["tries"], MAX_TRIES)
-        self._due[id(entry)], self._problem = time.monotonic() + min(pause, LAST_PAUSE_SECONDS), problem
+        self._due[id(entry)], self._problem = time.monotonic() + pause_after(entry["tries"]), problem
 
     def _give_up(self, entry: Entry) -> None:
         log.error("%s: gave up on event %d: %s", self._name, entry["event"]["seq"], self._problem)

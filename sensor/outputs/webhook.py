@@ -7,14 +7,16 @@ from http import HTTPStatus
 from typing import Any
 
 from sensor.config.alerts import WebhookSettings
+from sensor.config.names import among
 from sensor.config.settings import Settings
-from sensor.core.events import Event, as_map, from_map
-from sensor.outputs import receiver, rules
+from sensor.core.events import AlertEvent, Event, as_map, from_map
+from sensor.outputs import links, receiver
 from sensor.outputs.follower import Destination, Unreachable
 from sensor.outputs.present import Present, watching
 from sensor.outputs.roster import following
 from sensor.outputs.set_aside import SetAside
 from sensor.outputs.status import Host
+from sensor.rules import hooks
 
 # Answers that may be about the one event, with the tries that it gets before later alerts go ahead. None is silence.
 TRIES_IN_TURN = {400: 5, 409: 5, 413: 5, 422: 5, 500: 5, None: 2}
@@ -33,7 +35,7 @@ def calling(host: Host) -> Iterator[None]:
 class Webhook(Destination):
     def __init__(self, host: Host, present: Present, name: str, memory: dict[str, Any]) -> None:
         self._host, self._present, self._name = host, present, name
-        self._fired: rules.Fired = memory.setdefault("fired", {})
+        self._fired: hooks.Fired = memory.setdefault("fired", {})
         self._aside = SetAside(f"webhook {name}", memory)
         self._settings: Settings | None = None
         self._hook: WebhookSettings | None = None
@@ -49,17 +51,24 @@ class Webhook(Destination):
             if hook != self._hook:
                 self._quiet_until = 0.0
             self._settings, self._hook, self._gone = settings, hook, False
-            self._misspelt = rules.unknown_name(hook, settings)
+            self._misspelt = hooks.unknown_name(hook, settings)
             self._aside.begin_anew()
         self.warning = self._aside.warning() or self._misspelt
         self._keep_away()
 
     def deliver(self, event: Event) -> bool:
-        hook = self._host.settings.webhooks.get(self._name)
-        for alert in rules.alerts_in(event):
-            if hook and rules.identifier(alert) not in self._dealt_with and rules.fires(hook, alert, self._fired):
+        settings = self._host.settings
+        hook = settings.webhooks.get(self._name)
+        if hook and isinstance(event, AlertEvent) and among(event.notify, [self._name]):
+            if self._aside.holds_back(as_map(event)):
+                self._aside.add_behind(event)
+            else:
+                self._send_in_turn(hook, event)
+            return True
+        for alert in hooks.alerts_in(event) if hook and hooks.chooses_for_itself(self._name, settings) else ():
+            if hook and hooks.identifier(alert) not in self._dealt_with and hooks.fires(hook, alert, self._fired):
                 self._send_in_turn(hook, alert)
-                self._dealt_with.add(rules.identifier(alert))
+                self._dealt_with.add(hooks.identifier(alert))
         sent, self._dealt_with = bool(self._dealt_with), set()
         return sent
 
@@ -71,14 +80,14 @@ class Webhook(Destination):
         if problem := self._post(hook, event).problem:
             self._aside.failed(entry, problem)
         else:
-            rules.note_late_firing(event, self._fired)
+            hooks.note_late_firing(event, self._fired)
         return True
 
     def _send_in_turn(self, hook: WebhookSettings, alert: Event) -> None:
         """Raises Unreachable until it is taken or set aside."""
         answer = self._post(hook, alert)
         if answer.problem is None:
-            rules.note_firing(hook, alert, self._fired)
+            hooks.note_firing(hook, alert, self._fired)
         else:
             self._tries += 1
             if self._tries < TRIES_IN_TURN[answer.status] or not self._aside.add(alert, answer.problem):
@@ -88,9 +97,12 @@ class Webhook(Destination):
     def _post(self, hook: WebhookSettings, event: Event) -> receiver.Answer:
         """Raises Unreachable for trouble that any other event would meet too."""
         self._keep_away()
-        answer = receiver.post(hook, rules.identifier(event), as_map(self._present.marked(event)))
+        content = as_map(self._present.marked(event))
+        if isinstance(event, AlertEvent) and (picture := links.to_picture(self._host.settings, event.alert)):
+            content["picture"] = picture
+        answer = receiver.post(hook, hooks.identifier(event), content)
         if answer.problem is None:
-            self._aside.remove(lambda other: other == event or rules.repeats(hook, other, event))
+            self._aside.remove(lambda other: other == event or hooks.repeats(hook, other, event))
             self._aside.receiver_works()
             return answer
         self._gone = answer.status == HTTPStatus.GONE

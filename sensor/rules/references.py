@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Collection, Iterable
 
 from sensor.actors.kinds import words_of
-from sensor.config.names import admits, among, plain
+from sensor.config.names import admits, among, first_unknown, plain
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
@@ -30,7 +30,7 @@ def fault_in(rule: RuleSettings, settings: Settings, more_cameras: Iterable[str]
         ("destination", rule.notify, [*settings.notify, *settings.webhooks]),
     )
     for what, wanted, known in references:
-        if unknown := next((name for name in wanted if not among([name], known)), None):
+        if unknown := first_unknown(wanted, known):
             return f"there is no {what} '{unknown}'{' on its cameras' * (what in ('line', 'zone'))}; " + _remedy(
                 unknown, known, f"add it{' under [notify.NAME]' * (what == 'destination')}"
             )

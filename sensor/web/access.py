@@ -7,6 +7,7 @@ from fastapi.responses import JSONResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from sensor.outputs.links import PICTURE_PATH
 from sensor.web import sign_in
 from sensor.web.token import is_loopback
 
@@ -53,6 +54,8 @@ class Gate:
     async def _answer(self, request: Request) -> Response | None:
         """None lets the request through."""
         headers, path = request.headers, request.scope["path"]
+        if request.method in ("GET", "HEAD") and PICTURE_PATH.fullmatch(path):
+            return None  # the path is its own proof, which its route checks
         if self._sign_in is None and not self._is_own_name(headers.get("host", "")):
             return refusal(403, "open the console as localhost, or set console.token to use another name")
         if _comes_from_another_site(request):

@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 from sensor.core.errors import InputError, SensorError
 from sensor.outputs.status import Host
 from sensor.storage.edits import EditedSettings
-from sensor.web import actors, editing, episodes, export, health, live, media, search, timeline
+from sensor.web import actors, editing, episodes, export, health, live, media, pictures, search, timeline
 from sensor.web.access import Gate, refusal
 from sensor.web.searcher import Searcher
 
@@ -27,6 +27,7 @@ STATIC = Path(__file__).with_name("static")
 def application(host: Host, edited: EditedSettings, searcher: Searcher, stopping: Callable[[], bool]) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(health.routes(host))
+    app.include_router(pictures.routes(host))
     for router in (
         live.routes(host, stopping),
         episodes.routes(host),

@@ -1,11 +1,15 @@
 import json
 from importlib.metadata import version
 
+from sensor.config.edits import new_edit
+from sensor.config.loading import load_settings
 from tests.outputs.host import Host
 from tests.support.command import json_output, run_command
 from tests.support.detectors import write_detector
 from tests.support.gpu import broken_driver
+from tests.support.mail import Mailpit
 from tests.support.mqtt import Mosquitto
+from tests.support.ntfy import Ntfy
 from tests.support.programs import free_port
 from tests.support.webhooks import Receiver, self_signed
 
@@ -66,7 +70,11 @@ def outputs_checked(folder, text):
     result = run_command("doctor", "--config", config, "--data-dir", folder / "data", "--json", env=env)
     assert "T0KEN" not in result.stdout + result.stderr
     findings = map(json.loads, result.stdout.splitlines())
-    return {f["check"]: (f["ok"], f["message"]) for f in findings if f["check"].startswith(("mqtt", "webhook"))}
+    return {
+        f["check"]: (f["ok"], f["message"])
+        for f in findings
+        if f["check"].startswith(("mqtt", "webhook", "notify", "rules"))
+    }
 
 
 def test_the_broker_and_the_receivers_are_tried_and_not_disturbed(tmp_path):
@@ -125,3 +133,23 @@ def test_a_gpu_that_cannot_be_used_is_a_fault(store, tmp_path):
     broken_driver(tmp_path, 0)
     env = {"LD_LIBRARY_PATH": str(tmp_path), "CUDA_VISIBLE_DEVICES": "0"}
     assert "FIX  device: the GPU cannot be used" in run_command("doctor", "--data-dir", tmp_path, env=env).stdout
+
+
+def test_rules_and_destinations_are_checked_and_nobody_is_notified(tmp_path):
+    with Mailpit(tmp_path) as mail, Ntfy() as ntfy:
+        found = outputs_checked(
+            tmp_path,
+            f"notify.mail.url = '{mail.url}'\nnotify.phone.url = '{ntfy.url}'\nnotify.down.url = '{Ntfy().url}'\n"
+            "rules.loiterer.notify = ['phoen']",
+        )
+        assert not mail.mails() and not ntfy.tries
+    assert [name for name, (ok, _) in found.items() if ok] == ["notify mail", "notify phone"]
+    assert "refused" in found["notify down"][1] and "did you mean 'phone'" in found["rules"][1]
+
+
+def test_a_rule_may_name_a_zone_that_was_drawn_in_the_console(tmp_path):
+    (tmp_path / "sensor.toml").write_text(text := "rules.loiterer.zones = ['porch']\n[cameras.door]\n")
+    edit = new_edit(load_settings(tmp_path / "sensor.toml"), "door", "zones", {"porch": [[0, 0], [1, 0], [1, 1]]})
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "edits.json").write_text(json.dumps({"version": 1, "edits": [edit.model_dump()]}))
+    assert outputs_checked(tmp_path, text)["rules"] == (True, "1 valid")

@@ -16,7 +16,7 @@ def test_the_manuals_example_loads_and_secrets_come_from_anywhere(tmp_path):
     (tmp_path / "password").write_text("from a file\n")
     settings = load(
         tmp_path,
-        re.search(r"```toml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1],
+        re.search(r"```toml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1] + "[mqtt]\nurl = 'mqtt://b'\nusername = 'me'",
         ACTION_SENSOR_MQTT__PASSWORD_FILE=str(tmp_path / "password"),
         ACTION_SENSOR_WEBHOOKS__INTRUDER__URL="https://127.0.0.1/T0KEN",
     )
@@ -40,7 +40,14 @@ def test_the_manuals_example_loads_and_secrets_come_from_anywhere(tmp_path):
         ("webhooks.a = {url = 'https://host/', secret = 's', zone = 'x'}", "'zones'"),
         ("webhooks.a = {url = 'https://host/', secret = 'whsec_T0KEN!'}", "goes on in base64"),
         ("webhooks.a = {url = 'https://host/', secret = 'whsec_'}", "goes on in base64"),
-        ("webhooks.'../a' = {url = 'https://host/', secret = 's'}", "a webhook's name"),
+        ("webhooks.'../a' = {url = 'https://host/', secret = 's'}", "a destination's name"),
+        ("webhooks.a = {url = 'https://host/', secret = 's', headers.Webhook-Signature = 'T0KEN'}", "sets this header"),
+        ("webhooks.a = {url = 'https://host/', secret = 's', headers.'a b' = 'T0KEN'}", "a header's name"),
+        (r"""webhooks.a = {url = 'https://host/', secret = 's', headers.a = "T0KEN\r\nb: c"}""", "one line"),
+        ("webhooks.a = {url = 'https://host/', secret = 's', headers = {a = 'T0KEN', A = 'T0KEN'}}", "twice"),
+        ("webhooks.A = {url = 'https://host/', secret = 's'}\nnotify.a.url = 'json://host/T0KEN'", "under both"),
+        ("console.url = 'https://host/?token=T0KEN'", "with no token"),
+        ("console.url = 'https://me:T0KEN@host/'", "with no token"),
     ],
 )
 def test_mistakes_are_named_without_their_secrets(tmp_path, text, cause):

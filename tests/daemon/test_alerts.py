@@ -2,16 +2,18 @@
 
 import signal
 
+import cv2
+import numpy as np
 import pytest
 
 from tests.support.daemon import Sensor
+from tests.support.mail import Mailpit, pictures_in, text_of
 from tests.support.mqtt import Mosquitto
 from tests.support.programs import wait_for
 from tests.support.webhooks import Receiver
 
-pytestmark = pytest.mark.usefixtures("motion_only")
 
-
+@pytest.mark.usefixtures("motion_only")
 def test_alerts_outlast_an_outage_and_a_crash(street, tmp_path):
     config = tmp_path / "sensor.toml"
     with Mosquitto(tmp_path) as broker, broker.subscriber() as heard, Receiver() as receiver:
@@ -40,3 +42,20 @@ def test_alerts_outlast_an_outage_and_a_crash(street, tmp_path):
         wait_for(lambda: {event["seq"] for event in heard.events} == set(range(1, sensor.seq + 1)))
         assert heard.latest()["action-sensor/box/street/activity"] == "OFF"
         assert "T0KEN" not in sensor.log and "Traceback" not in sensor.log
+
+
+def test_a_person_in_the_footage_becomes_a_mail_with_the_picture(store, street, tmp_path):
+    with Mailpit(tmp_path) as server, Receiver() as receiver:
+        (config := tmp_path / "sensor.toml").write_text(
+            f"actions = ['walking']\nnotify.mail.url = '{server.url}'\n"
+            f"webhooks.alarm = {{url = '{receiver.url}', secret = '{receiver.secret}'}}\n"
+            "rules.visitor = {kinds = ['person'], notify = ['mail', 'alarm']}\n"
+            "rules.herd = {kinds = ['animal'], at_least = 5, notify = ['mail']}"
+        )
+        with Sensor(tmp_path, f"street={street}", "--loop", "--config", config) as sensor:
+            alert, mail = sensor.expect("alert"), server.expect()[0]
+            fetched = sensor.get(receiver.expect(alert=alert["alert"])["picture"]).content
+        assert not any("herd" in text_of(each) for each in server.mails())
+    assert mail["subject"].endswith("A person is in view (street)") and "T0KEN" not in sensor.log
+    assert f"{sensor.http}/#alert={alert['alert']}" in text_of(mail)
+    assert pictures_in(mail) == [fetched] and cv2.imdecode(np.frombuffer(fetched, np.uint8), 1).shape[1] >= 320

@@ -1,13 +1,20 @@
-"""Which events are worth an alert."""
+"""A webhook's own rule: which proposals its `cameras`, `zones` and `actions` choose, and how often."""
 
 from msgspec.structs import replace
 
 from sensor.config.alerts import WebhookSettings
-from sensor.config.names import plain
+from sensor.config.names import admits, among, first_unknown
 from sensor.config.settings import Settings
 from sensor.core.events import Event, Labeled, ScoredPhrase, Updated, actions_of
 
 Fired = dict[str, float]  # `at_utc` of the last alert, by episode and action
+
+
+def chooses_for_itself(name: str, settings: Settings) -> bool:
+    """With no list of its own it takes every action, unless it is there for the rules that name it."""
+    hook = settings.webhooks[name]
+    is_named = any(among(rule.notify, [name]) for rule in settings.rules.values())
+    return bool(hook.cameras or hook.zones or hook.actions) or not is_named
 
 
 def alerts_in(event: Event) -> list[Event]:
@@ -18,8 +25,7 @@ def alerts_in(event: Event) -> list[Event]:
 
 
 def identifier(alert: Event) -> str:
-    assert isinstance(alert, Updated | Labeled) and alert.action
-    place = actions_of(alert).index(alert.action)
+    place = actions_of(alert).index(alert.action) if isinstance(alert, Updated | Labeled) and alert.action else 0
     return f"{alert.journal}-{alert.seq}" + (f"-{place}" if place else "")
 
 
@@ -27,7 +33,7 @@ def fires(rule: WebhookSettings, event: Event, fired: Fired) -> bool:
     if not isinstance(event, Updated | Labeled) or not event.action:
         return False
     facts = (rule.cameras, [event.camera]), (rule.zones, event.zones or []), (rule.actions, [event.action])
-    chosen = all(not wanted or any(plain(name) in wanted for name in names) for wanted, names in facts)
+    chosen = all(admits(wanted, *names) for wanted, names in facts)
     return chosen and not (_key(event) in fired and _cooling(rule, event, fired[_key(event)]))
 
 
@@ -35,29 +41,33 @@ def note_firing(rule: WebhookSettings, event: Event, fired: Fired) -> None:
     """Only time forgets an episode, since its last `labeled` comes after its `idle`."""
     for key in [key for key, at_utc in fired.items() if not _cooling(rule, event, at_utc)]:
         del fired[key]
-    fired[_key(event)] = event.at_utc
+    if isinstance(event, Updated | Labeled):
+        fired[_key(event)] = event.at_utc
 
 
 def note_late_firing(event: Event, fired: Fired) -> None:
     """For one that went out after later ones, whose cool-downs it must leave alone."""
-    fired.setdefault(_key(event), event.at_utc)
+    if isinstance(event, Updated | Labeled):
+        fired.setdefault(_key(event), event.at_utc)
 
 
 def repeats(rule: WebhookSettings, event: Event, sent: Event) -> bool:
+    if not isinstance(event, Updated | Labeled) or not isinstance(sent, Updated | Labeled):
+        return False
     return _key(event) == _key(sent) and _cooling(rule, event, sent.at_utc)
 
 
 def unknown_name(rule: WebhookSettings, settings: Settings) -> str | None:
     """A misspelt name would keep a rule silent for ever."""
-    cameras = [name for name in settings.cameras if not rule.cameras or plain(name) in rule.cameras]
+    cameras = [name for name in settings.cameras if admits(rule.cameras, name)]
     known = (
         ("camera", rule.cameras, cameras),
         ("zone", rule.zones, [zone for name in cameras for zone in settings.camera(name).zones]),
         ("action", rule.actions, [p.name for name in cameras for p in settings.phrases(name)]),
     )
     for kind, wanted, names in known:
-        if unknown := sorted(set(wanted) - set(map(plain, names))):
-            return f"it waits for the {kind} '{unknown[0]}', which is not being watched; add it, or correct the rule"
+        if unknown := first_unknown(wanted, names):
+            return f"it waits for the {kind} '{unknown}', which is not being watched; add it, or correct the rule"
     return None
 
 
@@ -69,8 +79,7 @@ def _about(event: Updated | Labeled, phrase: str) -> Event:
     return replace(event, action=phrase, box=best.box, labels=labels)
 
 
-def _key(event: Event) -> str:
-    assert isinstance(event, Updated | Labeled)  # no other fires
+def _key(event: Updated | Labeled) -> str:
     return f"{event.episode} {event.action}"
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sensor.config.alerts import WebhookSettings
-from sensor.outputs import rules
+from sensor.rules import hooks
 from tests.support.events import new_event
 
 
@@ -13,8 +13,8 @@ def alerts(events, **settings):
     rule, fired, sent = WebhookSettings(url="http://127.0.0.1/", secret="s", **settings), {}, []
     for fields in events:
         event = new_event(fields.get("type", "labeled"), **{"action": "Falling", "at_utc": 0, **fields})
-        if rules.fires(rule, event, fired):
-            rules.note_firing(rule, event, fired)
+        if hooks.fires(rule, event, fired):
+            hooks.note_firing(rule, event, fired)
             sent.append(fields)
     return sent
 

@@ -1,0 +1,58 @@
+"""What a message to a person says."""
+
+import time
+
+from sensor.config.settings import Settings
+from sensor.core.events import AlertEvent, Cleared
+from sensor.outputs import links
+from sensor.outputs.courier import Note
+from sensor.outputs.outbox import Letter
+from sensor.rules.schedule import local_time
+
+LISTED_CAMERAS = 6
+UNKNOWN_ENDS = {"camera_lost": "the camera was lost", "stopped": "the sensor stopped watching"}
+
+
+def note_for(letter: Letter, settings: Settings, late: bool) -> Note:
+    event, mark = letter.event(), "Late: " * late
+    sentence = _sentence(event, settings)
+    if letter.events == 1:
+        title = f"{mark}{sentence}" if is_about_outages(event, settings) else f"{mark}{sentence} ({event.camera})"
+        lines = [f"{mark}{sentence}.", f"Camera {event.camera}, rule {event.rule}", clock(event.at_utc, settings)]
+    else:
+        count = sum(letter.alerts.values())
+        what = f"{count} more alert{'s' * (count != 1)}" if count else f"{letter.events} alerts ended"
+        title = f"{mark}{what} for the rule {event.rule}"
+        lines = [f"{title}.", f"The last, at {event.camera}: {sentence}."]
+        lines += _listed("Cameras", [f"{camera} ({alerts})" for camera, alerts in letter.alerts.items() if alerts])
+        lines += _listed("Back" if is_about_outages(event, settings) else "All clear", letter.over)
+        lines.append(f"{clock(letter.first_utc, settings)} to {clock(event.at_utc, settings)}")
+    if late:
+        lines.append(f"This message is late: it could not be sent until {clock(time.time(), settings)}.")
+    jpeg = None if isinstance(event, Cleared) and letter.events == 1 else links.picture(settings, event.alert)
+    return Note(title, lines, links.to_alert(settings, event.alert), jpeg)
+
+
+def clock(utc: float, settings: Settings) -> str:
+    return f"{local_time(utc, settings.timezone):%a %-d %b %H:%M:%S %Z}"
+
+
+def is_about_outages(event: AlertEvent, settings: Settings) -> bool:
+    return event.rule in settings.rules and settings.rules[event.rule].offline
+
+
+def _sentence(event: AlertEvent, settings: Settings) -> str:
+    if not isinstance(event, Cleared):
+        return event.text
+    if event.reason in UNKNOWN_ENDS:
+        return f"No all-clear, since {UNKNOWN_ENDS[event.reason]}. It was: {event.text}"
+    return (
+        f"The camera {event.camera} is back"
+        if is_about_outages(event, settings)
+        else f"All clear. It was: {event.text}"
+    )
+
+
+def _listed(heading: str, cameras: list[str]) -> list[str]:
+    more = f", and {len(cameras) - LISTED_CAMERAS} more" * (len(cameras) > LISTED_CAMERAS)
+    return [f"{heading}: {', '.join(cameras[:LISTED_CAMERAS])}{more}"] if cameras else []
