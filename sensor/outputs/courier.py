@@ -19,6 +19,7 @@ UNREACHABLE = {
     "ConnectTimeout|unreachable|No route": "cannot connect; check the service, and the url",
     r"\(53[0458],|AUTH extension": "the mail server refused the login; check the url's user and password",
     r"\(4[25]\d, b": "the mail server asks to try later",
+    "Connection error while submitting": "cannot connect to the mail server; check it, and the url",
 }
 ABOUT_THE_CONTENT = 400, 413, 415, 422, 552, 554  # the last two are SMTP's
 MAYBE_ABOUT_THE_MESSAGE = *ABOUT_THE_CONTENT, 409, 500, 550, 551, 553
@@ -85,13 +86,14 @@ def send(destination: NotifySettings, note: Note, progress: Progress) -> Failure
 
 def diagnosis(account: str) -> Failure:
     """Nothing of the `account` is passed on but a status."""
+    # The status comes first, since a service's own words may quote the message, and so say anything.
+    if match := re.search(r"error=([345]\d\d)|(?:\(|refused: )(55\d)(?:, b| )", account):
+        status = int(match[1] or match[2])
+        problem = f"the service answered {status}; check it, and the url"
+        return Failure(problem, status not in MAYBE_ABOUT_THE_MESSAGE, status)
     for signs, problem in UNREACHABLE.items():
         if re.search(signs, account):
             return Failure(problem, general=True)
-    if match := re.search(r"error=([345]\d\d)|\((5\d\d), b|refused: (5\d\d)", account):
-        status = int(match[1] or match[2] or match[3])
-        problem = f"the service answered {status}; check it, and the url"
-        return Failure(problem, status not in MAYBE_ABOUT_THE_MESSAGE, status)
     if "timed out" in account:
         return Failure("got no answer in time; check the service")
     return Failure("the service did not take the message; check it, and the url")

@@ -22,6 +22,7 @@ from sensor.outputs.status import Host
 log = logging.getLogger(__name__)
 
 TRIES_IN_TURN, SILENT_TRIES_IN_TURN = 5, 2  # before later messages go ahead; one with no answer may take long
+DOUBLINGS_IN_AN_OUTAGE = 3  # of the pause, so that a message follows within minutes of the service's return
 
 
 @contextmanager
@@ -134,7 +135,8 @@ class Messenger(Destination):
 
     def _postpone(self, letter: Letter, problem: str) -> None:
         retries = letter.tries - TRIES_IN_TURN
-        letter.due, self._problem = time.monotonic() + set_aside.pause_after(retries), problem
+        pause = set_aside.pause_after(retries if letter.at_fault else min(retries, DOUBLINGS_IN_AN_OUTAGE))
+        letter.due, self._problem = time.monotonic() + pause, problem
         about = f"notify {self._name}: the message about event {letter.latest['seq']}"
         if not retries:
             log.warning("%s is set aside, and will be tried again: %s", about, problem)

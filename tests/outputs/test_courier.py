@@ -2,13 +2,14 @@
 
 import io
 import json
+import socket
 from urllib.parse import parse_qs
 
 import pytest
 import requests
 
 from sensor.config.notify import NotifySettings
-from sensor.outputs import courier
+from sensor.outputs import courier, reachability
 from tests.outputs.alerts import JPEG
 
 TYPED = "<!channel> @everyone <@1234> *bold* [a](b) <b>&"
@@ -68,3 +69,24 @@ def test_chats_with_markdown_format_nothing_and_call_nobody(send, url):
 def test_pushover_gets_plain_text(send):
     sent = parse_qs(send("pover://user@token"))
     assert sent["message"] == [f"{TYPED}\nCamera door\n{LINK}"] and "html" not in sent
+
+
+@pytest.mark.parametrize(
+    ("url", "server"),
+    [
+        ("pover://user@token", ("api.pushover.net", 443)),
+        ("tgram://123456789:abcdefghijklmnop/42", ("api.telegram.org", 443)),
+        ("slack://A/B/C", ("hooks.slack.com", 443)),
+        ("ntfys://ntfy.example/door", ("ntfy.example", 443)),
+    ],
+)
+def test_doctor_never_takes_a_token_for_a_host(monkeypatch, url, server):
+    tried = []
+    monkeypatch.setattr(reachability, "getproxies", dict)
+    monkeypatch.setattr(socket, "create_connection", lambda address, _: tried.append(address) or io.BytesIO())
+    reachability.probe(NotifySettings(url=url))
+    assert tried == [server]
+
+
+def test_a_refusal_that_quotes_the_message_is_not_taken_for_an_outage():
+    assert not courier.diagnosis("Failed to send: cannot parse 'No route', error=400.").general

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from sensor.outputs import follower, outbox, present, rehearsal, set_aside
+from sensor.outputs import follower, outbox, present, reachability, rehearsal, set_aside
 from tests.outputs.alerts import JPEG, clear, raise_alert
 from tests.outputs.host import Host
 from tests.support.mail import Mailpit, pictures_in, text_of
@@ -78,6 +78,20 @@ def test_an_outage_across_a_restart_loses_nothing_and_says_what_is_late(tmp_path
     assert [mail["subject"] for mail in mails] == ["Late: First (door)", "Late: Second (door)", "Third (door)"]
     assert ["is late" in text_of(mail) for mail in mails] == [True, True, False]
     assert all(pictures_in(mail) == [JPEG] for mail in mails)
+
+
+def test_a_wrong_password_is_named_and_the_mail_waits_for_the_right_one(tmp_path):
+    (tmp_path / "logins").write_text("me:right\n")
+    with Mailpit(tmp_path, "--smtp-auth-file", tmp_path / "logins", "--smtp-auth-allow-insecure") as server:
+        server.url = server.url.replace("://", "://me:T0KEN@")
+        with Host(tmp_path, phone(server)) as host:
+            raise_alert(host)
+            host.problem(NAME, "refused the login")
+            with pytest.raises(follower.Unreachable, match="refused the login"):
+                reachability.probe(host.settings.notify["phone"])
+            server.url = server.url.replace("me:T0KEN", "me:right")
+            host.configure(phone(server))
+            assert pictures_in(server.expect()[0]) == [JPEG]
 
 
 def test_a_recipient_who_is_refused_neither_silences_nor_floods_the_other(tmp_path):
