@@ -1,17 +1,18 @@
-"""Phrases, zones and masks that were changed in the console, and how they lie over the loaded settings."""
+"""Phrases, zones, masks and lines that were changed in the console, and how they lie over the loaded settings."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from sensor.config.cameras import CameraSettings
+from sensor.config.names import admits, among
 from sensor.config.settings import Settings
-from sensor.core.errors import InputError
+from sensor.core.errors import InputError, StaleEdit
 from sensor.core.validation import Section
 
-Setting = Literal["actions", "zones", "masks"]
+Setting = Literal["actions", "zones", "masks", "lines"]
 
 
 class Edit(Section):
@@ -66,6 +67,22 @@ def overlaid(loaded: Settings, edits: Iterable[Edit]) -> Settings:
                 update = {"cameras": {**settings.cameras, edit.camera: camera}}
             settings = settings.model_copy(update=update)
     return settings
+
+
+def check_unchanged(own: CameraSettings, seen: Mapping[Setting, Any]) -> None:
+    for setting, value in seen.items():
+        if getattr(own, setting) != getattr(CameraSettings.checked({setting: value}, "not saved: replaces"), setting):
+            raise StaleEdit(f"not saved: someone has changed this camera's {setting} meanwhile")
+
+
+def check_not_in_use(camera: str, old: Settings, new: Settings) -> None:
+    """Refuses to take a zone or a line from a rule, which would fall silent there."""
+    had, has = old.camera(camera), new.camera(camera)
+    for name, rule in old.rules.items():
+        uses = (("zone", rule.zones, had.zones, has.zones), ("line", [rule.crosses or ""], had.lines, has.lines))
+        for what, wanted, before, after in uses if admits(rule.cameras, camera) else ():
+            if lost := [each for each in among(wanted, before) if not among([each], after)]:
+                raise InputError(f"not saved: the rule '{name}' uses the {what} '{lost[0]}'; change that rule first")
 
 
 def _owner(settings: Settings, camera: str | None) -> Settings | CameraSettings:

@@ -9,3 +9,7 @@ class InputError(SensorError):
     """Wrong usage, or input that cannot be read."""
 
     exit_status = 2
+
+
+class StaleEdit(InputError):
+    """It would overwrite a change that its author has not seen."""

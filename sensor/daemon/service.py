@@ -17,8 +17,9 @@ from sensor.outputs.echo import echoing
 from sensor.outputs.registry import OUTPUTS
 from sensor.outputs.zeromq import ZeroMqOutput
 from sensor.pipeline.preparation import needed_cards, pull_models
-from sensor.rules.references import check_rules
+from sensor.rules.references import check_rules, fault_in
 from sensor.storage.edits import EditedSettings
+from sensor.storage.evidence import evidence
 from sensor.storage.folder import claim
 from sensor.storage.journal import Journal
 from sensor.storage.sweeper import Sweeper, sweeping
@@ -53,7 +54,7 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None], config: P
     folder, this_run = loaded.data_folder(), Owner.of(loaded, config)
     service = None if take_over else trial_of(folder, this_run)
     trial = service is not None
-    edited = EditedSettings(load_and_guard, trial)
+    edited = EditedSettings(load_and_guard, fault_in, trial)
     settings = read_settings()
     check_sources(settings)
     needed_cards(settings)
@@ -85,9 +86,10 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None], config: P
             stack.enter_context(serving(listener, daemon, edited, token))
         for output in OUTPUTS:
             stack.enter_context(output(daemon))
-        sweeper = Sweeper(folder, trial)
+        sweeper = Sweeper(folder, trial, lambda: evidence(folder, journal))
         stack.enter_context(sweeping(sweeper, lambda: daemon.settings.media))
         daemon.watchdogs.append(lambda: sweeper.problem if _records(daemon.settings) else None)
+        daemon.watchdogs.append(edited.problem)
         daemon.run()
 
 

@@ -1,41 +1,63 @@
 """The console's edits in the data folder. The file only ever holds what the daemon has accepted."""
 
-import json
 import logging
 import shutil
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sensor.config.edits import Edit, Setting, new_edit, overlaid
+from sensor.config.edits import Edit, Setting, check_not_in_use, check_unchanged, new_edit, overlaid
+from sensor.config.rule_edits import FindFault, RuleEdit, check_room_for, edited_rules, orphans, revision
+from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
-from sensor.core.errors import InputError, SensorError
+from sensor.core.errors import InputError, SensorError, StaleEdit
 from sensor.core.files import replacing
+from sensor.storage import edits_file
+from sensor.storage.edits_file import AnyEdit
 
 log = logging.getLogger(__name__)
 
 FILE_NAME, TRIAL_NAME = "edits.json", "edits.trial.json"
-VERSION = 1
 APPLY_SECONDS = 300.0  # a long list of new phrases has to be embedded
+
+Reload = Callable[[], Future[None]]
+
+
+@dataclass(frozen=True)
+class Layers:
+    """The edits, and what comes of laying them over the loaded settings."""
+
+    edits: list[Edit] = field(default_factory=list)
+    rule_edits: dict[str, RuleEdit] = field(default_factory=dict)
+    rules: dict[str, RuleSettings] = field(default_factory=dict)  # with those that are set aside
+    set_aside: dict[str, str] = field(default_factory=dict)  # why, by rule
 
 
 class EditedSettings:
-    def __init__(self, load: Callable[[], Settings], trial: bool = False) -> None:
+    def __init__(self, load: Callable[[], Settings], find_fault: FindFault, trial: bool = False) -> None:
         """A trial has edits of its own, which last until the next trial starts."""
-        self._load = load
+        self._load, self._find_fault = load, find_fault
         self._trial = trial
         self._path: Path | None = None  # known once the folder is claimed; nothing is written before
         self._changing = threading.Lock()
-        self._proposed: list[Edit] | None = None
-        self.edits: list[Edit] = []  # as last read
+        self._proposed: list[AnyEdit] | None = None
+        self.layers = Layers()  # as last read
 
     def read(self) -> Settings:
-        loaded = self._load()
-        edits = self._proposed
-        self.edits = self._current(loaded) if edits is None else edits
-        return overlaid(loaded, self.edits)
+        loaded, edits, known = self._load(), self._proposed, self.layers.set_aside
+        settings, self.layers = self._laid(loaded, self._current(loaded) if edits is None else edits)
+        for name in self.layers.set_aside.keys() - known.keys():
+            log.warning("the console's rule %s is set aside: %s", name, self.layers.set_aside[name])
+        return settings
+
+    def problem(self) -> str | None:
+        names = ", ".join(self.layers.set_aside)
+        return (
+            f"rules: set aside, so they raise no alert: {names}; the console's Rules page says why" if names else None
+        )
 
     def claimed(self, folder: Path) -> None:
         self._path = folder / (TRIAL_NAME if self._trial else FILE_NAME)
@@ -43,26 +65,76 @@ class EditedSettings:
             self._path.unlink(missing_ok=True)
         self.read()
 
-    def change(self, camera: str | None, values: Mapping[Setting, Any], reload: Callable[[], Future[None]]) -> None:
-        """A value of None takes the edit back. If this raises, all is as it was."""
+    def change(
+        self, camera: str | None, values: Mapping[Setting, Any], reload: Reload, seen: Mapping[Setting, Any]
+    ) -> None:
+        """A value of None takes the edit back. What is `seen` must still be so. If this raises, all is as it was."""
+
+        def altered(loaded: Settings, before: list[AnyEdit]) -> list[AnyEdit]:
+            if camera is not None and camera not in loaded.cameras:
+                raise InputError(f"nothing was saved, because the camera {camera} is no longer in the settings")
+            edits = [e for e in before if isinstance(e, RuleEdit) or e.camera != camera or e.setting not in values]
+            edits += [new_edit(loaded, camera, key, value) for key, value in values.items() if value is not None]
+            if camera is not None:
+                (old, _), (new, _) = self._laid(loaded, before), self._laid(loaded, edits)
+                check_unchanged(old.camera(camera), seen)
+                check_not_in_use(camera, old, new)
+            return edits
+
+        self._apply(altered, reload)
+
+    def save_rule(self, name: str, rule: RuleSettings, seen: str | None, reload: Reload) -> None:
+        """`seen` is the revision that it replaces; None for a new rule."""
+
+        def chosen(_: Settings, rules: dict[str, RuleSettings]) -> RuleSettings:
+            if seen is None:
+                check_room_for(name, rules)
+            elif rules.get(name) != rule:
+                _check_revision(rules.get(name), seen)
+            return rule
+
+        self._change_rule(name, chosen, reload)
+
+    def remove_rule(self, name: str, seen: str | None, reload: Reload) -> None:
+        def chosen(_: Settings, rules: dict[str, RuleSettings]) -> None:
+            if seen is not None:
+                _check_revision(rules.get(name), seen)
+
+        self._change_rule(name, chosen, reload)
+
+    def restore_rule(self, name: str, reload: Reload) -> None:
+        """To what the file says."""
+        self._change_rule(name, lambda loaded, _: loaded.rules.get(name), reload)
+
+    def _change_rule(
+        self, name: str, choose: Callable[[Settings, dict[str, RuleSettings]], RuleSettings | None], reload: Reload
+    ) -> None:
+        def altered(loaded: Settings, before: list[AnyEdit]) -> list[AnyEdit]:
+            settings, layers = self._laid(loaded, before)
+            rule, filed = choose(loaded, layers.rules), loaded.rules.get(name)
+            if rule and (fault := self._find_fault(rule, settings)):
+                raise InputError(f"not saved: {fault}")
+            edit = RuleEdit.checked({"rule": name, "value": rule, "replaced": filed}, "not saved")
+            rule_edits = (layers.rule_edits | {name: edit}).values()
+            return [*layers.edits, *(each for each in rule_edits if each.value != each.replaced)]
+
+        self._apply(altered, reload)
+
+    def _apply(self, alter: Callable[[Settings, list[AnyEdit]], list[AnyEdit]], reload: Reload) -> None:
         assert self._path is not None
         with self._changing:
             try:
                 loaded = self._load()
             except SensorError as error:
                 raise InputError(f"nothing was saved, because the settings cannot be read: {error}") from None
-            if camera is not None and camera not in loaded.cameras:
-                raise InputError(f"nothing was saved, because the camera {camera} is no longer in the settings")
-            before = self._current(loaded)
-            edits = [edit for edit in before if edit.camera != camera or edit.setting not in values]
-            edits += [new_edit(loaded, camera, key, value) for key, value in values.items() if value is not None]
+            edits, layers = alter(loaded, self._current(loaded)), self.layers
             try:
                 with replacing(self._path) as draft:
-                    _write(draft, edits)
+                    edits_file.write(draft, edits)
                     self._proposed = edits
                     reload().result(APPLY_SECONDS)
             except (OSError, SensorError) as error:
-                tried, self._proposed, self.edits = self._proposed is not None, None, before
+                tried, self._proposed, self.layers = self._proposed is not None, None, layers
                 if isinstance(error, SensorError):
                     raise
                 if tried:
@@ -73,10 +145,18 @@ class EditedSettings:
             finally:
                 self._proposed = None
 
-    def _current(self, loaded: Settings) -> list[Edit]:
+    def _laid(self, loaded: Settings, all_edits: list[AnyEdit]) -> tuple[Settings, Layers]:
+        edits = [edit for edit in all_edits if isinstance(edit, Edit)]
+        rule_edits = {edit.rule: edit for edit in all_edits if isinstance(edit, RuleEdit)}
+        settings, rules = overlaid(loaded, edits), edited_rules(loaded, rule_edits.values())
+        set_aside = orphans(settings, rule_edits.values(), self._find_fault)
+        in_use = {name: rule for name, rule in rules.items() if name not in set_aside}
+        return settings.model_copy(update={"rules": in_use}), Layers(edits, rule_edits, rules, set_aside)
+
+    def _current(self, loaded: Settings) -> list[AnyEdit]:
         if self._trial and self._path is None:
             return []
-        stored = _read(self._path or loaded.data_folder() / FILE_NAME)
+        stored = edits_file.read(self._path or loaded.data_folder() / FILE_NAME)
         edits = [edit for edit in stored if not edit.is_outdated(loaded)]
         if self._path is not None and edits != stored:
             dropped, copy = ", ".join(str(e) for e in stored if e not in edits), self._path.with_suffix(".dropped.json")
@@ -84,25 +164,12 @@ class EditedSettings:
             try:
                 shutil.copyfile(self._path, copy)
                 with replacing(self._path) as draft:
-                    _write(draft, edits)
+                    edits_file.write(draft, edits)
             except OSError as error:
                 log.warning("cannot write %s: %s; free some disk space", self._path, error.strerror)
         return edits
 
 
-def _read(path: Path) -> list[Edit]:
-    try:
-        content = json.loads(path.read_bytes())
-        if content["version"] > VERSION:
-            raise InputError(f"{path} has format {content['version']}, and this action-sensor reads 1; upgrade it")
-        return [Edit.model_validate(edit) for edit in content["edits"]]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError as error:
-        raise SensorError(f"cannot read {path}: {error.strerror}; check the data folder's owner") from None
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged; restore it, or delete it to discard the console's edits") from None
-
-
-def _write(path: Path, edits: list[Edit]) -> None:
-    path.write_text(json.dumps({"version": VERSION, "edits": [edit.model_dump() for edit in edits]}, indent=1))
+def _check_revision(rule: RuleSettings | None, seen: str) -> None:
+    if rule is None or revision(rule) != seen:
+        raise StaleEdit(f"not saved: someone has {'changed' if rule else 'removed'} this rule meanwhile")

@@ -66,6 +66,12 @@ class MediaFolder:
         return self.root / _checked(episode)
 
 
+def overlapping(parts: list[ClipPart], start: float, end: float) -> list[ClipPart]:
+    """Each part is taken to last until the next."""
+    first = max((index for index, part in enumerate(parts) if part.start <= start), default=0)
+    return [part for part in parts[first:] if part.start <= end]
+
+
 def remove(path: Path) -> None:
     with suppress(OSError):
         path.unlink()

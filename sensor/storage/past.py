@@ -55,7 +55,7 @@ class Past:
                 SELECT 1 FROM events INDEXED BY events_by_episode
                 WHERE episode = this.episode AND seq > this.seq AND type = 'labeled' {chosen.sql()}
             ) ORDER BY at_utc DESC, seq DESC LIMIT :limit"""
-        return self._newest(query, chosen, before, limit)
+        return self.newest(query, chosen, before, limit)
 
     def departures(self, chosen: Selection, before: Position | None, limit: int) -> list[Gone]:
         """Newest first."""
@@ -63,13 +63,13 @@ class Past:
             SELECT body FROM events INDEXED BY events_by_type
             WHERE type = 'gone' {chosen.sql()} AND (at_utc, seq) < (:time, :seq)
             ORDER BY at_utc DESC, seq DESC LIMIT :limit"""
-        return self._newest(query, chosen, before, limit)
+        return self.newest(query, chosen, before, limit)
 
     def first_and_last_of(self, actor: str) -> list[ActorEvent]:
         """No event, if they have all expired."""
         own = "FROM tags WHERE name = 'actor' AND value = :actor"
         query = f"SELECT body FROM events WHERE seq IN ((SELECT min(seq) {own}), (SELECT max(seq) {own}))"
-        events = self._events(query, actor=actor)
+        events = self.events(query, actor=actor)
         return events[:1] + events[-1:]
 
     def episodes_of(self, actor: str, limit: int) -> list[str]:
@@ -86,11 +86,11 @@ class Past:
 
     def episode_after(self, episode: str, seq: int, limit: int) -> list[EpisodeEvent]:
         query = "SELECT body FROM events WHERE episode = :episode AND seq > :seq ORDER BY seq LIMIT :limit"
-        return self._events(query, episode=episode, seq=seq, limit=limit)[:limit]
+        return self.events(query, episode=episode, seq=seq, limit=limit)[:limit]
 
     def episode_up_to(self, episode: str, seq: int, limit: int) -> list[EpisodeEvent]:
         query = "SELECT body FROM events WHERE episode = :episode AND seq <= :seq ORDER BY seq DESC LIMIT :limit"
-        return self._events(query, episode=episode, seq=seq, limit=limit)[-limit:]
+        return self.events(query, episode=episode, seq=seq, limit=limit)[-limit:]
 
     def actions_in(self, episode: str) -> Counter[str]:
         query = """
@@ -104,6 +104,14 @@ class Past:
     def oldest(self) -> float | None:
         query = "SELECT at_utc FROM events WHERE type = 'labeled' ORDER BY at_utc LIMIT 1"
         return min((row[0] for row in self._rows(query)), default=None)
+
+    def first_time(self) -> float | None:
+        """Of an event of any type."""
+        return min((row[0] for row in self._rows("SELECT at_utc FROM events ORDER BY seq LIMIT 1")), default=None)
+
+    def first_seq(self, types: Collection[str], since: float) -> int:
+        query = "SELECT seq FROM events WHERE type = :type AND at_utc >= :since ORDER BY at_utc LIMIT 1"
+        return min((row[0] for each in types for row in self._rows(query, type=each, since=since)), default=LAST_SEQ)
 
     def cameras(self) -> set[str]:
         return {camera for (camera,) in self._rows("SELECT DISTINCT camera FROM events WHERE type = 'labeled'")}
@@ -123,14 +131,14 @@ class Past:
         query = f"""
             SELECT body FROM events NOT INDEXED
             WHERE seq > :after AND (:type IS NULL OR type = :type) {chosen.sql()} ORDER BY seq LIMIT :limit"""
-        return self._events(query, **vars(chosen), type=event_type, after=after, limit=limit)[:limit]
+        return self.events(query, **vars(chosen), type=event_type, after=after, limit=limit)[:limit]
 
-    def _newest(self, query: str, chosen: Selection, before: Position | None, limit: int) -> list[Any]:
+    def newest(self, query: str, chosen: Selection, before: Position | None, limit: int, **more: object) -> list[Any]:
         time, seq = before or (float("inf"), 0)
-        events = self._events(query, **vars(chosen), time=time, seq=seq, limit=limit)
+        events = self.events(query, **vars(chosen), time=time, seq=seq, limit=limit, **more)
         return sorted(events, key=lambda event: (event.at_utc, event.seq), reverse=True)[:limit]
 
-    def _events(self, query: str, **parameters: object) -> list[Any]:
+    def events(self, query: str, **parameters: object) -> list[Any]:
         """Of whichever types the query chooses."""
         return sorted((unpack(body) for (body,) in self._rows(query, **parameters)), key=lambda event: event.seq)
 

@@ -1,10 +1,10 @@
-"""Keeps snapshots and clips within their age, their size and the disk, oldest files first."""
+"""Keeps snapshots and clips within their age, their size and the disk, oldest files first and those of alerts last."""
 
 import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,11 +20,12 @@ WATCH_SECONDS = 2.0  # between looks at the free space
 
 
 class Sweeper:
-    def __init__(self, data_dir: Path, trial: bool = False) -> None:
+    def __init__(self, data_dir: Path, trial: bool = False, evidence: Callable[[], Iterable[Path]] = tuple) -> None:
         """A trial removes only what it has recorded itself."""
         self._media = MediaFolder(data_dir)
         self._ages = MediaAges(None if trial else data_dir)
         self._spared = set(self._media.files()) if trial else set()
+        self._evidence = evidence
         self._headroom = 0.0
         self.problem: str | None = None
 
@@ -39,8 +40,13 @@ class Sweeper:
         self._headroom = max(0.0, min(reserve / 2, (size + spare) / 4))
         if self._headroom:
             cap = min(cap, size + spare - self._headroom)
-        for name in sorted(files, key=lambda name: (-ages[name], files[name].st_mtime)):
-            if size <= cap and ages[name] <= limits.max_days * DAY:
+        expired = {name for name in files if ages[name] > limits.max_days * DAY}
+        evidence = {
+            os.fsencode(path.relative_to(self._media.root)) for path in (self._evidence() if size > cap else ())
+        }
+        last = evidence - expired
+        for name in sorted(files, key=lambda name: (name in last, -ages[name], files[name].st_mtime)):
+            if size <= cap and name not in expired:
                 break
             size -= files[name].st_size
             remove(self._media.root / os.fsdecode(name))

@@ -30,6 +30,7 @@ def tags_of(event: Event) -> list[Tag]:
         tags += [("actor", event.actor), *_kind_tags(event)]
     elif isinstance(event, AlertEvent):
         tags += [("alert", event.alert), ("rule", event.rule)]
+        tags += [("action", event.action)] if event.action else []
     return tags
 
 

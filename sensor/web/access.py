@@ -13,6 +13,7 @@ from sensor.web.token import is_loopback
 
 MAX_BODY_BYTES = 2_000_000
 MAX_SIGN_IN_BYTES = 4000
+SIGN_IN_PATHS = ("/", "/session")  # the form posts to its own address, which keeps a link's #alert=ID
 VERDICTS = ("/healthz", "/readyz")  # without the token, they answer with no details
 
 HEADERS = {
@@ -62,10 +63,10 @@ class Gate:
             return refusal(403, "another website may not use this sensor")
         if "transfer-encoding" in headers:
             return refusal(411, "send the body with a Content-Length")
-        limit = MAX_SIGN_IN_BYTES if path == "/session" else MAX_BODY_BYTES
+        limit = MAX_SIGN_IN_BYTES if path in SIGN_IN_PATHS else MAX_BODY_BYTES
         if int(headers.get("content-length", 0)) > limit:
             return refusal(413, f"the limit for this request is {limit:,} bytes")
-        if self._sign_in is not None and (request.method, path) == ("POST", "/session"):
+        if self._sign_in is not None and request.method == "POST" and path in SIGN_IN_PATHS:
             return await self._sign_in.submit(request)
         request.state.admitted = self._sign_in is None or self._sign_in.admits(request)
         if request.state.admitted or path in VERDICTS:

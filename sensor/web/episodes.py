@@ -11,7 +11,7 @@ from sensor.storage.media import MediaFolder
 from sensor.storage.past import LAST_SEQ, Past, Selection, reading
 from sensor.storage.tags import kinds_of
 from sensor.web.actors import Actors
-from sensor.web.media import Identifier
+from sensor.web.media import Identifier, clip_entries
 from sensor.web.selection import Before, Chosen, Limit, following
 from sensor.web.times import times
 
@@ -85,10 +85,7 @@ def routes(host: Host) -> APIRouter:
             who = _actors_of(proposals, found["cover"])
             found["actors"] = sorted(actors.briefly(who[:DETAIL_ACTORS]), key=lambda actor: actor["start"])
             found["actor_count"] = len(who)
-        clips = [
-            {"start": part.start, "url": f"/api/episodes/{episode}/clips/{round(part.start * 1000)}"}
-            for part in media.clips(episode)
-        ]
+        clips = clip_entries(episode, media.clips(episode))
         return {**found, "proposals": [described(p, media) for p in proposals], "clips": clips}
 
     return router

@@ -12,7 +12,18 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from sensor.actors.kinds import Kind
-from sensor.core.events import ActorEvent, Event, EventMap, FinalProposal, Gone, Idle, Labeled, actions_of, as_map
+from sensor.core.events import (
+    ActorEvent,
+    AlertEvent,
+    Event,
+    EventMap,
+    FinalProposal,
+    Gone,
+    Idle,
+    Labeled,
+    actions_of,
+    as_map,
+)
 from sensor.outputs.status import Host
 from sensor.storage.past import Past, reading
 from sensor.web.selection import Chosen
@@ -23,11 +34,24 @@ REST_SECONDS = 0.001  # between pages, so that the daemon's own loop gets the in
 COLUMNS = ("seq", "type", "camera", "start_utc", "end_utc", "action", "action_score", "zones", "episode", "id")
 MORE_COLUMNS = ("at_utc", "start", "end", "score", "box", "state", "reason", "error")
 ACTOR_COLUMNS = ("actions", "actor", "kind", "class")
-ALL_COLUMNS = COLUMNS + MORE_COLUMNS + ACTOR_COLUMNS
+ALERT_COLUMNS = ("alert", "rule", "text")
+ALL_COLUMNS = COLUMNS + MORE_COLUMNS + ACTOR_COLUMNS + ALERT_COLUMNS
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 EventType = Literal[
-    "all", "started", "updated", "closed", "labeled", "cancelled", "idle", "status", "appeared", "changed", "gone"
+    "all",
+    "started",
+    "updated",
+    "closed",
+    "labeled",
+    "cancelled",
+    "idle",
+    "status",
+    "appeared",
+    "changed",
+    "gone",
+    "alert",
+    "cleared",
 ]
 
 
@@ -61,6 +85,8 @@ def _for_table(event: Event, past: Past) -> EventMap:
     fields = as_map(event) | times(event, _clock(event, past)) | {"actions": " | ".join(actions_of(event))}
     if isinstance(event, ActorEvent) and event.actions:
         fields |= {"action": event.actions[0].name, "action_score": event.actions[0].score}
+    elif isinstance(event, AlertEvent):
+        fields |= {"actor": ", ".join(event.actors), "actions": event.action}
     elif isinstance(event, Labeled):
         kinds = past.tagged(event.seq, "kind")
         fields["actor"] = ", ".join(past.tagged(event.seq, "participant"))

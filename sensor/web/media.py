@@ -2,14 +2,14 @@
 
 import os
 import pathlib
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path, Response
 from fastapi.responses import FileResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from sensor.outputs.status import Host
-from sensor.storage.media import MediaFolder
+from sensor.storage.media import ClipPart, MediaFolder
 
 Identifier = Annotated[str, Path(pattern="^[0-9a-f]{16}$")]
 
@@ -37,8 +37,7 @@ def routes(host: Host) -> APIRouter:
 
     @router.get("/episodes/{episode}/snapshots/{proposal}")
     def snapshot(episode: Identifier, proposal: Identifier) -> Response:
-        path = media.snapshot(episode, proposal)
-        return _GrowingFile(path, media_type="image/jpeg", stat_result=_stat(path))
+        return jpeg_file(media.snapshot(episode, proposal))
 
     @router.get("/actors/{actor}/snapshot")
     def portrait(actor: Identifier) -> Response:
@@ -50,6 +49,14 @@ def routes(host: Host) -> APIRouter:
         return _GrowingFile(path, media_type="video/mp4", stat_result=_stat(path))
 
     return router
+
+
+def jpeg_file(path: pathlib.Path) -> Response:
+    return _GrowingFile(path, media_type="image/jpeg", stat_result=_stat(path))
+
+
+def clip_entries(folder: str, parts: list[ClipPart]) -> list[dict[str, Any]]:
+    return [{"start": part.start, "url": f"/api/episodes/{folder}/clips/{round(part.start * 1000)}"} for part in parts]
 
 
 def portrait_url(media: MediaFolder, actor: str) -> str | None:

@@ -1,10 +1,11 @@
 """The filters and the paging that the feed, the actors, the timeline, the search and the export share."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import Depends, Query
+from fastapi import Depends, Query, Request
 
+from sensor.core.errors import InputError
 from sensor.core.events import Event
 from sensor.storage.past import Position, Selection
 
@@ -26,6 +27,16 @@ async def _position(
     before: Annotated[str | None, Query(pattern=r"^[0-9]{1,11}\.[0-9]{3}_[0-9]{1,18}$")] = None,
 ) -> Position | None:
     return (float(before.split("_")[0]), int(before.split("_")[1])) if before else None
+
+
+def only(*names: str) -> Any:
+    """A dependency that refuses other parameters, since a misspelt filter would seem to match everything."""
+
+    async def check(request: Request) -> None:
+        if unknown := request.query_params.keys() - names:
+            raise InputError(f"there is no parameter '{min(unknown)[:40]}' here; it takes {', '.join(names) or 'none'}")
+
+    return Depends(check)
 
 
 def following(page: Sequence[Event], limit: int) -> str | None:

@@ -13,10 +13,24 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from sensor.core.errors import InputError, SensorError
+from sensor.core.errors import InputError, SensorError, StaleEdit
 from sensor.outputs.status import Host
 from sensor.storage.edits import EditedSettings
-from sensor.web import actors, editing, episodes, export, health, live, media, pictures, search, timeline
+from sensor.web import (
+    actors,
+    alerts,
+    editing,
+    episodes,
+    export,
+    health,
+    live,
+    media,
+    pictures,
+    rule_preview,
+    rules,
+    search,
+    timeline,
+)
 from sensor.web.access import Gate, refusal
 from sensor.web.searcher import Searcher
 
@@ -37,6 +51,9 @@ def application(host: Host, edited: EditedSettings, searcher: Searcher, stopping
         export.routes(host),
         search.routes(host, searcher),
         editing.routes(host, edited),
+        alerts.routes(host),
+        rules.routes(host, edited),
+        rule_preview.routes(host),
     ):
         app.include_router(router, prefix="/api")
     app.add_api_route("/", lambda: FileResponse(STATIC / "index.html"), methods=["GET", "HEAD"])
@@ -53,7 +70,7 @@ async def _explain(_: Request, error: Exception) -> Response:
         problem = error.errors()[0]
         hint = "; send a JSON object, with Content-Type: application/json" if problem["loc"][0] == "body" else ""
         return refusal(400, f"{' '.join(map(str, problem['loc']))}: {problem['msg']}{hint}")
-    return refusal(400 if isinstance(error, InputError) else 503, str(error))
+    return refusal(409 if isinstance(error, StaleEdit) else 400 if isinstance(error, InputError) else 503, str(error))
 
 
 @contextmanager

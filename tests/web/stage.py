@@ -16,6 +16,8 @@ from sensor.core.events import Action, Place, Tracks, as_map, from_map
 from sensor.naming.jobs import ActorName
 from sensor.outputs.status import CameraStatus, Status
 from sensor.pipeline.roll import Roll
+from sensor.rules.references import fault_in
+from sensor.storage.arming import Arming
 from sensor.storage.edits import EditedSettings
 from sensor.storage.journal import Journal
 from sensor.storage.media import MediaFolder
@@ -62,14 +64,14 @@ class Stage:
 
     def start(self):
         flags = {"data_dir": self.data_dir, "http": self.url.removeprefix("http://")}
-        self._stack, self._edited = ExitStack(), EditedSettings(lambda: load_settings(self.config, flags))
+        self._stack, self._edited = ExitStack(), EditedSettings(lambda: load_settings(self.config, flags), fault_in)
         self.settings = self._edited.read()
         self._edited.claimed(self.data_dir)
         self.token = required_token(self.settings, self._bound_to)
         self.journal = self._stack.enter_context(closing(Journal(self.data_dir, "box", self.settings.journal)))
         if self.journal._database:
             self.journal._database.execute("PRAGMA synchronous = OFF")
-        self.roll = Roll()
+        self.roll, self.arming = Roll(), Arming(self.data_dir)
         self.cameras = {name: CameraStatus(c.address().shown, "online") for name, c in self.settings.cameras.items()}
         listener = self._stack.enter_context(listen(self.settings.http))
         self._stack.enter_context(serving(listener, self, self._edited, self.token))
@@ -79,7 +81,7 @@ class Stage:
         self._stack.close()
 
     def status(self):
-        problems = list(filter(None, [self.journal.problem]))
+        problems = list(filter(None, [self.journal.problem, self._edited.problem()]))
         return Status(ready=not problems, problems=problems, cameras=self.cameras, stored=not problems)
 
     def actors(self):

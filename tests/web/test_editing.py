@@ -6,6 +6,7 @@ import pytest
 
 from sensor.config.loading import load_settings
 from sensor.core.errors import InputError
+from sensor.rules.references import fault_in
 from sensor.storage import edits
 from tests.web.stage import SETTINGS
 
@@ -35,7 +36,8 @@ def test_edits_apply_at_once_outlast_a_restart_and_can_be_taken_back(stage):
     for _ in range(2):
         assert (names(stage, "door"), names(stage, "yard")) == (["climbing a fence", "walking"], ["digging"])
         assert stage.settings.phrases("yard")[0].threshold == 0.3
-        assert stage.get("cameras/door/zones") == {"zones": {"porch": TRIANGLE}, "masks": [TRIANGLE], "edited": True}
+        drawn = {"zones": {"porch": TRIANGLE}, "masks": [TRIANGLE], "lines": {}, "edited": True}
+        assert stage.get("cameras/door/zones") == drawn
         assert stage.settings.cameras["door"].address().passwords == ("hunter2",)
         restart(stage)
     assert "hunter2" not in (stage.data_dir / "edits.json").read_text()
@@ -68,7 +70,7 @@ def test_edits_outlast_a_run_without_their_camera_and_a_second_daemons_attempt(s
     put_phrases(stage, "dancing")
     put_phrases(stage, "digging", camera="yard")
     flags = {"data_dir": stage.data_dir, "actions": "swimming"}
-    assert edits.EditedSettings(lambda: load_settings(flags=flags)).read().actions[0].name == "swimming"
+    assert edits.EditedSettings(lambda: load_settings(flags=flags), fault_in).read().actions[0].name == "swimming"
     restart(stage, SETTINGS.partition("[cameras.yard]")[0])
     put_phrases(stage, "waving", camera="door")
     restart(stage)
@@ -124,13 +126,13 @@ def test_a_bad_edit_is_refused(stage, path, body, cause):
     [
         ('{"version": 1, "edits": [', "is damaged"),
         ('{"version": 1, "edits": [{"camera": "a", "setting": "masks", "value": 1, "replaced": []}]}', "is damaged"),
-        ('{"version": 2}', "upgrade"),
+        ('{"version": 3}', "upgrade"),
     ],
 )
 def test_an_unreadable_file_of_edits_is_named_and_left_alone(tmp_path, content, cause):
     (tmp_path / "edits.json").write_text(content)
     with pytest.raises(InputError, match=cause):
-        edits.EditedSettings(lambda: load_settings(flags={"data_dir": tmp_path})).claimed(tmp_path)
+        edits.EditedSettings(lambda: load_settings(flags={"data_dir": tmp_path}), fault_in).claimed(tmp_path)
     assert (tmp_path / "edits.json").read_text() == content
 
 

@@ -1,0 +1,161 @@
+"""What a rule would have fired on: stored events go through the real stage again, with Unix time as the stream's."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from sensor.actors.grid import Regions
+from sensor.config.names import admits, among
+from sensor.config.rules import RuleSettings
+from sensor.config.settings import Settings
+from sensor.core.events import (
+    ActorEvent,
+    AlertEvent,
+    Event,
+    Gone,
+    Place,
+    ProposalEvent,
+    StatusChange,
+    Tracks,
+    Updated,
+)
+from sensor.rules.conditions import LEFT_THINGS
+from sensor.rules.incidents import NAMED_GAP_SECONDS, Moment
+from sensor.rules.retracing import Retraced
+from sensor.rules.stage import RuleStage
+
+STEP_SECONDS = 0.5
+MAX_SECONDS = 4 * 3600  # of actors, outages and named views, added up
+NAME = "preview"
+NO_OUTAGE = "the sensor stopped", "its settings changed", "it was removed from the settings", "the recording ended"
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+
+
+class Replay:
+    def __init__(self, settings: Settings, rule: RuleSettings, events: Sequence[Event], period: Span) -> None:
+        """`events` are in their order, with a `gone` for each actor. `since` is as far back as the work allows."""
+        self._settings, self._rule, self._until = settings, rule, period.end
+        self._stage = RuleStage(settings.model_copy(update={"rules": {NAME: rule}}))
+        self._events: dict[str, list[Event]] = defaultdict(list)
+        for event in events:
+            self._events[event.camera].append(event)
+        self._actors = {camera: self._retraced(camera) for camera in self._events}
+        self._spans = {camera: self._worth_judging(camera) for camera in self._events}
+        self.since = _affordable([span for spans in self._spans.values() for span in spans], period)
+
+    def actor_count(self) -> int:
+        return sum(actor.last >= self.since for actors in self._actors.values() for actor in actors)
+
+    def steps(self) -> Iterator[list[AlertEvent]]:
+        """A little work for each, so that the caller can rest between them."""
+        for camera in self._events:
+            yield from self._outages(camera) if self._rule.offline else self._sightings(camera)
+
+    def _retraced(self, camera: str) -> list[Retraced]:
+        rule, own = self._rule, self._settings.camera(camera)
+        regions = Regions({name: own.zones[name] for name in among(rule.zones, own.zones)}, own.masks)
+        kinds = (*(rule.kinds or LEFT_THINGS), "person") if rule.unattended else rule.kinds
+        earlier: dict[str, list[ActorEvent]] = defaultdict(list)
+        actors = []
+        for event in self._events[camera]:
+            if isinstance(event, Gone) and isinstance(event.start_utc, float) and event.path:
+                told = earlier.pop(event.actor, [])
+                if any(admits(kinds, each.kind, each.word or "") for each in (event, *told)):
+                    actors.append(Retraced(event, told, regions))
+            elif isinstance(event, ActorEvent):
+                earlier[event.actor].append(event)
+        return sorted(actors, key=lambda actor: actor.first)
+
+    def _proposals(self, camera: str) -> list[ProposalEvent]:
+        return [
+            replace(event, at=event.at + event.start_utc - event.start, start=event.start_utc)
+            for event in self._events[camera]
+            if isinstance(event, ProposalEvent) and isinstance(event.start_utc, float)
+        ]
+
+    def _offline_spans(self, camera: str) -> list[Span]:
+        changes = [event for event in self._events[camera] if isinstance(event, StatusChange)]
+        ends = [*(change.at_utc for change in changes[1:]), self._until]
+        return [
+            Span(change.at_utc, end)
+            for change, end in zip(changes, ends, strict=False)
+            if change.state == "offline" and change.reason not in NO_OUTAGE
+        ]
+
+    def _worth_judging(self, camera: str) -> list[Span]:
+        if self._rule.offline:
+            return [Span(a, min(b, a + self._rule.for_seconds + 1)) for a, b in self._offline_spans(camera)]
+        spans, views = [Span(actor.first, actor.given_up_at) for actor in self._actors[camera]], dict[str, float]()
+        for event in self._proposals(camera):
+            if any(admits(self._rule.actions, action.name) for action in getattr(event, "actions", None) or ()):
+                views.setdefault(event.id, event.at)
+            if event.id in views and not isinstance(event, Updated):
+                spans.append(Span(views.pop(event.id), event.at))
+        return [Span(start, min(end + NAMED_GAP_SECONDS + 1, self._until)) for start, end in sorted(spans)]
+
+    def _moments(self, spans: list[Span]) -> Iterator[float]:
+        now = self.since
+        for start, end in spans:
+            now = max(now, start)
+            while now <= end:
+                yield now
+                now += STEP_SECONDS
+
+    def _outages(self, camera: str) -> Iterator[list[AlertEvent]]:
+        def judge(now: float, offline: bool) -> list[AlertEvent]:
+            return self._stage.connection(Moment(camera, "", now, now, now), offline)
+
+        outages = self._offline_spans(camera)
+        for index, (outage, judged) in enumerate(zip(outages, self._spans[camera], strict=True)):
+            if outage.start < self.since:
+                continue
+            yield from (judge(now, True) for now in self._moments([judged]))
+            # From then on only the clock on the wall can change anything.
+            minutes = np.arange(judged.end, outage.end, 60).tolist() if self._rule.hours or self._rule.days else []
+            yield from (judge(now, True) for now in (*minutes, outage.end))
+            online_until = outages[index + 1].start if index + 1 < len(outages) else self._until
+            yield judge(online_until, outage.end == self._until)
+
+    def _sightings(self, camera: str) -> Iterator[list[AlertEvent]]:
+        coming = deque(actor for actor in self._actors[camera] if actor.last >= self.since)
+        proposals = deque(event for event in self._proposals(camera) if event.at >= self.since)
+        present: dict[Retraced, float] = {}  # with when each was last placed
+        for now in self._moments(self._spans[camera]):
+            while coming and coming[0].first <= now:
+                present[coming.popleft()] = -math.inf
+            events, places = list[Event](), list[Place]()
+            for actor, placed_at in list(present.items()):
+                if placed_at < actor.last:
+                    news, place = actor.step(now)
+                    events, places, present[actor] = [*events, *news], [*places, place], now
+                elif actor.given_up_at <= now:
+                    events.append(actor.ending(now))
+                    del present[actor]
+            events.append(Tracks(camera=camera, source="", at=now, start=now, start_utc=now, actors=places))
+            while proposals and proposals[0].at <= now:
+                events.append(proposals.popleft())
+            yield [alert for event in events for alert in self._stage.push(event)]
+
+
+def _affordable(spans: list[Span], period: Span) -> float:
+    """The earliest time from which they add up to no more than the limit."""
+    starts, ends = np.array(spans).reshape(-1, 2).T
+
+    def fits(since: float) -> bool:
+        return bool(np.maximum(ends - np.maximum(starts, since), 0).sum() <= MAX_SECONDS)
+
+    early, late = period
+    if fits(early):
+        return early
+    while late - early > 1:
+        middle = (early + late) / 2
+        early, late = (early, middle) if fits(middle) else (middle, late)
+    return late

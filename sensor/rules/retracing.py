@@ -1,0 +1,73 @@
+"""An actor's way through the picture, made again from its stored events. Times are Unix times."""
+
+import bisect
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from sensor.actors.grid import Regions
+from sensor.core.events import ActorEvent, Appeared, Changed, Gone, Place
+
+
+class Retraced:
+    def __init__(self, gone: Gone, earlier: Sequence[ActorEvent], regions: Regions) -> None:
+        """Its zones are worked out again, since they may have been drawn or moved later."""
+        assert isinstance(gone.start_utc, float)
+        offset, self._regions = gone.start_utc - gone.start, regions
+        # A long path is coarse. Where its zones changed is known exactly; a name's box is an old one.
+        turns = [new for old, new in pairwise(earlier) if new.zones != old.zones]
+        rows = sorted(gone.path + [[each.at, *each.box] for each in turns if each.at < gone.end])
+        self._times, self._boxes = [row[0] + offset for row in rows], [row[1:] for row in rows]
+        self._news = [(each.at + offset, each) for each in reversed(earlier[1:])]
+        self._latest = earlier[0] if earlier else replace(gone, actions=[])
+        self._start, self._gone = gone.start_utc, gone
+        self._told: ActorEvent | None = None
+        self._box: list[float] | None = None
+        self._zones = frozenset[str]()
+        self.first, self.last = self._times[0], self._times[-1]
+        self.given_up_at = max(gone.at + offset, self.last)
+
+    def step(self, now: float) -> tuple[list[ActorEvent], Place]:
+        """What has changed up to `now`, and where it is."""
+        self._move(self._box_at(now))
+        events = self._tell(now)
+        while self._news and self._news[-1][0] <= now:
+            self._latest = self._news.pop()[1]
+            events += self._tell(now)
+        return events, Place(self._latest.actor, self._latest.kind, self._box or [])
+
+    def ending(self, now: float) -> Gone:
+        return replace(self._gone, at=now, start=self._start, end=self.last)
+
+    def _box_at(self, now: float) -> list[float]:
+        after = bisect.bisect_right(self._times, now)
+        if after == len(self._times):
+            return self._boxes[-1]
+        share = (now - self._times[after - 1]) / (self._times[after] - self._times[after - 1])
+        return [round(a + share * (b - a), 3) for a, b in zip(*self._boxes[after - 1 : after + 1], strict=True)]
+
+    def _move(self, box: list[float]) -> None:
+        if self._regions.zones and box != self._box:
+            corners, before = np.array(box), None if self._box is None else np.array(self._box)
+            staying = self._zones and self._zones & self._regions.zones_at(corners, least=0)
+            self._zones = staying or self._regions.zones_at(corners, before)  # a rule needs only one of its zones
+        self._box = box
+
+    def _tell(self, now: float) -> list[ActorEvent]:
+        told, latest, zones = self._told, self._latest, sorted(self._zones)
+        if told and (told.kind, told.word, told.actions, told.zones) == (
+            latest.kind,
+            latest.word,
+            latest.actions,
+            zones,
+        ):
+            return []
+        fields: dict[str, Any] = {
+            key: value for key, value in asdict(latest).items() if key in Changed.__struct_fields__
+        }
+        fields |= {"at": now, "start": self._start, "box": self._box, "zones": zones}
+        self._told = Changed(**fields) if told else Appeared(**fields)
+        return [self._told]

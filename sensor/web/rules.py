@@ -1,0 +1,137 @@
+"""Listing, changing and arming rules."""
+
+import time
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, HTTPException
+from pydantic import Field
+
+from sensor.actors.kinds import words_of
+from sensor.config.rule_edits import revision
+from sensor.config.rules import RuleSettings
+from sensor.config.settings import Settings
+from sensor.core.validation import Section
+from sensor.outputs.status import Host
+from sensor.rules.schedule import is_on, local_time
+from sensor.storage.edits import EditedSettings, Layers
+from sensor.web.rule_wording import described
+from sensor.web.selection import only
+
+MAX_SNOOZE_SECONDS = 366 * 86_400
+
+JsonObject = Annotated[dict[str, Any], Body()]
+
+
+class _Save(Section):
+    rule: dict[str, Any]
+    revision: str | None = None
+
+
+class _Snooze(Section):
+    seconds: float = Field(gt=0, le=MAX_SNOOZE_SECONDS)
+
+
+def rule_in_use(host: Host, name: str) -> RuleSettings:
+    if (rule := host.settings.rules.get(name)) is None:
+        raise HTTPException(404, "no rule of that name is in use")
+    return rule
+
+
+def routes(host: Host, edited: EditedSettings) -> APIRouter:
+    router = APIRouter()
+
+    @router.get("/rules", dependencies=[only()])
+    def listing() -> dict[str, Any]:
+        layers, settings = edited.layers, host.settings
+        return {
+            "rules": [_entry(host, layers, *each) for each in _listed(host, layers).items()],
+            "removed": [name for name, edit in layers.rule_edits.items() if edit.value is None],
+            "timezone": settings.timezone or local_time(time.time(), None).tzname(),
+            "local_time": local_time(time.time(), settings.timezone).isoformat(timespec="seconds"),
+            "choices": _choices(settings),
+        }
+
+    @router.get("/rules/{name}")
+    def detail(name: str) -> dict[str, Any]:
+        if (rule := _listed(host, layers := edited.layers).get(name)) is None:
+            raise HTTPException(404, "there is no rule of that name")
+        return _entry(host, layers, name, rule)
+
+    @router.put("/rules/{name}")
+    def save(name: str, body: JsonObject) -> dict[str, Any]:
+        wanted = _Save.checked(body, "not saved")
+        edited.save_rule(name, RuleSettings.checked(wanted.rule, "not saved"), wanted.revision, host.reload)
+        return detail(name)
+
+    @router.delete("/rules/{name}", dependencies=[only("revision")])
+    def remove(name: str, revision: str | None = None) -> dict[str, Any]:
+        detail(name)
+        edited.remove_rule(name, revision, host.reload)
+        return listing()
+
+    @router.post("/rules/{name}/restore")
+    def restore(name: str) -> dict[str, Any]:
+        if (edit := edited.layers.rule_edits.get(name)) is None or edit.replaced is None:
+            raise HTTPException(404, "the console has changed no rule of that name in the settings file")
+        edited.restore_rule(name, host.reload)
+        return detail(name)
+
+    @router.post("/rules/{name}/arm")
+    def arm(name: str) -> dict[str, Any]:
+        rule_in_use(host, name)
+        host.arming.arm(name)
+        return detail(name)
+
+    @router.post("/rules/{name}/disarm")
+    def disarm(name: str) -> dict[str, Any]:
+        rule_in_use(host, name)
+        host.arming.disarm(name)
+        return detail(name)
+
+    @router.post("/rules/{name}/snooze")
+    def snooze(name: str, body: JsonObject) -> dict[str, Any]:
+        rule_in_use(host, name)
+        host.arming.disarm(name, _Snooze.checked(body, "not snoozed").seconds)
+        return detail(name)
+
+    return router
+
+
+def _listed(host: Host, layers: Layers) -> dict[str, RuleSettings]:
+    """The layers may be those of a reload that was refused, so only the host knows what is in use."""
+    return {name: layers.rules[name] for name in layers.set_aside} | host.settings.rules
+
+
+def _entry(host: Host, layers: Layers, name: str, rule: RuleSettings) -> dict[str, Any]:
+    edit, in_use = layers.rule_edits.get(name), name in host.settings.rules
+    return {
+        "name": name,
+        "rule": rule.model_dump(exclude_defaults=True),
+        "revision": revision(rule),
+        "text": described(rule),
+        "origin": "file" if edit is None else "edited" if edit.replaced else "console",
+        "state": _state(host, name, rule) if in_use else "set_aside",
+        "snoozed_until": host.arming.snoozed_until(name),
+        "problem": None if in_use else layers.set_aside.get(name),
+        "standing": [each.alert for each in host.journal.unfinished.alert_endings() if each.rule == name],
+    }
+
+
+def _state(host: Host, name: str, rule: RuleSettings) -> str:
+    if not host.arming.is_armed(name):
+        return "snoozed" if host.arming.snoozed_until(name) else "disarmed"
+    return "armed" if is_on(rule, time.time(), host.settings.timezone) else "off_hours"
+
+
+def _choices(settings: Settings) -> dict[str, Any]:
+    """Destinations go by name only, since their addresses are secrets."""
+    phrases = (phrase.name for camera in settings.cameras for phrase in settings.phrases(camera))
+    return {
+        "cameras": [
+            {"name": name, "zones": list(camera.zones), "lines": list(camera.lines)}
+            for name, camera in settings.cameras.items()
+        ],
+        "kinds": words_of(settings.detector),
+        "actions": list(dict.fromkeys(phrases)),
+        "destinations": list(dict.fromkeys([*settings.notify, *settings.webhooks])),
+    }
