@@ -27,6 +27,7 @@ from sensor.web import (
     media,
     pictures,
     rule_preview,
+    rule_rehearsal,
     rules,
     search,
     timeline,
@@ -54,6 +55,7 @@ def application(host: Host, edited: EditedSettings, searcher: Searcher, stopping
         alerts.routes(host),
         rules.routes(host, edited),
         rule_preview.routes(host),
+        rule_rehearsal.routes(host),
     ):
         app.include_router(router, prefix="/api")
     app.add_api_route("/", lambda: FileResponse(STATIC / "index.html"), methods=["GET", "HEAD"])

@@ -157,3 +157,25 @@ class Stage:
 
     def fill_disk(self, full=True):
         self.journal._database.execute(f"PRAGMA query_only = {int(full)}")
+
+    def alert(self, fired_utc, rule="r", camera="door", held=5.0, at=20.0, **fields):
+        """Its condition had `held` for that long."""
+        when = {"start": at - held, "start_utc": fired_utc - held, "end_utc": None}
+        return self.publish("alert", camera, at, fired_utc, alert=new_id(), rule=rule, **when, **fields)
+
+    def clear(self, alert, after, reason="ended", told_after=None):
+        end = {"end": alert["at"] + after, "end_utc": alert["at_utc"] + after, "at": alert["at"] + after}
+        cleared = from_map(alert | end | {"type": "cleared", "reason": reason})
+        return self._append(cleared, alert["at_utc"] + (told_after or after))
+
+    def walk(self, start_utc, seconds, xs, kind="person", camera="door", doing=None):
+        """An actor whose feet pass these places evenly. It begins `doing` after a second."""
+        times = np.linspace(50, 50 + seconds, len(xs)).tolist()
+        path = [[time, x - 0.05, 0.4, x + 0.05, 0.8] for time, x in zip(times, xs, strict=True)]
+        shared = {"actor": new_id(), "kind": kind, "camera": camera, "start": 50.0, "start_utc": start_utc}
+        self._append(actor_event("appeared", at=50.0, box=path[0][1:], **shared), start_utc)
+        shared["actions"] = [{"name": doing, "score": 0.8}] if doing else []
+        if doing:
+            self._append(actor_event("changed", at=51.0, box=path[0][1:], **shared), start_utc + 1)
+        end = {"end": times[-1], "end_utc": start_utc + seconds, "path": path, "box": path[-1][1:]}
+        return self._append(actor_event("gone", at=times[-1] + 1, **shared, **end), start_utc + seconds + 1)

@@ -11,6 +11,8 @@ export function url(path, parameters = {}) {
 
 export const cameraPath = (camera, rest) => `cameras/${encodeURIComponent(camera)}/${rest}`;
 
+export const rulePath = (rule, verb = "") => `rules/${encodeURIComponent(rule)}${verb && `/${verb}`}`;
+
 export async function request(method, path, parameters, body) {
   const content = body ? { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } } : {};
   const response = await fetch(url(path, parameters), { method, ...content }).catch(() => {
@@ -18,8 +20,9 @@ export async function request(method, path, parameters, body) {
   });
   if (response.status === 401) location.reload(); // which shows the form for the token
   const answer = await response.json().catch(() => ({ error: `the sensor answered with status ${response.status}` }));
-  if (answer.error) throw new Error(`${answer.error[0].toUpperCase()}${answer.error.slice(1)}.`);
-  return answer;
+  if (!answer.error) return answer;
+  const sentence = `${answer.error[0].toUpperCase()}${answer.error.slice(1)}${answer.error.endsWith("?") ? "" : "."}`;
+  throw Object.assign(new Error(sentence), { status: response.status });
 }
 
 export const get = (path, parameters) => request("GET", path, parameters);

@@ -1,4 +1,4 @@
-// Polygons on a camera's picture, drawn and moved by pointer or keyboard.
+// Polygons and lines on a camera's picture, drawn and moved by pointer or keyboard.
 
 import { element, shape } from "./dom.js";
 import { livePicture } from "./picture.js";
@@ -7,11 +7,38 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 const STEP = 0.01;
 const LARGE_STEP = 0.1;
 const MIN_POINTS = 3;
+const SIDE_PIXELS = [46, 26]; // from a line to the middle of its sides' labels, across and down
 
 const inside = (point) => point.map((value) => Math.round(Math.min(1, Math.max(0, value)) * 1e4) / 1e4);
 
 function place(node, [x, y]) {
   Object.assign(node.style, { left: `${x * 100}%`, top: `${y * 100}%` });
+}
+
+function tag(point, kind, ...content) {
+  const node = element("span", { className: `tag ${kind}` }, ...content);
+  place(node, point);
+  return node;
+}
+
+const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+
+/** A line's name at its first point, and its sides as they lie when looking from there to the second. */
+function lineTags({ name, points: [from, to] }, { clientWidth: width, clientHeight: height }) {
+  const heading = Math.atan2((to[1] - from[1]) * height, (to[0] - from[0]) * width);
+  const beside = (node, angle) => {
+    const [x, y] = [Math.cos(angle) * SIDE_PIXELS[0], Math.sin(angle) * SIDE_PIXELS[1]];
+    node.style.transform = `translate(${x}px, ${y}px)`;
+    return node;
+  };
+  const side = (word, angle) => {
+    const arrow = element("i", { ariaHidden: "true" }, "→");
+    arrow.style.rotate = `${angle}rad`;
+    return beside(tag(middle([from, to]), "side", arrow, word), angle);
+  };
+  const title = tag(from, "", name);
+  title.style.transform = `translate(${from[0] < 0.1 ? 40 : from[0] > 0.9 ? -40 : 0}%, ${from[1] < 0.1 ? 24 : -24}px)`;
+  return [title, side("left", heading - Math.PI / 2), side("right", heading + Math.PI / 2)];
 }
 
 function nudged([x, y], event) {
@@ -36,6 +63,7 @@ export class Drawing extends EventTarget {
     this.#holder = holder;
     this.#frame = livePicture(camera, [this.#outlines, this.#marks, this.#cursor]).frame;
     holder.append(this.#frame);
+    new ResizeObserver(() => this.#label()).observe(this.#frame);
     holder.addEventListener(
       "click",
       (event) => this.draft && !event.target.closest("button") && this.#add(this.#pointAt(event)),
@@ -44,7 +72,7 @@ export class Drawing extends EventTarget {
   }
 
   get canFinish() {
-    return this.draft?.points.length >= MIN_POINTS;
+    return this.draft?.points.length >= (this.draft?.kind === "line" ? 2 : MIN_POINTS);
   }
 
   show(areas) {
@@ -89,16 +117,15 @@ export class Drawing extends EventTarget {
     const outline = (area) =>
       shape(area === this.draft ? "polyline" : "polygon", { class: area.kind, points: area.points.join(" ") });
     this.#outlines.replaceChildren(...[...this.areas, this.draft].filter(Boolean).map(outline));
-    for (const tag of this.#marks.querySelectorAll(".tag")) tag.remove();
-    for (const { name, points } of this.areas) {
-      const tag = element("span", { className: "tag" }, name);
-      place(
-        tag,
-        [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length),
-      );
-      this.#marks.prepend(tag);
-    }
+    this.#label();
     this.dispatchEvent(new Event("change"));
+  }
+
+  #label() {
+    for (const old of this.#marks.querySelectorAll(".tag")) old.remove();
+    const tags = (area) =>
+      area.kind === "line" ? lineTags(area, this.#frame) : tag(middle(area.points), "", area.name);
+    this.#marks.prepend(...this.areas.flatMap(tags));
   }
 
   #handle(area, index) {
@@ -136,7 +163,8 @@ export class Drawing extends EventTarget {
 
   #add(point) {
     this.draft.points.push(point);
-    this.render();
+    if (this.draft.kind === "line" && this.canFinish) this.finish();
+    else this.render();
   }
 
   #key(event) {

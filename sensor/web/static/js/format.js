@@ -11,6 +11,9 @@ export function moment(seconds) {
   return (date.toDateString() === new Date().toDateString() ? clock : dated).format(date);
 }
 
+export const fullMoment = (seconds) =>
+  new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+
 export const tick = (seconds, span) => (span > 6 * 3600 ? datedRoughly : clock).format(seconds * 1000);
 
 export function duration(seconds) {

@@ -1,30 +1,37 @@
 // Chooses the page by the address, and shows how the sensor is doing.
 
+import { closeAlert, showAlert } from "./alert.js";
+import { showStandingAlerts } from "./alerts.js";
 import "./cameras.js";
 import { byId, setText } from "./dom.js";
 import { showFeed } from "./feed.js";
 import { connect, live } from "./live.js";
 import { showPhrases } from "./phrases.js";
+import { showRules } from "./rules.js";
 import { showSearch } from "./search.js";
 import { showTimeline } from "./timeline.js";
 import { showZones } from "./zones.js";
 
 const PAGES = {
-  watch: () => [showTimeline(), showFeed()],
+  watch: () => [showTimeline(), showFeed(), showStandingAlerts()],
+  alert: (_, id) => showAlert(id),
+  rules: showRules,
   search: showSearch,
   phrases: showPhrases,
   zones: showZones,
 };
 
 function route() {
-  const [name, query] = location.hash.slice(1).split("?");
+  const [place, query] = location.hash.slice(1).split("?");
+  const [name, id] = place.split("=");
   const page = Object.hasOwn(PAGES, name) ? name : "watch";
   for (const id of Object.keys(PAGES)) byId(id).hidden = id !== page;
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${page}` ? "page" : null;
   byId("filters").hidden = page !== "watch" && page !== "search";
   byId("action-filter").hidden = page !== "watch";
   byId("player").close();
-  PAGES[page](new URLSearchParams(query));
+  closeAlert();
+  PAGES[page](new URLSearchParams(query), id);
 }
 
 function showHealth(kind, text, warning) {

@@ -93,6 +93,9 @@ function render(list) {
   updatePreview();
   byId("phrase-list").replaceChildren(...list.phrases.map(item));
   setText(byId("phrase-origin"), origin(list));
+  const extras = list.for_rules.map(({ name, rules }) => `“${name}” (${rules.join(", ")})`);
+  setText(byId("phrase-extras"), `Also watched for, because a rule names it: ${extras.join(", ")}.`);
+  byId("phrase-extras").hidden = !extras.length;
   byId("phrase-reset").hidden = !list.edited;
 }
 

@@ -1,16 +1,20 @@
-// One camera's zones and masks: their list, and saving them.
+// One camera's zones, masks and lines: their list, and saving them.
 
 import { cameraPath, get, request } from "./api.js";
 import { byId, element, setOptions, setText, tell } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { cameraNames, live } from "./live.js";
+import { plain } from "./picker.js";
 
 const HELP = {
   drawing:
     "Click each corner, then the first one again. Keys: arrows move (Shift for more), Space adds, Enter finishes.",
+  line: "Click its two ends, on the ground where feet pass. Keys: arrows move (Shift for more), Space adds an end.",
   editing: "Drag a corner to move it. Keys: Tab chooses a corner, arrows move it, Delete removes it.",
   empty: "The whole picture counts. Draw a zone or a mask to change that.",
 };
+
+const KINDS = ["zone", "mask", "line"];
 
 const chooser = byId("zone-camera");
 const outcome = byId("zone-outcome");
@@ -18,19 +22,23 @@ const drawing = new Drawing(byId("drawing"), () => camera);
 let camera = "";
 let saved = null; // the areas as JSON; null until they are loaded
 let listed = [];
+let stored = {}; // the settings that the drawing began from
+let replaces = {}; // those that a save may replace
 
 const path = () => cameraPath(camera, "zones");
 const isUnsaved = () => saved !== null && JSON.stringify(drawing.areas) !== saved;
 const hasWork = () => isUnsaved() || drawing.draft !== null;
 
-function adopt({ zones, masks, edited }) {
+function adopt({ zones, masks, lines, edited }) {
+  stored = replaces = { zones, masks, lines };
   const areas = [
     ...Object.entries(zones).map(([name, points]) => ({ kind: "zone", name, points })),
     ...masks.map((points, index) => ({ kind: "mask", name: `mask ${index + 1}`, points })),
+    ...Object.entries(lines).map(([name, points]) => ({ kind: "line", name, points })),
   ];
   saved = JSON.stringify(areas);
   byId("zone-reset").hidden = !edited;
-  drawing.show(areas);
+  drawing.show(structuredClone(areas));
 }
 
 function item(area) {
@@ -43,8 +51,8 @@ function item(area) {
     byId("zone-add").focus();
   };
   const name =
-    area.kind === "zone"
-      ? element("input", { value: area.name, maxLength: 64, ariaLabel: "Name of the zone", oninput: rename })
+    area.kind !== "mask"
+      ? element("input", { value: area.name, maxLength: 64, ariaLabel: `Name of the ${area.kind}`, oninput: rename })
       : element("span", { className: "entry" }, area.name);
   const button = element("button", { className: "remove", ariaLabel: `Remove ${area.name}`, onclick: remove }, "×");
   return element("li", {}, element("i", { className: `swatch ${area.kind}` }), name, button);
@@ -60,9 +68,13 @@ function render() {
   }
   for (const tool of ["undo", "cancel", "finish"]) byId(`drawing-${tool}`).hidden = !draft;
   byId("drawing-finish").disabled = !drawing.canFinish;
-  byId("zone-add").disabled = byId("mask-add").disabled = saved === null || Boolean(draft);
+  byId("drawing-finish").hidden ||= draft.kind === "line";
+  for (const kind of KINDS) byId(`${kind}-add`).disabled = saved === null || Boolean(draft);
   byId("zone-save").disabled = byId("zone-discard").disabled = !isUnsaved() || Boolean(draft);
-  setText(byId("drawing-help"), HELP[draft ? "drawing" : areas.length ? "editing" : "empty"]);
+  setText(
+    byId("drawing-help"),
+    HELP[draft?.kind === "line" ? "line" : draft ? "drawing" : areas.length ? "editing" : "empty"],
+  );
   tell(outcome, isUnsaved() ? "Not saved yet." : "");
 }
 
@@ -87,7 +99,9 @@ async function send(method, body) {
     adopt(await request(method, path(), {}, body));
     tell(outcome, "Saved, and in use.", "done");
   } catch (error) {
-    tell(outcome, error.message, "failed");
+    const stale = error.status === 409;
+    if (stale) replaces = await get(path()).catch(() => replaces);
+    tell(outcome, `${error.message}${stale ? " Save again to replace theirs, or discard yours." : ""}`, "failed");
   }
   byId("zones").inert = false;
   byId("zone-add").focus({ preventScroll: true });
@@ -100,16 +114,23 @@ function begin(kind) {
 }
 
 byId("zone-save").onclick = () => {
-  const [zones, masks] = ["zone", "mask"].map((kind) => drawing.areas.filter((area) => area.kind === kind));
-  const names = new Set(zones.map((zone) => zone.name));
-  if (names.size < zones.length || names.has("")) return tell(outcome, "Give each zone its own name.", "failed");
-  const named = Object.fromEntries(zones.map((zone) => [zone.name, zone.points]));
-  send("PUT", { zones: named, masks: masks.map((mask) => mask.points) });
+  const [zones, masks, lines] = KINDS.map((kind) => drawing.areas.filter((area) => area.kind === kind));
+  for (const areas of [zones, lines]) {
+    const names = new Set(areas.map(({ name }) => plain(name)));
+    if (names.size < areas.length || names.has(""))
+      return tell(outcome, `Give each ${areas[0].kind} its own name.`, "failed");
+  }
+  const named = (areas) => Object.fromEntries(areas.map(({ name, points }) => [name, points]));
+  const drawn = { zones: named(zones), masks: masks.map((mask) => mask.points), lines: named(lines) };
+  // Only what was changed here, so that someone else's line outlasts this zone.
+  const changed = Object.keys(drawn).filter((key) => JSON.stringify(drawn[key]) !== JSON.stringify(stored[key]));
+  const part = (settings) => Object.fromEntries(changed.map((key) => [key, settings[key]]));
+  if (changed.length) send("PUT", { ...part(drawn), replaces: part(replaces) });
+  else load();
 };
-byId("zone-reset").onclick = () => confirm("Discard the zones and masks drawn here?") && send("DELETE");
+byId("zone-reset").onclick = () => confirm("Discard the zones, masks and lines drawn here?") && send("DELETE");
 byId("zone-discard").onclick = load;
-byId("zone-add").onclick = () => begin("zone");
-byId("mask-add").onclick = () => begin("mask");
+for (const kind of KINDS) byId(`${kind}-add`).onclick = () => begin(kind);
 for (const tool of ["undo", "cancel", "finish"]) byId(`drawing-${tool}`).onclick = () => drawing[tool]();
 chooser.onchange = () => {
   if (hasWork() && !confirm("Discard the unsaved changes?")) chooser.value = camera;

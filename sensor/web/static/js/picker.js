@@ -1,0 +1,66 @@
+// Several names: the chosen ones as chips, and a menu or a field that adds one.
+
+import { element, setOptions } from "./dom.js";
+
+export const plain = (text) => text.normalize("NFC").trim().split(/\s+/).join(" ").toLowerCase();
+
+/** `adder` is a select, or an input with a datalist. `anything` is what an empty list stands for. */
+export function picker(adder, anything) {
+  const chips = element("span", { className: "chips" });
+  const isMenu = adder instanceof HTMLSelectElement;
+  let chosen = [];
+  let offered = [];
+  adder.after(chips);
+
+  const has = (name) => chosen.some((other) => plain(other) === plain(name));
+
+  function chip(name) {
+    const onclick = () => {
+      set(chosen.filter((other) => other !== name));
+      adder.dispatchEvent(new Event("input", { bubbles: true }));
+      adder.focus();
+    };
+    return element("button", { type: "button", className: "chip match", ariaLabel: `Remove ${name}`, onclick }, name);
+  }
+
+  function offer(names = offered) {
+    offered = names;
+    const rest = offered.filter((name) => !has(name)).map((name) => [name, name]);
+    const prompt = chosen.length ? "Add another…" : anything;
+    if (isMenu) {
+      setOptions(adder, [["", prompt], ...rest]);
+      adder[0].text = prompt;
+    } else {
+      adder.placeholder = prompt;
+      if (adder.list.textContent !== rest.map(([name]) => name).join(""))
+        adder.list.replaceChildren(...rest.map(([name]) => new Option(name)));
+    }
+  }
+
+  function set(names) {
+    chosen = names;
+    chips.replaceChildren(...chosen.map(chip));
+    offer();
+  }
+
+  /** With what is still in the field, so that Save loses no typing. */
+  const get = () => (adder.value.trim() && !has(adder.value) ? [...chosen, adder.value.trim()] : chosen);
+
+  function fill(names) {
+    adder.value = "";
+    set(names);
+  }
+
+  // Arrows change a closed menu at once, so by keyboard only Enter or leaving it adds.
+  let browsing = false;
+  adder.onchange = () => browsing || fill(get());
+  adder.onpointerdown = () => (browsing = false);
+  adder.onblur = () => adder.value && fill(get());
+  adder.onkeydown = (event) => {
+    browsing = isMenu && event.key !== " ";
+    if (event.key !== "Enter" || !adder.value) return;
+    event.preventDefault();
+    fill(get());
+  };
+  return { get, fill, offer };
+}

@@ -1,0 +1,117 @@
+// Making or changing one rule. It emits "saved", with the rule, and "closed".
+
+import { get, request, rulePath } from "./api.js";
+import { byId, element, setText, tell } from "./dom.js";
+import { fillRule, form, readRule } from "./rule_form.js";
+import { preview } from "./rule_preview.js";
+
+const STARTING_POINTS = {
+  "Person at night": { kinds: ["person"], hours: "22:00-06:00" },
+  "Someone stays": { kinds: ["person"], for_seconds: 30 },
+  "Fallen and stays down": { kinds: ["person"], actions: ["falling down"], for_seconds: 10 },
+  "Bag left behind": { kinds: ["bag"], unattended: true, for_seconds: 30 },
+  "More than five people": { kinds: ["person"], at_least: 6 },
+  "Camera gone dark": { offline: true, for_seconds: 60 },
+};
+
+const nameInput = form.elements.title;
+const outcome = byId("rule-outcome");
+let open = null; // the `name` and `revision` that it replaces, null for a new rule, and the form as it `began`
+let saving = false;
+
+export const editor = new EventTarget();
+
+export const editorAddress = () => open && `#rules?${open.name ? new URLSearchParams({ edit: open.name }) : "new"}`;
+
+const typed = () => JSON.stringify([nameInput.value, readRule()]);
+const isUnsaved = () => open !== null && typed() !== open.began;
+
+function adopt({ name = null, revision = null }, began) {
+  Object.assign(open, { name, revision, began });
+  setText(byId("rule-editor-title"), name ? `Change “${name}”` : "New rule");
+  setText(byId("rule-save"), "Save rule");
+  byId("rule-name").hidden = byId("rule-starts").hidden = Boolean(name);
+}
+
+/** Takes an entry of /api/rules, or {} for a new rule. Says whether the user let it. */
+export function openEditor(entry) {
+  if (open?.name === (entry.name ?? null) && isUnsaved()) {
+    preview(readRule());
+    return true;
+  }
+  if (isUnsaved() && !confirm("Discard the unsaved rule?")) return false;
+  open = {};
+  nameInput.value = entry.name ?? "";
+  fillRule(entry.rule ?? { kinds: ["person"] });
+  adopt(entry, typed());
+  tell(outcome, entry.problem ? `Set aside: ${entry.problem}` : "", "failed");
+  byId("rule-editor").hidden = false;
+  byId("rule-editor-title").focus();
+  preview(null);
+  preview(readRule());
+  return true;
+}
+
+/** Unsaved work stays, as while its zone is being drawn on another page. */
+export function leaveEditor() {
+  if (isUnsaved()) preview(readRule());
+  else close();
+}
+
+function close() {
+  open = null;
+  byId("rule-editor").hidden = true;
+  preview(null);
+}
+
+/** What was typed stays, and the next save replaces theirs. */
+async function offerToReplace(session, error) {
+  const theirs = await get(rulePath(session.name)).catch(() => null);
+  if (session !== open) return;
+  open.revision = theirs?.revision ?? null;
+  setText(byId("rule-save"), theirs ? "Replace theirs with mine" : "Save it anew");
+  tell(outcome, `${error.message}${theirs ? ` Theirs is: ${theirs.text}` : ""}`, "failed");
+}
+
+async function save() {
+  const [session, sent] = [open, typed()];
+  const name = session.name ?? nameInput.value.trim();
+  tell(outcome, "Applying…", "busy");
+  try {
+    const saved = await request("PUT", rulePath(name), {}, { rule: readRule(), revision: session.revision });
+    if (session === open && typed() === sent) close();
+    else if (session === open) {
+      adopt(saved, sent);
+      tell(outcome, "Saved, but not what you have changed since.");
+    }
+    editor.dispatchEvent(new CustomEvent("saved", { detail: saved }));
+  } catch (error) {
+    if (error.status === 409) await offerToReplace(session, error);
+    else tell(outcome, session === open ? error.message : `“${name}”: ${error.message}`, "failed");
+  }
+}
+
+form.onsubmit = async (event) => {
+  event.preventDefault();
+  if (saving) return;
+  saving = byId("rule-save").ariaDisabled = true;
+  await save();
+  saving = byId("rule-save").ariaDisabled = false;
+};
+form.addEventListener("input", ({ target }) => {
+  if (target !== nameInput) preview(readRule());
+});
+byId("rule-cancel").onclick = () => {
+  close();
+  editor.dispatchEvent(new Event("closed"));
+};
+for (const [title, rule] of Object.entries(STARTING_POINTS)) {
+  const onclick = () => {
+    const { cameras, notify } = readRule();
+    if (!nameInput.value || Object.hasOwn(STARTING_POINTS, nameInput.value)) nameInput.value = title;
+    fillRule({ cameras, notify, ...rule });
+    preview(readRule());
+  };
+  byId("rule-starts").append(element("button", { type: "button", className: "small", onclick }, title));
+}
+addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());

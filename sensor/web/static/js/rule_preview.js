@@ -1,0 +1,98 @@
+// What the rule in the form would have fired on.
+
+import { coalesced, get, request } from "./api.js";
+import { card, portrait } from "./cards.js";
+import { byId, element, note, setText } from "./dom.js";
+import { counted, moment } from "./format.js";
+import { live } from "./live.js";
+import { play } from "./player.js";
+
+const TYPING_PAUSE = 400;
+const REFRESH = 20_000;
+const NEWS = ["appeared", "gone", "status"];
+
+const verdict = byId("rule-preview-note");
+const list = byId("rule-preview");
+let rule = null;
+let timer = null;
+
+async function playMoment({ actors: [actor], fired_utc: fired }) {
+  const { episodes } = await get(`actors/${actor.actor}`);
+  const isBefore = ({ start_utc: start }) => start <= fired;
+  let episode = null;
+  for (const id of episodes.toReversed()) if (isBefore((episode = await get(`episodes/${id}`)))) break;
+  if (!episode) throw new Error("There is no recording of that yet.");
+  play(episode.proposals.findLast(isBefore) ?? episode.proposals[0]);
+}
+
+function resultCard(alert) {
+  const facts = element("span", { className: "facts" }, `${alert.camera} · ${moment(alert.fired_utc)}`);
+  const faces = element("span", { className: "portraits" }, ...alert.actors.map((actor) => portrait(actor)));
+  const words = element("span", { className: "words" }, element("strong", {}, alert.text), facts);
+  const node = card(() => playMoment(alert).catch((error) => setText(facts, error.message)), [faces, words]);
+  node.firstChild.disabled = !alert.actors.length;
+  return node;
+}
+
+function caveats({ never_named: unknown }) {
+  const search = (q) => element("a", { href: `#search?${new URLSearchParams({ q })}` }, "Search for it");
+  const unnamed = (phrase) => [
+    `Nothing was named “${phrase}” in that time. If it was not watched for then, the past cannot tell. `,
+    search(phrase),
+  ];
+  const named = rule.actions?.length > unknown.length;
+  const placed = rule.zones || rule.crosses || rule.unattended;
+  return [
+    ...unknown.map(unnamed),
+    named && ["Actions are as they were named then, so the time before a phrase was watched for shows none."],
+    placed && ["Places are worked out from stored paths, with today’s zones and lines. A brief step can be missed."],
+  ].filter(Boolean);
+}
+
+function render(found) {
+  const { count, alerts, since, actor_count: actors } = found;
+  const fired = count
+    ? `It would have fired ${count === 1 ? "once" : counted(count, "time")}`
+    : "It would not have fired";
+  const among = rule.offline ? "" : `, among ${counted(actors, "actor")} that it could be about`;
+  const shown = count > alerts.length ? ` These are the latest ${alerts.length}.` : "";
+  setText(byId("rule-sentence"), found.text);
+  verdict.replaceChildren(
+    element("p", { className: "verdict" }, element("strong", {}, fired), ` since ${moment(since)}${among}.${shown}`),
+    ...caveats(found).map((words) => element("p", { className: "hint" }, ...words)),
+  );
+  const shape = JSON.stringify(alerts.map((alert) => [alert.text, Math.round(alert.start_utc), alert.actors.length]));
+  if (list.dataset.shape !== shape) list.replaceChildren(...alerts.map(resultCard));
+  list.dataset.shape = shape;
+}
+
+const run = coalesced(async (outdated) => {
+  timer = null;
+  const asked = rule;
+  if (!asked || byId("rules").hidden) return;
+  const found = await request("POST", "rules/preview", {}, asked).catch((error) => error);
+  if (outdated() || asked !== rule) return;
+  byId("rule-editor").ariaBusy = null;
+  if (!(found instanceof Error)) return render(found);
+  clear();
+  verdict.replaceChildren(note("This cannot be tried", found.message, "failed"));
+});
+
+function clear() {
+  for (const node of [list, verdict, byId("rule-sentence")]) node.replaceChildren();
+  delete list.dataset.shape;
+}
+
+/** null ends it. */
+export function preview(wanted) {
+  rule = wanted;
+  byId("rule-editor").ariaBusy = "true";
+  if (!wanted) clear();
+  clearTimeout(timer);
+  timer = setTimeout(run, TYPING_PAUSE);
+}
+
+live.addEventListener("event", ({ detail }) => {
+  if (rule && NEWS.includes(detail.type)) timer ??= setTimeout(run, REFRESH);
+});
+live.addEventListener("connected", run);

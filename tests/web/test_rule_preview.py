@@ -1,0 +1,87 @@
+"""What a rule would have fired on."""
+
+import time
+
+import pytest
+
+from sensor.rules import replay
+from sensor.web import rule_preview
+from tests.web.stage import new_id
+from tests.web.test_rules import LINE
+
+RIGHT_HALF = [[0.5, 0], [1, 0], [1, 1], [0.5, 1]]
+
+
+def preview(stage, **rule):
+    response = stage.web.post("/api/rules/preview", json=rule)
+    assert response.is_success, response.text
+    return response.json()
+
+
+def fired_on(stage, **rule):
+    return [[actor["actor"] for actor in alert["actors"]] for alert in preview(stage, **rule)["alerts"]]
+
+
+def test_it_fires_on_past_actors_with_zones_and_lines_that_were_drawn_later(stage):
+    began = time.time() - 3600
+    rightwards = stage.walk(began, 8, [0.1, 0.9])["actor"]
+    lingerer = stage.walk(began + 100, 45, [0.8, 0.82], doing="digging")["actor"]
+    cat = stage.walk(began + 110, 40, [0.7, 0.1], "animal")["actor"]
+    stage.walk(began + 300, 40, [0.2, 0.2], camera="yard")
+    stage.web.put("/api/cameras/door/zones", json={"zones": {"right": RIGHT_HALF}, "lines": {"gate": LINE}})
+    assert fired_on(stage, kinds=["person"], zones=["right"]) == [[lingerer], [rightwards]]
+    assert fired_on(stage, zones=["right"], for_seconds=30) == [[lingerer]]
+    assert fired_on(stage, crosses="gate", direction="right") == [[rightwards]]
+    assert fired_on(stage, crosses="gate", direction="left") == [[cat]]
+    assert fired_on(stage, at_least=2) == [[lingerer, cat]]
+    assert fired_on(stage, at_least=2, kinds=["person"]) == []
+    assert fired_on(stage, days=[time.strftime("%a", time.localtime(began + 3 * 86400))]) == []
+    found = preview(stage, actions=["Digging", "waving"], for_seconds=30)
+    (alert,) = found["alerts"]
+    assert (alert["fired_utc"], alert["end_utc"]) == pytest.approx((began + 131, began + 145), abs=0.6)
+    assert found["never_named"] == ["waving"] and found["since"] == pytest.approx(began, abs=0.01)
+
+
+def test_a_bag_is_unattended_only_once_its_owner_has_gone(stage):
+    began = time.time() - 600
+    stage.walk(began, 20, [0.5, 0.5])
+    stage.walk(began + 1, 60, [0.52, 0.52], "bag")
+    (alert,) = preview(stage, unattended=True)["alerts"]
+    assert alert["fired_utc"] == pytest.approx(began + 21, abs=1.1)
+
+
+def test_someone_who_is_still_there_counts(stage):
+    actor = stage.appear(start_utc=time.time() - 40, at_utc=time.time() - 39)
+    assert fired_on(stage, for_seconds=30) == [[actor["actor"]]] and fired_on(stage, for_seconds=300) == []
+
+
+def test_a_name_of_the_whole_view_counts(stage):
+    actions = [{"name": "smoke", "score": 0.9, "actor": None, "box": None}]
+    shared = {"id": new_id(), "start_utc": time.time() - 100, "action": "smoke", "actions": actions}
+    for kind, at in (("updated", 2), ("closed", 20), ("labeled", 21)):
+        stage.publish(kind, at=at, at_utc=shared["start_utc"] + at, **shared)
+    assert [preview(stage, actions=["smoke"], for_seconds=seconds)["count"] for seconds in (10, 30)] == [1, 0]
+
+
+def test_outages_count_but_not_the_sensors_own_stops(stage):
+    began = time.time() - 9000
+    for start, seconds, reason in [(0, 5, "refused"), (100, 600, "refused"), (1000, 600, "the sensor stopped")]:
+        stage.publish("status", at_utc=began + start, state="offline", reason=reason)
+        stage.publish("status", at_utc=began + start + seconds)
+    stage.publish("status", at_utc=began + 5000, state="offline", reason="refused")
+    lasting, over = preview(stage, offline=True, for_seconds=60)["alerts"]
+    assert (over["fired_utc"], over["end_utc"]) == pytest.approx((began + 160, began + 700), abs=0.6)
+    assert lasting["end_utc"] is None and preview(stage, offline=True)["count"] == 3
+
+
+@pytest.mark.parametrize(
+    "limits", [[(replay, "MAX_SECONDS", 100)], [(rule_preview, "MAX_EVENTS", 8), (rule_preview, "PAGE_EVENTS", 4)]]
+)
+def test_past_its_limits_it_covers_the_latest_and_says_since_when(stage, monkeypatch, limits):
+    starts = [time.time() - 100 * number for number in range(20, 0, -1)]
+    for start in starts:
+        stage.walk(start, 10, [0.2, 0.8])
+    for limit in limits:
+        monkeypatch.setattr(*limit)
+    found = preview(stage)
+    assert 3 <= found["count"] <= 5 and found["count"] == sum(start + 10 >= found["since"] for start in starts)
