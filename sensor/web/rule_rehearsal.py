@@ -9,7 +9,7 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException
 
-from sensor.config.names import admits
+from sensor.config.names import admits, among
 from sensor.config.rules import RuleSettings
 from sensor.core.errors import InputError
 from sensor.outputs.rehearsal import send_test
@@ -33,9 +33,9 @@ def routes(host: Host) -> APIRouter:
     @router.post("/rules/{name}/test")
     def test(name: str) -> dict[str, Any]:
         rule, settings = rule_in_use(host, name), host.settings
-        names = [each for each in settings.notify | settings.webhooks if admits(rule.notify, each)]
+        names = among(rule.notify, settings.notify | settings.webhooks)
         if not names:
-            raise InputError("there is nobody to tell; add a [notify.NAME] section with a url to the settings file")
+            raise InputError("this rule tells nobody; give it a destination")
         count()
         camera, jpeg = _view(host, rule)
         with ThreadPoolExecutor(len(names)) as pool:

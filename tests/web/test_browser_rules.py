@@ -29,7 +29,7 @@ def field(page, label):
 
 
 def test_a_rule_is_built_from_menus_and_tried_on_the_past(page, stage):
-    restart(stage, PLACES + PHONE)
+    restart(stage, PLACES + PHONE + PHONE.replace("phone", "mail"))
     stage.walk(time.time() - 500, 8, [0.1, 0.9], camera="yard")
     stage.walk(time.time() - 300, 8, [0.9, 0.1], "animal", camera="yard")
     page.goto(f"{stage.url}/#rules")
@@ -101,7 +101,7 @@ def test_nothing_typed_is_lost_to_a_stale_or_slow_save(page, stage, monkeypatch)
 def test_the_buttons_of_a_rule(page, stage, monkeypatch):
     restart(stage, PLACES)
     save(stage, "orphan", zones=["porch"])
-    restart(stage, SETTINGS + PHONE + FILED)
+    restart(stage, f'{SETTINGS}{PHONE}{FILED}notify = ["phone"]')
     sent = []
     monkeypatch.setattr(rule_rehearsal, "send_test", lambda _, *message: sent.append(message[:2]))
     page.on("dialog", lambda dialog: dialog.accept())

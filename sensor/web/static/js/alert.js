@@ -19,7 +19,7 @@ const ENDINGS = {
   off_hours: (time) => `Its rule’s hours ended at ${time}. ${NO_ALL_CLEAR}`,
 };
 
-const video = byId("alert-video");
+const video = element("video", { id: "alert-video", controls: true, muted: true, playsInline: true });
 const download = byId("alert-download");
 const remark = byId("alert-clip-note");
 let session = null; // its `id`, the `alert` once it is known, and the `part` that plays
@@ -44,7 +44,8 @@ function playPart(part, offset) {
   const { camera, local_time: local, clips } = session.alert;
   const number = clips.length > 1 ? ` part ${clips.findIndex(({ url }) => url === part.url) + 1}` : "";
   Object.assign(session, { part, offset, failed: false });
-  video.hidden = download.hidden = byId("alert-replay").hidden = false;
+  download.hidden = byId("alert-replay").hidden = false;
+  if (!video.isConnected) byId("alert-media").append(video);
   download.href = part.url;
   download.download = `${camera} ${local.slice(0, 19).replace("T", " ").replaceAll(":", ".")}${number}.mp4`;
   setText(download, number ? "Download this part" : "Download clip");
@@ -87,11 +88,12 @@ export function closeAlert() {
   session = null;
   video.removeAttribute("src");
   video.load();
+  video.remove();
 }
 
 export function showAlert(id) {
   session = { id };
-  for (const node of [video, download, byId("alert-replay"), byId("alert-content")]) node.hidden = true;
+  for (const node of [download, byId("alert-replay"), byId("alert-content")]) node.hidden = true;
   byId("alert-note").replaceChildren();
   load();
 }

@@ -2,7 +2,7 @@
 
 import { get, request, rulePath } from "./api.js";
 import { byId, element, setText, tell } from "./dom.js";
-import { fillRule, form, readRule } from "./rule_form.js";
+import { fillRule, form, newRule, readRule } from "./rule_form.js";
 import { preview } from "./rule_preview.js";
 
 const STARTING_POINTS = {
@@ -42,7 +42,7 @@ export function openEditor(entry) {
   if (isUnsaved() && !confirm("Discard the unsaved rule?")) return false;
   open = {};
   nameInput.value = entry.name ?? "";
-  fillRule(entry.rule ?? { kinds: ["person"] });
+  fillRule(entry.rule ?? newRule());
   adopt(entry, typed());
   tell(outcome, entry.problem ? `Set aside: ${entry.problem}` : "", "failed");
   byId("rule-editor").hidden = false;

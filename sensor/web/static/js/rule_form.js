@@ -13,7 +13,7 @@ const lists = {
   zones: picker(fields.zones, "Anywhere"),
   kinds: picker(fields.kinds, "Anyone or anything"),
   actions: picker(fields.actions, "Anything, or type a phrase"),
-  notify: picker(fields.notify, "Every destination"),
+  notify: picker(fields.notify, "Nobody"),
 };
 const days = DAYS.map((day) => element("input", { type: "checkbox", value: day.toLowerCase() }));
 let choices = { cameras: [], kinds: [], actions: [], destinations: [] };
@@ -57,6 +57,9 @@ export function fillRule(rule) {
   for (const box of days) box.checked = rule.days?.includes(box.value) ?? false;
   adapt(rule.crosses ?? "");
 }
+
+/** With one destination there is no doubt who is to be told. */
+export const newRule = () => ({ kinds: ["person"], notify: choices.destinations.length === 1 ? choices.destinations : [] });
 
 /** Takes the answer of /api/rules. */
 export function offerChoices(listing) {

@@ -82,10 +82,10 @@ export function ruleItem(name, changed) {
     ...[spans, outcome],
   );
 
-  function update(latest, destinations) {
+  function update(latest) {
     entry = latest;
     const [look, word] = STATES[entry.state];
-    const told = entry.rule.notify ?? destinations;
+    const told = entry.rule.notify ?? [];
     state.className = `state ${look}`;
     setText(state, entry.snoozed_until ? `${word} until ${moment(entry.snoozed_until)}` : word);
     setText(text, entry.text);
@@ -94,6 +94,7 @@ export function ruleItem(name, changed) {
     setText(facts, [tells, ORIGINS[entry.origin]].filter(Boolean).join(" · "));
     setText(arming, isSilenced() ? "Arm" : "Disarm");
     arming.hidden = snooze.hidden = test.hidden = entry.state === "set_aside";
+    test.hidden ||= !told.length;
     restore.hidden = entry.origin !== "edited";
     standing.hidden = !entry.standing.length;
     standing.href = `#alert=${entry.standing.at(-1)}`;

@@ -27,10 +27,10 @@ function removedItem(name) {
 }
 
 function render(listing) {
-  const { rules, removed, choices } = listing;
+  const { rules, removed } = listing;
   items = new Map(rules.map(({ name }) => [name, items.get(name) ?? ruleItem(name, changed)]));
   removedItems = new Map(removed.map((name) => [name, removedItems.get(name) ?? removedItem(name)]));
-  for (const entry of rules) items.get(entry.name).update(entry, choices.destinations);
+  for (const entry of rules) items.get(entry.name).update(entry);
   const nodes = [...[...items.values()].map(({ node }) => node), ...removedItems.values()];
   arrange(byId("rule-list"), nodes.length ? nodes : [empty]);
   offerChoices(listing);
