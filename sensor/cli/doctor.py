@@ -22,6 +22,7 @@ def doctor(
 ) -> None:
     """Check the settings, the rules, the models, the device, the detector, the disk, the cameras and the outputs."""
     from sensor.cli.checkup import Finding, findings
+    from sensor.rules.references import fault_in
     from sensor.storage.edits import EditedSettings
 
     def report(finding: Finding) -> bool:
@@ -30,8 +31,9 @@ def doctor(
         return finding.ok
 
     flags = {"data_dir": data_dir, "backbone": backbone, "detector": detector, "labeler": labeler, "device": device}
+    edited = EditedSettings(lambda: options.settings_from(config, sources or (), **flags), fault_in)
     try:
-        settings = EditedSettings(lambda: options.settings_from(config, sources or (), **flags)).read()
+        settings = edited.read()
     except SensorError as error:
         report(Finding("settings", False, str(error)))
         raise Exit(error.exit_status) from None
@@ -39,5 +41,6 @@ def doctor(
     why = "left out, since sources are given" if sources else "not watched for lack of a source"
     note = f"; {why}: {', '.join(unwatched)}" if unwatched else ""
     report(Finding("settings", True, f"valid, with {len(settings.cameras) - len(unwatched)} camera(s){note}"))
-    verdicts = [report(finding) for finding in findings(settings)]
+    verdicts = [report(Finding(f"rule {name}", False, why)) for name, why in edited.layers.set_aside.items()]
+    verdicts += [report(finding) for finding in findings(settings)]
     raise Exit(0 if all(verdicts) else 1)

@@ -29,7 +29,7 @@ from sensor.rules.retracing import Retraced
 from sensor.rules.stage import RuleStage
 
 STEP_SECONDS = 0.5
-MAX_SECONDS = 4 * 3600  # of actors, outages and named views, added up
+MAX_SECONDS = 6 * 3600  # of actors, outages and named views, added up
 NAME = "preview"
 NO_OUTAGE = "the sensor stopped", "its settings changed", "it was removed from the settings", "the recording ended"
 
@@ -54,10 +54,9 @@ class Replay:
     def actor_count(self) -> int:
         return sum(actor.last >= self.since for actors in self._actors.values() for actor in actors)
 
-    def steps(self) -> Iterator[list[AlertEvent]]:
-        """A little work for each, so that the caller can rest between them."""
-        for camera in self._events:
-            yield from self._outages(camera) if self._rule.offline else self._sightings(camera)
+    def alerts(self) -> list[AlertEvent]:
+        steps = self._outages if self._rule.offline else self._sightings
+        return [event for camera in self._events for step in steps(camera) for event in step]
 
     def _retraced(self, camera: str) -> list[Retraced]:
         rule, own = self._rule, self._settings.camera(camera)

@@ -109,10 +109,6 @@ class Past:
         """Of an event of any type."""
         return min((row[0] for row in self._rows("SELECT at_utc FROM events ORDER BY seq LIMIT 1")), default=None)
 
-    def first_seq(self, types: Collection[str], since: float) -> int:
-        query = "SELECT seq FROM events WHERE type = :type AND at_utc >= :since ORDER BY at_utc LIMIT 1"
-        return min((row[0] for each in types for row in self._rows(query, type=each, since=since)), default=LAST_SEQ)
-
     def cameras(self) -> set[str]:
         return {camera for (camera,) in self._rows("SELECT DISTINCT camera FROM events WHERE type = 'labeled'")}
 

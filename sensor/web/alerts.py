@@ -26,12 +26,11 @@ def routes(host: Host) -> APIRouter:
     def described(found: Incident) -> EventMap:
         alert, cleared = found
         start, end = _span(found)
-        fired = round(start + alert.at - alert.start, 3)
         has_picture = media.snapshot(alert.alert, alert.alert).exists()
         return as_map(alert) | {
             "start_utc": start,
-            "fired_utc": fired,
-            "local_time": local_time(fired, host.settings.timezone).isoformat(timespec="seconds"),
+            "fired_utc": alert.at_utc,
+            "local_time": local_time(alert.at_utc, host.settings.timezone).isoformat(timespec="seconds"),
             "standing": cleared is None,
             "actors": (cleared or alert).actors,
             "end": cleared.end if cleared else None,
@@ -75,7 +74,7 @@ def _span(found: Incident) -> tuple[float, float | None]:
     start = times(alert, alert)["start_utc"] or alert.at_utc
     if cleared is None:
         return start, None
-    return start, max(times(cleared, alert)["end_utc"] or start, round(start + alert.at - alert.start, 3))
+    return start, max(times(cleared, alert)["end_utc"] or start, alert.at_utc)
 
 
 def _overlaps(found: Incident, period: Selection) -> bool:

@@ -1,37 +1,24 @@
-"""Answers the searcher's questions until its connection closes, as it does when the daemon dies."""
+"""Answers the searcher's questions."""
 
-import os
-import sys
-from contextlib import suppress
-from multiprocessing.connection import Connection
-
-from sensor.core import logs
-from sensor.core.errors import SensorError
+from sensor.config.settings import Settings
 from sensor.naming.search import Filter, Search
+from sensor.web.consultant import serve
 from sensor.web.searcher import Answer, Question
 
-NICENESS = 5  # the cameras come first
 
+class Answering:
+    def __init__(self) -> None:
+        self._search: Search | None = None
+        self._settings: Settings | None = None
 
-def serve(connection: Connection) -> None:
-    search, settings = None, None
-    while True:
-        question: Question = connection.recv()
+    def __call__(self, question: Question) -> Answer:
         phrase, chosen = question.phrase, question.chosen
-        try:
-            if search is None or question.settings != settings:
-                search, settings = Search(question.settings), question.settings
-            only = Filter(
-                [chosen.camera] if chosen.camera else (), chosen.since, chosen.until, chosen.kind, chosen.zone
-            )
-            hits = [(hit.event, hit.score, hit.actor, hit.box) for hit in search.rank(phrase, only, question.limit)]
-            connection.send(Answer(hits, search.threshold(phrase)))
-        except SensorError as error:
-            connection.send(error)
+        if self._search is None or question.settings != self._settings:
+            self._search, self._settings = Search(question.settings), question.settings
+        only = Filter([chosen.camera] if chosen.camera else (), chosen.since, chosen.until, chosen.kind, chosen.zone)
+        hits = [(hit.event, hit.score, hit.actor, hit.box) for hit in self._search.rank(phrase, only, question.limit)]
+        return Answer(hits, self._search.threshold(phrase))
 
 
 if __name__ == "__main__":
-    os.nice(NICENESS)
-    logs.configure(sys.argv[2])
-    with suppress(EOFError, ConnectionError):
-        serve(Connection(int(sys.argv[1])))
+    serve(Answering())

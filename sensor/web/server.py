@@ -33,13 +33,16 @@ from sensor.web import (
     timeline,
 )
 from sensor.web.access import Gate, refusal
+from sensor.web.previewer import Previewer
 from sensor.web.searcher import Searcher
 
 MAX_CONNECTIONS = 200
 STATIC = Path(__file__).with_name("static")
 
 
-def application(host: Host, edited: EditedSettings, searcher: Searcher, stopping: Callable[[], bool]) -> FastAPI:
+def application(
+    host: Host, edited: EditedSettings, searcher: Searcher, previewer: Previewer, stopping: Callable[[], bool]
+) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.include_router(health.routes(host))
     app.include_router(pictures.routes(host))
@@ -54,7 +57,7 @@ def application(host: Host, edited: EditedSettings, searcher: Searcher, stopping
         editing.routes(host, edited),
         alerts.routes(host),
         rules.routes(host, edited),
-        rule_preview.routes(host),
+        rule_preview.routes(host, previewer),
         rule_rehearsal.routes(host),
     ):
         app.include_router(router, prefix="/api")
@@ -77,10 +80,10 @@ async def _explain(_: Request, error: Exception) -> Response:
 
 @contextmanager
 def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: str | None) -> Iterator[None]:
-    stop, searcher = threading.Event(), Searcher()
+    stop, searcher, previewer = threading.Event(), Searcher(), Previewer()
     name = host.settings.http.rpartition(":")[0]
     config = uvicorn.Config(
-        Gate(application(host, edited, searcher, stop.is_set), token, name),
+        Gate(application(host, edited, searcher, previewer, stop.is_set), token, name),
         log_config=None,
         access_log=False,
         lifespan="off",
@@ -92,7 +95,7 @@ def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: 
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     try:
-        with closing(searcher):
+        with closing(searcher), closing(previewer):
             yield
     finally:
         stop.set()

@@ -51,6 +51,11 @@ def test_filters_and_pages_find_exactly_what_overlaps_a_period(stage, monkeypatc
     assert listed(stage) == [each[0] for each in known]
 
 
+def test_a_camera_that_never_had_a_stream_has_the_right_time_of_its_alert(stage):
+    alert = stage.publish("alert", at=0.0, at_utc=5060, start=0.0, start_utc=5000.0)
+    assert stage.get(f"alerts/{alert['alert']}")["fired_utc"] == 5060
+
+
 @pytest.mark.parametrize(
     ("path", "status", "cause"),
     [("?rul=a", 400, "no parameter 'rul'"), ("?since=9&until=3", 400, "later than"), ("/zz", 404, "no such alert")],

@@ -71,10 +71,14 @@ def test_each_starting_point_is_a_rule_that_saves(page, stage):
     for index in range(6):
         page.get_by_role("link", name="New rule").click()
         page.locator("#rule-starts button").nth(index).click()
+        if index == 2:  # still in its field when the button is clicked
+            field(page, "Doing").press_sequentially("lying")
         press(page, "Save rule")
         expect(page.locator("#rule-editor")).to_be_hidden()
     night, stays, fallen, bag, crowd, dark = stage.settings.rules.values()
-    assert night.hours and stays.for_seconds == 30 and fallen.actions and fallen.for_seconds
+    assert (
+        night.hours and stays.for_seconds == 30 and fallen.actions == ("falling down", "lying") and fallen.for_seconds
+    )
     assert bag.unattended and crowd.at_least == 6 and dark.offline
 
 

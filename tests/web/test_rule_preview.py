@@ -5,7 +5,7 @@ import time
 import pytest
 
 from sensor.rules import replay
-from sensor.web import rule_preview
+from sensor.web import previewer
 from tests.web.stage import new_id
 from tests.web.test_rules import LINE
 
@@ -74,14 +74,12 @@ def test_outages_count_but_not_the_sensors_own_stops(stage):
     assert lasting["end_utc"] is None and preview(stage, offline=True)["count"] == 3
 
 
-@pytest.mark.parametrize(
-    "limits", [[(replay, "MAX_SECONDS", 100)], [(rule_preview, "MAX_EVENTS", 8), (rule_preview, "PAGE_EVENTS", 4)]]
-)
-def test_past_its_limits_it_covers_the_latest_and_says_since_when(stage, monkeypatch, limits):
+@pytest.mark.parametrize("limit", [(replay, "MAX_SECONDS", 100), (previewer, "MAX_EVENTS", 8)])
+def test_past_its_limits_it_covers_the_latest_and_says_since_when(stage, monkeypatch, limit):
     starts = [time.time() - 100 * number for number in range(20, 0, -1)]
     for start in starts:
         stage.walk(start, 10, [0.2, 0.8])
-    for limit in limits:
-        monkeypatch.setattr(*limit)
+    monkeypatch.setattr(*limit)
+    monkeypatch.setattr(previewer.Previewer, "ask", lambda _, question: previewer.answer(question))  # in this process
     found = preview(stage)
     assert 3 <= found["count"] <= 5 and found["count"] == sum(start + 10 >= found["since"] for start in starts)

@@ -19,7 +19,7 @@ const ENDINGS = {
 
 export function stateChip({ standing, reason, start_utc: start, end_utc: end }) {
   if (standing) return chip("Standing", "alarm");
-  return reason === "ended" ? chip(`Over after ${duration(end - start)}`) : chip(ENDINGS[reason], "doubt");
+  return reason === "ended" ? chip(`Lasted ${duration(end - start)}`) : chip(ENDINGS[reason], "doubt");
 }
 
 export const alertPicture = (alert) => snapshot({ snapshot: alert.picture, type: "alert" });

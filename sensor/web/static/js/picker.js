@@ -26,7 +26,7 @@ export function picker(adder, anything) {
   function offer(names = offered) {
     offered = names;
     const rest = offered.filter((name) => !has(name)).map((name) => [name, name]);
-    const prompt = chosen.length ? "Add another…" : anything;
+    const prompt = !chosen.length ? anything : isMenu && !rest.length ? "No others" : "Add another…";
     if (isMenu) {
       setOptions(adder, [["", prompt], ...rest]);
       adder[0].text = prompt;
@@ -51,13 +51,13 @@ export function picker(adder, anything) {
     set(names);
   }
 
-  // Arrows change a closed menu at once, so by keyboard only Enter or leaving it adds.
+  // Arrows change a closed menu at once, so by keyboard only Enter makes a chip. One that came on leaving the field
+  // would move the button that is being clicked.
   let browsing = false;
-  adder.onchange = () => browsing || fill(get());
+  adder.onchange = () => (isMenu ? !browsing : adder === document.activeElement) && fill(get());
   adder.onpointerdown = () => (browsing = false);
-  adder.onblur = () => adder.value && fill(get());
   adder.onkeydown = (event) => {
-    browsing = isMenu && event.key !== " ";
+    browsing = event.key !== " ";
     if (event.key !== "Enter" || !adder.value) return;
     event.preventDefault();
     fill(get());

@@ -30,7 +30,7 @@ function adopt({ name = null, revision = null }, began) {
   Object.assign(open, { name, revision, began });
   setText(byId("rule-editor-title"), name ? `Change “${name}”` : "New rule");
   setText(byId("rule-save"), "Save rule");
-  byId("rule-name").hidden = byId("rule-starts").hidden = Boolean(name);
+  nameInput.disabled = byId("rule-name").hidden = byId("rule-starts").hidden = Boolean(name);
 }
 
 /** Takes an entry of /api/rules, or {} for a new rule. Says whether the user let it. */

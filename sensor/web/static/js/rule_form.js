@@ -59,7 +59,10 @@ export function fillRule(rule) {
 }
 
 /** With one destination there is no doubt who is to be told. */
-export const newRule = () => ({ kinds: ["person"], notify: choices.destinations.length === 1 ? choices.destinations : [] });
+export const newRule = () => ({
+  kinds: ["person"],
+  notify: choices.destinations.length === 1 ? choices.destinations : [],
+});
 
 /** Takes the answer of /api/rules. */
 export function offerChoices(listing) {

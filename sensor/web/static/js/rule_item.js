@@ -74,10 +74,9 @@ export function ruleItem(name, changed) {
       "header",
       {},
       element("h3", {}, name),
-      state,
       element("button", { className: "remove", ariaLabel: `Remove ${name}`, onclick: remove }, "×"),
     ),
-    ...[standing, text, problem, facts],
+    ...[element("span", { className: "row" }, state, standing), text, problem, facts],
     element("span", { className: "row" }, edit, arming, snooze, test, restore),
     ...[spans, outcome],
   );

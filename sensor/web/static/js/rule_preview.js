@@ -2,7 +2,7 @@
 
 import { coalesced, get, request } from "./api.js";
 import { card, portrait } from "./cards.js";
-import { byId, element, note, setText } from "./dom.js";
+import { byId, element, setText } from "./dom.js";
 import { counted, moment } from "./format.js";
 import { live } from "./live.js";
 import { play } from "./player.js";
@@ -11,7 +11,8 @@ const TYPING_PAUSE = 400;
 const REFRESH = 20_000;
 const NEWS = ["appeared", "gone", "status"];
 
-const verdict = byId("rule-preview-note");
+const verdict = byId("rule-verdict");
+const remarks = byId("rule-preview-note");
 const list = byId("rule-preview");
 let rule = null;
 let timer = null;
@@ -53,13 +54,15 @@ function render(found) {
   const { count, alerts, since, actor_count: actors } = found;
   const fired = count
     ? `It would have fired ${count === 1 ? "once" : counted(count, "time")}`
-    : "It would not have fired";
-  const among = rule.offline ? "" : `, among ${counted(actors, "actor")} that it could be about`;
-  const shown = count > alerts.length ? ` These are the latest ${alerts.length}.` : "";
+    : found.never_named.length
+      ? "The past shows nothing like it"
+      : "It would not have fired";
+  const among = rule.offline ? "" : `, judging by ${counted(actors, "actor")}`;
+  const shown = count > alerts.length ? [[`These are the latest ${alerts.length}.`]] : [];
   setText(byId("rule-sentence"), found.text);
-  verdict.replaceChildren(
-    element("p", { className: "verdict" }, element("strong", {}, fired), ` since ${moment(since)}${among}.${shown}`),
-    ...caveats(found).map((words) => element("p", { className: "hint" }, ...words)),
+  verdict.replaceChildren(element("strong", {}, fired), ` since ${moment(since)}${among}.`);
+  remarks.replaceChildren(
+    ...[...caveats(found), ...shown].map((words) => element("p", { className: "hint" }, ...words)),
   );
   const shape = JSON.stringify(alerts.map((alert) => [alert.text, Math.round(alert.start_utc), alert.actors.length]));
   if (list.dataset.shape !== shape) list.replaceChildren(...alerts.map(resultCard));
@@ -75,11 +78,11 @@ const run = coalesced(async (outdated) => {
   byId("rule-editor").ariaBusy = null;
   if (!(found instanceof Error)) return render(found);
   clear();
-  verdict.replaceChildren(note("This cannot be tried", found.message, "failed"));
+  verdict.replaceChildren(element("span", { className: "failed" }, found.message));
 });
 
 function clear() {
-  for (const node of [list, verdict, byId("rule-sentence")]) node.replaceChildren();
+  for (const node of [list, verdict, remarks, byId("rule-sentence")]) node.replaceChildren();
   delete list.dataset.shape;
 }
 

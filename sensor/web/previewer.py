@@ -1,0 +1,75 @@
+"""Tries a rule on the journal, in a process of its own: in the daemon's, it would hold up live alerts."""
+
+import json
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+
+from sensor.config.names import admits, among
+from sensor.config.rules import RuleSettings
+from sensor.config.settings import Settings
+from sensor.core.errors import SensorError
+from sensor.core.events import Alert, Cleared, Event, Gone, actions_of
+from sensor.rules.replay import Replay, Span
+from sensor.storage import schema
+from sensor.storage.elapsed import DAY
+from sensor.storage.past import Past
+from sensor.web.consultant import Consultant
+
+MAX_DAYS, MAX_EVENTS, SHOWN_ALERTS = 7, 20_000, 24
+
+
+@dataclass(frozen=True)
+class Question:
+    settings: Settings
+    rule: RuleSettings
+    now: float
+    present: list[Gone]  # as if they left now
+
+
+@dataclass(frozen=True)
+class Answer:
+    since: float
+    actor_count: int
+    count: int
+    latest: list[tuple[Alert, float | None]]  # each with its end
+    never_named: list[str]
+
+
+class Previewer(Consultant[Question, Answer]):
+    module, job = "sensor.web.preview_process", "preview"
+
+
+def answer(question: Question) -> Answer:
+    settings, rule, now = question.settings, question.rule, question.now
+    cameras = [name for name in settings.cameras if admits(rule.cameras, name)]
+    try:
+        with closing(schema.open_for_reading(settings.data_folder())) as database:
+            since, events = _latest(Past([database]), rule, cameras, now)
+    except (sqlite3.Error, ValueError) as error:
+        raise SensorError(f"cannot read the journal: {error}; 'action-sensor doctor' checks it") from None
+    stored = {event.actor for event in events if isinstance(event, Gone)}
+    events += [each for each in question.present if each.camera in cameras and each.actor not in stored]
+    replay = Replay(settings, rule, events, Span(since, now))
+    told = replay.alerts()
+    alerts = sorted((event for event in told if isinstance(event, Alert)), key=lambda alert: -alert.at)
+    ends = {event.alert: event.end for event in told if isinstance(event, Cleared)}
+    named = {name for event in events if event.at_utc >= replay.since for name in actions_of(event)}
+    latest = [(alert, ends.get(alert.alert)) for alert in alerts[:SHOWN_ALERTS]]
+    never_named = [action for action in rule.actions if not among([action], named)]
+    return Answer(replay.since, replay.actor_count(), len(alerts), latest, never_named)
+
+
+def _latest(past: Past, rule: RuleSettings, cameras: list[str], now: float) -> tuple[float, list[Event]]:
+    """The events that can matter to the rule, and since when they are complete."""
+    types = ["status"] if rule.offline else ["appeared", "changed", "gone"]
+    types += ["updated", "closed", "cancelled", "labeled"] if rule.actions else []
+    query = """
+        SELECT body FROM events WHERE seq IN (
+            SELECT seq FROM events INDEXED BY events_by_type
+            WHERE type IN (SELECT value FROM json_each(:types)) AND at_utc >= :since
+            AND camera IN (SELECT value FROM json_each(:cameras)) ORDER BY seq DESC LIMIT :limit
+        )"""
+    since = max(now - MAX_DAYS * DAY, min(past.first_time() or now, now))
+    events = past.events(query, types=json.dumps(types), cameras=json.dumps(cameras), since=since, limit=MAX_EVENTS)
+    return events[0].at_utc if len(events) == MAX_EVENTS else since, events
