@@ -125,7 +125,9 @@ class Replay:
 
     def _sightings(self, camera: str) -> Iterator[list[AlertEvent]]:
         coming = deque(actor for actor in self._actors[camera] if actor.last >= self.since)
-        proposals = deque(event for event in self._proposals(camera) if event.at >= self.since)
+        reported = self._proposals(camera)
+        current = {event.id for event in reported if event.at >= self.since}  # one may be open as the period begins
+        proposals = deque(event for event in reported if event.id in current)
         present: dict[Retraced, float] = {}  # with when each was last placed
         for now in self._moments(self._spans[camera]):
             while coming and coming[0].first <= now:
