@@ -56,7 +56,8 @@ class Attention:
             if time - self._whole_at > WHOLE_SECONDS:
                 return Wish(WHOLE, self._looked_at + MOVING_SECONDS, bool(new))
             busy = [track.box for track in tracker.tracks if (track.disturbed and track.actor) or track.jostled]
-            window = _window([*new, *busy, *(track.box for track in tracks)], frame.aspect)
+            lost = any(track.actor and track.kind == "person" and track.misses == 1 for track in tracks)
+            window = _window([*new, *busy, *(track.box for track in tracks)], frame.aspect, lost)
             return Wish(WHOLE if self.squeezed else window, self._looked_at + MOVING_SECONDS, bool(new))
         return Wish(WHOLE, self._whole_at + ROUND_SECONDS) if time - self._whole_at >= ROUND_SECONDS else None
 
@@ -90,11 +91,9 @@ def _due(track: Track) -> float:
             return track.looked_at
         wait = min(MOVING_SECONDS * 2 ** min(max(track.hits - 4, 0), 9), MAX_STIR_SECONDS)
         return track.looked_at + wait if track.jostled else math.inf
-    if track.kind_in_doubt and not track.misses:
-        return track.looked_at + FIDGETING_SECONDS
     if not track.disturbed:
-        return math.inf
-    if not track.visible and not track.misses:  # a sudden change
+        return track.looked_at + FIDGETING_SECONDS if track.kind_in_doubt and not track.misses else math.inf
+    if not track.misses and (not track.visible or track.is_sinking):  # a sudden change
         return track.looked_at
     if track.visible and track.misses > 3:  # it is held without the detector
         return track.looked_at + (FIDGETING_SECONDS if track.stirring else MAX_STIR_SECONDS)
@@ -116,11 +115,11 @@ def _most_overdue(tracks: list[Track], frame: Frame) -> Box:
     return max(windows(frame.aspect)[:-1], key=lambda window: waits @ (boxes.inside(corners, np.array(window)) > 0.99))
 
 
-def _window(wanted: list[Corners], aspect: float) -> Box:
-    """The smallest that holds them all, if one of them is small enough to gain by it."""
+def _window(wanted: list[Corners], aspect: float, lost: bool) -> Box:
+    """The smallest that holds them all, if one of them is small enough to gain by it, or has just been `lost`."""
     smallest = min(boxes.extent(box, aspect) for box in wanted)
     region = boxes.around(boxes.grown(box, 0.3) for box in wanted).clip(0, 1)
-    if smallest > LARGE:
+    if smallest > LARGE and not lost:
         return WHOLE
     return next(
         window for window in windows(aspect) if boxes.inside(region, np.array(window)) > 0.999 or window == WHOLE

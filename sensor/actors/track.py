@@ -240,6 +240,10 @@ class Track:
         return bool(self.actor) and self.kind == "vehicle" and not self.visible and time - self.moved_at < RUSH_SECONDS
 
     @property
+    def is_sinking(self) -> bool:
+        return self.actor is not None and self.kind == "person" and self.actor.trail.movement().is_dropping
+
+    @property
     def is_arriving(self) -> bool:
         """One sure look at something new starts a proposal, which can still be cancelled."""
         return not self.actor and self.visible and self.arrived and self.score >= 0.9 and self.hits < 3

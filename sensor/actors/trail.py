@@ -16,6 +16,9 @@ PLUNGE_SECONDS = 0.85
 FEET_SECONDS = 3.0
 FLAT = 1.5  # width over height
 WIDER, SPRAWLED = 1.15, 1.3
+STOOPED, AS_WIDE = 0.85, 0.8  # width over height, and over its width before, of a body that the picture's side cuts
+SHORTER = 0.75
+SUDDEN_DROP = 0.15
 
 
 class Movement(NamedTuple):
@@ -26,6 +29,10 @@ class Movement(NamedTuple):
     plunge: float = 0.0  # the most that its head has just gone down in under a second
     wide: float = math.nan  # its width over its height
     flailing: float = math.nan  # how much its outline changes from picture to picture, from 0 to 1
+
+    @property
+    def is_dropping(self) -> bool:
+        return min(self.drop, self.plunge) > SUDDEN_DROP
 
 
 class Trail:
@@ -50,19 +57,26 @@ class Trail:
         if not self._places:
             return Movement()
         times, corners, whole = map(np.array, zip(*self._places, strict=True))
-        width, height = boxes.size(corners[-1]) * (self._aspect, 1) + 1e-6
-        wide = float(width / height)
-        if boxes.cut_sides(corners[-1]).any():
-            # What is left of someone who walks out can be wide too, but is no wider than it was.
-            was_wide, was_high = (boxes.size(corners) * (self._aspect, 1))[boxes.size(corners)[:, 1].argmax()]
-            feet_seen = times[-1] - self._feet_at < FEET_SECONDS  # or an arm that is stretched out would do
-            spread = width > SPRAWLED * was_wide or wide > SPRAWLED * FLAT
-            wide = wide if width > SPRAWLED * was_high or (feet_seen and spread) else math.nan
-        if whole.any():  # someone who leaves gets narrower, and someone who falls across the edge wider
-            widths = boxes.size(corners)[:, 0]
-            whole |= widths > WIDER * widths[whole].max()
+        widths, heights = (boxes.size(corners) * (self._aspect, 1) + 1e-6).T
+        if whole.any():  # someone who leaves gets narrower, and someone who falls across the edge does not
+            widest = widths[whole].max()
+            whole |= (widths > WIDER * widest) | ((widths > AS_WIDE * widest) & (widths > STOOPED * heights))
+        wide = float(widths[-1] / heights[-1]) if self._shows_its_shape(widths, heights) else math.nan
         drop, plunge = _descent(times[whole], corners[whole], self._aspect) if whole[-1] else (0.0, 0.0)
         return Movement(drop, self._pace(times, corners), plunge, wide, self.flailing)
+
+    def _shows_its_shape(self, widths: Corners, heights: Corners) -> bool:
+        """What is left of someone who walks out can be wide too, but is no wider than it was."""
+        time, box, _ = self._places[-1]
+        cut, width, height = boxes.cut_sides(box), widths[-1], heights[-1]
+        was_wide, was_high = widths[heights.argmax()], heights.max()
+        if not cut.any():
+            return True
+        if time - self._feet_at >= FEET_SECONDS:  # an arm that is stretched out would pass for a body
+            sinking_out = height < SHORTER * was_high and width < SPRAWLED * was_wide
+            return bool(width > SPRAWLED * was_high and not sinking_out)
+        at_the_side = not cut[[1, 3]].any() and width > max(STOOPED * height, AS_WIDE * was_wide)
+        return bool(at_the_side or width > SPRAWLED * min(was_wide, was_high, FLAT * height))
 
     def _pace(self, times: Corners, corners: Corners) -> float:
         first = int(np.searchsorted(times, times[-1] - PACE_SECONDS))

@@ -15,9 +15,9 @@ from sensor.inference.pixels import resized
 SIDE = 224
 CONTEXT = 1.4  # a view's side, in actors: what they hold, what they stand on and whom they touch is part of the action
 RIDING_PACE = 0.3
-COMPANY_REACH, COMPANY_SIZES = 0.15, 1.7
+COMPANY_REACH, COMPANY_SIZES, ITSELF = 0.15, 1.7, 0.7
+COMPANY_SECONDS = 3.0  # two who grapple are one box to the detector
 SUDDEN_SECONDS, DETECTED_SECONDS, CARRIED_SECONDS, STILL_SECONDS = 0.2, 0.4, 0.7, 2.0  # between views
-SUDDEN_DROP = 0.15
 
 
 @dataclass(frozen=True)
@@ -35,24 +35,27 @@ class ActorView:
 
     @property
     def is_dropping(self) -> bool:
-        return min(self.movement.drop, self.movement.plunge) > SUDDEN_DROP
+        return self.movement.is_dropping
 
 
 class ViewCutter:
     def __init__(self) -> None:
         self._cut_at = self._dropped_at = self._entered_at = -math.inf
         self._inside: set[str] = set()
+        self._met_at: dict[str, float] = {}  # when each actor last had another person within reach
 
     def views(
         self, actors: list[Actor], people: list[Corners], time: float, picture: Picture, moving: bool, zoned: bool
     ) -> list[ActorView]:
         """Best just after the detector has looked. `people` has those who are not yet actors too."""
+        aspect = picture.shape[1] / picture.shape[0]
         shown = [actor for actor in actors if actor.seen_at == time and (actor.active or actor.kind == "person")]
+        self._met_at = {actor: at for actor, at in self._met_at.items() if time - at < COMPANY_SECONDS}
         if not shown or time - self._cut_at < SUDDEN_SECONDS:
             return []
         movements = [actor.trail.movement() for actor in shown]
         wait = DETECTED_SECONDS if any(a.sureness for a in shown) else CARRIED_SECONDS if moving else STILL_SECONDS
-        if any(min(each.drop, each.plunge) > SUDDEN_DROP for each in movements):
+        if any(each.is_dropping for each in movements):
             self._dropped_at = time
         if time - self._dropped_at < STILL_SECONDS and len(shown) <= 2:  # until it is seen to be over, too
             wait = SUDDEN_SECONDS if moving else DETECTED_SECONDS
@@ -66,7 +69,8 @@ class ViewCutter:
             wait = SUDDEN_SECONDS
         if time - self._cut_at < wait:
             return []
-        self._cut_at, aspect = time, picture.shape[1] / picture.shape[0]
+        self._cut_at = time
+        self._met_at |= {actor.id: time for actor in shown if _has_company(actor, people, aspect)}
         cycles = [actor.box for actor in shown if actor.word in RIDDEN]
         views, gain = [], gain_for(picture)
         for actor, movement in zip(shown, movements, strict=True):
@@ -80,7 +84,7 @@ class ViewCutter:
                     boxes.plain(actor.box),
                     resized(cut, SIDE) if cut.size > 3 * SIDE**2 else cut,
                     movement,
-                    in_company=sum(_is_beside(actor.box, other, aspect) for other in people) > (actor.kind == "person"),
+                    in_company=actor.id in self._met_at,
                     ridden=ridden,
                     on_a_cycle=any(boxes.shared(cycle, actor.box) > 0 for cycle in cycles),
                     trusted=actor.trusted,
@@ -88,6 +92,10 @@ class ViewCutter:
                 )
             )
         return views
+
+
+def _has_company(actor: Actor, people: list[Corners], aspect: float) -> bool:
+    return any(_is_beside(actor.box, other, aspect) and boxes.overlap(actor.box, other) < ITSELF for other in people)
 
 
 def _is_beside(box: Corners, other: Corners, aspect: float) -> bool:

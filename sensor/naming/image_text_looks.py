@@ -13,8 +13,11 @@ from sensor.naming.subjects import KINDS
 
 WIDTH = 768
 PRIOR, THING_PRIOR = 5.0, 1.0  # how many rivals a user's phrase weighs
-WITH_COMPANY, WITHOUT_COMPANY = -0.7, -4.5  # for what takes two; most who are side by side only pass
+WITH_COMPANY, WITHOUT_COMPANY = -0.9, -4.5  # for what takes two; most who are side by side only pass
 SURE_KIND = 0.8
+# In a picture that fits nothing well, the movement alone must not decide. A phrase loses this share of what the
+# rivals' total logit lacks to that of a usual picture.
+DOUBT, USUAL = 0.3, 10.0
 
 
 class ImageTextLooks:
@@ -43,7 +46,7 @@ class ImageTextLooks:
         return self._shares(looks, phrases, np.log(np.exp(logits - top) @ against + 1e-300) + top)
 
     def estimates(self, looks: Looks, phrases: Phrases) -> Vector:
-        return self._shares(looks, phrases, looks["total"][:, None])
+        return self._shares(looks, phrases, looks["total"][:, None], exact=False)
 
     def _against(self, meaning: Meaning) -> Vector:
         """The tracker has settled that a van is a vehicle, so the road around it says nothing against that."""
@@ -52,7 +55,7 @@ class ImageTextLooks:
         # One picture cannot tell a fight from a mugging, so neither speaks against the other.
         return np.asarray(meaning.against * (1 - _struggle(meaning) * self._struggles))
 
-    def _shares(self, looks: Looks, phrases: Phrases, rivals: Vector) -> Vector:
+    def _shares(self, looks: Looks, phrases: Phrases, rivals: Vector, exact: bool = True) -> Vector:
         meanings, views = self._meanings.of(phrases), _views(looks)
         firsts = np.cumsum([0, *(len(meaning.vectors) for meaning in meanings[:-1])])
         logits = views @ np.concatenate([meaning.vectors for meaning in meanings]).T
@@ -62,6 +65,8 @@ class ImageTextLooks:
         own += actor_fit(looks["movement"]) @ np.stack([meaning.manner for meaning in meanings]).T
         own += np.outer(_company_fit(looks), [meaning.of_two for meaning in meanings])
         own += np.outer(struggle_fit(looks["movement"]), [_struggle(meaning) for meaning in meanings])
+        lack = USUAL - log_sum_exp(views @ self._meanings.rivals[~self._meanings.is_thing].T, axis=1) if exact else 0
+        own -= np.outer(DOUBT * np.maximum(lack, 0), [not meaning.describes for meaning in meanings])
         own += np.log([THING_PRIOR if meaning.describes else PRIOR for meaning in meanings])
         scores = np.where([meaning.general for meaning in meanings], GENERAL_SCORE, share(own, rivals))
         return np.asarray(scores * allowed(looks, np.stack([meaning.kinds for meaning in meanings])), np.float32)

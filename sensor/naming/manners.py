@@ -15,7 +15,7 @@ MANNERS = (
 
 def actor_fit(movement: NDArray[Any]) -> Vector:
     """For rows of `actors.trail.Movement`. People walk at 0.4 to 0.9 of their height a second, and jog from 1.1."""
-    drop, pace, plunge, wide, _ = movement.astype(np.float32).T
+    drop, pace, plunge, wide, flailing = movement.astype(np.float32).T
 
     def ramp(measure: Vector, low: float, high: float, start: float, end: float, unknown: float = 0) -> NDArray[Any]:
         return np.nan_to_num(np.interp(measure, (low, high), (start, end)), nan=unknown)
@@ -34,11 +34,13 @@ def actor_fit(movement: NDArray[Any]) -> Vector:
         "running": by_pace(0.8, 1.25, -3.5, 3.5, unknown=-1),
         "vigorous": by_pace(0.05, 0.3, -1.5, 0),
         "lowering": ramp(drop, 0.05, 0.2, -4, 2),
-        # Down, fast, no longer upright, and not walking on. A box that jumps from one person to another stays narrow.
+        # Down, fast, no longer upright, and not walking on. A box that jumps from one person to another stays narrow,
+        # and one that the detector draws anew around someone seated has no change in its pixels.
         "falling": ramp(sudden, 0.12, 0.3, -9, 0)
         + ramp(sudden, 0.3, 0.55, 0, 2.8)
         + by_pace(0.6, 0.9, 0, -2.5)
-        + ramp(wide, 0.5, 1.0, -6, 0, unknown=-5.5),
+        + ramp(wide, 0.5, 1.0, -6, 0, unknown=-5.5)
+        + ramp(flailing, 0.02, 0.1, -4, 0),
         "rising": ramp(-drop, 0.05, 0.2, -4, 2),
         "climbing": by_pace(0.3, 0.7, -1, -4),
     }
