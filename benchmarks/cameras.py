@@ -4,6 +4,8 @@ python -m benchmarks.cameras [PART...] [--files PATTERN...] [--jobs N]
 
   plain                 `cameras`: alarms, IDF1, kinds, and the delay of `appeared`
   mirrored, half, dark  the same, altered and encoded again; these run only when named
+  distant, night        harder changes, of the files with something to catch; only when named
+  left-out              each camera at the threshold that the others choose; only when named
   quiet                 false alarms for the same phrases on `fixed`, `idle` and `traffic`
   pace                  walking against running on `fixed`
   loop                  `traffic` looped for ten minutes, with its zone
@@ -23,6 +25,7 @@ from functools import partial
 from math import ceil
 from typing import NamedTuple
 
+from benchmarks.left_out import THRESHOLDS, each_left_out
 from benchmarks.rig import CACHE, COMMAND, DATA, EMPTY_ROOM, cpu_seconds, footage, hardware, records, zone_of
 from benchmarks.variants import varied
 from sensor.evaluation.predictions import from_events
@@ -31,6 +34,7 @@ from tests.support.programs import program
 
 ALARMS = "--actions-file", DATA / "cameras" / "actions.txt"
 ALTERED = "mirrored", "half", "dark"
+HARDER = "distant", "night"
 PACES = {"walking": {"walking"}, "running": {"running"}, "jogging": {"walking", "running"}}
 LOOP_SECONDS = 600
 START_SECONDS, CPU_REPEATS = 5, 3
@@ -130,6 +134,23 @@ def cameras(variant, patterns, jobs):
     return [Row(row.what, row.figure) for row in rows] if patterns else rows
 
 
+def harder(variant, jobs):
+    names = [name for name, video in records(DATA / "cameras").items() if video["annotations"]]
+    folder = varied("cameras", variant, names)
+    alarms = alarm_report(f"cameras-{variant}", folder, records(folder), jobs)["alarms"]
+    return [Row(f"caught, of {alarms['to_catch']}", alarms["caught"]), Row("false alarms", alarms["false_alarms"])]
+
+
+def left_out(jobs):
+    folder, config = DATA / "cameras", CACHE / "lowest-threshold.toml"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    config.write_text(f"labeling.threshold = {THRESHOLDS[0]}\n")
+    files = [folder / video["file"] for video in records(folder).values()]
+    events = analyze("cameras-lowest", files, *ALARMS, "--config", config, "--tracks", jobs=jobs)
+    to_catch, missed, false = each_left_out(events, folder / "truth.json", ALARMS)
+    return [Row(f"caught, of {to_catch}", to_catch - missed, least=19), Row("false alarms", false, most=1)]
+
+
 def quiet(jobs):
     for name in ("fixed", "idle", "traffic"):
         report = alarm_report(f"quiet-{name}", DATA / name, records(DATA / name), jobs)
@@ -194,12 +215,13 @@ def main():
     arguments = parser.parse_args()
     jobs = max(1, arguments.jobs)
     parts = {variant: partial(cameras, variant, arguments.files, jobs) for variant in ("plain", *ALTERED)}
+    parts |= {variant: partial(harder, variant, jobs) for variant in HARDER} | {"left-out": partial(left_out, jobs)}
     parts |= {"quiet": partial(quiet, jobs), "pace": partial(pace, jobs), "loop": loop, "empty": empty}
     if unknown := set(arguments.parts) - parts.keys():
         parser.error(f"there is no part '{min(unknown)}'; choose among {', '.join(parts)}")
     print(hardware())
     missed = False
-    for name in arguments.parts or [name for name in parts if name not in ALTERED]:
+    for name in arguments.parts or ("plain", "quiet", "pace", "loop", "empty"):
         print(f"\n{name}", flush=True)
         for row in parts[name]():
             figure = "-" if row.figure is None else f"{round(row.figure, 2):g}"

@@ -1,6 +1,7 @@
 """The benchmark sets as other cameras might have seen them. Each video is encoded once, and kept."""
 
 import json
+import zlib
 from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
@@ -25,10 +26,26 @@ def _halved(picture):
     return cv2.resize(picture, [side // 4 * 2 for side in picture.shape[1::-1]], interpolation=cv2.INTER_AREA)
 
 
+def _distant(picture):
+    """At half the size, in the middle of a grey picture of the old one."""
+    small, whole = _halved(picture), np.full_like(picture, 110)
+    top, left = (side // 4 for side in picture.shape[:2])
+    whole[top : top + small.shape[0], left : left + small.shape[1]] = small
+    return whole
+
+
+def _at_night(picture):
+    noise = np.random.default_rng(zlib.crc32(picture.tobytes())).normal(0, 4, picture.shape[:2])
+    grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) / 5 + cv2.GaussianBlur(noise, (3, 3), 0)
+    return cv2.cvtColor(grey.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
+
+
 VARIANTS = {
     "mirrored": Variant("Mirrored", lambda picture: cv2.flip(picture, 1)),
     "half": Variant("Half the size", _halved),
     "dark": Variant("A third as bright", lambda picture: picture // 3),
+    "distant": Variant("Twice as distant", _distant),
+    "night": Variant("Grey, noisy, and a fifth as bright", _at_night),
     "5fps": Variant("5 frames a second", rate=5),
     "12fps": Variant("12 frames a second", rate=12),
 }

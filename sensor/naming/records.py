@@ -16,7 +16,8 @@ from sensor.naming.scoring import Space
 VERSION = 2
 HAS_VIEW, NOBODY = 1, 2
 AGREEMENT = 2.0  # by which an actor's odds grow if the whole view's equal them
-SWAY = 3.0  # the most by which the whole view raises or lowers them
+VIEW_WEIGHT = 0.7  # in the mean of the two; a crop leaves out the ball, the net and the stage
+SWAY = 10.0  # the most by which the whole view raises or lowers them
 
 
 class Record(NamedTuple):
@@ -89,5 +90,5 @@ def best_scores(space: Space, packed: Sequence[bytes], phrases: Phrases, exact: 
 def _in_view(actor: Vector, view: Vector) -> Vector:
     """In a film the setting is part of the action, so the whole view bears an actor's scores out or casts doubt."""
     own, whole = (scores / np.maximum(1 - scores, 1e-6) for scores in (actor, view))
-    odds = np.clip(AGREEMENT * np.sqrt(own * whole), own / SWAY, own * SWAY)
+    odds = np.clip(AGREEMENT * own ** (1 - VIEW_WEIGHT) * whole**VIEW_WEIGHT, own / SWAY, own * SWAY)
     return np.asarray(odds / (1 + odds), np.float32)
