@@ -6,6 +6,7 @@ import numpy as np
 from sensor.actors import appearance, boxes, grid
 from sensor.actors.blobs import Blob, cells_of
 from sensor.actors.boxes import Corners
+from sensor.actors.confirmation import CERTAIN
 from sensor.actors.kinds import LIVING
 from sensor.actors.matching import POSE_COLOURS, POSE_SECONDS
 from sensor.actors.track import Frame, Track
@@ -18,7 +19,7 @@ HELD_COLOURS = 0.5
 PART_SHARE = 0.3  # of the largest part
 COVERED_SECONDS = 120.0  # for which something at rest may be hidden behind another
 SAME_BODY = 0.5
-DOUBTFUL = 0.9
+DOUBTFUL, UNLIKELY, STILL_SECONDS = 0.9, 0.8, 2.0
 
 
 def hold(track: Track, tracks: list[Track], frame: Frame) -> None:
@@ -88,6 +89,10 @@ def is_over(track: Track, frame: Frame) -> bool:
     # What walked in cannot be part of the empty scene. Its track has caught on a post or a bag.
     if track.kind in LIVING and track.walked_in and not track.in_foreground and track.last_score < DOUBTFUL:
         return still_for > HIDDEN_SECONDS
+    # It is part of the empty scene, has never gone anywhere, and the detector was never sure and now doubts it.
+    rooted = track.kind in LIVING and not (track.actor.trusted or track.in_foreground or track.best_score >= CERTAIN)
+    if rooted and track.score < UNLIKELY and time - track.stirred_at > STILL_SECONDS:
+        return True
     # The detector knows a standing person. A still patch of that shape which it keeps missing is an open door.
     missed = track.misses >= 3 and min(time - track.detected_at, still_for) > UPRIGHT_HOLD_SECONDS
     return missed and not track.is_down(frame.aspect)

@@ -28,6 +28,7 @@ BLACK = 20  # levels
 COAST_SECONDS = 2.0  # in which something hidden is taken to lose most of its speed
 MIN_GROWTH, MAX_GROWTH = 1.1, 2.5  # from one detection to the next
 FLAILING_SHARE = 0.35  # that the newest picture makes up
+ROOTED_HITS = 3
 RUSH_SECONDS = 0.9
 VOTE_MEMORY = 0.9
 
@@ -209,7 +210,11 @@ class Track:
             return
         if frame.steady:
             in_front = (other for other in others if other.actor or (other.arrived and other.kind in LIVING))
-            own = ~grid.covered_by(boxes.grown(other.box, 0.1) for other in in_front if other.kind != self.kind)
+            # People overlap in a crowd. But what has stood in one place for some looks may be a cone.
+            rooted = not self.walked_in and self.hits >= ROOTED_HITS and self.way < TRAVEL
+            passing = [other for other in in_front if other is not self and (rooted or other.kind != self.kind)]
+            places = [other.box for other in passing] + [other.before for other in passing if rooted]
+            own = ~grid.covered_by(boxes.grown(box, 0.1) for box in places)
             stirs = grid.share(frame.change.moved & own, self.box) > 2 * STIR_SHARE
             if self.detected_at == frame.time:
                 self.in_foreground = grid.share(frame.change.foreground, self.box) > IN_FRONT

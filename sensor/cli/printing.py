@@ -31,6 +31,7 @@ def describe(event: EventMap) -> str:
         details.append(event["state"] + (f": {event['reason']}" if event.get("reason") else ""))
     elif "rule" in event:
         details.append(f"{event['rule']}: {event.get('reason') or event['text']}")
+        details += [f"(at {_clock(event['at'])})"] if kind == "alert" else []
     elif "labels" in event:
         details.append(describe_name(event))
     elif "actor" in event:

@@ -31,6 +31,7 @@ class ActorView:
     ridden: bool  # it is a two-wheeler under way, whose rider the detector may not see
     on_a_cycle: bool
     trusted: bool
+    active: bool
     counts: bool  # for proposals: it is in a zone, or there are none
 
     @property
@@ -88,6 +89,7 @@ class ViewCutter:
                     ridden=ridden,
                     on_a_cycle=any(boxes.shared(cycle, actor.box) > 0 for cycle in cycles),
                     trusted=actor.trusted,
+                    active=actor.active,
                     counts=bool(actor.zones) or not zoned,
                 )
             )

@@ -20,6 +20,7 @@ RESERVED_LOOKS = 2
 USUAL_SECONDS = 1.5  # between looks at one actor
 # How many times as often it is looked at:
 DROPPING, UNDECIDED, NEW, HASTY, STILL, NOT_A_PERSON = 10.0, 8.0, 4.0, 3.0, 0.4, 0.4
+LIKENESS_SHARE = 0.2  # of its looks, in which a passer-by may have been taken for it
 NEAR_THRESHOLD = 0.7
 KEPT_LOOKS = 600  # more than two proposals can have
 RECORDED_LOOKS = 24
@@ -50,6 +51,12 @@ class Member:
             return self.view.kind
         kind, votes = Counter(self.kinds).most_common(1)[0]
         return kind if votes > REACH else "other"
+
+    @property
+    def is_a_likeness(self) -> bool:
+        """The detector can be certain that a tree's trunk is a person. It never moves, and the labeler sees nobody."""
+        unseen = self.count > REACH and self.as_person <= LIKENESS_SHARE * self.count
+        return self.view.kind == "person" and not self.view.active and unseen
 
     def take(self, look: Looks, seen_as: Kind | None, time: float) -> None:
         """`seen_as` is None from a labeler that cannot tell kinds."""

@@ -58,6 +58,7 @@ class ActorName:
     kind: str
     box: list[float]
     actions: list[Action]
+    is_a_likeness: bool = False  # of a person, whatever the detector says
 
 
 @dataclass(frozen=True)

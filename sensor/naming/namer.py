@@ -69,7 +69,7 @@ class Namer:
                 passing = _passing(scores, thresholds)[:MAX_ACTIONS]
                 actions = [Action(phrases[index].name, _rounded(scores[index])) for index in passing]
                 if len(member.looks) > 1:  # after a restart of the labeler, one look must not end what was named
-                    actors.append(ActorName(actor, job.at, member.kind, list(box), actions))
+                    actors.append(ActorName(actor, job.at, member.kind, list(box), actions, member.is_a_likeness))
                 sightings += [Sighted(actor, scores, [box] * len(phrases))] if member.view.counts else []
         if job.proposal is None:
             return Answer(None, actors)

@@ -1,22 +1,33 @@
 """The roll of actors. The pipeline says where each is and the labeler what it does, each in its own time."""
 
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from msgspec.structs import asdict, replace
 
 from sensor.core.events import Action, ActorEvent, Appeared, Changed, Event, Gone, Tracks, best_of
 from sensor.naming.jobs import ActorName
 
+A = TypeVar("A", bound=ActorEvent)
+
 
 @dataclass
 class _Entry:
     told: ActorEvent
     detected_kind: str
+    detected_word: str | None
     seen_as: str = "other"  # by the labeler, which has the word where the detector has none
+    is_a_likeness: bool = False
     done: list[Action] = field(default_factory=list)
+
+    def said_of(self, event: A) -> A:
+        """The detector's class goes with its kind."""
+        return replace(event, kind=self.kind, word=None if self.is_a_likeness else self.detected_word)
 
     @property
     def kind(self) -> str:
+        if self.is_a_likeness:
+            return "other"
         return self.seen_as if self.detected_kind == "other" else self.detected_kind
 
 
@@ -27,15 +38,16 @@ class Roll:
     def completed(self, event: Event) -> Event | None:
         """A pipeline's event with what the labeler has said of its actors. None if it then says nothing new."""
         if isinstance(event, Appeared):
-            self._entries[event.actor] = _Entry(event, event.kind)
+            self._entries[event.actor] = _Entry(event, event.kind, event.word)
         elif isinstance(event, Changed) and (entry := self._entries.get(event.actor)):
-            entry.detected_kind = event.kind
+            entry.detected_kind, entry.detected_word = event.kind, event.word
             if (entry.kind, event.zones) == (entry.told.kind, entry.told.zones):
                 return None
-            entry.told = replace(event, kind=entry.kind, actions=entry.told.actions)
+            entry.told = replace(entry.said_of(event), actions=entry.told.actions)
             return entry.told
         elif isinstance(event, Gone) and (entry := self._entries.pop(event.actor, None)):
-            return replace(event, kind=entry.kind, actions=entry.done)
+            entry.detected_word = event.word
+            return replace(entry.said_of(event), actions=entry.done)
         elif isinstance(event, Tracks):
             known = [(place, self._entries.get(place.actor)) for place in event.actors]
             for place, each in known:
@@ -55,12 +67,13 @@ class Roll:
             if (entry := self._entries.get(name.actor)) is None:
                 continue
             told, entry.done = entry.told, best_of(entry.done, name.actions)
+            entry.is_a_likeness = name.is_a_likeness
             if entry.detected_kind == "other" and name.kind != "other":
                 entry.seen_as = name.kind
             if (entry.kind, {each.name for each in name.actions}) != (told.kind, {each.name for each in told.actions}):
                 at = max(name.at, told.at)
                 changes.append(
-                    replace(Changed(**asdict(told)), at=at, kind=entry.kind, box=name.box, actions=name.actions)
+                    replace(entry.said_of(Changed(**asdict(told))), at=at, box=name.box, actions=name.actions)
                 )
                 entry.told = changes[-1]
         return changes

@@ -2,6 +2,7 @@
 
 from sensor.config.names import among
 from sensor.config.rules import RuleSettings
+from sensor.core.events import ActorEvent
 from sensor.rules.conditions import Match
 
 PLURALS = {"person": "people", "bus": "buses", "sheep": "sheep", "deer": "deer", "fox": "foxes", "other": "things"}
@@ -30,10 +31,10 @@ def sentence(rule: RuleSettings, match: Match, camera: str) -> str:
         what = f"{be} {match.action}{place}"
     elif match.action:
         seen = f"“{match.action}” {'has been' if lasting else 'is'} seen{place}{lasting}"
-        return f"{seen} ({_who(match)})" if several else seen
+        return f"{seen} ({_who(rule, match)})" if several else seen
     else:
         what = f"{be}{place or ' in view'}"
-    text = f"{_who(match)} {what}{lasting}"
+    text = f"{_who(rule, match)} {what}{lasting}"
     return text[0].upper() + text[1:]
 
 
@@ -44,15 +45,20 @@ def duration(seconds: float) -> str:
     return f"{seconds:g} s"
 
 
-def _who(match: Match) -> str:
+def _who(rule: RuleSettings, match: Match) -> str:
     if not match.individuals:
         return "someone"
-    words = {each.told.word or each.told.kind for each in match.individuals}
+    words = {_word(rule, each.told) for each in match.individuals}
     kinds = {each.told.kind for each in match.individuals}
     word = words.pop() if len(words) == 1 else kinds.pop() if len(kinds) == 1 else "other"
     if len(match.individuals) > 1:
         return f"{len(match.individuals)} {PLURALS.get(word, f'{word}s')}"
     return "something" if word == "other" else f"{'an' if word[0] in 'aeiou' else 'a'} {word}"
+
+
+def _word(rule: RuleSettings, actor: ActorEvent) -> str:
+    """The detector calls a fox a bear, so an animal's class is given only if the rule asks for it."""
+    return actor.word if actor.word and (actor.kind != "animal" or among(rule.kinds, [actor.word])) else actor.kind
 
 
 def _at(zone: str) -> str:

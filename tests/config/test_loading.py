@@ -48,7 +48,7 @@ def test_settings_given_as_a_source_lead_to_the_option(load):
 
 def test_sources_on_the_command_line_choose_the_cameras(load):
     text = '[cameras.door]\nusername = "me"\npassword = "pw"\n[cameras.other]\nsource = "0"'
-    cameras = load(text, sources=["door=rtsp://cam/a?x=1", "rtsp://cam/b?y=2", "rtsp://cam/b?y=3"]).cameras
+    cameras = load(text, sources=["door=rtsp://cam/a?x=1", "rtsp://cam/b?y=2", "rtsp://cam/b?y=3"]).watched()
     assert list(cameras) == ["door", "cam-1", "cam-2"]
     assert cameras["door"].address().urls() == ["rtsp://me:pw@cam/a?x=1"]
 
