@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+HOME_ASSISTANT := 2026.10.4
 
-.PHONY: install demo test lint wheel image servers
+.PHONY: install demo test lint wheel image home-assistant servers
 
 install: .venv/.demo
 
@@ -25,6 +26,16 @@ wheel: .venv/.dev .tools/bin/mediamtx build/pythons/3.11/bin/python build/python
 # Builds and runs the CPU image without a Docker engine. The script says what it needs.
 image: .venv/.dev
 	tests/deploy/image.sh $(BIN)/pytest
+
+# Runs the MQTT output and the sample automations against the real core of Home Assistant, on loopback.
+home-assistant: .venv/.dev build/home-assistant/$(HOME_ASSISTANT)
+	$(BIN)/pytest tests/outputs/check_home_assistant.py
+
+# With the core go the libraries of its MQTT integration, which it would otherwise fetch as it starts.
+build/home-assistant/$(HOME_ASSISTANT): | .venv/.dev build/pythons/3.14/bin/python
+	$(BIN)/uv venv -q --clear --python build/pythons/3.14/bin/python $(@D)
+	$(BIN)/uv pip install -q --system-certs --python $(@D) homeassistant==$(@F) paho-mqtt==2.1.0 aiohasupervisor==0.6.0
+	@touch $@
 
 # The RTSP and mail servers, Compose and kubectl, for tests and benchmarks, which find them here or on the PATH.
 servers: .tools/bin/mediamtx .tools/bin/mailpit .tools/bin/docker-compose .tools/bin/kubectl

@@ -103,6 +103,8 @@ class MqttSettings(Server):
     topic: Prefix = "action-sensor"
     discovery: bool = True
     discovery_topic: Prefix = "homeassistant"
+    arming: bool = True  # obey the commands that arm and disarm rules
+    pictures: bool = True  # send each alert's picture to Home Assistant
     hold_seconds: float = Field(10, ge=0, le=3600)  # a phrase stays on for this long after its proposal
 
     @field_validator("url")

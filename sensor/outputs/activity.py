@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sensor.config.settings import Settings
-from sensor.core.events import ActorEvent, Closed, Event, Gone, Idle, Labeled, actions_of
+from sensor.core.events import ActorEvent, Alert, AlertEvent, Closed, Event, Gone, Idle, Labeled, actions_of
 from sensor.core.unfinished import Unfinished
 from sensor.outputs import present
+from sensor.outputs.standing_alerts import StandingAlerts
 from sensor.storage.elapsed import uptime
 
 KEPT_STATES = 100
@@ -19,6 +20,9 @@ class ActivityState(NamedTuple):
     cameras: set[str]  # where something is happening
     actions: set[tuple[str, str]]  # pairs of a camera and an action
     counts: Counter[tuple[str, str]]  # of actors, by camera and kind
+    zone_counts: Counter[tuple[str, str, str]]  # by camera, zone and kind
+    alerts: list[Alert]  # the oldest first
+    unsure_rules: set[str]
 
 
 class Activity:
@@ -30,12 +34,15 @@ class Activity:
         self._unfinished: dict[str, Unfinished] = defaultdict(lambda: Unfinished(awaits_names=False))  # by camera
         self._actors: dict[str, ActorEvent] = {}  # the last event of each
         self._held: dict[tuple[str, str], float] = {}  # since when
+        self._alerts = StandingAlerts()
         self._unread: deque[ActivityState] = deque(maxlen=KEPT_STATES)
 
     def note(self, event: Event) -> None:
         with self._lock:
             if isinstance(event, ActorEvent):
                 self._note_actor(event)
+            elif isinstance(event, AlertEvent):
+                self._alerts.note(event, uptime())
             else:
                 self._note_proposal(event)
             self._unread.append(self.now())
@@ -48,7 +55,19 @@ class Activity:
             actors = self._that_count(self._actors.values())
             actions = {(camera, action) for camera in busy for action in self._provisional_actions(camera)}
             actions |= {(actor.camera, action) for actor in actors for action in actions_of(actor)}
-            return ActivityState(at, busy, actions | set(self._held), Counter((a.camera, a.kind) for a in actors))
+            return ActivityState(
+                at,
+                busy,
+                actions | set(self._held),
+                Counter((actor.camera, actor.kind) for actor in actors),
+                Counter((actor.camera, zone, actor.kind) for actor in actors for zone in actor.zones),
+                self._alerts.shown(at, mqtt.hold_seconds if mqtt else 0),
+                self._alerts.unsure_rules(at),
+            )
+
+    def stands(self, alert: str) -> bool:
+        with self._lock:
+            return self._alerts.stands(alert)
 
     def states(self) -> list[ActivityState]:
         """The recent ones since the last call, so that a brief state is not missed, and then the present one."""

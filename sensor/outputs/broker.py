@@ -8,7 +8,9 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5, MQTTv311
 from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from sensor.config.alerts import MqttSettings
 from sensor.outputs.follower import Refused, Unreachable
@@ -17,6 +19,7 @@ ANSWER_SECONDS = 10.0
 FIRST_ANSWER_SECONDS = 4.0  # before MQTT 3.1.1 is tried
 KEEPALIVE_SECONDS = 20
 RECONNECT_SECONDS = 2.0  # backing off further would make events late that happen after the broker is back
+LASTING_SECONDS = 7 * 86_400  # before MQTT 5, the broker decides
 OTHER_VERSION = "Unsupported protocol version"
 REMEDIES = {
     "Bad user name or password": "check username and password",
@@ -28,8 +31,16 @@ REMEDIES = {
 class Broker:
     """MQTT 5 if the broker has it, because before it a broker acknowledged even the messages that it threw away."""
 
-    def __init__(self, settings: MqttSettings, client_id: str, will: tuple[str, str] | None = None) -> None:
-        self.on_message: Callable[[str, bytes], None] = lambda _topic, _payload: None
+    def __init__(
+        self,
+        settings: MqttSettings,
+        client_id: str,
+        will: tuple[str, str] | None = None,
+        hear: Callable[[str, bytes, bool], None] = lambda _topic, _payload, _retained: None,
+        lasting: bool = False,
+    ) -> None:
+        """With `lasting`, the broker keeps for the next connection what comes at QoS 1 while there is none."""
+        self._hear, self._lasting = hear, lasting
         self._receipts: dict[int, ReasonCode] = {}
         for protocol in (MQTTv5, MQTTv311):
             welcome = self._connect(settings, client_id, will, protocol)
@@ -45,7 +56,7 @@ class Broker:
         raise Unreachable(f"the broker refused the connection ({welcome}); {REMEDIES.get(str(welcome), 'see its log')}")
 
     def keep_alive(self, seconds: float = 0.0) -> None:
-        """Also hands what has arrived to `on_message`."""
+        """Also hands what has arrived to `hear`."""
         self._arrived = True
         while self._arrived:
             self._arrived = False
@@ -57,8 +68,11 @@ class Broker:
         if (receipt := self._receipt(self._client.publish(topic, payload, qos=1, retain=retain).mid)).is_failure:
             raise Refused(f"the broker refused {topic} ({receipt}); let this user write to it")
 
-    def subscribe(self, pattern: str) -> None:
-        if (receipt := self._receipt(self._client.subscribe(pattern)[1])).is_failure:
+    def subscribe(self, pattern: str, qos: int = 0) -> None:
+        # Otherwise a retained message that a bridge brings again would look new.
+        options = SubscribeOptions(qos, retainAsPublished=True) if self.version == "5" else None
+        number = self._client.subscribe(pattern, 0 if options else qos, options)[1]
+        if (receipt := self._receipt(number)).is_failure:
             raise Refused(f"the broker refused {pattern} ({receipt}); let this user read it")
 
     def close(self) -> None:
@@ -74,7 +88,8 @@ class Broker:
         """The broker's answer, if it gave one."""
         address, secure = settings.address(), settings.address().scheme == "mqtts"
         answers: list[ReasonCode] = []
-        self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=protocol)
+        clean = None if protocol == MQTTv5 else not self._lasting
+        self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, clean, protocol=protocol)
         client.on_connect = lambda _client, _data, _flags, reason, _properties: answers.append(reason)
         client.on_publish, client.on_subscribe = self._on_publish, self._on_subscribe
         client.on_message = self._on_message
@@ -84,7 +99,9 @@ class Broker:
         try:
             if secure:
                 client.tls_set_context(settings.tls())
-            client.connect(address.hostname or "", address.port or (8883 if secure else 1883), KEEPALIVE_SECONDS)
+            port = address.port or (8883 if secure else 1883)
+            more = _resuming() if self._lasting and protocol == MQTTv5 else {}
+            client.connect(address.hostname or "", port, KEEPALIVE_SECONDS, **more)
             with suppress(Unreachable):
                 self._wait(lambda: bool(answers), FIRST_ANSWER_SECONDS if protocol == MQTTv5 else ANSWER_SECONDS)
         except OSError as error:
@@ -111,4 +128,10 @@ class Broker:
 
     def _on_message(self, _client: Client, _data: Any, message: MQTTMessage) -> None:
         self._arrived = True
-        self.on_message(message.topic, bytes(message.payload))
+        self._hear(message.topic, bytes(message.payload), message.retain)
+
+
+def _resuming() -> dict[str, Any]:
+    properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+    properties.SessionExpiryInterval = LASTING_SECONDS
+    return {"clean_start": False, "properties": properties}

@@ -1,16 +1,22 @@
-"""The discovery messages that make each camera a device in Home Assistant."""
+"""The discovery messages that make each camera and each rule a device in Home Assistant."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
 from typing import Any
 
+from sensor.config.alerts import MqttSettings
+from sensor.config.names import admits
 from sensor.config.settings import Settings
-from sensor.core.events import Event, actions_of, as_map
-from sensor.outputs.topics import COUNTED_KINDS, Topics, slug
+from sensor.core.events import AlertEvent, Event, actions_of, as_map
+from sensor.outputs.topics import COUNTED_KINDS, KINDS_IN_ZONES, Topics, command_topics, replicas, slug
 
 # Home Assistant drops a type that was not declared, and phrases change. So the action is an attribute.
 EVENT_TYPES = ("started", "updated", "labeled", "cancelled", "idle")
 ATTRIBUTES = ("action", "zones", "labels", "box", "id", "episode", "seq", "at_utc")
+ALERT_ATTRIBUTES = ("alert", "rule", "text", "camera", "zones", "action", "start_utc", "reason")
+SNOOZE_TEMPLATE = "{{ {'snoozed_until': (value_json | default({})).get('snoozed_until')} | tojson }}"
 
 
 def devices(settings: Settings, camera: str) -> list[str]:
@@ -29,35 +35,85 @@ def device_topic(root: str, device: str) -> str:
 
 
 def device_of(topic: str) -> str:
-    """For a topic of `discovery`."""
+    """For the topic of an entity."""
     return topic.split("/")[-3]
 
 
-def discovery(root: str, device: str, topics: Topics, camera: str, actions: Iterable[str]) -> Iterator[tuple[str, str]]:
+def camera_entities(mqtt: MqttSettings, settings: Settings, camera: str, device: str) -> Iterator[tuple[str, str]]:
     """Topics, each with its retained payload."""
+    topics = Topics(mqtt.topic, settings.name)
     sensor_up, camera_up = {"topic": topics.availability()}, {"topic": topics.camera(camera, "availability")}
+    entity = partial(_entity, mqtt, settings, device, camera, availability=[sensor_up, camera_up])
+    counter = partial(entity, "sensor", state_class="measurement")
 
-    def entity(component: str, key: str, name: str, state: str, **more: Any) -> tuple[str, str]:
-        config = {
-            "name": name,
-            "unique_id": f"{device}--{key}",
-            "state_topic": state,
-            "qos": 1,
-            "availability": [sensor_up, camera_up],
-            "availability_mode": "all",
-            "device": {"identifiers": [device], "name": camera, "model": f"action-sensor on {topics.sensor}"},
-            "origin": {"name": "action-sensor"},
-        }
-        return f"{root}/{component}/{device}/{key}/config", json.dumps(config | more)
-
-    yield entity("binary_sensor", "activity", "Activity", topics.camera(camera, "activity"), device_class="motion")
+    activity = topics.camera(camera, "activity")
+    yield entity("binary_sensor", "activity", "Activity", state_topic=activity, device_class="motion")
     # The last events of a camera come after it has gone offline.
-    event = {"event_types": EVENT_TYPES, "availability": [sensor_up]}
-    yield entity("event", "event", "Event", topics.camera(camera, "home_assistant"), **event)
+    events = topics.camera(camera, "home_assistant")
+    yield entity("event", "event", "Event", state_topic=events, event_types=EVENT_TYPES, availability=[sensor_up])
     for kind, name in COUNTED_KINDS.items():
-        yield entity("sensor", f"count-{kind}", name, topics.count(camera, kind), state_class="measurement")
-    for action in actions:
-        yield entity("binary_sensor", f"action-{slug(action)}", action, topics.action(camera, action))
+        yield counter(f"count-{kind}", name, state_topic=topics.count(camera, kind))
+    for zone, kind in product(settings.camera(camera).zones, KINDS_IN_ZONES):
+        name = f"{COUNTED_KINDS[kind]} in {zone}"
+        yield counter(f"zone-{slug(zone)}-{kind}", name, state_topic=topics.zone_count(camera, zone, kind))
+    for action in (phrase.name for phrase in settings.phrases(camera)):
+        yield entity("binary_sensor", f"action-{slug(action)}", action, state_topic=topics.action(camera, action))
+
+
+def rule_entities(mqtt: MqttSettings, settings: Settings, rule: str) -> Iterator[tuple[str, str]]:
+    """The same for a rule. Each replica has a device of its own, since it knows only its own cameras."""
+    topics, device = Topics(mqtt.topic, settings.name), f"action-sensor-rule--{slug(settings.name)}--{slug(rule)}"
+    title = f"Rule {rule}" + (f" on {settings.name}" if settings.share else "")
+    entity = partial(_entity, mqtt, settings, device, title, availability=[{"topic": topics.availability()}])
+    details = topics.rule(rule, "details")
+
+    state = topics.rule(rule, "state")
+    yield entity("binary_sensor", "state", None, state_topic=state, json_attributes_topic=details, icon="mdi:bell")
+    yield entity("event", "event", "Alert", state_topic=topics.rule(rule, "event"), event_types=("alert", "cleared"))
+    if has_pictures(settings, rule):
+        picture = topics.rule(rule, "picture")
+        yield entity("image", "picture", "Picture", image_topic=picture, image_encoding="b64")
+    if mqtt.arming:
+        yield entity(
+            "switch",
+            "armed",
+            "Armed",
+            state_topic=topics.rule(rule, "armed"),
+            command_topic=command_topics(mqtt, settings).rule(rule, "arm"),
+            json_attributes_topic=details,
+            json_attributes_template=SNOOZE_TEMPLATE,
+            # Home Assistant passes over a switch that is unavailable, and the other replicas would not be armed.
+            availability=[{"topic": Topics(mqtt.topic, name).availability()} for name in replicas(settings)],
+            availability_mode="any",
+            icon="mdi:shield",
+        )
+
+
+def has_pictures(settings: Settings, name: str) -> bool:
+    rule, mqtt = settings.rules[name], settings.mqtt
+    recorded = any(camera.record for each, camera in settings.cameras.items() if admits(rule.cameras, each))
+    return bool(mqtt and mqtt.pictures and recorded and not rule.offline)
+
+
+def _entity(
+    mqtt: MqttSettings,
+    settings: Settings,
+    device: str,
+    title: str,
+    component: str,
+    key: str,
+    name: str | None,
+    **more: Any,
+) -> tuple[str, str]:
+    config = {
+        "name": name,
+        "unique_id": f"{device}--{key}",
+        "qos": 1,
+        "availability_mode": "all",
+        "device": {"identifiers": [device], "name": title, "model": f"action-sensor on {settings.name}"},
+        "origin": {"name": "action-sensor"},
+    }
+    return f"{mqtt.discovery_topic}/{component}/{device}/{key}/config", json.dumps(config | more)
 
 
 def entity_event(event: Event) -> str | None:
@@ -67,3 +123,10 @@ def entity_event(event: Event) -> str | None:
     fields = as_map(event)
     attributes = {name: fields.get(name) for name in ATTRIBUTES}
     return json.dumps({"event_type": event.type, **attributes, "actions": actions_of(event)})
+
+
+def alert_event(event: AlertEvent, picture: bool) -> str:
+    """The payload for a rule's event entity."""
+    fields = as_map(event)
+    attributes = {name: fields.get(name) for name in ALERT_ATTRIBUTES}
+    return json.dumps({"event_type": event.type, **attributes, "late": event.late, "picture": picture})

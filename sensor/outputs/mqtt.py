@@ -1,25 +1,26 @@
-"""Every event, and each camera's state, at an MQTT broker."""
+"""Every event, and the state of each camera and rule, at an MQTT broker."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from typing import Any
 
 from sensor.config.alerts import MqttSettings
 from sensor.config.settings import Settings
-from sensor.core.events import Event, as_map
-from sensor.outputs import home_assistant
-from sensor.outputs.activity import Activity, ActivityState
+from sensor.core.events import AlertEvent, Event, as_map
+from sensor.outputs import home_assistant, mqtt_cameras
+from sensor.outputs.activity import Activity
 from sensor.outputs.bookmark import FOLDER, Remembered
-from sensor.outputs.follower import Destination, Refused, Unreachable
+from sensor.outputs.follower import Destination, Unreachable
+from sensor.outputs.mqtt_alerts import AlertFeed
+from sensor.outputs.mqtt_rules import Commands, RuleStates
 from sensor.outputs.mqtt_session import Session, client_id
+from sensor.outputs.optional_steps import OptionalSteps
 from sensor.outputs.present import Present, watching
 from sensor.outputs.roster import following
 from sensor.outputs.status import Host
-from sensor.outputs.topics import COUNTED_KINDS, Topics
-
-ON_OFF, ONLINE_OFFLINE = ("ON", "OFF"), ("online", "offline")
-MAX_HANG_UPS = 3  # in a row at one step; some brokers have no other way to refuse
+from sensor.outputs.topics import Topics, command_topics
+from sensor.storage.media import MediaFolder
 
 
 @contextmanager
@@ -27,7 +28,12 @@ def publishing(host: Host) -> Iterator[None]:
     activity = Activity(lambda: host.settings)
     with (
         watching(host.journal, activity.note) as present,
-        following(host, "mqtt", lambda now: ["broker"] if now.mqtt else [], lambda *_: Mqtt(host, present, activity)),
+        following(
+            host,
+            "mqtt",
+            lambda now: ["broker"] if now.mqtt else [],
+            lambda _, memory: Mqtt(host, present, activity, memory),
+        ),
     ):
         yield
 
@@ -44,13 +50,13 @@ def probe(settings: MqttSettings, sensor: str) -> str:
 
 
 class Retained(Remembered):
-    """What the broker keeps of ours, so that it can be removed when its camera or phrase is gone."""
+    """What the broker keeps of ours, so that it can be removed when its camera, zone, phrase or rule is gone."""
 
     topics: frozenset[str] = frozenset()
 
 
 class Mqtt(Destination):
-    def __init__(self, host: Host, present: Present, activity: Activity) -> None:
+    def __init__(self, host: Host, present: Present, activity: Activity, memory: dict[str, Any]) -> None:
         self._host, self._present, self._activity = host, present, activity
         # A trial must not take the service's entities for its own, and remove them.
         self._retained_file = (
@@ -60,28 +66,37 @@ class Mqtt(Destination):
         self._session: Session | None = None
         self._announced: Settings | None = None
         self._tried: Settings | None = None
-        self._failures: Counter[str] = Counter()  # by optional step, under the settings last tried
+        self._steps = OptionalSteps()  # under the settings last tried
+        self._rules: RuleStates | None = None
+        self._commands = Commands(lambda: host.settings, host.arming)
+        media = MediaFolder(host.settings.data_folder())
+        self._alerts = AlertFeed(media, memory.setdefault("latest_alerts", {}), activity.stands)
 
     def tend(self) -> None:
         with self._connected() as session:
             if session:
                 session.broker.keep_alive()
                 self._show_states(session)
+                self._alerts.tend(session, self._steps)
 
     def deliver(self, event: Event) -> bool:
         with self._connected() as session:
             if session is None:
                 return False
             event, camera = self._present.marked(event), event.camera
+            picture = isinstance(event, AlertEvent) and self._alerts.send_picture(session, self._steps, event)
             session.broker.publish(session.topics.camera(camera, f"events/{event.type}"), json.dumps(as_map(event)))
             if session.settings.discovery and (payload := home_assistant.entity_event(event)):
                 session.broker.publish(session.topics.camera(camera, "home_assistant"), payload)
             self._show_states(session)
+            if isinstance(event, AlertEvent):
+                self._alerts.fire(session, event, picture)  # last, so that an automation finds the rest in place
             return True
 
     def close(self) -> None:
         if session := self._session:
             with suppress(Unreachable):
+                session.retain(self._rules.parting() if self._rules else {})
                 session.count({})
                 session.light(set())
             self._hang_up()
@@ -89,38 +104,46 @@ class Mqtt(Destination):
     @contextmanager
     def _connected(self) -> Iterator[Session | None]:
         """In line with the newest settings. None if they have no broker any more."""
-        settings = self._host.settings
+        settings, trial = self._host.settings, self._host.journal.trial
+        # A replica that is away must still get the commands that the others obey.
+        lasting = bool(not trial and settings.share and settings.rules and settings.mqtt and settings.mqtt.arming)
         try:
-            if self._session and self._session.settings != settings.mqtt:
+            if self._session and (self._session.settings, self._session.lasting) != (settings.mqtt, lasting):
                 self.close()
             if settings.mqtt and self._session is None:
-                self._session, self._announced = Session(settings.mqtt, settings.name), None
+                self._session = Session(settings.mqtt, settings.name, self._commands.hear, lasting, trial)
+                self._announced = self._rules = None
                 self._present.look()
                 self._activity.states()  # what came and went without a connection is past
-            if self._session and (self._session.must_repeat() or settings is not self._announced):
-                self._announce(self._session, settings)
+            if self._session and ((repeat := self._session.must_repeat()) or settings is not self._announced):
+                self._announce(self._session, settings, afresh=repeat or self._announced is None)
             yield self._session
         except Exception:
             self._hang_up()
             raise
+        finally:
+            self.warning = self._commands.problem or self._steps.warning
 
     def _hang_up(self) -> None:
         session, self._session = self._session, None
         if session:
             session.broker.close()
 
-    def _announce(self, session: Session, settings: Settings) -> None:
+    def _announce(self, session: Session, settings: Settings, afresh: bool) -> None:
         if settings is not self._tried:
-            self._tried, self._failures, self.warning = settings, Counter(), None
-        topics, switches = session.topics, {}
-        for camera in settings.watched():
-            switches[topics.camera(camera, "availability")] = ONLINE_OFFLINE
-            switches[topics.camera(camera, "activity")] = ON_OFF
-            switches |= {topics.action(camera, phrase.name): ON_OFF for phrase in settings.phrases(camera)}
-        switches[topics.availability()] = ONLINE_OFFLINE  # last, so that the rest is right by then
-        configs = self._discovery(session, settings) if session.settings.discovery else {}
-        counters = {topics.count(camera, kind) for camera in settings.watched() for kind in COUNTED_KINDS}
-        wanted = frozenset([*configs, *switches, *counters])
+            self._tried, self._steps = settings, OptionalSteps()
+        # A trial neither obeys the switches of the service's rules, nor sets off their automations.
+        rules = [] if self._host.journal.trial else list(settings.rules)
+        if rules and session.settings.arming:
+            commands = command_topics(session.settings, settings).rule("+", "arm")
+            self._steps.attempt("listening for commands", lambda: session.subscribe(commands, qos=1), "arming")
+        topics, switches = session.topics, mqtt_cameras.switches(session.topics, settings)
+        configs = self._discovery(session, settings, rules) if session.settings.discovery else {}
+        counters, rule_states = (
+            mqtt_cameras.counters(topics, settings),
+            RuleStates(settings, rules, topics, self._host.arming),
+        )
+        wanted = frozenset([*configs, *switches, *counters, *rule_states.messages(self._activity.now(), ())])
         moved = self._moved(session, settings)
         stale = self._retained.topics - wanted - moved
         self._remember(wanted | stale)
@@ -128,28 +151,32 @@ class Mqtt(Destination):
         if self._announced:
             self._show_states(session)
         session.light(session.lit & switches.keys())  # a camera that has left must not stay on, or available
-        state = self._activity.now()
-        session.switches, session.counters, session.lit = (
-            switches,
-            counters,
-            self._lit(session, state) & switches.keys(),
-        )
-        session.count(_counts(topics, state))
+        self._commands.obey()
+        state, online, self._rules = self._activity.now(), self._online(), rule_states
+        session.retain(rule_states.messages(state, online))
+        session.switches, session.counters = switches, counters
+        session.lit = mqtt_cameras.lit(topics, state, online) & switches.keys()
+        session.count(mqtt_cameras.counts(topics, state))
         session.retain({topic: words[topic not in session.lit] for topic, words in switches.items()})
-        self._optionally("the removal of old topics", lambda: session.retain(dict.fromkeys(stale, "")), warn=False)
+        # Entities go first, or Home Assistant would complain of their empty states.
+        removals = dict.fromkeys(sorted(stale, key=lambda topic: not topic.endswith("/config")), "")
+        self._steps.attempt("the removal of old topics", lambda: session.retain(removals), None)
         self._remember(wanted)
-        self._optionally("discovery", lambda: session.retain(configs))
+        self._steps.attempt("discovery", lambda: session.retain(configs), "discovery")
+        self._alerts.configure(settings, set(rules if session.settings.discovery else ()), afresh)
         self._announced = settings
 
-    def _discovery(self, session: Session, settings: Settings) -> dict[str, str]:
+    def _discovery(self, session: Session, settings: Settings, rules: list[str]) -> dict[str, str]:
         """A camera keeps the device that this sensor gave it before, or else the one that another replica did."""
-        self._optionally("listening to Home Assistant", session.listen)
+        self._steps.attempt("listening to Home Assistant", session.listen, "discovery")
         root, configs = session.settings.discovery_topic, dict[str, str]()
         for camera in settings.watched():
             ids = {home_assistant.device_topic(root, id_): id_ for id_ in home_assistant.devices(settings, camera)}
             known = [topic for topics in (self._retained.topics, session.devices) for topic in ids if topic in topics]
-            device, actions = ids[next(iter(known or ids))], [phrase.name for phrase in settings.phrases(camera)]
-            configs.update(home_assistant.discovery(root, device, session.topics, camera, actions))
+            device = ids[next(iter(known or ids))]
+            configs.update(home_assistant.camera_entities(session.settings, settings, camera, device))
+        for rule in rules:
+            configs.update(home_assistant.rule_entities(session.settings, settings, rule))
         return configs
 
     def _moved(self, session: Session, settings: Settings) -> frozenset[str]:
@@ -160,20 +187,6 @@ class Mqtt(Destination):
         devices = {device for camera in elsewhere for device in home_assistant.devices(settings, camera)}
         return frozenset(topic for topic in self._retained.topics if home_assistant.device_of(topic) in devices)
 
-    def _optionally(self, name: str, step: Callable[[], None], warn: bool = True) -> None:
-        """Events can do without it. Some brokers hang up on a refusal, so the next connection leaves it out."""
-        if self._failures[name] >= MAX_HANG_UPS:
-            return
-        try:
-            step()
-        except Unreachable as error:
-            self._failures[name] += MAX_HANG_UPS if isinstance(error, Refused) else 1
-            if warn and self._failures[name] >= MAX_HANG_UPS:
-                cause = error if isinstance(error, Refused) else f"the broker hangs up on {name}; allow it"
-                self.warning = f"{cause} and reload, or set discovery = false"
-            raise
-        del self._failures[name]
-
     def _remember(self, topics: frozenset[str]) -> None:
         if topics != self._retained.topics:
             self._retained.topics = topics
@@ -182,19 +195,12 @@ class Mqtt(Destination):
                     self._retained.save(self._retained_file)
 
     def _show_states(self, session: Session) -> None:
+        self._commands.obey()
+        online = self._online()
         for state in self._activity.states():
-            session.count(_counts(session.topics, state))
-            session.light(self._lit(session, state))
+            session.retain(self._rules.messages(state, online) if self._rules else {})
+            session.count(mqtt_cameras.counts(session.topics, state))
+            session.light(mqtt_cameras.lit(session.topics, state, online))
 
-    def _lit(self, session: Session, state: ActivityState) -> set[str]:
-        topics, cameras = session.topics, self._host.status().cameras
-        return {
-            topics.availability(),
-            *(topics.camera(name, "availability") for name, camera in cameras.items() if camera.state == "online"),
-            *(topics.camera(name, "activity") for name in state.cameras),
-            *(topics.action(*pair) for pair in state.actions),
-        }
-
-
-def _counts(topics: Topics, state: ActivityState) -> dict[str, int]:
-    return {topics.count(*pair): count for pair, count in state.counts.items()}
+    def _online(self) -> set[str]:
+        return {name for name, camera in self._host.status().cameras.items() if camera.state == "online"}

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 
 from sensor.config.alerts import MqttSettings
 from sensor.outputs import home_assistant
@@ -15,20 +16,28 @@ def client_id(sensor: str) -> str:
 
 
 class Session:
-    def __init__(self, settings: MqttSettings, sensor: str) -> None:
+    def __init__(
+        self,
+        settings: MqttSettings,
+        sensor: str,
+        on_command: Callable[[str, bytes, bool], None],
+        lasting: bool,
+        trial: bool,
+    ) -> None:
         from sensor.outputs.broker import Broker
 
-        self.settings = settings
+        self.settings, self.lasting, self._on_command = settings, lasting, on_command
         self.topics = Topics(settings.topic, sensor)
-        self.broker = Broker(settings, client_id(sensor), (self.topics.availability(), "offline"))
-        self.broker.on_message = self._hear
         self.switches: dict[str, tuple[str, str]] = {}  # by topic, its words for on and off
         self.lit: set[str] = set()
         self.counters: set[str] = set()  # their topics
         self.devices: set[str] = set()  # the topics of those that the broker holds, whoever announced them
         self._sent: dict[str, str] = {}
-        self._listening = False
+        self._subscribed: set[str] = set()
         self._repeat_at = math.inf
+        # Under the service's id, a trial would throw away the commands that wait for it.
+        name = client_id(sensor) + "-trial" * trial
+        self.broker = Broker(settings, name, (self.topics.availability(), "offline"), self._hear, lasting)
 
     def light(self, topics: set[str]) -> None:
         """Turns these switches on, and the others off."""
@@ -51,11 +60,14 @@ class Session:
         self._sent = {topic: payload for topic, payload in self._sent.items() if topic not in topics}
 
     def listen(self) -> None:
-        if not self._listening:
-            root = self.settings.discovery_topic
-            self.broker.subscribe(home_assistant.device_topic(root, "+"))
-            self.broker.subscribe(home_assistant.birth_topic(root))  # answered after the retained devices have come
-            self._listening = True
+        root = self.settings.discovery_topic
+        self.subscribe(home_assistant.device_topic(root, "+"))
+        self.subscribe(home_assistant.birth_topic(root))  # answered after the retained devices have come
+
+    def subscribe(self, pattern: str, qos: int = 0) -> None:
+        if pattern not in self._subscribed:
+            self.broker.subscribe(pattern, qos)
+            self._subscribed.add(pattern)
 
     def must_repeat(self) -> bool:
         """True once, a moment after Home Assistant started or a device was disturbed. All then counts as unsent."""
@@ -64,7 +76,10 @@ class Session:
         self._sent, self._repeat_at = {}, math.inf
         return True
 
-    def _hear(self, topic: str, payload: bytes) -> None:
+    def _hear(self, topic: str, payload: bytes, retained: bool) -> None:
+        if topic.split("/")[-3:-1] == ["rules", "arm"]:
+            self._on_command(topic, payload, retained)
+            return
         if topic == home_assistant.birth_topic(self.settings.discovery_topic):
             disturbed = payload != b"offline"
         else:

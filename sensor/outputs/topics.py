@@ -3,8 +3,16 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from typing import Literal
+
+from sensor.config.alerts import MqttSettings
+from sensor.config.settings import Settings
 
 COUNTED_KINDS = {"person": "People", "vehicle": "Vehicles", "animal": "Animals"}  # with their names for a reader
+KINDS_IN_ZONES = "person", "vehicle"
+
+# None is a word that follows a camera's name, so a camera that is called "rules" shares no topic with a rule.
+RuleTopic = Literal["state", "details", "armed", "arm", "event", "picture"]
 
 
 def slug(text: str) -> str:
@@ -17,7 +25,7 @@ def slug(text: str) -> str:
 
 @dataclass(frozen=True)
 class Topics:
-    """The names of sensors and cameras hold no separator or wildcard, so they stand as they are."""
+    """The names of sensors, cameras and rules hold no separator or wildcard, so they stand as they are."""
 
     prefix: str
     sensor: str
@@ -36,3 +44,19 @@ class Topics:
 
     def action(self, camera: str, action: str) -> str:
         return self.camera(camera, f"actions/{slug(action)}")
+
+    def zone_count(self, camera: str, zone: str, kind: str) -> str:
+        return self.camera(camera, f"zones/{slug(zone)}/{kind}")
+
+    def rule(self, rule: str, what: RuleTopic) -> str:
+        return f"{self.prefix}/{self.sensor}/rules/{what}/{rule}"
+
+
+def replicas(settings: Settings) -> list[str]:
+    """The sensors that share its cameras, if it can tell their names. Otherwise only itself."""
+    return settings.share.family(settings.name)[: settings.share.replicas] if settings.share else [settings.name]
+
+
+def command_topics(mqtt: MqttSettings, settings: Settings) -> Topics:
+    """All replicas listen on those of the first, so that one command arms a rule on every camera."""
+    return Topics(mqtt.topic, replicas(settings)[0])

@@ -17,6 +17,7 @@ from tests.support.webhooks import self_signed
 BOX, DOOR = "action-sensor/box", "action-sensor/box/door"
 NAME = "mqtt broker"
 OF_EVERY_CAMERA = "Activity", "Event", "People", "Vehicles", "Animals"
+OF_THE_DOOR = *OF_EVERY_CAMERA, "climbing a fence", "walking", "People in porch", "Vehicles in porch"
 
 
 def mqtt(broker, more=""):
@@ -104,7 +105,7 @@ def test_actors_are_counted_by_kind(tmp_path, broker, heard):
 def test_discovery_follows_the_settings_even_across_a_restart(tmp_path, broker, heard):
     odd = ["a/b + #c", "A/B + #C", "{{ states }}", "跌倒"]
     yard = f"cameras.'Hof Süd' = {{source = 'rtsp://127.0.0.1:1/', actions = {odd}}}\n"
-    door = {("door", name) for name in (*OF_EVERY_CAMERA, "climbing a fence", "walking")}
+    door = {("door", name) for name in OF_THE_DOOR}
     with Host(tmp_path, mqtt(broker)) as host:
         wait_for(lambda: names(heard) == door, 30)
         host.configure(yard + mqtt(broker), CAMERAS.replace(', "walking"', ""))
@@ -203,7 +204,7 @@ def test_a_broker_without_mqtt_5_works(tmp_path, refusal, monkeypatch):
             event = host.publish("started")
             assert unmarked([heard.expect("started")]) == [event]
             heard.expect_state(f"{DOOR}/activity", "ON")
-            assert len(entities(heard)) == len(OF_EVERY_CAMERA) + 2
+            assert len(entities(heard)) == len(OF_THE_DOOR)
         heard.expect_state(f"{BOX}/availability", "offline")
 
 

@@ -17,13 +17,14 @@ from tests.support.programs import free_port, is_listening, program, wait_for
 class Mosquitto:
     """`url` is the listener under test. Subscribers use another, open one."""
 
-    def __init__(self, folder, login=None, certificate=None, writable=None):
+    def __init__(self, folder, login=None, certificate=None, writable=None, readable=(), max_bytes=None):
         """`certificate` is a pair of files, also asked of clients. `writable` lists the only topics allowed."""
         self.port = free_port(2)
         self.url = f"{'mqtts' if certificate else 'mqtt'}://127.0.0.1:{self.port}"
         self._config = folder / f"mosquitto-{self.port}.conf"
         lines = [f"user {getpass.getuser()}", "per_listener_settings true", "log_dest none", "set_tcp_nodelay true"]
         lines += ["persistence true", f"persistence_location {folder}/", f"persistence_file mosquitto-{self.port}.db"]
+        lines += [f"max_packet_size {max_bytes}"] if max_bytes else []
         lines += ["max_queued_messages 0", f"listener {self.port + 1} 127.0.0.1", "allow_anonymous true"]
         lines += [f"listener {self.port} 127.0.0.1", f"allow_anonymous {str(not login).lower()}"]
         if login:
@@ -33,7 +34,8 @@ class Mosquitto:
             lines += [f"certfile {certificate[0]}", f"keyfile {certificate[1]}"]
             lines += [f"cafile {certificate[0]}", "require_certificate true"]
         if writable:
-            (folder / "acl").write_text("".join(f"topic write {topic}\n" for topic in writable))
+            rights = {"write": writable, "read": readable}
+            (folder / "acl").write_text("".join(f"topic {right} {t}\n" for right in rights for t in rights[right]))
             lines.append(f"acl_file {folder / 'acl'}")
         self._config.write_text("\n".join(lines) + "\n")
 

@@ -1,0 +1,83 @@
+"""What Home Assistant gets of each alert: its picture, and one event for automations."""
+
+import base64
+import math
+import time
+from collections.abc import Callable
+
+from sensor.config.settings import Settings
+from sensor.core.events import Alert, AlertEvent
+from sensor.outputs import home_assistant, mqtt_session
+from sensor.outputs.mqtt_session import Session
+from sensor.outputs.optional_steps import OptionalSteps
+from sensor.storage.media import MediaFolder
+
+
+class AlertFeed:
+    """Pictures are not retained, or the broker would keep them after they have expired here."""
+
+    def __init__(self, media: MediaFolder, latest: dict[str, str], stands: Callable[[str], bool]) -> None:
+        """`latest` has the id of each rule's last alert, and lasts across restarts."""
+        self._media, self._latest, self._stands = media, latest, stands
+        self._rules: set[str] = set()
+        self._pictured: set[str] = set()  # the rules that have an image entity
+        self._fired: set[str] = set()  # the alerts whose `cleared` is yet to come
+        self._unsent: set[str] = set()  # the rules whose picture Home Assistant may lack
+        self._send_at = math.inf
+
+    def configure(self, settings: Settings, rules: set[str], afresh: bool) -> None:
+        """Call it after each announcement. With `afresh`, Home Assistant may have lost what it had."""
+        pictured = {rule for rule in rules if home_assistant.has_pictures(settings, rule)}
+        self._send_later(pictured if afresh else pictured - self._pictured)
+        self._rules, self._pictured = rules, pictured
+        for rule in self._latest.keys() - pictured:
+            del self._latest[rule]
+
+    def send_picture(self, session: Session, steps: OptionalSteps, event: AlertEvent) -> bool:
+        """True if Home Assistant now has the picture of this alert."""
+        if not isinstance(event, Alert) or event.rule not in self._pictured:
+            return False
+        self._latest[event.rule] = event.alert
+        if self._is_news(event):
+            return self._send(session, steps, event.rule)
+        self._send_later({event.rule})  # of a backlog, only the last is worth sending
+        return False
+
+    def fire(self, session: Session, event: AlertEvent, picture: bool) -> None:
+        if event.rule in self._rules and self._is_news(event):
+            payload = home_assistant.alert_event(event, picture)
+            session.broker.publish(session.topics.rule(event.rule, "event"), payload)
+            if isinstance(event, Alert):
+                self._fired.add(event.alert)
+        if not isinstance(event, Alert):
+            self._fired.discard(event.alert)
+
+    def tend(self, session: Session, steps: OptionalSteps) -> None:
+        if time.monotonic() >= self._send_at:
+            for rule in self._unsent & self._latest.keys():
+                self._send(session, steps, rule)
+            self._unsent, self._send_at = set(), math.inf
+
+    def _is_news(self, event: AlertEvent) -> bool:
+        """A late alert still is while it stands, and so is the end of one that was told."""
+        if isinstance(event, Alert):
+            return event.alert not in self._fired and (not event.late or self._stands(event.alert))
+        return not event.late or event.alert in self._fired
+
+    def _send_later(self, rules: set[str]) -> None:
+        """Home Assistant takes a moment to subscribe for an entity that was just announced."""
+        if rules:
+            self._unsent |= rules
+            self._send_at = time.monotonic() + mqtt_session.SETTLE_SECONDS
+
+    def _send(self, session: Session, steps: OptionalSteps, rule: str) -> bool:
+        """An empty message stands for none, so that an older picture is not taken for this alert's."""
+        try:
+            jpeg = self._media.snapshot(self._latest[rule], self._latest[rule]).read_bytes()
+        except (OSError, ValueError):
+            jpeg = b""
+        # As text, like every other payload, for the subscribers that take all topics.
+        topic, text = session.topics.rule(rule, "picture"), base64.b64encode(jpeg).decode()
+        sent = steps.attempt("pictures", lambda: session.broker.publish(topic, text), "pictures")
+        self._unsent.discard(rule)
+        return sent and bool(jpeg)

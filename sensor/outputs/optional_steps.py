@@ -1,0 +1,32 @@
+"""What MQTT's events can do without, and so must not wait for when the broker forbids it."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from sensor.outputs.follower import Refused, Unreachable
+
+MAX_HANG_UPS = 3  # in a row at one step; some brokers have no other way to refuse
+
+
+class OptionalSteps:
+    def __init__(self) -> None:
+        self._failures: Counter[str] = Counter()
+        self.warning: str | None = None
+
+    def attempt(self, name: str, step: Callable[[], None], setting: str | None) -> bool:
+        """False if it was given up. `setting` is what turns it off; without one, nobody is told.
+
+        Some brokers hang up on a refusal, so a failure is raised, and the next connection leaves the step out.
+        """
+        if self._failures[name] >= MAX_HANG_UPS:
+            return False
+        try:
+            step()
+        except Unreachable as error:
+            self._failures[name] += MAX_HANG_UPS if isinstance(error, Refused) else 1
+            if setting and self._failures[name] >= MAX_HANG_UPS:
+                cause = error if isinstance(error, Refused) else f"the broker hangs up on {name}; allow it"
+                self.warning = f"{cause} and reload, or set {setting} = false"
+            raise
+        del self._failures[name]
+        return True
