@@ -1,10 +1,12 @@
 // Chooses the page by the address, and shows how the sensor is doing.
 
+import { address, changed, NO_CLIP, place } from "./address.js";
 import { closeAlert, showAlert } from "./alert.js";
 import { showStandingAlerts } from "./alerts.js";
 import "./cameras.js";
 import { byId, setText } from "./dom.js";
 import { showFeed } from "./feed.js";
+import { showFilters } from "./filters.js";
 import { connect, live } from "./live.js";
 import { showPhrases } from "./phrases.js";
 import { showRules } from "./rules.js";
@@ -14,7 +16,7 @@ import { showZones } from "./zones.js";
 
 const PAGES = {
   watch: () => [showTimeline(), showFeed(), showStandingAlerts()],
-  alert: (_, id) => showAlert(id),
+  alert: (parameters) => showAlert(parameters.get("alert")),
   rules: showRules,
   search: showSearch,
   phrases: showPhrases,
@@ -22,16 +24,20 @@ const PAGES = {
 };
 
 function route() {
-  const [place, query] = location.hash.slice(1).split("?");
-  const [name, id] = place.split("=");
-  const page = Object.hasOwn(PAGES, name) ? name : "watch";
+  const { page: name, parameters } = place();
+  const page = parameters.has("alert") ? "alert" : Object.hasOwn(PAGES, name) ? name : "watch";
   for (const id of Object.keys(PAGES)) byId(id).hidden = id !== page;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${page}` ? "page" : null;
-  byId("filters").hidden = page !== "watch" && page !== "search";
-  byId("action-filter").hidden = page !== "watch";
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = place(link.hash).page === page ? "page" : null;
+  showFilters(page, parameters);
+  keepWayBack();
   byId("player").close();
   closeAlert();
-  PAGES[page](new URLSearchParams(query), id);
+  PAGES[page](parameters);
+}
+
+/** The Watch page keeps its filters while another page is shown. */
+function keepWayBack() {
+  if (place().page === "watch") document.querySelector("nav a").hash = changed(NO_CLIP);
 }
 
 function showHealth(kind, text, warning) {
@@ -52,6 +58,7 @@ live.addEventListener("state", ({ detail: { sensor, ready, problems, cameras } }
 live.addEventListener("lost", () =>
   showHealth("offline", "No connection", "The sensor does not answer, so this page may be out of date. Trying again…"),
 );
+address.addEventListener("remembered", keepWayBack);
 addEventListener("hashchange", route);
 route();
 connect();

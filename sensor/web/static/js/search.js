@@ -1,9 +1,10 @@
 // Past proposals, ranked for a phrase.
 
+import { link } from "./address.js";
 import { coalesced, get } from "./api.js";
 import { matchCard } from "./cards.js";
 import { byId, element, note, setText } from "./dom.js";
-import { filters, selection } from "./filters.js";
+import { filterParameters, filters, selection } from "./filters.js";
 import { counted } from "./format.js";
 import { play } from "./player.js";
 
@@ -46,7 +47,7 @@ export function showSearch(parameters) {
 byId("search-form").onsubmit = (event) => {
   event.preventDefault();
   if (!input.value.trim()) return;
-  const hash = `#search?${new URLSearchParams({ q: input.value.trim() })}`;
+  const hash = link("search", { q: input.value.trim(), ...filterParameters(), action: null });
   if (location.hash === hash) run();
   else location.hash = hash;
 };
