@@ -25,7 +25,10 @@ import zmq.auth
 log = logging.getLogger(__name__)
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5556"
-TYPES = ("started", "updated", "closed", "labeled", "cancelled", "idle", "appeared", "changed", "gone", "status")
+TYPES = (
+    *("started", "updated", "closed", "labeled", "cancelled", "idle"),
+    *("appeared", "changed", "gone", "alert", "cleared", "status"),
+)
 UNNUMBERED = ("heartbeat", "tracks")  # they carry the seq of the newest event
 REPLY_SECONDS = 2.0
 POLL_MS = 200

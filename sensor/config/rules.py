@@ -63,7 +63,7 @@ TimeZone = Annotated[str, AfterValidator(_checked_zone)]
 
 
 class RuleSettings(Section):
-    """An empty list stands for any."""
+    """An empty list stands for any, but an empty `notify` for nobody."""
 
     cameras: Names = ()
     zones: Names = ()

@@ -57,6 +57,12 @@ class Event(Message, frozen=True, kw_only=True):
     late: bool = False
 
 
+# The reasons for which a camera goes offline without being lost.
+SENSOR_STOPPED, SETTINGS_CHANGED = "the sensor stopped", "its settings changed"
+REMOVED, RECORDING_ENDED = "it was removed from the settings", "the recording ended"
+NO_OUTAGE = SENSOR_STOPPED, SETTINGS_CHANGED, REMOVED, RECORDING_ENDED
+
+
 class StatusChange(Event, frozen=True, kw_only=True, tag="status"):
     state: str
     reason: str | None

@@ -6,7 +6,7 @@ from pathlib import Path
 from sensor.capture.recording import Recording
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
-from sensor.core.events import EpisodeEvent, Event
+from sensor.core.events import REMOVED, SETTINGS_CHANGED, EpisodeEvent, Event
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.camera_worker import CameraWorker
 from sensor.daemon.features_worker import FeaturesWorker
@@ -43,7 +43,7 @@ class Cameras:
         orders = play_orders(settings)
         for name, camera in list(self.watched.items()):
             if camera.order != orders.get(name):
-                camera.retire("its settings changed" if name in orders else "it was removed from the settings")
+                camera.retire(SETTINGS_CHANGED if name in orders else REMOVED)
                 features.send(Unwatch(name))
                 self.leaving.append(self.watched.pop(name))
         for name, order in orders.items():

@@ -8,6 +8,7 @@ from sensor.capture.pins import Pins
 from sensor.capture.ring import MAX_BEHIND, Ring
 from sensor.capture.sources import FileSource, LoginRefused, SourceError, open_source
 from sensor.capture.stepper import Stepper
+from sensor.core.events import RECORDING_ENDED
 from sensor.core.steps import Step
 from sensor.daemon.child import Parent, run_child
 from sensor.daemon.messages import BeginClip, CameraState, CaptureReport, EndClip, Play, Ready
@@ -36,7 +37,7 @@ class Player:
         while not self._parent.stopping.is_set():
             try:
                 self._play()
-                state = CameraState(False, "the recording ended", finished=True)
+                state = CameraState(False, RECORDING_ENDED, finished=True)
             except SourceError as error:
                 state = CameraState(False, str(error))
                 self._delay = LOGIN_DELAY if isinstance(error, LoginRefused) else min(self._delay * 2, MAX_DELAY)

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError, SensorError
-from sensor.core.events import ActorEvent, Heartbeat
+from sensor.core.events import SENSOR_STOPPED, ActorEvent, Heartbeat
 from sensor.core.steps import Picture
 from sensor.daemon import systemd
 from sensor.daemon.alarm import Alarm
@@ -151,7 +151,7 @@ class Daemon:
             self._turn_until(lambda: done() or self._stop_requests > 1, now + seconds)
 
         for camera in cameras:
-            camera.retire("the sensor stopped")
+            camera.retire(SENSOR_STOPPED)
         wait(lambda: not any(camera.running for camera in cameras), CAPTURE_GRACE_SECONDS)
         self._features.stop()
         wait(lambda: not self._features.running)

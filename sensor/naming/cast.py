@@ -21,6 +21,7 @@ USUAL_SECONDS = 1.5  # between looks at one actor
 # How many times as often it is looked at:
 DROPPING, UNDECIDED, NEW, HASTY, STILL, NOT_A_PERSON = 10.0, 8.0, 4.0, 3.0, 0.4, 0.4
 LIKENESS_SHARE = 0.2  # of its looks, in which a passer-by may have been taken for it
+WALKING_PACE = 0.1  # heights a second; slow enough for someone who comes straight at the camera
 NEAR_THRESHOLD = 0.7
 KEPT_LOOKS = 600  # more than two proposals can have
 RECORDED_LOOKS = 24
@@ -41,6 +42,7 @@ class Member:
     count: int = 0
     counted: int = 0  # of its looks, those that count for proposals
     as_person: int = 0  # of its looks
+    has_walked: bool = False
     was_dropping: bool = False  # at the last look
     _scores: tuple[Phrases, int, Vector] | None = None
 
@@ -56,7 +58,7 @@ class Member:
     def is_a_likeness(self) -> bool:
         """The detector can be certain that a tree's trunk is a person. It never moves, and the labeler sees nobody."""
         unseen = self.count > REACH and self.as_person <= LIKENESS_SHARE * self.count
-        return self.view.kind == "person" and not self.view.active and unseen
+        return self.view.kind == "person" and not (self.view.active or self.has_walked) and unseen
 
     def take(self, look: Looks, seen_as: Kind | None, time: float) -> None:
         """`seen_as` is None from a labeler that cannot tell kinds."""
@@ -96,7 +98,9 @@ class Cast:
         self._stream, self._time, self._allowance = stream, time, min(self._allowance + refill, LOOKS_AT_ONCE)
         self.members = {actor: member for actor, member in self.members.items() if actor in present}
         for view in views:
-            self.members.setdefault(view.actor, Member(view)).view = view
+            member = self.members.setdefault(view.actor, Member(view))
+            member.view = view
+            member.has_walked |= view.active and view.movement.pace > WALKING_PACE
         self._viewed_at = {
             actor: at for actor, at in self._viewed_at.items() if abs(time - at) < 2 * MAX_PROPOSAL_SECONDS
         }

@@ -25,6 +25,10 @@ class Moment(NamedTuple):
     at: float
     utc: float | None
 
+    def not_before(self, since: float) -> "Moment":
+        """A camera that has never had a stream has no stream time. Its outage then begins at 0."""
+        return self._replace(at=max(self.at, self.clock - since))
+
     def span(self, edge: str, clock: float) -> dict[str, Any]:
         """The fields for an earlier reading of the clock, as the `edge` "start" or "end"."""
         ago = self.clock - clock
@@ -94,6 +98,7 @@ class Incidents:
                 incident.match, incident.held_at = match, clock
 
     def _raise(self, incident: _Incident, now: Moment) -> Alert:
+        now = now.not_before(incident.since)
         incident.alert = Alert(
             camera=now.camera,
             source=now.source,
@@ -115,6 +120,7 @@ class Incidents:
         alert, incident.alert = incident.alert, None
         if alert is None:
             return []
+        now = now.not_before(incident.since)
         actors = list(dict.fromkeys([*alert.actors, *(each.told.actor for each in incident.match.individuals)]))
         fields: dict[str, Any] = asdict(alert) | now.span("end", incident.held_at) | {"actors": actors}
         fields |= {"at": round(max(now.at, alert.at), 3), "end": max(fields["end"], alert.start)}

@@ -13,6 +13,7 @@ from sensor.config.names import admits, among
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.events import (
+    NO_OUTAGE,
     ActorEvent,
     AlertEvent,
     Event,
@@ -31,7 +32,6 @@ from sensor.rules.stage import RuleStage
 STEP_SECONDS = 0.5
 MAX_SECONDS = 6 * 3600  # of actors, outages and named views, added up
 NAME = "preview"
-NO_OUTAGE = "the sensor stopped", "its settings changed", "it was removed from the settings", "the recording ended"
 
 
 class Span(NamedTuple):

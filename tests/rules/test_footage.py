@@ -1,0 +1,88 @@
+"""Rules on real cameras through `analyze`, each beside a twin that must stay quiet."""
+
+import subprocess
+
+import numpy as np
+import pytest
+
+from tests.support.command import error_line, json_output, of_type
+from tests.support.daemon import broken_promises
+from tests.support.programs import program
+
+pytestmark = pytest.mark.usefixtures("store")
+
+
+@pytest.fixture
+def alerts(data, tmp_path):
+    def run(video, rules, *flags):
+        """By rule."""
+        (config := tmp_path / "sensor.toml").write_text(rules)
+        path = data / "cameras" / f"{video}.mp4" if isinstance(video, str) else video
+        events = json_output("analyze", path, "--camera", "cam", "--config", config, *flags)
+        assert broken_promises(events) == []
+        by_rule = {}
+        for alert in of_type(events, "alert"):
+            by_rule.setdefault(alert["rule"], []).append(alert)
+        return by_rule | {"tracks": tracks} if (tracks := of_type(events, "tracks")) else by_rule
+
+    return run
+
+
+def test_a_stay_of_30_seconds(alerts):
+    rules = """timezone = "Asia/Tokyo"
+        rules.stay = {kinds = ["person"], for_seconds = 30, hours = "22:00-06:00"}
+        rules.longer = {kinds = ["person"], for_seconds = 55}
+        rules.by-day = {kinds = ["person"], for_seconds = 30, hours = "06:00-22:00"}"""
+    ((rule, (alert,)),) = alerts("office", rules, "--start", "2026-03-01T23:00").items()
+    assert (rule, alert["text"]) == ("stay", "A person has been in view for 30 s")
+    assert 18 < alert["start"] < 21 and 30 <= alert["at"] - alert["start"] < 31
+
+
+def test_a_suitcase_is_left_only_when_its_owner_leaves(alerts):
+    found = alerts("platform", "rules.left.unattended = true\nrules.for-long = {unattended = true, for_seconds = 20}")
+    assert list(found) == ["left"] and [52 < alert["at"] < 56 for alert in found["left"]] == [True]
+
+
+def test_counts_and_a_line_agree_with_the_published_tracks(alerts, data):
+    rules = """cameras.cam.lines = {middle = [[0.5, 1], [0.5, 0]], roof = [[0.6, 0.02], [0.9, 0.02]]}
+        rules.left = {kinds = ["person"], crosses = "middle", direction = "left"}
+        rules.right = {kinds = ["person"], crosses = "middle", direction = "right"}
+        rules.roof = {kinds = ["person"], crosses = "roof"}
+        rules.six = {kinds = ["person"], at_least = 6}
+        rules.twelve = {kinds = ["person"], at_least = 12}"""
+    found = alerts("crossing", rules, "--tracks")
+    truth = np.loadtxt(data / "cameras" / "crossing.tracks.txt", delimiter=",")
+    sides = [(truth[:, 2] + truth[:, 4] / 2 > 768 / 2)[truth[:, 1] == person] for person in set(truth[:, 1])]
+    steps = np.concatenate([np.diff(side.astype(int)) for side in sides])
+    crossings = len(found["left"]), len(found["right"])
+    assert sum(crossings) == pytest.approx(np.count_nonzero(steps), rel=0.15)
+    assert crossings[1] == pytest.approx((steps > 0).sum(), rel=0.15)
+    true_counts = np.bincount(truth[:, 0].astype(int))[1:]
+    counts = [sum(actor["kind"] == "person" for actor in step["actors"]) for step in found["tracks"]]
+    assert np.mean(counts) == pytest.approx(true_counts.mean(), rel=0.15)
+    assert found["six"][0]["at"] == pytest.approx(np.argmax(true_counts >= 6) / 7, abs=2)
+    assert not found.keys() & {"roof", "twelve"}
+
+
+@pytest.mark.parametrize(("video", "rule"), [("night-shop", "person"), ("night-fox", "animal")])
+def test_a_person_at_night_and_not_an_animal(alerts, video, rule):
+    assert list(alerts(video, 'rules.person.kinds = ["person"]\nrules.animal.kinds = ["animal"]')) == [rule]
+
+
+@pytest.mark.parametrize("stays_down", [True, False])
+def test_someone_falls_and_stays_down(alerts, data, tmp_path, stays_down):
+    hold, get_up = "tpad=stop_mode=clone:stop_duration=16", "split[a][b];[b]reverse[r];[a][r]concat,"
+    video, change = tmp_path / "fall.mp4", hold if stays_down else f"trim=end=5.5,{get_up}{hold}"
+    fall = next((data / "cameras").glob("canteen-a.*"))
+    subprocess.run([program("ffmpeg"), "-v", "error", "-i", fall, "-an", "-filter_complex", change, video], check=True)
+    rules = """actions = ["walking"]
+        rules.fall.actions = ["falling down"]
+        rules.fall-and-stay = {actions = ["falling down"], for_seconds = 12}
+        rules.lie = {actions = ["lying on the ground"], for_seconds = 12}"""
+    found = {rule: len(each) for rule, each in alerts(video, rules).items()}
+    assert found == ({"fall": 1, "fall-and-stay": 1, "lie": 1} if stays_down else {"fall": 1})
+
+
+def test_an_unknown_name_is_refused_before_any_work(bikes, tmp_path):
+    (config := tmp_path / "sensor.toml").write_text('rules.r.zones = ["porch"]')
+    assert "rule r: there is no zone 'porch'" in error_line("analyze", bikes, "--config", config)
