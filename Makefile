@@ -37,12 +37,13 @@ build/home-assistant/$(HOME_ASSISTANT): | .venv/.dev build/pythons/3.14/bin/pyth
 	$(BIN)/uv pip install -q --system-certs --python $(@D) homeassistant==$(@F) paho-mqtt==2.1.0 aiohasupervisor==0.6.0
 	@touch $@
 
-# The RTSP and mail servers, Compose and kubectl, for tests and benchmarks, which find them here or on the PATH.
-servers: .tools/bin/mediamtx .tools/bin/mailpit .tools/bin/docker-compose .tools/bin/kubectl
+# The RTSP and mail servers, Compose, kubectl and Firefox's driver. Tests and benchmarks find them here or on the PATH.
+TOOLS := $(addprefix .tools/bin/,mediamtx mailpit docker-compose kubectl geckodriver)
+servers: $(TOOLS)
 
-.tools/bin/mediamtx .tools/bin/mailpit .tools/bin/docker-compose .tools/bin/kubectl &:
+$(TOOLS) &:
 	micromamba $(if $(wildcard .tools/conda-meta),install,create) -q -y -p $(CURDIR)/.tools -c conda-forge \
-		mediamtx mailpit docker-compose kubernetes-client
+		mediamtx mailpit docker-compose kubernetes-client geckodriver
 
 build/pythons/%/bin/python:
 	micromamba create -q -y -p $(CURDIR)/build/pythons/$* -c conda-forge python=$*

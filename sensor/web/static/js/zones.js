@@ -86,7 +86,7 @@ async function load() {
   const asked = camera;
   try {
     const answer = await get(path());
-    if (asked === camera) adopt(answer);
+    if (asked === camera && saved === null) adopt(answer);
   } catch (error) {
     tell(outcome, error.message, "failed");
   }

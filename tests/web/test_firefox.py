@@ -1,0 +1,71 @@
+"""The console's main jobs in Firefox. The other browser tests use Chromium."""
+
+import numpy as np
+import pytest
+
+from sensor.config.rules import RuleSettings
+from tests.support.programs import lacking
+from tests.support.video import read_pictures, write_video
+from tests.web.stage import PICTURE
+
+
+@pytest.fixture(scope="module")
+def firefox(tmp_path_factory):
+    try:
+        from tests.web.firefox import running_firefox
+    except ImportError:
+        lacking("selenium is not installed; it is in the dev extra")
+    with running_firefox(tmp_path_factory.mktemp("downloads")) as browser:
+        yield browser
+
+
+def test_a_link_leads_through_signing_in(firefox, exposed):
+    firefox.goto(f"{exposed.url}/#zones")
+    firefox.type("#token", "wrong\n")
+    firefox.find("[role=alert]", "That is not the token.")
+    firefox.type("#token", f"{exposed.token}\n")
+    firefox.wait_until("#drawing img", "node.naturalWidth > 0")
+
+
+def test_a_clip_plays_and_downloads(firefox, stage):
+    stage.store_snapshot(event := stage.proposal("walking", start=4.0))
+    write_video(stage.media.clip(event["episode"], 3.0), [PICTURE] * 30, fps=5)
+    firefox.goto(stage.url)
+    firefox.find("#feed .card", "walking").click()
+    firefox.wait_until("video", "node.videoWidth === 640 && node.played.length && node.currentTime > 0.5")
+    saved = firefox.download("Download")
+    assert saved.name.startswith("door") and saved.suffix == ".mp4"
+    pictures = read_pictures(saved)
+    assert len(pictures) == 30 and np.abs(pictures[-1].astype(int) - PICTURE).mean() < 5
+
+
+def test_a_zone_is_drawn_and_saved(firefox, stage):
+    corners = [(0.2, 0.2), (0.7, 0.2), (0.7, 0.8)]
+    firefox.goto(f"{stage.url}/#zones")
+    firefox.press("Draw a zone")
+    for corner in [*corners, corners[0]]:
+        firefox.click_at("#drawing .frame", *corner)
+    firefox.driver.switch_to.active_element.send_keys("porch")
+    firefox.press("Save zones")
+    firefox.find("#zone-outcome", "Saved")
+    assert np.allclose(stage.settings.cameras["door"].zones["porch"], corners, atol=0.005)
+
+
+def test_a_phrase_is_saved(firefox, stage):
+    firefox.goto(f"{stage.url}/#phrases")
+    firefox.find("#phrase-list", "walking")
+    firefox.type("[name=phrase]", "ladder | 0.4\n")
+    firefox.find("#phrase-outcome", "Watching for “ladder”")
+    assert list(map(str, stage.settings.phrases("door"))) == ["ladder | 0.4", "walking", "running"]
+
+
+def test_a_rule_is_made(firefox, stage):
+    firefox.goto(f"{stage.url}/#rules")
+    firefox.press("New rule")
+    firefox.press("Person at night")
+    firefox.choose("#rule-cameras", "yard")
+    firefox.press("Save rule")
+    firefox.find("#rule-list", "between 22:00 and 06:00")
+    assert stage.settings.rules == {
+        "Person at night": RuleSettings(cameras="yard", kinds="person", hours="22:00-06:00")
+    }
