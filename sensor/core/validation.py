@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
 from sensor.core.errors import InputError
+from sensor.core.mistakes import reason
 
 MAX_TEXT_BYTES = 1_000_000
 
@@ -42,10 +43,7 @@ class Section(BaseModel):
         key = ".".join(str(part) for part in problem["loc"] if part != "[key]")
         if problem["type"] == "extra_forbidden":
             return InputError(f"{origin}: unknown setting '{key}'; {_remedy(cls.model_json_schema(), problem['loc'])}")
-        reason = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "string_type":
-            reason = "write it as text, in quotes"
-        return InputError(f"{origin}: {key + ': ' if key else ''}{reason}")
+        return InputError(f"{origin}: {key + ': ' if key else ''}{reason(problem)}")
 
 
 def _remedy(schema: Schema, location: Sequence[str | int]) -> str:

@@ -68,6 +68,10 @@ class Gate:
             return refusal(413, f"the limit for this request is {limit:,} bytes")
         if self._sign_in is not None and request.method == "POST" and path in SIGN_IN_PATHS:
             return await self._sign_in.submit(request)
+        if (request.method, path) == ("GET", "/session"):
+            return JSONResponse({"signed_in": self._sign_in is not None and self._sign_in.has_session(request)})
+        if self._sign_in is not None and (request.method, path) == ("DELETE", "/session"):
+            return self._sign_in.sign_out()
         request.state.admitted = self._sign_in is None or self._sign_in.admits(request)
         if request.state.admitted or path in VERDICTS:
             return None

@@ -15,7 +15,6 @@ from sensor.outputs.status import Host
 from sensor.rules.schedule import is_on, local_time
 from sensor.storage.edits import EditedSettings, Layers
 from sensor.web.rule_wording import described
-from sensor.web.selection import only
 
 MAX_SNOOZE_SECONDS = 366 * 86_400
 
@@ -40,7 +39,7 @@ def rule_in_use(host: Host, name: str) -> RuleSettings:
 def routes(host: Host, edited: EditedSettings) -> APIRouter:
     router = APIRouter()
 
-    @router.get("/rules", dependencies=[only()])
+    @router.get("/rules")
     def listing() -> dict[str, Any]:
         layers, settings = edited.layers, host.settings
         return {
@@ -63,7 +62,7 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
         edited.save_rule(name, RuleSettings.checked(wanted.rule, "not saved"), wanted.revision, host.reload)
         return detail(name)
 
-    @router.delete("/rules/{name}", dependencies=[only("revision")])
+    @router.delete("/rules/{name}")
     def remove(name: str, revision: str | None = None) -> dict[str, Any]:
         detail(name)
         edited.remove_rule(name, revision, host.reload)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from sensor.config.phrases import Phrase
+from sensor.core.errors import InputError
 from sensor.core.events import as_map
 from sensor.outputs.status import Host
 from sensor.storage.media import MediaFolder
@@ -25,6 +26,8 @@ def routes(host: Host, searcher: Searcher) -> APIRouter:
         also: Annotated[list[str] | None, Query()] = None,
         limit: Annotated[int, Query(ge=1, le=500)] = 30,
     ) -> dict[str, Any]:
+        if chosen.action:
+            raise InputError("a search takes no 'action', since it ranks every proposal; put the phrase in 'q'")
         phrase = Phrase.checked({"name": q, "also": also or ()}, "cannot search")
         answer = searcher.ask(Question(host.settings, phrase, chosen, limit))
         results = [

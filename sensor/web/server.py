@@ -7,13 +7,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
+from fastapi import Depends, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
-from starlette.exceptions import HTTPException
 
-from sensor.core.errors import InputError, SensorError, StaleEdit
 from sensor.outputs.status import Host
 from sensor.storage.edits import EditedSettings
 from sensor.web import (
@@ -32,7 +29,8 @@ from sensor.web import (
     search,
     timeline,
 )
-from sensor.web.access import Gate, refusal
+from sensor.web.access import Gate
+from sensor.web.failures import explain_failures, refuse_unknown_parameters
 from sensor.web.previewer import Previewer
 from sensor.web.searcher import Searcher
 
@@ -60,22 +58,11 @@ def application(
         rule_preview.routes(host, previewer),
         rule_rehearsal.routes(host),
     ):
-        app.include_router(router, prefix="/api")
+        app.include_router(router, prefix="/api", dependencies=[Depends(refuse_unknown_parameters)])
     app.add_api_route("/", lambda: FileResponse(STATIC / "index.html"), methods=["GET", "HEAD"])
     app.mount("/static", StaticFiles(directory=STATIC))
-    for error in (HTTPException, RequestValidationError, SensorError):
-        app.add_exception_handler(error, _explain)
+    explain_failures(app)
     return app
-
-
-async def _explain(_: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        return refusal(error.status_code, error.detail)
-    if isinstance(error, RequestValidationError):
-        problem = error.errors()[0]
-        hint = "; send a JSON object, with Content-Type: application/json" if problem["loc"][0] == "body" else ""
-        return refusal(400, f"{' '.join(map(str, problem['loc']))}: {problem['msg']}{hint}")
-    return refusal(409 if isinstance(error, StaleEdit) else 400 if isinstance(error, InputError) else 503, str(error))
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import parse_qs
 
 from fastapi import Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
 
 SESSION_SECONDS = 30 * 86400
 
@@ -24,11 +24,19 @@ class SignIn:
         self._token = token
         # Cookies ignore the port, so two sensors on one machine need two names.
         self._cookie = f"sensor-{self._signed('name')[:4]}"
+        # The session's cookie is Lax, so that a link in a mail or a chat opens the page. This one is Strict: it shows
+        # that a request began here, which over plain HTTP no header does.
+        self._from_here = f"{self._cookie}-here"
 
     def admits(self, request: Request) -> bool:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             return _same(given.strip(), self._token)
+        referrer = request.headers.get("referer", "").partition("://")[2]
+        began_here = self._from_here in request.cookies or referrer.startswith(f"{request.headers.get('host')}/")
+        return self.has_session(request) and (began_here or request.scope["path"] == "/")
+
+    def has_session(self, request: Request) -> bool:
         expiry, _, signature = request.cookies.get(self._cookie, "").partition(".")
         return _same(signature, self._signed(expiry)) and expiry.isdecimal() and int(expiry) > time.time()
 
@@ -38,7 +46,14 @@ class SignIn:
             return form(refused=True)
         expiry, response = str(int(time.time()) + SESSION_SECONDS), RedirectResponse("./", 303)
         session, secure = f"{expiry}.{self._signed(expiry)}", request.url.scheme == "https"
-        response.set_cookie(self._cookie, session, SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
+        response.set_cookie(self._cookie, session, SESSION_SECONDS, secure=secure, httponly=True, samesite="lax")
+        response.set_cookie(self._from_here, "1", SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
+        return response
+
+    def sign_out(self) -> Response:
+        response = JSONResponse({"signed_in": False})
+        for name in (self._cookie, self._from_here):
+            response.delete_cookie(name, httponly=True)
         return response
 
     def _signed(self, text: str) -> str:

@@ -99,7 +99,7 @@ def test_the_papers_preset_yields_to_single_choices(load):
         ("[cameras.a]\npassword = 123456", {}, "cameras.a.password: write it as text, in quotes"),
         ('[cameras]\ndoor = "rtsp://admin:hunter2@cam/a"', {}, r"sensor.toml: cameras: .*\[cameras.NAME\]"),
         ('[webhooks]\nurl = "http://hook/hunter2"', {}, r"\[webhooks.NAME\]"),
-        ("stride = 0", {}, "sensor.toml: stride: .* greater than or equal to 1"),
+        ("stride = 0", {}, "sensor.toml: stride: .* at least 1"),
         ("stride = ", {}, "not valid TOML.*line 1|not valid TOML.*end of document"),
         ("", {"DEVICE": "gpu"}, "ACTION_SENSOR_DEVICE: device: .*'cuda'"),
         ("", {"DEVISE": "cpu"}, "did you mean 'device'"),

@@ -57,7 +57,7 @@ def test_new_settings_keep_what_was_learnt():
         ({"zones": {"a": [[0, 0], [1, 1]]}}, "3 to 256 points"),
         ({"zones": {"a": [0.1, 0.1, 0.5, 0.5]}}, "list of"),
         ({"zones": {"a": [[0, 0], [0.5, 0.5], [1, 1]]}}, "encloses nothing"),
-        ({"zones": {"a\n": LEFT}}, "zone's name"),
+        ({"zones": {"a\n": LEFT}}, "a name is 1 to 64"),
         ({"masks": LEFT}, "list of"),
         ({"masks": [LEFT] * 33}, "at most 32"),
         ({"sensitivity": 2}, "sensitivity"),

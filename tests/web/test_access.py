@@ -74,8 +74,9 @@ def test_off_loopback_only_the_verdicts_need_no_token(exposed):
 def test_a_session_comes_from_the_token_and_expires(exposed, monkeypatch):
     assert exposed.web.post("/session", data={"token": "wrong"}).status_code == 401
     assert not exposed.web.cookies
-    cookie = exposed.web.post("/session", data={"token": f" {exposed.token}\n"}).headers["set-cookie"]
-    assert "HttpOnly" in cookie and "SameSite=strict" in cookie and exposed.token not in cookie
+    cookie, _ = exposed.web.post("/session", data={"token": f" {exposed.token}\n"}).headers.get_list("set-cookie")
+    # Not strict: a browser would withhold it from an alert's link in a mail or a chat, and ask for the token each time.
+    assert "HttpOnly" in cookie and "SameSite=lax" in cookie and exposed.token not in cookie
     assert exposed.web.get("/api/state").status_code == 200
     assert exposed.web.put(**EDIT, headers={"Origin": "http://other.example"}).status_code == 403
 
@@ -85,7 +86,18 @@ def test_a_session_comes_from_the_token_and_expires(exposed, monkeypatch):
     )
     prolonged = f"{int(time.time()) + 999}.{value.partition('.')[2]}"
     for session in (value, prolonged):
-        assert exposed.web.get("/api/state", headers={"Cookie": f"{name}={session}"}).status_code == 401
+        assert exposed.web.get("/", headers={"Cookie": f"{name}={session}"}).status_code == 401
+
+
+def test_over_plain_http_another_sites_link_opens_only_the_page(exposed):
+    """There a browser sends no Sec-Fetch-Site, and of the cookies only the lax one."""
+    lax, strict = exposed.web.post("/session", data={"token": exposed.token}).headers.get_list("set-cookie")
+    assert "SameSite=strict" in strict
+    for referrer, status in [("", 401), (f"{exposed.url}0/", 401), (f"{exposed.url}/", 200)]:
+        headers = {"Cookie": lax.partition(";")[0], "Referer": referrer}
+        assert exposed.web.get("/", headers=headers).status_code == 200
+        assert exposed.web.get("/api/events.csv", headers=headers).status_code == status
+    assert exposed.web.delete("/session", headers={"Origin": "http://other.example"}).status_code == 403
 
 
 def test_the_token_is_made_once_kept_private_and_never_logged(tmp_path, caplog):

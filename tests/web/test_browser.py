@@ -6,6 +6,7 @@ import json
 import re
 import threading
 import time
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -199,7 +200,7 @@ def test_a_phrase_may_be_typed_as_in_a_file(page, stage):
     page.get_by_role("button", name="Save phrase").click()
     expect(outcome).to_contain_text("Watching for “rope”")
     for text, cause in [
-        ("crate | 40", "less than or equal to 1"),
+        ("crate | 40", "must be at most 1"),
         ("crate | 0.2 | 0.3", "several thresholds"),
         ("crate, 0.4", "put | before it"),
         ("carrying a box, climbing a fence", "several phrases"),
@@ -238,13 +239,36 @@ def test_signing_in(page, exposed):
     expect(page.get_by_label("Token")).to_be_visible()
 
 
-def test_another_website_gets_no_picture(page, stage, tmp_path):
-    (site := tmp_path / "site").mkdir()
-    (site / "index.html").write_text(f'<img src="{stage.url}/api/cameras/door/picture">')
+@contextmanager
+def another_website(folder, html):
+    """Gives its port."""
+    (site := folder / "site").mkdir()
+    (site / "index.html").write_text(html)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        page.goto(f"http://127.0.0.1:{server.server_port}")
+        yield server.server_port
         server.shutdown()
+
+
+def test_a_link_from_a_mail_needs_no_second_sign_in_until_signing_out(page, exposed, tmp_path):
+    links = f'<a href="{exposed.url}/#rules">page</a> <a href="{exposed.url}/api/state">data</a>'
+    page.goto(exposed.url)
+    page.get_by_label("Token").fill(exposed.token)
+    page.keyboard.press("Enter")
+    expect(page.locator("#connection")).to_have_text("Live")
+    with another_website(tmp_path, links) as port:
+        for link, result in [("data", "another website may not"), ("page", "No rules yet")]:
+            page.goto(f"http://localhost:{port}")
+            page.get_by_role("link", name=link).click()
+            expect(page.get_by_text(result)).to_be_visible()
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Token")).to_be_visible()
+    assert page.context.cookies() == [] and page.goto(f"{exposed.url}/api/state").status == 401
+
+
+def test_another_website_gets_no_picture(page, stage, tmp_path):
+    with another_website(tmp_path, f'<img src="{stage.url}/api/cameras/door/picture">') as port:
+        page.goto(f"http://127.0.0.1:{port}")
     assert page.locator("img").evaluate("image => [image.complete, image.naturalWidth]") == [True, 0]
     assert stage.web.get("/api/cameras/door/picture").status_code == 200

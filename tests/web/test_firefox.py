@@ -19,12 +19,15 @@ def firefox(tmp_path_factory):
         yield browser
 
 
-def test_a_link_leads_through_signing_in(firefox, exposed):
+def test_a_link_leads_through_signing_in_and_one_can_sign_out(firefox, exposed):
     firefox.goto(f"{exposed.url}/#zones")
     firefox.type("#token", "wrong\n")
     firefox.find("[role=alert]", "That is not the token.")
     firefox.type("#token", f"{exposed.token}\n")
     firefox.wait_until("#drawing img", "node.naturalWidth > 0")
+    firefox.press("Sign out")
+    firefox.find("#token")
+    assert firefox.driver.get_cookies() == []
 
 
 def test_a_clip_plays_and_downloads(firefox, stage):

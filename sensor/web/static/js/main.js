@@ -11,6 +11,7 @@ import { connect, live } from "./live.js";
 import { showPhrases } from "./phrases.js";
 import { showRules } from "./rules.js";
 import { showSearch } from "./search.js";
+import "./session.js";
 import { showTimeline } from "./timeline.js";
 import { showZones } from "./zones.js";
 
