@@ -34,9 +34,12 @@ def search(
 ) -> None:
     """Rank the stored proposals for a phrase that need never have been set."""
     from sensor.naming.search import Filter, Search, stored_labeler
+    from sensor.storage.spans import span
 
     settings = options.settings_from(config, data_dir=data_dir, backbone=backbone, labeler=labeler, device=device)
     only = Filter(camera or (), parse_time(since, "--since"), parse_time(until, "--until"))
+    if only.since is not None and only.until is not None and only.since > only.until:
+        raise InputError("--since is later than --until; swap them")
     hits = []
     if stored := stored_labeler(settings, labeler):
         searcher = Search(settings.model_copy(update={"labeler": stored}))
@@ -51,7 +54,7 @@ def search(
             )
         else:
             line = describe(as_map(event))
-            print(f"{score:.2f}  {datetime.fromtimestamp(event.at_utc):%Y-%m-%d %H:%M:%S}  {line}")
+            print(f"{score:.2f}  {datetime.fromtimestamp(span(event, event)[0]):%Y-%m-%d %H:%M:%S}  {line}")
 
 
 def parse_time(text: str | None, option: str) -> float | None:

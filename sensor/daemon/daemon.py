@@ -185,6 +185,8 @@ class Daemon:
         if now >= self._beat_at:
             self._beat_at = max(self._beat_at + HEARTBEAT_SECONDS, now)
             self.journal.maintain()
+            if self._watching and self._features.ready:
+                self.journal.note_watching()
             self._publisher.announce(Heartbeat())
             systemd.notify("WATCHDOG=1")
         self._status = self._take_stock()

@@ -19,6 +19,7 @@ from sensor.daemon.troubles import OnTheCpu
 from sensor.features.registry import step_format
 from sensor.inference.runtime import gpu_problem
 from sensor.pipeline.camera import Models, Outcome, Pipeline, push_together
+from sensor.storage.actor_paths import PathWriter
 from sensor.storage.media import MediaFolder
 from sensor.storage.snapshots import SnapshotWriter
 
@@ -76,6 +77,7 @@ class Feeds:
         self._form, self._budget = step_format(settings), LookBudget()
         Pipeline(settings, "", "")  # its imports are slow, and would stall the first camera
         self._snapshots = SnapshotWriter(MediaFolder(settings.data_folder()))
+        self._paths = PathWriter(MediaFolder(settings.data_folder()))
         self._feeds: dict[str, Feed] = {}
         self._step_seconds: list[float] = []
 
@@ -103,6 +105,7 @@ class Feeds:
                     for camera in list(self._feeds):
                         self._unwatch(camera)
                     self._snapshots.finish()
+                    self._paths.finish()
                     return
             if time.monotonic() - reported_at >= REPORT_SECONDS:
                 self._report()
@@ -169,6 +172,7 @@ class Feeds:
         if self._settings.camera(camera).record:
             for snapshot in outcome.snapshots:
                 self._snapshots.put(snapshot)
+            self._paths.put(outcome.events)
         if outcome.events or outcome.jobs or outcome.broke:
             self._parent.send(replace(outcome, snapshots=[], feature=None))
 

@@ -28,7 +28,7 @@ def batches(database: sqlite3.Connection, space: str, only: Filter) -> Iterator[
     """Each `seq` with its record, newest first."""
     tests: list[str] = []
     values: list[Any] = []
-    for test, time in (("at_utc >= ?", only.since), ("at_utc < ?", only.until)):
+    for test, time in (("end >= ?", only.since), ("start < ?", only.until)):
         if time is not None:
             tests.append(test)
             values.append(time)
@@ -39,7 +39,7 @@ def batches(database: sqlite3.Connection, space: str, only: Filter) -> Iterator[
     if only.cameras:
         tests.append(f"camera IN ({', '.join('?' * len(only.cameras))})")
         values += only.cameras
-    chosen = f"AND seq IN (SELECT seq FROM events WHERE type = 'labeled' AND {' AND '.join(tests)})" if tests else ""
+    chosen = f"AND seq IN (SELECT seq FROM spans WHERE type = 'labeled' AND {' AND '.join(tests)})" if tests else ""
     query = f"SELECT seq, vector FROM embeddings WHERE space = ? {chosen} ORDER BY seq DESC"
     cursor = database.execute(query, (space, *values))
     while rows := cursor.fetchmany(BATCH):

@@ -1,26 +1,86 @@
-"""The files that go last when there is no room: the pictures of alerts, and the parts of clips that overlap them."""
+"""The files of alerts. They go last when there is no room, and those of pinned alerts never."""
 
 import functools
-from contextlib import suppress
+import json
+import math
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing, suppress
 from pathlib import Path
 
 from sensor.core.errors import SensorError
+from sensor.core.files import replacing
+from sensor.storage import schema
 from sensor.storage.journal import Journal
-from sensor.storage.media import MediaFolder, overlapping
-from sensor.storage.past import Selection, reading
-from sensor.storage.past_alerts import incidents
+from sensor.storage.media import ClipPart, MediaFolder, overlapping
+from sensor.storage.past import Past, reading
+from sensor.storage.past_alerts import AlertFilter, Incident, incidents
+from sensor.storage.past_episodes import episodes_during
+from sensor.storage.pins import AFTER_SECONDS, BEFORE_SECONDS
 
 NEWEST_PARTS = 2
+MAX_EPISODES = 50  # of one incident
+PINNED_FILE = "media.pinned"
+
+
+class Evidence:
+    """For one look at the folder."""
+
+    def __init__(self, media: MediaFolder, past: Past) -> None:
+        self._media, self._past = media, past
+        self._clips = functools.cache(media.clips)
+
+    def parts(self, found: Incident, ongoing: Iterable[str] = ()) -> list[ClipPart]:
+        """In order. A bag is brought in one episode, fires its alert after that, and is fetched in another."""
+        alert, (start, end) = found.alert, found.span()
+        if alert.clip is None:
+            return []
+        folders = {
+            alert.clip,
+            *ongoing,
+            *episodes_during(self._past, alert.camera, start, end or math.inf, MAX_EPISODES),
+        }
+        parts = [part for folder in folders for part in overlapping(self._clips(folder), *found.recorded_span())]
+        return sorted(parts, key=lambda part: part.start)
+
+    def files(self, found: Incident, parts: list[ClipPart]) -> set[Path]:
+        own = {self._media.snapshot(key, key) for key in (found.alert.alert, *found.actors())}
+        return own | {self._media.path_of(actor) for actor in found.actors()} | {part.path for part in parts}
+
+    def pinned(self, found: Incident) -> set[Path]:
+        at = found.alert.at
+        return self.files(found, overlapping(self.parts(found), at - BEFORE_SECONDS, at + AFTER_SECONDS))
+
+    def all_pinned(self) -> set[Path]:
+        return {path for each in incidents(self._past, AlertFilter(pinned=True)) for path in self.pinned(each)}
 
 
 def evidence(folder: Path, journal: Journal) -> set[Path]:
     media = MediaFolder(folder)
-    clips = functools.cache(media.clips)
     # Or a folder that is full of alerts would lose the next one's clip before it fires.
-    files = {part.path for episode in journal.unfinished.open_episodes() for part in clips(episode)[-NEWEST_PARTS:]}
+    files = {
+        part.path for episode in journal.unfinished.open_episodes() for part in media.clips(episode)[-NEWEST_PARTS:]
+    }
     with suppress(SensorError, ValueError), reading(folder, journal) as past:  # the journal reports its own damage
-        for each in incidents(past, Selection()):
-            files.add(media.snapshot(each.alert.alert, each.alert.alert))
-            if each.alert.clip:
-                files.update(part.path for part in overlapping(clips(each.alert.clip), *each.recorded_span()))
+        found = Evidence(media, past)
+        for each in incidents(past, AlertFilter()):
+            files |= found.files(each, found.parts(each))
     return files
+
+
+def pinned_files(folder: Path) -> set[Path]:
+    """The last answer is kept in a file, so that a journal that cannot be read unpins nothing."""
+    media, record = MediaFolder(folder), folder / PINNED_FILE
+    names: list[str] = []
+    with suppress(OSError, ValueError):
+        names = json.loads(record.read_bytes())
+    with (
+        suppress(SensorError, sqlite3.Error, ValueError, OSError),
+        closing(schema.open_for_reading(folder)) as database,
+    ):
+        paths = Evidence(media, Past([database])).all_pinned()
+        before, names = names, sorted(str(path.relative_to(media.root)) for path in paths)
+        if names != before:
+            with replacing(record) as draft:
+                draft.write_text(json.dumps(names))
+    return {media.root / name for name in names}

@@ -12,16 +12,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from sensor.config.service import JournalSettings
+from sensor.core.errors import SensorError
 from sensor.core.events import ActorEvent, AlertEvent, E, Embedding, Event, new_id, pack, stamp, unpack
 from sensor.core.unfinished import Unfinished
-from sensor.storage import retention, schema, tags
+from sensor.storage import outages, retention, schema, tags
 from sensor.storage.attendance import Attendance
 from sensor.storage.event_ages import EventAges
 from sensor.storage.mark import read_mark, reserve_mark, write_mark
@@ -55,7 +56,7 @@ class Entry:
 
 
 class Journal:
-    """Any thread may call `after`, `unstored` and `participants`. The holder of the folder's claim calls the rest."""
+    """Any thread may call `after`, `unstored`, `participants` and `amending`; only the claim's holder the rest."""
 
     def __init__(
         self, folder: Path, sensor: str, limits: JournalSettings, live: bool = False, trial: bool = False
@@ -82,6 +83,8 @@ class Journal:
         self._left_over: dict[str, Event] = {}  # by an earlier run, and found too late for this one to end
         self._cameras: set[str] = set()  # that the mark has room for
         self._reopen_at = 0.0
+        self._retention = retention.Retention()
+        self.amendments = 0  # counts them, so that every console hears of another's
         self.problem: str | None = None
         self.id, self.seq = new_id(), 0
         self._starting = True
@@ -89,6 +92,9 @@ class Journal:
         if self._database is None and not self._damaged:
             self._open_read_only()
         self._starting = False
+        self._pulse = outages.Pulse(folder)
+        with suppress(SensorError), self.amending() as database:
+            outages.note_stop(database, self._pulse.last)
         self._inherited = {_owner(event) for event in self.unfinished.entries.values()}
         self._attendance = Attendance(self.unfinished)
 
@@ -138,6 +144,25 @@ class Journal:
         with self._lock:
             return self._attendance.so_far(camera, proposal)
 
+    @contextmanager
+    def amending(self) -> Iterator[sqlite3.Connection]:
+        """A transaction for what is kept beside the events. Nothing expires meanwhile."""
+        with self._lock:
+            if self._database is None or self.problem:
+                raise SensorError(self.problem or "the sensor is stopping; try again once it is back")
+            try:
+                with self._database as database:
+                    yield database
+            except sqlite3.Error as error:
+                raise SensorError(f"cannot write {self._path}: {error}; free some disk space") from None
+            self.amendments += 1
+
+    def note_watching(self) -> None:
+        """Call every second or so while pictures are looked at. A break in that is an outage of all cameras."""
+        if pause := self._pulse.beat():
+            with suppress(SensorError), self.amending() as database:
+                outages.note_pause(database, *pause)
+
     def maintain(self) -> None:
         """Call every second or so: stores what had to wait, and expires a bounded number of old events."""
         with self._lock:
@@ -155,7 +180,7 @@ class Journal:
             elif not self.trial:
                 delivered = min((seq(self.id) for seq in self.deliveries), default=self.seq)
                 try:
-                    retention.expire(self._database, self.limits, self._ages, delivered)
+                    self._retention.expire(self._database, self.limits, self._ages, delivered)
                 except DAMAGE as error:
                     self._fail(error)
 

@@ -1,4 +1,4 @@
-"""Snapshots and clips on disk: media/EPISODE/PROPOSAL.jpg and media/EPISODE/clip-START.mp4."""
+"""Snapshots and clips on disk: media/EPISODE/PROPOSAL.jpg, media/EPISODE/clip-START.mp4 and media/ACTOR/path."""
 
 import errno
 import os
@@ -31,6 +31,9 @@ class MediaFolder:
 
     def snapshot(self, episode: str, proposal: str) -> Path:
         return self._episode(episode) / f"{_checked(proposal)}.jpg"
+
+    def path_of(self, actor: str) -> Path:
+        return self._episode(actor) / "path"
 
     def clip(self, episode: str, start: float) -> Path:
         return self._episode(episode) / f"clip-{round(start * 1000)}.mp4"

@@ -1,7 +1,9 @@
 """Questions about the past, put to the journal through a read-only connection of their own."""
 
+import json
+import math
 import sqlite3
-from collections import Counter
+import time
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
@@ -9,61 +11,82 @@ from pathlib import Path
 from typing import Any
 
 from sensor.core.errors import SensorError
-from sensor.core.events import ActorEvent, EpisodeEvent, Event, Gone, Labeled, unpack
-from sensor.storage import schema, tags
+from sensor.core.events import ActorEvent, EpisodeEvent, Event, unpack
+from sensor.storage import schema, spans, tags
 from sensor.storage.journal import Entry, Journal
 
 MAX_UNSTORED = 2000
 LAST_SEQ = 2**63 - 1
+IN_PERIOD = "end >= :earliest AND start < :latest"
 
-Position = tuple[float, int]  # an event's at_utc and seq
+Position = tuple[float, int]  # a time and a seq
 
 
 @dataclass(frozen=True)
 class Selection:
     camera: str | None = None
     action: str | None = None
-    since: float | None = None  # Unix time
+    since: float | None = None  # Unix time; the period finds whatever overlaps it
     until: float | None = None
     kind: str | None = None  # or a class
     zone: str | None = None
+    withheld: bool = False  # only what has a phrase withheld; `action` is then that phrase
+
+    def parameters(self) -> dict[str, Any]:
+        return vars(self) | {"earliest": self.since or 0.0, "latest": math.inf if self.until is None else self.until}
+
+    def tags(self) -> dict[str, str]:
+        """The names of the tags that an event must have, each with the field that holds its value."""
+        wanted = {name: name for name in ("action", "kind", "zone") if getattr(self, name) is not None}
+        if self.withheld:
+            wanted["withheld"] = wanted.pop("action", "action")
+        return wanted
+
+    def tags_sql(self, row: str) -> str:
+        return "".join(f" AND {tags.has(name, row, key)}" for name, key in self.tags().items())
 
     def sql(self, row: str = "events") -> str:
-        """Its parameters are this object's fields."""
-        tests = {"camera": "camera = :camera", "since": "at_utc >= :since", "until": "at_utc < :until"}
-        tests |= {name: tags.has(name, row) for name in ("action", "kind", "zone")}
-        return "".join(f" AND {test}" for key, test in tests.items() if getattr(self, key) is not None)
+        """For a row of `events` or of `spans`."""
+        tests = " AND camera = :camera" * (self.camera is not None) + self.tags_sql(row)
+        if row == "spans":
+            return f" AND {IN_PERIOD} {tests}"
+        timed = self.since is not None or self.until is not None
+        return f" AND EXISTS (SELECT 1 FROM spans WHERE seq = {row}.seq AND {IN_PERIOD})" * timed + tests
 
-    def admits(
-        self, camera: str, start_utc: float, actions: Collection[str], kinds: Collection[str], zones: Collection[str]
-    ) -> bool:
-        """The same for what is still going on."""
-        tests = ((self.camera, [camera]), (self.action, actions), (self.kind, kinds), (self.zone, zones))
-        in_time = self.until is None or start_utc < self.until
-        return in_time and all(wanted is None or wanted in values for wanted, values in tests)
+    def admits(self, camera: str, start_utc: float, end_utc: float | None, **values: Collection[str]) -> bool:
+        """The same for what is not stored yet, given its `values` for each tag."""
+        period = self.parameters()
+        if self.camera not in (None, camera) or start_utc >= period["latest"]:
+            return False
+        wanted = ((getattr(self, key), values.get(name, ())) for name, key in self.tags().items())
+        in_time = (end_utc or time.time()) >= period["earliest"]
+        return in_time and all(found and value in (None, *found) for value, found in wanted)
 
 
 class Past:
     def __init__(self, databases: list[sqlite3.Connection]) -> None:
         self._databases = databases
 
-    def latest_of_episodes(self, chosen: Selection, before: Position | None, limit: int) -> list[Labeled]:
-        """Each episode's last `labeled` event among the chosen, newest first."""
+    def departures(self, chosen: Selection, before: Position | None, limit: int) -> list[tuple[float, int, str]]:
+        """The end, the seq and the actor of `gone` events, newest first."""
         query = f"""
-            SELECT body FROM events AS this INDEXED BY events_by_type
-            WHERE type = 'labeled' {chosen.sql("this")} AND (at_utc, seq) < (:time, :seq) AND NOT EXISTS (
-                SELECT 1 FROM events INDEXED BY events_by_episode
-                WHERE episode = this.episode AND seq > this.seq AND type = 'labeled' {chosen.sql()}
-            ) ORDER BY at_utc DESC, seq DESC LIMIT :limit"""
-        return self.newest(query, chosen, before, limit)
+            SELECT end, seq, (SELECT value FROM tags WHERE seq = spans.seq AND name = 'actor') FROM spans
+            WHERE type = 'gone' {chosen.sql("spans")} AND (end, seq) < (:end, :seq)
+            ORDER BY end DESC, seq DESC LIMIT :limit"""
+        end, seq = before or (math.inf, 0)
+        return sorted(self.rows(query, **chosen.parameters(), end=end, seq=seq, limit=limit), reverse=True)[:limit]
 
-    def departures(self, chosen: Selection, before: Position | None, limit: int) -> list[Gone]:
-        """Newest first."""
-        query = f"""
-            SELECT body FROM events INDEXED BY events_by_type
-            WHERE type = 'gone' {chosen.sql()} AND (at_utc, seq) < (:time, :seq)
-            ORDER BY at_utc DESC, seq DESC LIMIT :limit"""
-        return self.newest(query, chosen, before, limit)
+    def clock(self, event: Event) -> Event:
+        """By which its times are reckoned, if it has none of its own."""
+        return min((spans.clock_of(database, event) for database in self._databases), key=lambda clock: clock.seq)
+
+    def times(self, event: Event) -> dict[str, float | None]:
+        """Its `start_utc` and `end_utc`, as periods go by them."""
+        return spans.times(event, self.clock(event))
+
+    def numbered(self, seqs: list[int]) -> list[Any]:
+        query = "SELECT body FROM events WHERE seq IN (SELECT value FROM json_each(:seqs))"
+        return self.events(query, seqs=json.dumps(seqs))
 
     def first_and_last_of(self, actor: str) -> list[ActorEvent]:
         """No event, if they have all expired."""
@@ -77,12 +100,12 @@ class Past:
         query = """
             SELECT max(seq), episode FROM tags JOIN events USING (seq) WHERE name = 'participant' AND value = :actor
             GROUP BY episode ORDER BY 1 DESC LIMIT :limit"""
-        rows = sorted(self._rows(query, actor=actor, limit=limit))
+        rows = sorted(self.rows(query, actor=actor, limit=limit))
         return list(dict.fromkeys(episode for _, episode in rows))[-limit:]
 
     def tagged(self, seq: int, name: str) -> list[str]:
         query = "SELECT value FROM tags WHERE seq = :seq AND name = :name"
-        return [value for (value,) in self._rows(query, seq=seq, name=name)]
+        return [value for (value,) in self.rows(query, seq=seq, name=name)]
 
     def episode_after(self, episode: str, seq: int, limit: int) -> list[EpisodeEvent]:
         query = "SELECT body FROM events WHERE episode = :episode AND seq > :seq ORDER BY seq LIMIT :limit"
@@ -92,54 +115,65 @@ class Past:
         query = "SELECT body FROM events WHERE episode = :episode AND seq <= :seq ORDER BY seq DESC LIMIT :limit"
         return self.events(query, episode=episode, seq=seq, limit=limit)[-limit:]
 
-    def actions_in(self, episode: str) -> Counter[str]:
-        query = """
-            SELECT value, count(*) FROM events CROSS JOIN tags USING (seq)
-            WHERE episode = :episode AND +type = 'labeled' AND name = 'action' GROUP BY 1"""
-        counts: Counter[str] = Counter()
-        for action, count in self._rows(query, episode=episode):
-            counts[action] += count
-        return counts
-
     def oldest(self) -> float | None:
-        query = "SELECT at_utc FROM events WHERE type = 'labeled' ORDER BY at_utc LIMIT 1"
-        return min((row[0] for row in self._rows(query)), default=None)
+        """When the first proposal began. Those that only a pin has kept do not count."""
+        query = "SELECT start FROM spans WHERE type = 'labeled' AND seq > (SELECT seq FROM expiry) ORDER BY end LIMIT 1"
+        return min((row[0] for row in self.rows(query)), default=None)
 
     def first_time(self) -> float | None:
-        """Of an event of any type."""
-        return min((row[0] for row in self._rows("SELECT at_utc FROM events ORDER BY seq LIMIT 1")), default=None)
+        """From when no event has expired."""
+        query = "SELECT at_utc FROM events WHERE seq > (SELECT seq FROM expiry) ORDER BY seq LIMIT 1"
+        return min((row[0] for row in self.rows(query)), default=None)
 
     def cameras(self) -> set[str]:
-        return {camera for (camera,) in self._rows("SELECT DISTINCT camera FROM events WHERE type = 'labeled'")}
+        return {camera for (camera,) in self.rows("SELECT DISTINCT camera FROM events WHERE type = 'labeled'")}
 
     def values(self, name: str) -> set[str]:
         """That occur for a tag."""
-        return {value for (value,) in self._rows("SELECT DISTINCT value FROM tags WHERE name = :name", name=name)}
+        return {value for (value,) in self.rows("SELECT DISTINCT value FROM tags WHERE name = :name", name=name)}
 
-    def counts(self, chosen: Selection, width: float) -> list[tuple[str, int, int, int]]:
-        """Camera, number of the bin counted from `since`, proposals, and how many of them have an action."""
+    def counts(self, chosen: Selection, event_type: str, width: float) -> list[tuple[str, int, int, int, int]]:
+        """Camera, first and last bin counted from `since`, events, and how many of them have an action."""
         query = f"""
-            SELECT camera, CAST((at_utc - :since) / :width AS INTEGER), count(*), count(action)
-            FROM events WHERE type = 'labeled' {chosen.sql()} GROUP BY 1, 2"""
-        return self._rows(query, **vars(chosen), width=width)
+            SELECT camera, CAST((max(start, :since) - :since) / :width AS INTEGER),
+                CAST((min(end, :until) - :since) / :width AS INTEGER), count(*), sum(named)
+            FROM spans WHERE type = :type {chosen.sql("spans")} GROUP BY 1, 2, 3"""
+        return self.rows(query, **chosen.parameters(), type=event_type, width=width)
+
+    def count(self, chosen: Selection, event_type: str) -> int:
+        among = " AND seq IN (SELECT seq FROM tags WHERE name = 'withheld')" * chosen.withheld  # there are few
+        query = f"SELECT count(*) FROM spans WHERE +type = :type {among} {chosen.sql('spans')}"
+        return sum(count for (count,) in self.rows(query, **chosen.parameters(), type=event_type))
+
+    def outages(self, camera: str, since: float, until: float) -> list[tuple[float, float, str]]:
+        """Start, end and reason, cut to the period."""
+        query = """
+            SELECT max(start, :since), min(ifnull(end, :until), :until), reason FROM outages
+            WHERE camera = :camera AND start < :until AND ifnull(end, :until) > :since ORDER BY start"""
+        first_status = "SELECT min(end) FROM spans WHERE type = 'status' AND camera = ?"
+        found: list[tuple[float, float, str]] = []
+        for index, database in reversed(list(enumerate(self._databases))):
+            # The events that wait in memory have the word from the camera's first status among them.
+            begins = (database.execute(first_status, (camera,)).fetchone()[0] or math.inf) if index else since
+            found[:0] = database.execute(query, {"camera": camera, "since": max(since, begins), "until": until})
+            until = min(until, begins)
+        return [outage for outage in found if outage[0] < outage[1]]
 
     def page(self, chosen: Selection, event_type: str | None, after: int, limit: int) -> list[Event]:
         query = f"""
             SELECT body FROM events NOT INDEXED
             WHERE seq > :after AND (:type IS NULL OR type = :type) {chosen.sql()} ORDER BY seq LIMIT :limit"""
-        return self.events(query, **vars(chosen), type=event_type, after=after, limit=limit)[:limit]
-
-    def newest(self, query: str, chosen: Selection, before: Position | None, limit: int, **more: object) -> list[Any]:
-        time, seq = before or (float("inf"), 0)
-        events = self.events(query, **vars(chosen), time=time, seq=seq, limit=limit, **more)
-        return sorted(events, key=lambda event: (event.at_utc, event.seq), reverse=True)[:limit]
+        return self.events(query, **chosen.parameters(), type=event_type, after=after, limit=limit)[:limit]
 
     def events(self, query: str, **parameters: object) -> list[Any]:
         """Of whichever types the query chooses."""
-        return sorted((unpack(body) for (body,) in self._rows(query, **parameters)), key=lambda event: event.seq)
+        return sorted((unpack(body) for (body,) in self.rows(query, **parameters)), key=lambda event: event.seq)
 
-    def _rows(self, query: str, **parameters: object) -> list[Any]:
-        return [row for database in self._databases for row in database.execute(query, parameters).fetchall()]
+    def rows(self, query: str, **parameters: object) -> list[Any]:
+        return [row for cursor in self.cursors(query, **parameters) for row in cursor]
+
+    def cursors(self, query: str, **parameters: object) -> list[sqlite3.Cursor]:
+        return [database.execute(query, parameters) for database in self._databases]
 
 
 @contextmanager

@@ -3,30 +3,63 @@
 import json
 import math
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from sensor.core.events import Alert, Cleared
 from sensor.storage import tags
-from sensor.storage.past import Past, Position, Selection
+from sensor.storage.past import LAST_SEQ, Past, Position, Selection
+from sensor.storage.spans import times
 
 BATCH = 200
 MARGIN_SECONDS = 3.0  # of its clip, on each side
 
 _EVENTS_OF_ALERTS = "SELECT seq FROM tags WHERE name = 'alert' AND value IN (SELECT value FROM json_each(:ids))"
-_CLEARED_EARLIER = """
-    SELECT 1 FROM tags AS own CROSS JOIN tags AS other CROSS JOIN events AS ending
-    WHERE own.seq = events.seq AND own.name = 'alert' AND other.name = 'alert' AND other.value = own.value
-    AND ending.seq = other.seq AND ending.type = 'cleared' AND ending.at_utc < :since"""
 
 
 class Incident(NamedTuple):
     alert: Alert
     cleared: Cleared | None
 
+    def span(self) -> tuple[float, float | None]:
+        """By the clock, from when its condition began to hold. One that was named late lasts until it fired."""
+        alert, cleared = self
+        start = times(alert, alert)["start_utc"] or alert.at_utc
+        return start, max(times(cleared, alert)["end_utc"] or start, alert.at_utc) if cleared else None
+
     def recorded_span(self) -> tuple[float, float]:
         """In stream time."""
         end = max(self.cleared.end, self.alert.at) if self.cleared else math.inf
         return self.alert.start - MARGIN_SECONDS, end + MARGIN_SECONDS
+
+    def actors(self) -> list[str]:
+        return (self.cleared or self.alert).actors
+
+
+@dataclass(frozen=True)
+class AlertFilter:
+    chosen: Selection = Selection()  # noqa: RUF009  # it is frozen
+    rule: str | None = None
+    among: Collection[str] | None = None
+    seen: bool | None = None
+    pinned: bool | None = None
+    verdict: str | None = None
+
+    def sql(self) -> str:
+        """The rows of `events` that it chooses."""
+        reviewed = "(SELECT {0} FROM reviews WHERE seq = events.seq)".format
+        tests = {
+            tags.has("rule"): self.rule,
+            f"seq IN ({_EVENTS_OF_ALERTS})": self.among,
+            f"ifnull({reviewed('seen')}, 0) = :seen": self.seen,
+            f"ifnull({reviewed('pinned')}, 0) = :pinned": self.pinned,
+            f"{reviewed('verdict')} = :verdict": self.verdict,
+        }
+        own = "".join(f" AND {test}" for test, wanted in tests.items() if wanted is not None)
+        return f"FROM events INDEXED BY events_by_type WHERE type = 'alert' {own} {self.chosen.sql()}"
+
+    def parameters(self) -> dict[str, object]:
+        return vars(self) | self.chosen.parameters() | {"ids": json.dumps(list(self.among or ()))}
 
 
 def incident(past: Past, alert: str) -> Incident | None:
@@ -36,32 +69,28 @@ def incident(past: Past, alert: str) -> Incident | None:
     return Incident(events[0], events[-1] if isinstance(events[-1], Cleared) else None)
 
 
-def incidents(
-    past: Past,
-    chosen: Selection,
-    rule: str | None = None,
-    among: Collection[str] | None = None,
-    before: Position | None = None,
-) -> Iterator[Incident]:
-    """Newest first. Of the period it tests only that they were not cleared before it."""
-    tests = {
-        "camera = :camera": chosen.camera,
-        "action = :action": chosen.action,
-        tags.has("zone"): chosen.zone,
-        tags.has("rule"): rule,
-        f"NOT EXISTS ({_CLEARED_EARLIER})": chosen.since,
-        f"seq IN ({_EVENTS_OF_ALERTS})": among,
-    }
-    query = f"""
-        SELECT body FROM events INDEXED BY events_by_type WHERE type = 'alert' AND (at_utc, seq) < (:time, :seq)
-        {"".join(f" AND {test}" for test, wanted in tests.items() if wanted is not None)}
-        ORDER BY at_utc DESC, seq DESC LIMIT :limit"""
-    ids = json.dumps(list(among or ()))
-    while alerts := past.newest(query, chosen, before, BATCH, rule=rule, ids=ids):
+def incidents(past: Past, only: AlertFilter, before: Position | None = None) -> Iterator[Incident]:
+    """The last fired first."""
+    query = f"SELECT body {only.sql()} AND (at_utc, seq) < (:time, :seq) ORDER BY at_utc DESC, seq DESC LIMIT {BATCH}"
+    time, seq = before or (math.inf, 0)
+    while found := past.events(query, **only.parameters(), time=time, seq=seq):
+        alerts = sorted(found, key=lambda alert: (alert.at_utc, alert.seq), reverse=True)[:BATCH]
         endings = past.events(
             f"SELECT body FROM events WHERE seq IN ({_EVENTS_OF_ALERTS}) AND +type = 'cleared'",
             ids=json.dumps([alert.alert for alert in alerts]),
         )
         cleared = {ending.alert: ending for ending in endings}
-        yield from (Incident(alert, cleared.get(alert.alert)) for alert in alerts)
-        before = alerts[-1].at_utc, alerts[-1].seq
+        page = (Incident(alert, cleared.get(alert.alert)) for alert in alerts)
+        # One whose end is not stored yet seems to stand.
+        yield from (each for each in page if (each.span()[1] or math.inf) >= (only.chosen.since or 0))
+        time, seq = alerts[-1].at_utc, alerts[-1].seq
+
+
+def count(past: Past, only: AlertFilter) -> int:
+    return sum(number for (number,) in past.rows(f"SELECT count(*) {only.sql()}", **only.parameters()))
+
+
+def numbers(past: Past, only: AlertFilter, up_to: int = LAST_SEQ) -> dict[str, int]:
+    """Each alert's seq, by its id."""
+    alert = "SELECT value FROM tags WHERE seq = events.seq AND name = 'alert'"
+    return dict(past.rows(f"SELECT ({alert}), seq {only.sql()} AND seq <= :up_to", **only.parameters(), up_to=up_to))

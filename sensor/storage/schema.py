@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sensor.core.errors import InputError, SensorError
 from sensor.core.events import Event, pack, unpack
-from sensor.storage import tags
+from sensor.storage import episode_index, outages, spans, tags
 
 FILE_NAME = "journal.sqlite3"
 
@@ -32,14 +32,34 @@ MIGRATIONS = [
         PRIMARY KEY (seq, name, value)
     ) WITHOUT ROWID;
     CREATE INDEX tags_by_value ON tags (name, value);
-    """,
+    CREATE TABLE spans (
+        seq INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE, type TEXT NOT NULL, camera TEXT NOT NULL,
+        start REAL NOT NULL, end REAL NOT NULL, named INTEGER NOT NULL
+    );
+    CREATE INDEX spans_by_end ON spans (type, end, start, camera, named);
+    CREATE TABLE outages (camera TEXT NOT NULL, start REAL NOT NULL, end REAL, reason TEXT NOT NULL);
+    CREATE INDEX outages_by_end ON outages (camera, end);
+    CREATE TABLE reviews (
+        seq INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+        seen INTEGER NOT NULL DEFAULT 0, verdict TEXT, pinned INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX pinned_reviews ON reviews (seq) WHERE pinned;
+    CREATE TABLE expiry (seq INTEGER NOT NULL); -- up to which only pinned events are left
+    INSERT INTO expiry VALUES (0);
+    """
+    + episode_index.TABLES,
 ]
 VERSION = len(MIGRATIONS)
 BUSY_SECONDS = 0.2  # someone else's lock must not hold up live events
-# Until a journal of format 1 can be migrated, as on a full disk, it is read with the tags that its columns give.
-FORMAT_1_TAGS = (
-    "CREATE TEMP VIEW tags AS SELECT seq, 'action' AS name, action AS value FROM events WHERE action IS NOT NULL"
-)
+# Until a journal of format 1 can be migrated, as on a full disk, it is read through these.
+FORMAT_1_VIEWS = """
+    CREATE TEMP VIEW tags AS SELECT seq, 'action' AS name, action AS value FROM events WHERE action IS NOT NULL;
+    CREATE TEMP VIEW spans AS
+        SELECT seq, type, camera, edge(body, 0) AS start, edge(body, 1) AS end, action IS NOT NULL AS named FROM events;
+    CREATE TEMP TABLE outages (camera, start, end, reason);
+    CREATE TEMP TABLE reviews (seq, seen, verdict, pinned);
+    CREATE TEMP VIEW expiry AS SELECT 0 AS seq;
+"""
 
 
 def open_for_writing(folder: Path) -> sqlite3.Connection:
@@ -66,7 +86,8 @@ def open_for_reading(folder: Path) -> sqlite3.Connection:
         raise InputError(f"there is no journal in {folder}; give the --data-dir that the events were stored in")
     database = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, check_same_thread=False)
     if _version(database, folder) == 1:
-        database.execute(FORMAT_1_TAGS)
+        database.create_function("edge", 2, _edge, deterministic=True)
+        database.executescript(f"PRAGMA temp_store = MEMORY; {FORMAT_1_VIEWS} {episode_index.FORMAT_1_VIEWS}")
     return database
 
 
@@ -85,7 +106,18 @@ def columns(event: Event) -> list[object]:
 
 def insert(database: sqlite3.Connection, event: Event) -> None:
     database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", (*columns(event), pack(event)))
+    _index(database, event)
+
+
+def _index(database: sqlite3.Connection, event: Event) -> None:
+    spans.insert(database, event)
     tags.insert(database, event.seq, tags.tags_of(event))
+    outages.note(database, event)
+
+
+def _edge(body: bytes, index: int) -> float:
+    event = unpack(body)
+    return spans.span(event, event)[index]
 
 
 def _migrate(database: sqlite3.Connection, version: int) -> None:
@@ -93,9 +125,11 @@ def _migrate(database: sqlite3.Connection, version: int) -> None:
     with database:
         database.executescript(f"BEGIN; {''.join(MIGRATIONS[version:])} PRAGMA user_version = {VERSION};")
         if version == 1:
-            for seq, body in database.execute("SELECT seq, body FROM events"):
-                with suppress(ValueError, TypeError):  # whoever reads a garbled event reports it
-                    tags.insert(database, seq, tags.tags_of(unpack(body)))
+            for (body,) in database.execute("SELECT body FROM events ORDER BY seq"):
+                with suppress(
+                    ValueError, TypeError, sqlite3.IntegrityError
+                ):  # whoever reads a garbled event reports it
+                    _index(database, unpack(body))
 
 
 def _version(database: sqlite3.Connection, folder: Path) -> int:

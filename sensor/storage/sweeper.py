@@ -1,4 +1,7 @@
-"""Keeps snapshots and clips within their age, their size and the disk, oldest files first and those of alerts last."""
+"""Keeps snapshots and clips within their age, their size and the disk, oldest files first and those of alerts last.
+
+Those of pinned alerts stay.
+"""
 
 import logging
 import os
@@ -10,8 +13,10 @@ from pathlib import Path
 
 from sensor.config.service import MediaSettings
 from sensor.storage.elapsed import DAY
+from sensor.storage.evidence import pinned_files
 from sensor.storage.media import DISK_FULL, MediaFolder, remove
 from sensor.storage.media_ages import MediaAges
+from sensor.storage.pins import PINNED_SHARE
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +27,7 @@ WATCH_SECONDS = 2.0  # between looks at the free space
 class Sweeper:
     def __init__(self, data_dir: Path, trial: bool = False, evidence: Callable[[], Iterable[Path]] = tuple) -> None:
         """A trial removes only what it has recorded itself."""
-        self._media = MediaFolder(data_dir)
+        self._data_dir, self._media = data_dir, MediaFolder(data_dir)
         self._ages = MediaAges(None if trial else data_dir)
         self._spared = set(self._media.files()) if trial else set()
         self._evidence = evidence
@@ -33,18 +38,17 @@ class Sweeper:
         """File by file, so that an episode that never ends loses its beginning."""
         files = {name: stat for name, stat in self._media.files().items() if name not in self._spared}
         ages = self._ages.of({name: stat.st_mtime for name, stat in files.items()})
+        pinned = sum(files.pop(name).st_size for name in self._names(pinned_files(self._data_dir)) & files.keys())
         size = sum(stat.st_size for stat in files.values())
         cap = limits.max_mb * 1e6
+        cap -= min(pinned, PINNED_SHARE * cap)
         spare, reserve = self._media.room()
         # Where even an empty folder would leave no room to record, the clips that there are stay.
         self._headroom = max(0.0, min(reserve / 2, (size + spare) / 4))
         if self._headroom:
             cap = min(cap, size + spare - self._headroom)
         expired = {name for name in files if ages[name] > limits.max_days * DAY}
-        evidence = {
-            os.fsencode(path.relative_to(self._media.root)) for path in (self._evidence() if size > cap else ())
-        }
-        last = evidence - expired
+        last = self._names(self._evidence() if size > cap else ()) - expired
         for name in sorted(files, key=lambda name: (name in last, -ages[name], files[name].st_mtime)):
             if size <= cap and name not in expired:
                 break
@@ -63,6 +67,9 @@ class Sweeper:
         elif self.problem and not problem:
             log.info("there is room for snapshots and clips again")
         self.problem = problem
+
+    def _names(self, paths: Iterable[Path]) -> set[bytes]:
+        return {os.fsencode(path.relative_to(self._media.root)) for path in paths}
 
 
 @contextmanager

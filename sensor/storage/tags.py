@@ -45,9 +45,10 @@ def insert_participations(database: sqlite3.Connection, participations: Iterable
             insert(database, seq, [("participant", actor.actor), *_kind_tags(actor)])
 
 
-def has(name: str, row: str = "events") -> str:
-    """SQL that tests a row of `events` for the tag in the parameter of that name."""
-    return f"EXISTS (SELECT 1 FROM tags WHERE tags.seq = {row}.seq AND name = '{name}' AND value = :{name})"
+def has(name: str, row: str = "events", parameter: str | None = None) -> str:
+    """SQL that tests a row with a `seq` for a tag. Its value is the parameter of the same name; null stands for any."""
+    value = f"tags.value = ifnull(:{parameter or name}, tags.value)"
+    return f"EXISTS (SELECT 1 FROM tags WHERE tags.seq = {row}.seq AND tags.name = '{name}' AND {value})"
 
 
 def _kind_tags(actor: ActorEvent) -> list[Tag]:

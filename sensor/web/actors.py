@@ -1,21 +1,23 @@
 """Actors: those who are there, and those who were."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Query
 from msgspec.structs import replace
 
 from sensor.core.events import EventMap, Gone, actions_of, as_map
 from sensor.outputs.status import Host
+from sensor.storage.actor_paths import read_path
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import Past, Selection, reading
+from sensor.storage.spans import times
 from sensor.storage.tags import kinds_of
 from sensor.web.media import Identifier, portrait_url
 from sensor.web.selection import Before, Chosen, Limit, following
-from sensor.web.times import times
 
 MAX_EPISODES = 200
+MAX_PATHS, PATH_SECONDS = 100, 90.0
 BRIEF = ("actor", "kind", "class", "actions", "zones", "start", "start_utc", "end_utc", "present", "snapshot")
 
 
@@ -49,8 +51,8 @@ class Actors:
         found = []
         for key, now in reversed(self._present.items()):
             so_far, actor = self._unfinished.actor_so_far(key) or now, self.described(key)
-            facts = actions_of(so_far), kinds_of(now), so_far.zones
-            if actor and actor["present"] and chosen.admits(now.camera, actor["start_utc"], *facts):
+            facts = {"action": actions_of(so_far), "kind": kinds_of(now), "zone": so_far.zones}
+            if actor and actor["present"] and chosen.admits(now.camera, actor["start_utc"], None, **facts):
                 found.append(actor)
         return found
 
@@ -65,7 +67,17 @@ def routes(host: Host) -> APIRouter:
             actors = Actors(host, past, media)
             here = [] if before or present is False else actors.present(chosen)
             gone = [] if present else past.departures(chosen, before, limit)
-            return {"actors": here + [actors.described(each.actor) for each in gone], "next": following(gone, limit)}
+            found = here + [actors.described(actor) for _, _, actor in gone]
+        return {"actors": found, "next": following([each[:2] for each in gone], limit)}
+
+    @router.get("/paths")
+    def paths(
+        actor: Annotated[list[Identifier], Query(max_length=MAX_PATHS)],
+        start: Annotated[float, Query(ge=-1e3, le=1e11)],
+    ) -> dict[str, Any]:
+        with reading(folder, host.journal) as past:
+            found = list(filter(None, map(Actors(host, past, media).described, actor)))
+        return {"actors": [_with_path(each, media, start) for each in found]}
 
     @router.get("/actors/{actor}")
     def detail(actor: Identifier) -> dict[str, Any]:
@@ -75,3 +87,9 @@ def routes(host: Host) -> APIRouter:
             return found | {"episodes": past.episodes_of(actor, MAX_EPISODES)}
 
     return router
+
+
+def _with_path(actor: EventMap, media: MediaFolder, start: float) -> EventMap:
+    """Where no fine one was recorded, that of its `gone` does."""
+    path = read_path(media.path_of(actor["actor"]), start, start + PATH_SECONDS) or actor.get("path", [])
+    return {key: actor.get(key) for key in ("actor", "kind", "class", "start", "end")} | {"path": path}

@@ -17,17 +17,13 @@ from sensor.core.events import (
     AlertEvent,
     Event,
     EventMap,
-    FinalProposal,
-    Gone,
-    Idle,
     Labeled,
     actions_of,
     as_map,
 )
 from sensor.outputs.status import Host
 from sensor.storage.past import Past, reading
-from sensor.web.selection import Chosen
-from sensor.web.times import times
+from sensor.web.selection import Namings
 
 PAGE_EVENTS = 200
 REST_SECONDS = 0.001  # between pages, so that the daemon's own loop gets the interpreter
@@ -60,7 +56,7 @@ def routes(host: Host) -> APIRouter:
 
     @router.get("/events.{form}")
     def export(
-        form: Literal["csv", "json"], chosen: Chosen, wanted: Annotated[EventType, Query(alias="type")] = "labeled"
+        form: Literal["csv", "json"], chosen: Namings, wanted: Annotated[EventType, Query(alias="type")] = "labeled"
     ) -> Response:
         def read(after: int) -> list[EventMap]:
             # A connection for each page: one that a slow download kept open would make the journal's log grow.
@@ -82,7 +78,7 @@ def routes(host: Host) -> APIRouter:
 
 
 def _for_table(event: Event, past: Past) -> EventMap:
-    fields = as_map(event) | times(event, _clock(event, past)) | {"actions": " | ".join(actions_of(event))}
+    fields = as_map(event) | past.times(event) | {"actions": " | ".join(actions_of(event))}
     if isinstance(event, ActorEvent) and event.actions:
         fields |= {"action": event.actions[0].name, "action_score": event.actions[0].score}
     elif isinstance(event, AlertEvent):
@@ -93,18 +89,6 @@ def _for_table(event: Event, past: Past) -> EventMap:
         fields["kind"] = ", ".join(kind for kind in kinds if kind in get_args(Kind))
         fields["class"] = ", ".join(kind for kind in kinds if kind not in get_args(Kind))
     return fields
-
-
-def _clock(event: Event, past: Past) -> Event:
-    if isinstance(event, Gone) and event.interrupted:
-        return past.first_and_last_of(event.actor)[0]
-    if isinstance(event, Idle | FinalProposal) and _may_be_late(event):
-        return past.episode_after(event.episode, 0, 1)[0]
-    return event
-
-
-def _may_be_late(event: Idle | FinalProposal) -> bool:
-    return isinstance(event, Idle) or event.interrupted or (isinstance(event, Labeled) and event.error is not None)
 
 
 def _json(pages: Iterable[list[EventMap]]) -> Iterator[str]:

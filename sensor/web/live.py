@@ -38,6 +38,7 @@ def state(host: Host) -> dict[str, Any]:
     places = {name: place for place, name in enumerate(host.settings.cameras)}
     cameras.sort(key=lambda camera: places.get(camera["name"], len(places)))  # a reload puts restarted ones last
     journal = {"journal": host.journal.id, "seq": host.journal.seq, "stored": status.stored}
+    journal |= {"reviews": host.journal.amendments}
     health = {"ready": status.alive and status.ready, "problems": status.problems}
     return {"sensor": host.settings.name, "now": round(time.time(), 3), **journal, **health, "cameras": cameras}
 

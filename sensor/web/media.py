@@ -55,8 +55,11 @@ def jpeg_file(path: pathlib.Path) -> Response:
     return _GrowingFile(path, media_type="image/jpeg", stat_result=_stat(path))
 
 
-def clip_entries(folder: str, parts: list[ClipPart]) -> list[dict[str, Any]]:
-    return [{"start": part.start, "url": f"/api/episodes/{folder}/clips/{round(part.start * 1000)}"} for part in parts]
+def clip_entries(parts: list[ClipPart]) -> list[dict[str, Any]]:
+    return [
+        {"start": part.start, "url": f"/api/episodes/{part.path.parent.name}/clips/{round(part.start * 1000)}"}
+        for part in parts
+    ]
 
 
 def portrait_url(media: MediaFolder, actor: str) -> str | None:

@@ -9,11 +9,11 @@ from sensor.core.errors import InputError
 from sensor.core.events import as_map
 from sensor.outputs.status import Host
 from sensor.storage.media import MediaFolder
-from sensor.web.episodes import described
+from sensor.storage.past import reading
 from sensor.web.media import portrait_url
+from sensor.web.proposals import described
 from sensor.web.searcher import Question, Searcher
 from sensor.web.selection import Chosen
-from sensor.web.times import times
 
 
 def routes(host: Host, searcher: Searcher) -> APIRouter:
@@ -30,8 +30,10 @@ def routes(host: Host, searcher: Searcher) -> APIRouter:
             raise InputError("a search takes no 'action', since it ranks every proposal; put the phrase in 'q'")
         phrase = Phrase.checked({"name": q, "also": also or ()}, "cannot search")
         answer = searcher.ask(Question(host.settings, phrase, chosen, limit))
+        with reading(host.settings.data_folder(), host.journal) as past:
+            times = {event.seq: past.times(event) for event, *_ in answer.hits}
         results = [
-            described(as_map(event) | times(event, event), media)
+            described(as_map(event) | times[event.seq], media)
             | {"match": float(f"{score:.4g}"), "match_actor": actor, "match_box": box}
             | {"match_snapshot": actor and portrait_url(media, actor)}
             for event, score, actor, box in answer.hits

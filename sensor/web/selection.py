@@ -1,12 +1,12 @@
 """The filters and the paging that the feed, the actors, the timeline, the search and the export share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Depends, Query, Request
 
 from sensor.core.errors import InputError
-from sensor.core.events import Event
 from sensor.storage.past import Position, Selection
 
 UnixTime = Annotated[float | None, Query(ge=0, le=1e11)]
@@ -20,7 +20,13 @@ async def _selection(
     since: UnixTime = None,
     until: UnixTime = None,
 ) -> Selection:
+    if since is not None and until is not None and since > until:
+        raise InputError("since is later than until; swap them")
     return Selection(camera or None, action or None, since, until, kind or None, zone or None)
+
+
+async def _namings(chosen: Annotated[Selection, Depends(_selection)], withheld: bool = False) -> Selection:
+    return replace(chosen, withheld=withheld)
 
 
 async def _position(
@@ -39,11 +45,12 @@ def only(*names: str) -> Any:
     return Depends(check)
 
 
-def following(page: Sequence[Event], limit: int) -> str | None:
+def following(page: Sequence[Position], limit: int) -> str | None:
     """The `before` of the next page."""
-    return f"{page[-1].at_utc:.3f}_{page[-1].seq}" if len(page) == limit else None
+    return f"{page[-1][0]:.3f}_{page[-1][1]}" if len(page) == limit else None
 
 
 Chosen = Annotated[Selection, Depends(_selection)]
+Namings = Annotated[Selection, Depends(_namings)]  # for what can have a phrase withheld
 Before = Annotated[Position | None, Depends(_position)]
 Limit = Annotated[int, Query(ge=1, le=200)]

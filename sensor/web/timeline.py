@@ -9,16 +9,17 @@ from fastapi import APIRouter, Query
 
 from sensor.outputs.status import Host
 from sensor.storage.past import reading
-from sensor.web.selection import Chosen
+from sensor.web.selection import Namings
 
 LEAST_SECONDS = 300.0  # of a timeline whose start is not given
+MAX_GAPS = 200
 
 
 def routes(host: Host) -> APIRouter:
     router, folder = APIRouter(), host.settings.data_folder()
 
     @router.get("/timeline")
-    def timeline(chosen: Chosen, bins: Annotated[int, Query(ge=1, le=500)] = 60) -> dict[str, Any]:
+    def timeline(chosen: Namings, bins: Annotated[int, Query(ge=1, le=500)] = 60) -> dict[str, Any]:
         with reading(folder, host.journal) as past:
             until, since = time.time() if chosen.until is None else chosen.until, chosen.since
             if since is None:
@@ -26,14 +27,21 @@ def routes(host: Host) -> APIRouter:
             width = max(math.ceil((until - since) / bins), 1)
             if chosen.until is None:  # so that the bars keep their edges as time passes
                 since -= since % width
-            counts = past.counts(replace(chosen, since=since, until=until), width)
-        size = max(math.floor((until - since) / width - 1e-9) + 1, 1)
-        names = [name for name in host.status().cameras if chosen.camera in (None, name)]
-        names += sorted({row[0] for row in counts} - set(names))
-        rows: dict[str, Any] = {name: {"name": name, "proposals": [0] * size, "named": [0] * size} for name in names}
-        for camera, index, proposals, named in counts:
-            rows[camera]["proposals"][min(index, size - 1)] += proposals
-            rows[camera]["named"][min(index, size - 1)] += named
+            period = replace(chosen, since=since, until=until)
+            proposals = past.counts(period, "labeled", width)
+            alerts = [] if chosen.kind or chosen.withheld else past.counts(period, "alert", width)
+            size = max(math.floor((until - since) / width - 1e-9) + 1, 1)
+            names = [name for name in host.status().cameras if chosen.camera in (None, name)]
+            names += sorted({row[0] for row in proposals + alerts} - set(names))
+            gaps = {name: _gaps(past.outages(name, since, min(until, time.time())), width) for name in names}
+        rows: dict[str, Any] = {
+            name: {"name": name, "gaps": gaps[name]} | {key: [0] * size for key in ("proposals", "named", "alerts")}
+            for name in names
+        }
+        for key, counts, column in (("proposals", proposals, 3), ("named", proposals, 4), ("alerts", alerts, 3)):
+            for row in counts:
+                for index in range(row[1], min(row[2] + 1, size)):
+                    rows[row[0]][key][index] += row[column]
         return {"since": since, "width": width, "cameras": list(rows.values())}
 
     @router.get("/names")
@@ -45,3 +53,14 @@ def routes(host: Host) -> APIRouter:
         return {key: sorted(values) for key, values in found.items()}
 
     return router
+
+
+def _gaps(outages: list[tuple[float, float, str]], width: float) -> list[dict[str, Any]]:
+    """A camera that comes and goes all day has those joined that no screen could tell apart."""
+    gaps: list[dict[str, Any]] = []
+    for start, end, reason in outages:
+        if len(outages) > MAX_GAPS and gaps and start - gaps[-1]["end_utc"] < width / 4:
+            gaps[-1] |= {"end_utc": end, "reason": "it came and went"}
+        else:
+            gaps.append({"start_utc": round(start, 3), "end_utc": round(end, 3), "reason": reason})
+    return gaps

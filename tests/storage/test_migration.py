@@ -7,8 +7,9 @@ import pytest
 
 from sensor.core.errors import SensorError
 from sensor.core.events import as_map
-from sensor.storage import schema
-from sensor.storage.past import Selection, reading
+from sensor.storage import embeddings, schema
+from sensor.storage.past import Past, Selection, reading
+from sensor.storage.past_episodes import latest_of_episodes, tally
 from tests.storage.test_format1 import EVENTS, unpack
 from tests.storage.test_journal import event, opened
 
@@ -33,6 +34,24 @@ def test_old_events_are_unchanged_and_found_by_action_and_zone(tmp_path):
         assert journal.problem is None and version(data) == 2 and chosen(data, journal) == EVENTS
         assert chosen(data, journal, action=ACTION) == [each for each in EVENTS if each.get("action") == ACTION]
         assert chosen(data, journal, zone=zone) == [each for each in EVENTS if zone in each.get("zones", ())]
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+def test_old_proposals_are_found_by_when_they_happened(tmp_path, migrated):
+    data, named = unpack(tmp_path), next(each for each in EVENTS if each["type"] == "labeled")
+    middle = named["at_utc"] - named["at"] + (named["start"] + named["end"]) / 2
+    if migrated:
+        with opened(data):
+            pass
+    with closing(schema.open_for_reading(data)) as database:
+        past, space = Past([database]), embeddings.newest_space(database)
+        for since, seqs in ((middle, [named["seq"]]), (named["at_utc"] - 3600, [])):
+            period = Selection(since=since, until=since + 0.1)
+            assert [each.seq for each in past.page(period, "labeled", 0, 9)] == seqs
+            assert [each.seq for each in latest_of_episodes(past, period, None, 9)] == seqs
+            searched = embeddings.batches(database, space, embeddings.Filter((), since, since + 0.1))
+            assert [seq for rows in searched for seq, _ in rows] == seqs
+        assert tally(past, named["episode"], "action") == {ACTION: 1}
 
 
 def test_a_release_that_knows_only_format_1_refuses_it(tmp_path, monkeypatch):

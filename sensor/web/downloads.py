@@ -1,0 +1,68 @@
+"""A whole incident or episode as one MP4."""
+
+import threading
+from contextlib import closing
+from typing import Annotated, Any, NamedTuple
+from urllib.parse import quote
+
+from fastapi import HTTPException, Query, Response
+from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from sensor.capture.joining import Joined
+from sensor.core.errors import InputError
+from sensor.rules.schedule import local_time
+from sensor.storage.media import ClipPart, overlapping
+
+MAX_MINUTES = 30
+MAX_JOINING = 2  # at once
+PATIENCE_SECONDS = 10.0
+
+StreamTime = Annotated[float | None, Query(ge=-1e3, le=1e11)]
+
+_turns = threading.BoundedSemaphore(MAX_JOINING)
+
+
+class Recording(NamedTuple):
+    camera: str
+    parts: list[ClipPart]
+    start: float  # stream time
+    end: float
+    moment: float  # the stream time that the file is named after
+    moment_utc: float
+
+    def is_too_long(self) -> bool:
+        """The last part may add a minute."""
+        return self.parts[-1].start - max(self.start, self.parts[0].start) > MAX_MINUTES * 60
+
+    def offer(self, url: str) -> dict[str, Any] | None:
+        return {"url": url, "limit": MAX_MINUTES * 60 if self.is_too_long() else None} if self.parts else None
+
+
+def download(recording: Recording, start: float | None, timezone: str | None) -> Response:
+    first, last, named = recording.start, recording.end, recording.moment_utc
+    if start is not None:
+        first = max(first, start, *(part.start for part in recording.parts[:1]))
+        last, named = min(last, first + MAX_MINUTES * 60), named + first - recording.moment
+    elif recording.parts and recording.is_too_long():
+        raise InputError(
+            f"a download holds at most {MAX_MINUTES} minutes; give the stream time of its start as 'start'"
+        )
+    if not _turns.acquire(timeout=PATIENCE_SECONDS):
+        raise HTTPException(503, "other downloads are being prepared; try again in a moment")
+    try:
+        joined = Joined(overlapping(recording.parts, first, last), first, last)
+    finally:
+        _turns.release()
+    if not joined.size:
+        joined.close()
+        raise HTTPException(404, "it was not recorded, or has expired")
+
+    class Download(StreamingResponse):
+        async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+            with closing(joined):
+                await super().__call__(scope, receive, send)
+
+    name = quote(f"{recording.camera} {local_time(named, timezone):%Y-%m-%d %H.%M.%S}.mp4", safe="")
+    headers = {"Content-Disposition": f"attachment; filename*=utf-8''{name}", "Content-Length": str(joined.size)}
+    return Download(joined.chunks(), media_type="video/mp4", headers=headers)

@@ -1,0 +1,58 @@
+"""Proposals, put together from their events."""
+
+from sensor.core.events import EpisodeEvent, Event, EventMap, ProposalEvent, as_map
+from sensor.storage.journal import Journal
+from sensor.storage.media import MediaFolder
+from sensor.storage.past import Past, Selection
+from sensor.storage.spans import times
+from sensor.storage.tags import kinds_of
+
+
+def proposals_in(events: list[EpisodeEvent], past: Past, journal: Journal) -> list[EventMap]:
+    """What is known of each, in the order of time. A provisional name stays until the final one comes."""
+    known: dict[str, EventMap] = {}
+    clocks: dict[str, Event] = {}
+    for event in events:
+        if isinstance(event, ProposalEvent):
+            if event.id not in clocks:
+                clocks[event.id] = past.clock(event)
+            before = known.get(event.id, {})
+            before |= {"withheld": []} if hasattr(event, "labels") else {}  # it is left out when there is none
+            known[event.id] = before | as_map(event) | times(event, clocks[event.id])
+    proposals = sorted((event for event in known.values() if event["type"] != "cancelled"), key=lambda e: e["start"])
+    return [proposal | _participants(proposal, past, journal) for proposal in proposals]
+
+
+def described(proposal: EventMap, media: MediaFolder) -> EventMap:
+    """With all the fields of a name, and the address of its snapshot."""
+    episode, key = proposal["episode"], proposal["id"]
+    snapshot = f"/api/episodes/{episode}/snapshots/{key}" if media.snapshot(episode, key).exists() else None
+    name = {"action": None, "labels": [], "box": None, "actions": actions_in(proposal), "withheld": []}
+    return {**name, "zones": [], **proposal, "snapshot": snapshot}
+
+
+def actions_in(proposal: EventMap) -> list[EventMap]:
+    """Format 1 has only the best."""
+    best = (label for label in proposal.get("labels", ()) if label["name"] == proposal["action"])
+    older = [{"name": each["name"], "score": each["score"], "actor": None, "box": proposal["box"]} for each in best]
+    return list(proposal.get("actions", older))
+
+
+def is_chosen(proposal: EventMap, chosen: Selection) -> bool:
+    return chosen.admits(
+        proposal["camera"],
+        proposal["start_utc"],
+        proposal["end_utc"],
+        action=[proposal.get("action", ""), *(action["name"] for action in actions_in(proposal))],
+        withheld=[action["name"] for action in proposal.get("withheld", ())],
+        kind=proposal["kinds"],
+        zone=proposal.get("zones", ()),
+    )
+
+
+def _participants(proposal: EventMap, past: Past, journal: Journal) -> EventMap:
+    if proposal["type"] == "labeled":
+        return {"actors": past.tagged(proposal["seq"], "participant"), "kinds": past.tagged(proposal["seq"], "kind")}
+    actors = journal.participants(proposal["camera"], proposal["id"])
+    kinds = {kind for actor in actors for kind in kinds_of(actor)}
+    return {"actors": sorted(actor.actor for actor in actors), "kinds": sorted(kinds)}

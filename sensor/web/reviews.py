@@ -1,0 +1,100 @@
+"""Seen, right, wrong and pinned."""
+
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field, StrictBool
+
+from sensor.core.errors import InputError
+from sensor.outputs.status import Host
+from sensor.storage import past_alerts, reviews
+from sensor.storage.evidence import Evidence, pinned_files
+from sensor.storage.media import MediaFolder
+from sensor.storage.past import LAST_SEQ, Past, reading
+from sensor.storage.past_alerts import AlertFilter, Incident
+from sensor.storage.pins import MAX_PINS, PINNED_SHARE
+from sensor.web.alerts import described, known_incident
+from sensor.web.media import Identifier
+from sensor.web.selection import Chosen, only
+
+FILTERS = "camera", "zone", "action", "since", "until"
+MAX_AT_ONCE = 50_000
+
+
+class Change(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    seen: StrictBool = False
+    verdict: reviews.Verdict | None = None
+    pinned: StrictBool = False
+
+
+class UpTo(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    up_to: int = Field(default=LAST_SEQ, ge=0, le=LAST_SEQ)  # a seq, so that what has come since stays unseen
+
+
+class Several(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+    alerts: list[str] = Field(max_length=MAX_AT_ONCE)
+
+
+def routes(host: Host) -> APIRouter:
+    router, folder = APIRouter(), host.settings.data_folder()
+    media, changing = MediaFolder(folder), threading.Lock()
+
+    def check_room(past: Past, found: Incident) -> None:
+        if past_alerts.count(past, AlertFilter(pinned=True)) >= MAX_PINS:
+            raise InputError(f"at most {MAX_PINS} alerts can be pinned; download and unpin some")
+        size, room, evidence = 0, PINNED_SHARE * host.settings.media.max_mb, Evidence(media, past)
+        for path in evidence.all_pinned() | evidence.pinned(found):
+            with suppress(OSError):
+                size += path.stat().st_size
+        if size > room * 1e6:
+            raise InputError(f"pinned alerts may take {room:,.4g} MB, half of media.max_mb; raise that, or unpin some")
+
+    def see(numbers: dict[str, int], seen: bool) -> dict[str, list[str]]:
+        with host.journal.amending() as database:
+            reviews.amend(database, numbers.values(), seen=seen)
+        return {"alerts": list(numbers)}
+
+    @router.get("/review")
+    def counts(chosen: Chosen) -> dict[str, Any]:
+        alerts = replace(chosen, kind=None)
+        with reading(folder, host.journal) as past:
+            return {
+                "rules": len(host.settings.rules),
+                "alerts": past_alerts.count(past, AlertFilter(alerts)),
+                "unseen": past_alerts.count(past, AlertFilter(alerts, seen=False)),
+                "pinned": past_alerts.count(past, AlertFilter(alerts, pinned=True)),
+                "withheld": past.count(replace(chosen, withheld=True), "labeled"),
+            }
+
+    @router.patch("/alerts/{alert}")
+    def review(alert: Identifier, change: Change) -> dict[str, Any]:
+        changes = ({"seen": True} if change.verdict else {}) | change.model_dump(exclude_unset=True)
+        with changing:
+            with reading(folder, host.journal) as past:
+                found = known_incident(past, alert)
+                if change.pinned and not reviews.review_of(past, found.alert.seq).pinned:
+                    check_room(past, found)
+            with host.journal.amending() as database:
+                reviews.amend(database, [found.alert.seq], **changes)
+            if "pinned" in changes:
+                pinned_files(folder)  # for its record
+        with reading(folder, host.journal) as past:
+            return described(host, past, known_incident(past, alert))
+
+    @router.post("/alerts/seen", dependencies=[only(*FILTERS, "rule")])
+    def see_all(chosen: Chosen, body: UpTo, rule: str | None = None) -> dict[str, list[str]]:
+        with reading(folder, host.journal) as past:
+            return see(past_alerts.numbers(past, AlertFilter(chosen, rule or None, seen=False), body.up_to), True)
+
+    @router.post("/alerts/unseen")
+    def unsee(several: Several) -> dict[str, list[str]]:
+        with reading(folder, host.journal) as past:
+            return see(past_alerts.numbers(past, AlertFilter(among=several.alerts, seen=True)), False)
+
+    return router
