@@ -25,10 +25,11 @@ from sensor.config.loading import load_settings
 from sensor.core.arrays import unit
 from sensor.evaluation.clips import clip_report, clips_by_video
 from sensor.evaluation.truth import read_truth
-from sensor.naming.image_text_space import WIDTH, ImageTextSpace, Sighting
+from sensor.naming.image_text_space import WIDTH, Sighting
 from sensor.naming.objects2action import ObjectSpace
 from sensor.naming.registry import open_space
 from sensor.naming.search import Search
+from sensor.naming.thresholds import DEFAULTS
 from sensor.naming.views import Motion
 from sensor.pipeline.clips import ClipNamer
 from sensor.storage import schema
@@ -62,7 +63,7 @@ def watching(lines: list[dict[str, Any]], phrases: list[str]) -> list[dict[str, 
     fewer = []
     for line in lines:
         labels = [ranked for ranked in line["labels"] if ranked["name"] in phrases]
-        action = labels[0]["name"] if labels[0]["score"] >= ImageTextSpace.threshold else None
+        action = labels[0]["name"] if labels[0]["score"] >= DEFAULTS["siglip"] else None
         fewer.append({**line, "labels": labels, "action": action})
     return fewer
 

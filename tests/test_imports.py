@@ -29,7 +29,7 @@ ORDER = [
 ]
 INPUT_AND_OUTPUT = {"os", "pathlib", "socket", "sqlite3", "subprocess", "multiprocessing", "threading", "zmq"}
 NAMING = {f"naming/{path.stem}" for path in (PACKAGE / "naming").glob("*.py")}
-NAMING_WITH_FILES = {"naming/surroundings_store", "naming/search"}
+NAMING_WITH_FILES = {"naming/surroundings_store", "naming/search", "naming/lessons_store", "naming/example_files"}
 
 
 def imports(part):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sensor.cli import analyze, demo, doctor, evaluate, fit_pca, keygen, label, listen, models, run, search
+from sensor.cli import analyze, demo, doctor, evaluate, fit_pca, keygen, label, listen, mark, models, run, search
 
 app = typer.Typer(
     help="Watches video and says when something happened and what it was.",
@@ -18,6 +18,7 @@ app.command()(listen.listen)
 app.command()(analyze.analyze)
 app.command()(label.label)
 app.command()(search.search)
+app.command()(mark.mark)
 app.command()(demo.demo)
 app.command()(doctor.doctor)
 app.command()(keygen.keygen)

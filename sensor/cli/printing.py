@@ -39,11 +39,17 @@ def describe(event: EventMap) -> str:
         details += [_describe_actions(event["actions"])] if event["actions"] else []
     elif kind == "tracks":
         details.append(", ".join(f"{each['kind']} {each['actor'][:4]}" for each in event["actors"]))
+    if event.get("withheld"):
+        details.append(f"withheld: {_describe_actions(event['withheld'])}")
     if event.get("zones") and "rule" not in event:
         details.append(f"in {', '.join(event['zones'])}")
     if event.get("stored") is False:
         details.append("[not stored]")
     line = f"{event.get('camera', '')}  {kind:9} {'  '.join(details)}".rstrip()
+    return printable(line)
+
+
+def printable(line: str) -> str:
     return "".join(character if character.isprintable() else "?" for character in line)
 
 

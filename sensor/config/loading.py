@@ -9,7 +9,7 @@ from typing import Any
 
 from sensor.config.address import NAME_LENGTH, Address
 from sensor.config.cameras import is_camera_name
-from sensor.config.phrases import read_phrases
+from sensor.config.phrases import EVENT_PREFIX, read_phrases
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.validation import read_text, read_toml
@@ -139,6 +139,8 @@ def _with_files_read(table: Table, folder: Path, above: Sequence[str] = ()) -> T
         if isinstance(value, dict):
             with _blaming(key) if holds_names else nullcontext():
                 result[key] = _with_files_read(value, folder, [*above, key])
+        elif key == "examples" and isinstance(value, list | str) and not holds_names:
+            result[key] = [_example(each, folder) for each in ([value] if isinstance(value, str) else value)]
         elif isinstance(value, list):
             result[key] = [_with_files_read(item, folder) if isinstance(item, dict) else item for item in value]
         elif holds_names or not isinstance(value, str | Path | int):
@@ -159,6 +161,11 @@ def _with_files_read(table: Table, folder: Path, above: Sequence[str] = ()) -> T
         else:
             result[key] = value
     return result
+
+
+def _example(name: Any, folder: Path) -> Any:
+    is_a_path = isinstance(name, Path) or (isinstance(name, str) and not name.startswith(EVENT_PREFIX))
+    return str((folder / Path(name).expanduser()).absolute()) if is_a_path else name
 
 
 def _are_headers(sections: Sequence[str]) -> bool:

@@ -15,6 +15,8 @@ from sensor.core.validation import Section
 MAX_PHRASES = 2000
 MAX_PHRASE_LENGTH = 200
 MAX_WORDINGS = 10
+MAX_EXAMPLES = 20
+EVENT_PREFIX = "event:"  # of an example that is no file
 
 # A threshold that follows its phrase without a |, as in "falling down, 0.8" or "falling down (80%)".
 STRAY_THRESHOLD = re.compile(r"(?:[,;:=(] ?(?:[01]?[.,]\d+|\d+ ?%)|[,;=] ?[01]| 0?[.,]\d+)\)?$")
@@ -37,12 +39,19 @@ def _tidy_text(text: str) -> str:
 Wording = Annotated[str, AfterValidator(_tidy_text)]
 
 
+def _checked_example(text: str) -> str:
+    if text.startswith(EVENT_PREFIX) and not re.fullmatch("[0-9a-f]{16}", text.removeprefix(EVENT_PREFIX)):
+        raise ValueError(f"after {EVENT_PREFIX} comes the whole id of a proposal or an actor, 16 digits and letters")
+    return text
+
+
 class Phrase(Section):
     """As text it is written `name | another wording | 0.4`, where all but the name may be left out."""
 
     name: Wording  # what events call it
     also: tuple[Wording, ...] = Field((), max_length=MAX_WORDINGS - 1)
     threshold: float | None = Field(None, ge=0, le=1)
+    examples: tuple[Annotated[str, AfterValidator(_checked_example)], ...] = Field((), max_length=MAX_EXAMPLES)
 
     @model_validator(mode="before")
     @classmethod

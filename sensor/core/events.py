@@ -101,13 +101,14 @@ class PlacedAction(Action, frozen=True):
     box: list[float] | None
 
 
-class Name(Struct, frozen=True):
+class Name(Struct, frozen=True, omit_defaults=True):
     """The fields that naming gives to `updated` and `labeled`."""
 
     action: str | None
     labels: list[ScoredPhrase]
     box: list[float] | None
     actions: list[PlacedAction]
+    withheld: list[PlacedAction] = field(default_factory=list)  # they passed, and look like a wrong mark
 
 
 class Started(ProposalEvent, frozen=True, kw_only=True):
@@ -122,6 +123,7 @@ class Updated(ProposalEvent, frozen=True, kw_only=True):
     labels: list[ScoredPhrase]
     box: list[float] | None
     actions: list[PlacedAction] | UnsetType = UNSET
+    withheld: list[PlacedAction] = field(default_factory=list)
 
 
 class FinalProposal(ProposalEvent, frozen=True, kw_only=True):
@@ -140,6 +142,7 @@ class Labeled(FinalProposal, frozen=True, kw_only=True):
     labels: list[ScoredPhrase]
     box: list[float] | None
     actions: list[PlacedAction] | UnsetType = UNSET
+    withheld: list[PlacedAction] = field(default_factory=list)
     error: str | None = None
 
 
@@ -158,6 +161,7 @@ class ActorEvent(TimedEvent, frozen=True, kw_only=True):
     box: list[float]
     zones: list[str]
     actions: list[Action]
+    withheld: list[Action] = field(default_factory=list)
 
 
 class Appeared(ActorEvent, frozen=True):

@@ -142,6 +142,7 @@ def _ending(event: Appeared | Changed, so_far: Gone | None) -> Gone:
     all_of_it: dict[str, Any] = {
         "zones": sorted({*zones, *event.zones}),
         "actions": best_of(actions, event.actions),
+        "withheld": best_of(so_far.withheld if so_far else [], event.withheld),
         "path": path,
     }
     return Gone(**asdict(event) | _until_heard_of(event) | all_of_it)

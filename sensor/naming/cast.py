@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from sensor.actors.kinds import Kind
 from sensor.config.phrases import Phrases
 from sensor.core.steps import MAX_PROPOSAL_SECONDS, Vector
 from sensor.naming.actor_views import RIDING_PACE, ActorView
+from sensor.naming.lessons import Lessons
 from sensor.naming.looks import ALONE, REACH, Looks, LookSpace, evidence, joined
 from sensor.naming.subjects import KINDS
 
@@ -24,13 +25,14 @@ LIKENESS_SHARE = 0.2  # of its looks, in which a passer-by may have been taken f
 WALKING_PACE = 0.1  # heights a second; slow enough for someone who comes straight at the camera
 NEAR_THRESHOLD = 0.7
 KEPT_LOOKS = 600  # more than two proposals can have
-RECORDED_LOOKS = 24
+RECORDED_LOOKS, RECALLED_LOOKS = 24, 100
 
 
 class _Seen(NamedTuple):
     stream: str
     time: float
     look: Looks
+    counts: bool  # for proposals
 
 
 @dataclass
@@ -79,9 +81,10 @@ class Member:
             self._scores = phrases, self.count, space.scores(joined(self.looks), phrases)
         return self._scores[2]
 
-    def evidence(self, space: LookSpace, phrases: Phrases) -> Vector:
+    def evidence(self, space: LookSpace, phrases: Phrases, lessons: Lessons | None = None) -> Vector:
         """What two of its last three looks agree on, so one look neither begins an action nor ends it."""
-        scores = np.sort(self.scores(space, phrases), axis=0)
+        scores = self.scores(space, phrases)
+        scores = np.sort(lessons.of_looks(scores, joined(self.looks), phrases) if lessons else scores, axis=0)
         return np.asarray(scores[-2] if len(scores) > 1 else ALONE * scores[0], np.float32)
 
 
@@ -128,13 +131,17 @@ class Cast:
                 look, seen_as = see(member.view)
                 member.take(look, seen_as, self._time)
                 self._allowance -= 1
-                if member.view.counts:
-                    member.counted += 1
-                    self._seen.append(_Seen(self._stream, self._time, look))
+                member.counted += member.view.counts
+                self._seen.append(_Seen(self._stream, self._time, look, member.view.counts))
+
+    def recalled(self, actors: Collection[str | None], start: float, end: float) -> bytes:
+        """Their looks in that time, as far as they are still known."""
+        seen = (each.look for each in self._seen if start <= each.time <= end)
+        return b"".join([look.tobytes() for look in seen if look["actor"][0].decode() in actors][-RECALLED_LOOKS:])
 
     def record(self, stream: str, start: float, end: float, phrases: Phrases, thresholds: Vector) -> Looks:
         """A proposal's looks. Of many, those that named something and an even sample of the rest, in pairs."""
-        seen = [each for each in self._seen if each.stream == stream and each.time <= end]
+        seen = [each for each in self._seen if each.counts and each.stream == stream and each.time <= end]
         counts = Counter(each.look["actor"][0] for each in seen if each.time >= start)
         # An actor's look before the start can bear out its first one. Whoever was hardly looked at is as before.
         earlier = [each for each in reversed(seen) if each.time < start]

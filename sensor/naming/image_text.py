@@ -60,7 +60,8 @@ class ImageTextLabeler:
         if len(self._seen) > REMEMBERED_PROPOSALS:  # a cancelled proposal is never heard of again
             self._seen.popitem(last=False)
         scores = np.min([self._score(request, [sighting]) for sighting in seen[-2:]], axis=0)
-        return Naming(scores if len(seen) > 1 else ALONE * scores, request.evidence.box)
+        record = self.space.record(self._corrected(request, seen[-2:]))
+        return Naming(scores if len(seen) > 1 else ALONE * scores, request.evidence.box, record)
 
     def _look_enough(self, request: Request, earlier: list[Sighting]) -> list[Sighting]:
         sightings, unseen = [], []

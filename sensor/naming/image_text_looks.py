@@ -5,6 +5,8 @@ import numpy as np
 from sensor.actors.kinds import Kind
 from sensor.config.phrases import Phrases
 from sensor.core.steps import Vector
+from sensor.naming.examples import Examples
+from sensor.naming.likeness import Likeness, Seen
 from sensor.naming.looks import FIELDS, GENERAL_SCORE, Looks, allowed
 from sensor.naming.manners import MANNERS, actor_fit, struggle_fit
 from sensor.naming.meanings import CASE_WEIGHT, SHARPNESS, Meaning, Meanings
@@ -23,8 +25,8 @@ DOUBT, USUAL = 0.3, 10.0
 class ImageTextLooks:
     dtype = np.dtype([*FIELDS, ("total", "<f4"), ("scale", "<f4"), ("vector", "i1", WIDTH)])
 
-    def __init__(self, meanings: Meanings) -> None:
-        self._meanings = meanings
+    def __init__(self, meanings: Meanings, likeness: Likeness, examples: Examples) -> None:
+        self._meanings, self._likeness, self._examples = meanings, likeness, examples
         self._struggles = meanings.of_two * meanings.moves("vigorous")
 
     def fill(self, look: Looks, vector: Vector) -> None:
@@ -48,6 +50,9 @@ class ImageTextLooks:
     def estimates(self, looks: Looks, phrases: Phrases) -> Vector:
         return self._shares(looks, phrases, looks["total"][:, None], exact=False)
 
+    def seen(self, looks: Looks) -> Seen:
+        return self._likeness.of(vectors_of(looks))
+
     def _against(self, meaning: Meaning) -> Vector:
         """The tracker has settled that a van is a vehicle, so the road around it says nothing against that."""
         if meaning.describes and not meaning.kinds[KINDS.index("other")]:
@@ -69,7 +74,8 @@ class ImageTextLooks:
         own -= np.outer(DOUBT * np.maximum(lack, 0), [not meaning.describes for meaning in meanings])
         own += np.log([THING_PRIOR if meaning.describes else PRIOR for meaning in meanings])
         scores = np.where([meaning.general for meaning in meanings], GENERAL_SCORE, share(own, rivals))
-        return np.asarray(scores * allowed(looks, np.stack([meaning.kinds for meaning in meanings])), np.float32)
+        scores = np.asarray(scores * allowed(looks, np.stack([meaning.kinds for meaning in meanings])), np.float32)
+        return self._examples.raised(scores, lambda: vectors_of(looks), phrases, "actor")
 
     def _rival_logits(self, looks: Looks) -> Vector:
         logits = _views(looks) @ self._meanings.rivals.T + actor_fit(looks["movement"]) @ self._meanings.manners.T
@@ -83,6 +89,10 @@ def _struggle(meaning: Meaning) -> float:
 
 def _company_fit(looks: Looks) -> Vector:
     return np.where(looks["in_company"], WITH_COMPANY, WITHOUT_COMPANY).astype(np.float32)
+
+
+def vectors_of(looks: Looks) -> Vector:
+    return np.asarray(looks["vector"].astype(np.float32) * looks["scale"][:, None])
 
 
 def _views(looks: Looks) -> Vector:

@@ -10,7 +10,9 @@ from sensor.config.phrases import Phrases
 from sensor.core.resources import vocabulary
 from sensor.core.steps import Vector
 from sensor.naming.evidence import VIEWS_PER_PROPOSAL
+from sensor.naming.examples import Example, Examples
 from sensor.naming.image_text_looks import THING_PRIOR, WIDTH, ImageTextLooks
+from sensor.naming.likeness import Likeness, Seen
 from sensor.naming.meanings import SHARPNESS, Meaning, Meanings
 from sensor.naming.scoring import log_sum_exp, share
 from sensor.naming.subjects import KINDS
@@ -45,16 +47,18 @@ class Sighting(NamedTuple):
 
 class ImageTextSpace:
     name = "siglip/int8-views"
-    threshold = 0.3
     view_bytes = RECORD.itemsize
 
-    def __init__(self, embed_sentences: Callable[[Sequence[str]], Vector]) -> None:
+    def __init__(self, embed_sentences: Callable[[Sequence[str]], Vector], read: Callable[[str], Example]) -> None:
         self._meanings = meanings = Meanings(embed_sentences)
-        self.looks = ImageTextLooks(meanings)
         places = meanings.embed(vocabulary("places"))
         self.places = np.linalg.svd(places - meanings.centre, full_matrices=False)[2]  # orthonormal rows
+        self._likeness = Likeness(meanings.rivals, self.places)
+        self._examples = Examples(self._likeness, read)
+        self.looks = ImageTextLooks(meanings, self._likeness, self._examples)
 
     def prepare(self, phrases: Phrases) -> list[Meaning]:
+        self._examples.prepare(phrases)
         return self._meanings.of(phrases)
 
     def needs_a_person(self, phrases: Phrases) -> NDArray[np.bool_]:
@@ -82,7 +86,12 @@ class ImageTextSpace:
 
     def estimates(self, records: Sequence[bytes], phrases: Phrases) -> Vector:
         table = np.frombuffer(b"".join(records), RECORD)
-        return _pooled(self._own_logits(*_opened(table), phrases) + table["offsets"][..., None])
+        views, scale, motion = _opened(table)
+        scores = _pooled(self._own_logits(views, scale, motion, phrases) + table["offsets"][..., None])
+        return self._with_examples(scores, views, scale, phrases)
+
+    def seen(self, record: bytes) -> Seen:
+        return self._likeness.of(vectors_in(record))
 
     def _scores(self, views: Vector, scale: Vector, motion: NDArray[Any], phrases: Phrases) -> Vector:
         meanings = self.prepare(phrases)
@@ -90,7 +99,16 @@ class ImageTextSpace:
         top = logits.max(axis=2, keepdims=True)
         rivals = np.log(np.exp(logits - top) @ np.stack([meaning.against for meaning in meanings], axis=1)) + top
         rivals += DOUBT * (CLEAR - rivals) * [not meaning.describes for meaning in meanings]
-        return _pooled(self._own_logits(views, scale, motion, phrases) - rivals + _weights(scale)[..., None])
+        scores = _pooled(self._own_logits(views, scale, motion, phrases) - rivals + _weights(scale)[..., None])
+        return self._with_examples(scores, views, scale, phrases)
+
+    def _with_examples(self, scores: Vector, views: Vector, scale: Vector, phrases: Phrases) -> Vector:
+        """By examples, a record has the mean score of its pictures."""
+        if not any(phrase.examples for phrase in phrases):
+            return scores
+        none, vectors = np.zeros((scale.size, len(phrases)), np.float32), (views * scale[..., None]).reshape(-1, WIDTH)
+        each = self._examples.raised(none, lambda: vectors, phrases, "view").reshape(*scale.shape, -1)
+        return np.asarray(np.maximum(scores, (each * np.exp(_weights(scale))[..., None]).sum(axis=1)))
 
     def _own_logits(self, views: Vector, scale: Vector, motion: NDArray[Any], phrases: Phrases) -> Vector:
         """Proposals × views × phrases."""
@@ -112,6 +130,11 @@ class ImageTextSpace:
 
     def _rival_logits(self, views: Vector, scale: Vector, motion: NDArray[Any]) -> Vector:
         return self._logits(views, scale, motion, self._meanings.rivals, self._meanings.manners)
+
+
+def vectors_in(records: bytes) -> Vector:
+    views, scale, _ = _opened(np.frombuffer(records, RECORD))
+    return np.asarray((views * scale[..., None])[scale > 0])
 
 
 def _weights(scale: Vector) -> Vector:

@@ -58,6 +58,7 @@ class ActorName:
     kind: str
     box: list[float]
     actions: list[Action]
+    withheld: list[Action] = field(default_factory=list)
     is_a_likeness: bool = False  # of a person, whatever the detector says
 
 

@@ -27,7 +27,7 @@ class Request:
 class Naming:
     scores: Vector  # one for each phrase
     box: Box | None = None
-    record: bytes | None = None  # for later searches
+    record: bytes | None = None  # for later searches, and for marks
     objects: dict[int, list[str]] = field(default_factory=dict)  # those behind a phrase, by its index
 
 

@@ -1,13 +1,16 @@
 """A look: what a labeler saw of one actor at one moment. Evidence for a phrase adds up over an actor's looks."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sensor.config.phrases import Phrases
 from sensor.core.steps import Vector
+
+if TYPE_CHECKING:
+    from sensor.naming.likeness import Seen
 
 Looks = NDArray[Any]
 
@@ -35,6 +38,9 @@ class LookSpace(Protocol):
 
     def estimates(self, looks: Looks, phrases: Phrases) -> Vector:
         """Far quicker, and in nearly the same order."""
+
+    def seen(self, looks: Looks) -> "Seen | None":
+        """For comparing them with others. None from a labeler that cannot."""
 
 
 def joined(looks: Sequence[Looks]) -> Looks:

@@ -1,36 +1,61 @@
 """The naming stage as `analyze` and the daemon use it: a job in, names out."""
 
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sensor.actors.kinds import Kind
-from sensor.config.phrases import Phrase, Phrases
+from sensor.config.phrases import Phrases
 from sensor.config.settings import Settings
-from sensor.core.events import Action, Embedding, Name, PlacedAction, ScoredPhrase, Updated, labeled, unnamed, updated
+from sensor.core.events import Embedding, Updated, labeled, unnamed, updated
 from sensor.core.steps import Vector
 from sensor.naming import records
 from sensor.naming.actor_views import ActorView
 from sensor.naming.cast import Cast
 from sensor.naming.jobs import ActorName, Answer, FinalJob, LabelJob, LiveJob, Named
 from sensor.naming.labeler import Naming, Request
+from sensor.naming.lessons import Lessons
+from sensor.naming.lessons_store import LessonsStore
 from sensor.naming.looks import Looks
+from sensor.naming.names import actions_in, name_of
 from sensor.naming.records import Record, Sighted
 from sensor.naming.registry import open_labeler
-from sensor.naming.scoring import Space
 from sensor.naming.surroundings import Surroundings
 from sensor.naming.surroundings_store import SurroundingsStore
+from sensor.naming.thresholds import thresholds_of
+from sensor.storage.marks import Mark
 
-LABELS_PER_EVENT = 5
-MAX_ACTIONS = 64  # in one event; the best of each phrase comes first
+RECALLED_SECONDS = 3.0  # before a marked naming began, since its first look came earlier
 MAX_CAMERAS = 256  # `analyze` has one for each file
+
+
+class _View(NamedTuple):
+    proposal: str
+    phrases: Phrases
+    scores: Vector
+    naming: Naming
+
+    def sighted(self, lessons: Lessons | None) -> Sighted:
+        record, scores = self.naming.record, self.scores
+        kept = lessons.of_view(scores, record, self.phrases) if lessons and record else scores
+        return Sighted(None, kept, [self.naming.box] * len(self.phrases), scores)
 
 
 @dataclass
 class _Camera:
     cast: Cast
-    said: tuple[str, set[str], list[str]] | None = None  # the last `updated`: its id, actions and zones
-    view: tuple[str, Phrases, Sighted, Naming] | None = None  # the open proposal's last whole view
+    lessons: Lessons | None = None
+    said: tuple[str, set[str], set[str], list[str]] | None = None  # the last `updated`: id, actions, withheld, zones
+    view: _View | None = None  # the open proposal's last
+
+    def recall(self, mark: Mark) -> Record | None:
+        """What a mark is about may be in no stored proposal yet."""
+        looks = self.cast.recalled(mark.actors, mark.start - RECALLED_SECONDS, mark.end or math.inf)
+        is_open = self.view is not None and None in mark.actors and mark.end is None
+        view = self.view.naming.record if self.view and is_open else None
+        return Record(view or b"", looks=looks) if looks or view else None
 
 
 class Namer:
@@ -39,6 +64,7 @@ class Namer:
         self._space = self._labeler.space
         self.provider = self._labeler.provider
         self._surroundings = SurroundingsStore(settings.data_dir)
+        self._lessons = LessonsStore(settings.data_dir, self._space)
         self._cameras: dict[str, _Camera] = {}
         self.configure(settings)
 
@@ -56,8 +82,9 @@ class Namer:
         if len(self._cameras) > MAX_CAMERAS:
             del self._cameras[next(iter(self._cameras))]
         phrases = settings.phrases(job.camera)
-        thresholds = thresholds_of(phrases, settings, self._space)
+        thresholds = thresholds_of(phrases, settings)
         surroundings = self._surroundings.of(job.camera) if settings.labeling.scene_correction else None
+        camera.lessons = self._lessons.of(job.camera, camera.recall)
         if isinstance(job, FinalJob):
             return Answer(self._name_final(job, camera, phrases, thresholds, surroundings, hurry))
         camera.cast.advance(job.stream, job.time, job.present, job.views)
@@ -65,20 +92,22 @@ class Namer:
         actors, sightings = [], []
         for actor, member in camera.cast.members.items():
             if member.looks:
-                scores, box = member.evidence(self._space.looks, phrases), member.view.box
-                passing = _passing(scores, thresholds)[:MAX_ACTIONS]
-                actions = [Action(phrases[index].name, _rounded(scores[index])) for index in passing]
+                untaught, box = member.evidence(self._space.looks, phrases), member.view.box
+                scores = member.evidence(self._space.looks, phrases, camera.lessons)
+                sighting = Sighted(actor, scores, [box] * len(phrases), untaught)
+                actions = actions_in(sighting, phrases, thresholds)
                 if len(member.looks) > 1:  # after a restart of the labeler, one look must not end what was named
-                    actors.append(ActorName(actor, job.at, member.kind, list(box), actions, member.is_a_likeness))
-                sightings += [Sighted(actor, scores, [box] * len(phrases))] if member.view.counts else []
+                    actors.append(ActorName(actor, job.at, member.kind, list(box), *actions, member.is_a_likeness))
+                sightings += [sighting] if member.view.counts else []
         if job.proposal is None:
             return Answer(None, actors)
         self._look_at_view(job, job.proposal, camera, phrases, surroundings, hurry)
         view = camera.view if camera.view and camera.view[:2] == (job.proposal.id, phrases) else None
-        name = name_of(sightings + ([view[2]] if view else []), phrases, thresholds, view[3].objects if view else {})
-        news = job.proposal.id, {action.name for action in name.actions}, job.proposal.zones
+        sightings += [view.sighted(camera.lessons)] if view else []
+        name = name_of(sightings, phrases, thresholds, view.naming.objects if view else {})
+        news = job.proposal.id, {a.name for a in name.actions}, {a.name for a in name.withheld}, job.proposal.zones
         told = camera.said is not None and camera.said[0] == job.proposal.id
-        if camera.said == news or not (name.labels and (told or job.due or name.actions)):
+        if camera.said == news or not (name.labels and (told or job.due or name.actions or name.withheld)):
             return Answer(None, actors)
         camera.said = news
         return Answer(Named(updated(job.proposal, name)), actors)
@@ -106,7 +135,7 @@ class Namer:
             span = proposal.start, proposal.at
             naming = self._labeler.name(Request(job.evidence, phrases, "open", proposal.id, span, surroundings, hurry))
             scores = records.for_the_view(self._space, naming.scores, job.nobody, phrases)
-            camera.view = proposal.id, phrases, Sighted(None, scores, [naming.box] * len(phrases)), naming
+            camera.view = _View(proposal.id, phrases, scores, naming)
         elif job.due:  # actors explain the picture now
             camera.view = None
 
@@ -129,56 +158,6 @@ class Namer:
         if surroundings and surroundings.learn():
             self._surroundings.changed(job.camera)
         record = Record(naming.record or b"", job.nobody, looks.tobytes())
-        name = name_of(records.sightings(self._space, record, phrases, naming.box), phrases, thresholds, naming.objects)
+        sightings = records.sightings(self._space, record, phrases, naming.box, camera.lessons)
+        name = name_of(sightings, phrases, thresholds, naming.objects)
         return Named(labeled(event, name), Embedding(self._space.name, record.packed()))
-
-
-def threshold_of(phrase: Phrase, settings: Settings, space: Space) -> float:
-    return next(
-        value for value in (phrase.threshold, settings.labeling.threshold, space.threshold) if value is not None
-    )
-
-
-def thresholds_of(phrases: Phrases, settings: Settings, space: Space) -> Vector:
-    return np.array([threshold_of(phrase, settings, space) for phrase in phrases], np.float32)
-
-
-def name_of(
-    sightings: list[Sighted],
-    phrases: Phrases,
-    thresholds: Vector,
-    objects: dict[int, list[str]],
-    top: int = LABELS_PER_EVENT,
-) -> Name:
-    """A phrase has the score of whoever shows it best. The action is among the labels even if it ranks low."""
-    if not sightings:
-        return Name(None, [], None, [])
-    table = np.stack([sighting.scores for sighting in sightings])
-    scores, best = table.max(axis=0), table.argmax(axis=0)
-    order: list[int] = np.argsort(-scores, kind="stable").tolist()
-    action = next(iter(_passing(scores, thresholds)), None)
-    shown = order[:top] if action is None or action in order[:top] else [*order[: top - 1], action]
-    labels = [ScoredPhrase(phrases[index].name, _rounded(scores[index]), objects.get(index)) for index in shown]
-
-    def box(row: int, index: int) -> list[float] | None:
-        corners = sightings[row].boxes[index]
-        return [round(side, 3) for side in corners] if corners else None
-
-    pairs = [(row, index) for row, own in enumerate(table) for index in _passing(own, thresholds)]
-    pairs.sort(key=lambda pair: (pair[0] != best[pair[1]], -table[pair]))
-    actions = [
-        PlacedAction(phrases[index].name, _rounded(table[row, index]), sightings[row].actor, box(row, index))
-        for row, index in pairs[:MAX_ACTIONS]
-    ]
-    main = order[0] if action is None else action
-    return Name(None if action is None else phrases[action].name, labels, box(best[main], main), actions)
-
-
-def _passing(scores: Vector, thresholds: Vector) -> list[int]:
-    """Best first. A phrase that cannot be said of something does not pass even a threshold of 0."""
-    order = np.argsort(-scores, kind="stable")
-    return list(order[(scores[order] >= thresholds[order]) & (scores[order] > 0)].tolist())
-
-
-def _rounded(score: float) -> float:
-    return float(f"{score:.4g}")

@@ -31,7 +31,6 @@ LookUp = Callable[[Sequence[str]], dict[str, Vector]]
 
 
 class ObjectSpace:
-    threshold = 0.2
     view_bytes = RECORD.itemsize
 
     def __init__(
@@ -97,10 +96,15 @@ class ObjectSpace:
 
     estimates = scores
 
+    def seen(self, record: bytes) -> None:
+        return None
+
     def _total(self, video: Vector) -> Vector:
         return log_sum_exp(_logits(self._rivals.of(video)), axis=0)
 
     def _prepare(self, phrases: Phrases) -> "_Affinities":
+        if taught := next((phrase for phrase in phrases if phrase.examples), None):
+            raise InputError(f"Objects2action cannot learn '{taught.name}' from examples; use the default labeler")
         words = self._vectors([wording for phrase in phrases for wording in phrase.wordings])
         for wording in (wording for phrase in phrases for wording in phrase.wordings):
             if not any(word in words for word in split_words(wording)):
@@ -148,6 +152,9 @@ class ObjectLooks:
         return np.asarray(scores * allowed(looks, _kinds(phrases)), np.float32)
 
     estimates = scores
+
+    def seen(self, looks: Looks) -> None:
+        return None
 
 
 @functools.lru_cache(maxsize=256)

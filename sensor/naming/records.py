@@ -4,7 +4,7 @@ So a later search gives exactly the score that a phrase would have had.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from sensor.config.phrases import Phrases
 from sensor.core.steps import Box, Vector
 from sensor.naming.looks import Looks, evidence
 from sensor.naming.scoring import Space
+
+if TYPE_CHECKING:
+    from sensor.naming.lessons import Lessons
 
 VERSION = 2
 HAS_VIEW, NOBODY = 1, 2
@@ -29,10 +32,10 @@ class Record(NamedTuple):
         return bytes([VERSION, HAS_VIEW * bool(self.view) + NOBODY * self.nobody]) + self.view + self.looks
 
     @classmethod
-    def unpacked(cls, packed: bytes, space: Space) -> "Record":
-        if len(packed) == space.view_bytes:  # format 1 has the view alone
+    def unpacked(cls, packed: bytes, view_bytes: int) -> "Record":
+        if len(packed) == view_bytes:  # format 1 has the view alone
             return cls(packed)
-        split = 2 + (space.view_bytes if packed[1] & HAS_VIEW else 0)
+        split = 2 + (view_bytes if packed[1] & HAS_VIEW else 0)
         return cls(packed[2:split], bool(packed[1] & NOBODY), packed[split:])
 
 
@@ -42,16 +45,20 @@ class Sighted(NamedTuple):
     actor: str | None
     scores: Vector
     boxes: Sequence[Box | None]
+    untaught: Vector  # the scores before marks withheld any
 
 
-def by_actor(space: Space, looks: Looks, phrases: Phrases) -> list[Sighted]:
+def by_actor(space: Space, looks: Looks, phrases: Phrases, lessons: "Lessons | None") -> list[Sighted]:
     if not len(looks):
         return []
-    agreed, found = evidence(looks, space.looks.scores(looks, phrases)), []
+    scores, found = space.looks.scores(looks, phrases), []
+    untaught = evidence(looks, scores)
+    agreed = evidence(looks, lessons.of_looks(scores, looks, phrases)) if lessons else untaught
     for actor in np.unique(looks["actor"]):
         own = looks["actor"] == actor
-        boxes = looks["box"][own].astype(float).round(3)[agreed[own].argmax(axis=0)]
-        found.append(Sighted(actor.decode(), agreed[own].max(axis=0), [tuple(box) for box in boxes.tolist()]))
+        best = (agreed + 1e-3 * untaught)[own].argmax(axis=0)
+        boxes = [tuple(box) for box in looks["box"][own].astype(float).round(3)[best].tolist()]
+        found.append(Sighted(actor.decode(), agreed[own].max(axis=0), boxes, untaught[own].max(axis=0)))
     return found
 
 
@@ -60,18 +67,24 @@ def for_the_view(space: Space, scores: Vector, nobody: bool, phrases: Phrases) -
     return np.asarray(scores * ~space.needs_a_person(phrases), np.float32) if nobody else scores
 
 
-def sightings(space: Space, record: Record, phrases: Phrases, box: Box | None = None) -> list[Sighted]:
-    found = by_actor(space, np.frombuffer(record.looks, space.looks.dtype), phrases)
+def sightings(
+    space: Space, record: Record, phrases: Phrases, box: Box | None = None, lessons: "Lessons | None" = None
+) -> list[Sighted]:
+    found = by_actor(space, np.frombuffer(record.looks, space.looks.dtype), phrases, lessons)
     if record.view:
-        scores = for_the_view(space, space.scores([record.view], phrases)[0], record.nobody, phrases)
-        found = [each._replace(scores=_in_view(each.scores, scores)) for each in found]
-        found.append(Sighted(None, scores, [box] * len(phrases)))
+        whole = for_the_view(space, space.scores([record.view], phrases)[0], record.nobody, phrases)
+        kept = lessons.of_view(whole, record.view, phrases) if lessons else whole
+        found = [
+            each._replace(scores=_in_view(each.scores, whole), untaught=_in_view(each.untaught, whole))
+            for each in found
+        ]
+        found.append(Sighted(None, kept, [box] * len(phrases), whole))
     return found
 
 
 def best_scores(space: Space, packed: Sequence[bytes], phrases: Phrases, exact: bool = True) -> Vector:
     """Records × phrases."""
-    records = [Record.unpacked(each, space) for each in packed]
+    records = [Record.unpacked(each, space.view_bytes) for each in packed]
     best = np.zeros((len(records), len(phrases)), np.float32)
     if rows := [row for row, record in enumerate(records) if record.view]:
         best[rows] = (space.scores if exact else space.estimates)([records[row].view for row in rows], phrases)

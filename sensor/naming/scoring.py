@@ -1,7 +1,7 @@
 """What the labelers' scores have in common."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,12 +10,14 @@ from sensor.config.phrases import Phrases
 from sensor.core.steps import Vector
 from sensor.naming.looks import LookSpace
 
+if TYPE_CHECKING:
+    from sensor.naming.likeness import Seen
+
 
 class Space(Protocol):
     """Compares phrases with what a labeler stored of proposals. It needs no model of pictures."""
 
     name: str  # as stored with each embedding
-    threshold: float  # the default
     view_bytes: int  # the size of its record of a whole view
 
     @property
@@ -31,6 +33,9 @@ class Space(Protocol):
 
     def estimates(self, records: Sequence[bytes], phrases: Phrases) -> Vector:
         """Far quicker, and in nearly the same order."""
+
+    def seen(self, record: bytes) -> "Seen | None":
+        """Its pictures, for comparing them with others. None from a labeler that cannot."""
 
 
 def log_sum_exp(logits: Vector, axis: int) -> Vector:

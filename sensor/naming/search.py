@@ -12,10 +12,10 @@ from sensor.config.settings import Settings
 from sensor.core.errors import InputError, SensorError
 from sensor.core.events import Event
 from sensor.core.steps import Box
-from sensor.naming.namer import threshold_of
 from sensor.naming.records import Record, Sighted, best_scores, sightings
 from sensor.naming.registry import open_space
 from sensor.naming.scoring import Space
+from sensor.naming.thresholds import threshold_of
 from sensor.storage import embeddings, schema
 from sensor.storage.embeddings import Filter
 
@@ -64,7 +64,7 @@ class Search:
 
     def threshold(self, phrase: Phrase | str) -> float:
         """The score from which the phrase would be an `action`."""
-        return threshold_of(_checked(phrase), self._settings, self._space)
+        return threshold_of(_checked(phrase), self._settings)
 
     def check_space(self) -> None:
         """Refuses a journal whose proposals were named with other models, where every search would be empty."""
@@ -73,7 +73,7 @@ class Search:
                 raise _named_otherwise(self._settings)
 
     def _best_sighting(self, packed: bytes, phrases: Phrases) -> Sighted:
-        found = sightings(self._space, Record.unpacked(packed, self._space), phrases)
+        found = sightings(self._space, Record.unpacked(packed, self._space.view_bytes), phrases)
         return max(found, key=lambda sighting: sighting.scores[0])
 
     def _scores(self, database: sqlite3.Connection, phrase: Phrase, seqs: Sequence[int]) -> dict[int, float]:

@@ -8,6 +8,7 @@ from sensor.inference.runtime import Runtime
 from sensor.inference.store import ModelStore
 
 if TYPE_CHECKING:
+    from sensor.naming.examples import Example
     from sensor.naming.image_text import ImageTextLabeler
     from sensor.naming.image_text_space import ImageTextSpace
 
@@ -20,7 +21,12 @@ def open_space(settings: Settings) -> "ImageTextSpace":
     from sensor.inference.siglip import TextTower
     from sensor.naming.image_text_space import ImageTextSpace
 
-    return ImageTextSpace(TextTower(ModelStore(settings.models_dir), Runtime.of(settings)).embed)
+    def read(name: str) -> "Example":
+        from sensor.naming.example_files import ExampleFiles  # it brings the video and the detector's libraries
+
+        return ExampleFiles(settings).read(name)
+
+    return ImageTextSpace(TextTower(ModelStore(settings.models_dir), Runtime.of(settings)).embed, read)
 
 
 def open_labeler(settings: Settings) -> "ImageTextLabeler":

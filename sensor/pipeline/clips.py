@@ -16,9 +16,10 @@ from sensor.core.steps import Step, StepFormat, Vector
 from sensor.naming.evidence import EvidenceKeeper, Moment
 from sensor.naming.figures import Figures
 from sensor.naming.labeler import Request
-from sensor.naming.namer import name_of, thresholds_of
+from sensor.naming.names import name_of
 from sensor.naming.records import Sighted
 from sensor.naming.registry import open_labeler
+from sensor.naming.thresholds import thresholds_of
 from sensor.naming.tubes import Tube, suppress
 
 log = logging.getLogger(__name__)
@@ -43,8 +44,8 @@ class ClipNamer:
         evidence = keeper.between(times[0], times[-1], VIEWS_PER_CLIP)
         naming = self._labeler.name(Request(evidence, self._phrases))
         result = {"source": Address("file", str(path)).shown}
-        whole = Sighted(None, naming.scores, [naming.box] * len(self._phrases))
-        thresholds = thresholds_of(self._phrases, self._settings, self._labeler.space)
+        whole = Sighted(None, naming.scores, [naming.box] * len(self._phrases), naming.scores)
+        thresholds = thresholds_of(self._phrases, self._settings)
         result |= as_map(name_of([whole], self._phrases, thresholds, naming.objects, top))
         if with_tubes:
             tubes = self._best_tubes(keeper, times, int(naming.scores.argmax()))

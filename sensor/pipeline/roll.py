@@ -19,6 +19,7 @@ class _Entry:
     seen_as: str = "other"  # by the labeler, which has the word where the detector has none
     is_a_likeness: bool = False
     done: list[Action] = field(default_factory=list)
+    withheld: list[Action] = field(default_factory=list)
 
     def said_of(self, event: A) -> A:
         """The detector's class goes with its kind."""
@@ -43,11 +44,11 @@ class Roll:
             entry.detected_kind, entry.detected_word = event.kind, event.word
             if (entry.kind, event.zones) == (entry.told.kind, entry.told.zones):
                 return None
-            entry.told = replace(entry.said_of(event), actions=entry.told.actions)
+            entry.told = replace(entry.said_of(event), actions=entry.told.actions, withheld=entry.told.withheld)
             return entry.told
         elif isinstance(event, Gone) and (entry := self._entries.pop(event.actor, None)):
             entry.detected_word = event.word
-            return replace(entry.said_of(event), actions=entry.done)
+            return replace(entry.said_of(event), actions=entry.done, withheld=entry.withheld)
         elif isinstance(event, Tracks):
             known = [(place, self._entries.get(place.actor)) for place in event.actors]
             for place, each in known:
@@ -67,13 +68,16 @@ class Roll:
             if (entry := self._entries.get(name.actor)) is None:
                 continue
             told, entry.done = entry.told, best_of(entry.done, name.actions)
+            entry.withheld = best_of(entry.withheld, name.withheld)
             entry.is_a_likeness = name.is_a_likeness
             if entry.detected_kind == "other" and name.kind != "other":
                 entry.seen_as = name.kind
-            if (entry.kind, {each.name for each in name.actions}) != (told.kind, {each.name for each in told.actions}):
-                at = max(name.at, told.at)
-                changes.append(
-                    replace(entry.said_of(Changed(**asdict(told))), at=at, box=name.box, actions=name.actions)
-                )
+            if (entry.kind, _phrases(name)) != (told.kind, _phrases(told)):
+                changed = replace(entry.said_of(Changed(**asdict(told))), at=max(name.at, told.at), box=name.box)
+                changes.append(replace(changed, actions=name.actions, withheld=name.withheld))
                 entry.told = changes[-1]
         return changes
+
+
+def _phrases(named: ActorName | ActorEvent) -> list[set[str]]:
+    return [{action.name for action in actions} for actions in (named.actions, named.withheld)]

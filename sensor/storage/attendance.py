@@ -86,7 +86,7 @@ def _note_proposal(camera: _Camera, event: ProposalEvent) -> list[Participation]
     proposal = camera.proposals[event.id]
     proposal.event = event
     proposal.actors = {key: actor for key, actor in proposal.actors.items() if actor.start < proposal.end}
-    named = {action.actor for action in getattr(event, "actions", None) or ()}
+    named = {action.actor for key in ("actions", "withheld") for action in getattr(event, key, None) or ()}
     proposal.actors |= {key: camera.present[key] for key in named & camera.present.keys()}
     if not isinstance(event, Labeled):
         return []

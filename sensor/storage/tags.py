@@ -4,10 +4,10 @@ import sqlite3
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from sensor.core.events import ActorEvent, AlertEvent, Event, actions_of
+from sensor.core.events import ActorEvent, AlertEvent, Event, Labeled, Updated, actions_of
 
 # An `actor` is the one that the event tells of, and a `participant` one that took part in its proposal.
-Tag = tuple[Literal["action", "zone", "kind", "actor", "participant", "alert", "rule"], str]
+Tag = tuple[Literal["action", "zone", "kind", "actor", "participant", "alert", "rule", "proposal", "withheld"], str]
 
 
 class Participation(NamedTuple):
@@ -26,7 +26,10 @@ def kinds_of(actor: ActorEvent) -> list[str]:
 def tags_of(event: Event) -> list[Tag]:
     tags: list[Tag] = [("action", name) for name in actions_of(event)]
     tags += [("zone", zone) for zone in getattr(event, "zones", None) or ()]
-    if isinstance(event, ActorEvent):
+    tags += [("withheld", action.name) for action in getattr(event, "withheld", ())]
+    if isinstance(event, Updated | Labeled):
+        tags.append(("proposal", event.id))
+    elif isinstance(event, ActorEvent):
         tags += [("actor", event.actor), *_kind_tags(event)]
     elif isinstance(event, AlertEvent):
         tags += [("alert", event.alert), ("rule", event.rule)]

@@ -1,0 +1,97 @@
+"""What marks and examples teach, through `analyze`, `mark`, `label` and `eval`.
+
+python -m benchmarks.teaching [marks] [examples]
+
+  marks      `cameras` at a threshold low enough for false alarms: as it is, then with each marked wrong as it comes
+  examples   `kinetics20` with meaningless names, each taught by three of its five clips
+"""
+
+import json
+import signal
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from benchmarks.cameras import ALARMS
+from benchmarks.naming import command
+from benchmarks.rig import COMMAND, DATA, hardware, records
+from sensor.evaluation.alarms import LEEWAY
+
+THRESHOLD = 0.02
+TAUGHT_CLIPS = 3
+
+
+def false_namings(event, video):
+    """Each as the id and the phrase to mark."""
+    if event["type"] not in ("changed", "updated", "labeled"):
+        return []
+    start, end = (event["start"], event["end"]) if event["type"] == "labeled" else (event["at"], event["at"])
+    notes = (note for note in video["annotations"] if note["segment"][0] - LEEWAY <= end)
+    true = {note["label"] for note in notes if start <= note["segment"][1] + LEEWAY}
+    names = {action["name"] for action in event["actions"]} - true - set(video["unsure"])
+    return [(event.get("actor") or event["id"], name) for name in names]
+
+
+def alarms(marking):
+    """The analysis stands still while a mark is made, as if the operator were quick."""
+    videos = {video["file"]: video for video in records(DATA / "cameras").values()}
+    with tempfile.TemporaryDirectory() as name:
+        config, events, folder = Path(name, "sensor.toml"), Path(name, "events.jsonl"), Path(name, "data")
+        config.write_text(f"labeling.threshold = {THRESHOLD}")
+        files = [DATA / "cameras" / file for file in videos]
+        line = [*COMMAND, "analyze", *files, *ALARMS, "--config", config, "--data-dir", folder, "--tracks", "--json"]
+        with subprocess.Popen(line, stdout=subprocess.PIPE) as analysis, events.open("wb") as kept:
+            for printed in analysis.stdout:
+                kept.write(printed)
+                event = json.loads(printed)
+                for id, phrase in false_namings(event, videos[Path(event["source"]).name]) if marking else ():
+                    analysis.send_signal(signal.SIGSTOP)
+                    try:
+                        mark = [sys.executable, "-m", "sensor", "mark", id, phrase, "--wrong", "--data-dir", folder]
+                        subprocess.run(mark, check=True, stdout=subprocess.DEVNULL)
+                    finally:
+                        analysis.send_signal(signal.SIGCONT)
+        return command("eval", events, DATA / "cameras" / "truth.json", *ALARMS)[0]["alarms"]
+
+
+def marks():
+    with ThreadPoolExecutor(2) as pool:
+        reports = list(pool.map(alarms, (False, True)))
+    firsts = {(each["video"], each["phrase"]) for each in reports[0]["false"]}
+    later = [report["false_alarms"] - len(firsts) for report in reports]
+    for title, report, count in zip(("unmarked", "marked"), reports, later, strict=True):
+        print(f"{title}: caught {report['caught']}; {report['false_alarms']} false alarms, {count} after the first")
+    print(f"later false alarms removed: {1 - later[1] / later[0]:.0%} (target 60%)")
+    print(f"true ones lost: {[each for each in reports[1]['misses'] if each not in reports[0]['misses']]}")
+
+
+def examples():
+    clips = defaultdict(list)
+    for video in records(DATA / "kinetics20").values():
+        clips[video["annotations"][0]["label"]].append(str(DATA / "kinetics20" / video["file"]))
+    names = {label: f"sort {number}" for number, label in enumerate(clips)}
+    phrases = (f'{{name = "{names[label]}", examples = {own[:TAUGHT_CLIPS]}}}' for label, own in clips.items())
+    rest = {file: names[label] for label, own in clips.items() for file in own[TAUGHT_CLIPS:]}
+    with tempfile.TemporaryDirectory() as folder:
+        (config := Path(folder, "sensor.toml")).write_text(f"actions = [{', '.join(phrases)}]")
+        lines = command("label", *rest, "--config", config)
+    pairs = list(zip(lines, rest.values(), strict=True))
+    first = sum(line["labels"][0]["name"] == true for line, true in pairs)
+    named, false = (
+        sum((action["name"] == true) == right for line, true in pairs for action in line["actions"])
+        for right in (True, False)
+    )
+    print(f"of {len(rest)} clips, ranked first: {first}; named: {named}")
+    print(f"false names: {false / len(rest) / (len(names) - 1):.1%} of the chances")
+
+
+if __name__ == "__main__":
+    parts = {"marks": marks, "examples": examples}
+    if not set(sys.argv[1:]) <= parts.keys():
+        sys.exit(__doc__)
+    print(hardware())
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -1,0 +1,55 @@
+"""Marks: making, listing and undoing them, and each phrase's record."""
+
+from collections import defaultdict
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, HTTPException, Response
+
+from sensor.config.names import plain
+from sensor.naming.suggestions import record_of
+from sensor.naming.thresholds import threshold_of
+from sensor.outputs.status import Host
+from sensor.storage import marking
+from sensor.storage.marks import Mark, Marks
+from sensor.web.media import Identifier
+
+
+def described(mark: Mark) -> dict[str, Any]:
+    return mark.summary() | {"picture": f"/api/marks/{mark.mark}/picture" if mark.has_picture else None}
+
+
+def routes(host: Host) -> APIRouter:
+    router, folder = APIRouter(), host.settings.data_folder()
+    marks = Marks(folder)
+
+    @router.post("/marks")
+    def make(
+        id: Annotated[str, Body()], phrase: Annotated[str, Body()], right: Annotated[bool, Body(strict=True)]
+    ) -> dict[str, Any]:
+        return described(marking.mark(folder, id, phrase, right))
+
+    @router.get("/marks")
+    def listing(camera: str | None = None, phrase: str | None = None, id: str | None = None) -> dict[str, Any]:
+        return {"marks": list(map(described, marks.listed(camera, phrase, id)))}
+
+    @router.get("/marks/records")
+    def records(camera: str | None = None) -> dict[str, Any]:
+        settings, by_phrase = host.settings, defaultdict(list)
+        for mark in marks.listed(camera):
+            by_phrase[plain(mark.phrase)].append(mark)
+        phrases = {plain(phrase.name): phrase for phrase in settings.phrases(camera)}
+        return {"records": [record_of(own, threshold_of(phrases.get(key), settings)) for key, own in by_phrase.items()]}
+
+    @router.get("/marks/{mark}/picture")
+    def picture(mark: Identifier) -> Response:
+        if (jpeg := marks.picture(mark)) is None:
+            raise HTTPException(404, "that mark has no picture")
+        return Response(jpeg, media_type="image/jpeg")
+
+    @router.delete("/marks/{mark}")
+    def undo(mark: Identifier) -> dict[str, Any]:
+        if not marks.remove(mark):
+            raise HTTPException(404, "there is no such mark; it may have been undone already")
+        return {"mark": mark}
+
+    return router
