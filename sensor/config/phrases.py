@@ -5,7 +5,16 @@ import unicodedata
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SerializerFunctionWrapHandler,
+    TypeAdapter,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
 
 from sensor.config.phrase_table import NUMBER, phrase_rows
 from sensor.core.errors import InputError
@@ -57,6 +66,10 @@ class Phrase(Section):
     @classmethod
     def _from_text(cls, value: Any) -> Any:
         return _from_cells(value.split("|")) if isinstance(value, str) else value
+
+    @model_serializer(mode="wrap")
+    def _without_empty_examples(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {key: value for key, value in dump(self).items() if key != "examples" or value}
 
     @property
     def wordings(self) -> tuple[str, ...]:

@@ -169,6 +169,14 @@ def test_parked_cars_and_cones_never_appear_though_people_pass_them():
     assert near(street.spans(), (2.2, 7.8), within=0.6)
 
 
+def test_a_cone_that_the_detector_is_fairly_sure_of_gets_no_life_from_those_who_walk_before_it():
+    def script(time):
+        walks = (going(time, (start, 0), (start + 9, 1), feet=0.9) for start in (2, 14, 26))
+        return [Figure(0.5, height=0.2, colour=RED, score=0.93), *(figure for walk in walks for figure in walk)]
+
+    assert [round(end - start) for start, end in Street().watch(script, 40).spans()] == [9, 9, 9]
+
+
 def test_a_car_that_parks_appears_once_and_the_episode_ends():
     def script(time):
         car = going(time, (1, -0.1), (4, 0.5), (100, 0.5), (103, 1.1), colour=GREEN, **CAR)

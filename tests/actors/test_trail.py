@@ -57,3 +57,15 @@ def test_a_fall_across_the_side_counts_and_leaving_there_does_not():
         return (0.8, 0.3, 0.9, 0.7) if time < 1.3 else (0.95, 0.58, 1.1, 0.7)
 
     assert (movement(falling).drop, movement(leaving).drop) == pytest.approx((0.7, 0), abs=1e-3)
+
+
+def test_a_body_that_slides_on_out_of_the_side_keeps_its_drop():
+    def falling(time):
+        return (0.7, 0.3, 0.8, 0.7) if time < 0.7 else (0.7, 0.5, 0.95, 0.7) if time < 1.3 else (0.78, 0.58, 1.1, 0.7)
+
+    fall = movement(falling)
+    assert fall.drop == pytest.approx(0.7, abs=1e-3) and fall.wide > 1
+
+
+def test_a_head_that_sinks_out_under_the_camera_is_not_sprawling():
+    assert math.isnan(movement(lambda time: (0.3, 0.65 + 0.1 * time, 0.8, 1.1)).wide)

@@ -32,3 +32,10 @@ def test_a_change_of_zone_keeps_the_labelers_kind_and_actions():
     changed = roll.completed(IN_THE_PORCH)
     assert (changed.kind, changed.zones, changed.actions) == ("animal", ["porch"], [Action("sleeping", 0.6)])
     assert roll.completed(replace(IN_THE_PORCH, kind="person")).kind == "person"
+
+
+def test_a_likeness_of_a_person_is_an_other_until_it_shows_life():
+    roll = Roll()
+    roll.completed(new_event("appeared"))
+    told = [roll.named([ActorName("a", 1, "person", [0, 0, 1, 1], [], is_a_likeness=each)]) for each in (True, False)]
+    assert [(event.kind, event.word) for (event,) in told] == [("other", None), ("person", "person")]
