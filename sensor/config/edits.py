@@ -1,7 +1,7 @@
 """Phrases, zones, masks and lines that were changed in the console, and how they lie over the loaded settings."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
@@ -9,7 +9,7 @@ from pydantic import model_validator
 from sensor.config.cameras import CameraSettings
 from sensor.config.names import admits, among
 from sensor.config.settings import Settings
-from sensor.core.errors import InputError, StaleEdit
+from sensor.core.errors import InputError
 from sensor.core.validation import Section
 
 Setting = Literal["actions", "zones", "masks", "lines"]
@@ -67,12 +67,6 @@ def overlaid(loaded: Settings, edits: Iterable[Edit]) -> Settings:
                 update = {"cameras": {**settings.cameras, edit.camera: camera}}
             settings = settings.model_copy(update=update)
     return settings
-
-
-def check_unchanged(own: CameraSettings, seen: Mapping[Setting, Any]) -> None:
-    for setting, value in seen.items():
-        if getattr(own, setting) != getattr(CameraSettings.checked({setting: value}, "not saved: replaces"), setting):
-            raise StaleEdit(f"not saved: someone has changed this camera's {setting} meanwhile")
 
 
 def check_not_in_use(camera: str, old: Settings, new: Settings) -> None:

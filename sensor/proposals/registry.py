@@ -20,6 +20,7 @@ def _paper(settings: Settings, camera: str) -> ConfigurableProposer:
 
 
 PROPOSERS: dict[str, Callable[[Settings, str], ConfigurableProposer]] = {"adaptive": _adaptive, "paper": _paper}
+IGNORING_ZONES = {"paper"}
 
 
 def proposer_factory(settings: Settings) -> Callable[[Settings, str], ConfigurableProposer]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sensor.config.edits import Edit, Setting, check_not_in_use, check_unchanged, new_edit, overlaid
+from sensor.config.edits import Edit, Setting, check_not_in_use, new_edit, overlaid
 from sensor.config.rule_edits import FindFault, RuleEdit, check_room_for, edited_rules, orphans, revision
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 FILE_NAME, TRIAL_NAME = "edits.json", "edits.trial.json"
 APPLY_SECONDS = 300.0  # a long list of new phrases has to be embedded
+
+TAKE_BACK = object()  # as a setting's new value: whatever the loaded settings say
 
 Reload = Callable[[], Future[None]]
 
@@ -65,20 +67,21 @@ class EditedSettings:
             self._path.unlink(missing_ok=True)
         self.read()
 
-    def change(
-        self, camera: str | None, values: Mapping[Setting, Any], reload: Reload, seen: Mapping[Setting, Any]
-    ) -> None:
-        """A value of None takes the edit back. What is `seen` must still be so. If this raises, all is as it was."""
+    def change(self, camera: str | None, choose: Callable[[Settings], Mapping[Setting, Any]], reload: Reload) -> None:
+        """`choose` gives the new values for the settings as they are, while nobody else can change them.
+
+        If this raises, all is as it was.
+        """
 
         def altered(loaded: Settings, before: list[AnyEdit]) -> list[AnyEdit]:
             if camera is not None and camera not in loaded.cameras:
                 raise InputError(f"nothing was saved, because the camera {camera} is no longer in the settings")
+            values = choose(old := self._laid(loaded, before)[0])
+            made = [new_edit(loaded, camera, key, value) for key, value in values.items() if value is not TAKE_BACK]
             edits = [e for e in before if isinstance(e, RuleEdit) or e.camera != camera or e.setting not in values]
-            edits += [new_edit(loaded, camera, key, value) for key, value in values.items() if value is not None]
+            edits += [edit for edit in made if edit.value is not None or edit.replaced is not None]
             if camera is not None:
-                (old, _), (new, _) = self._laid(loaded, before), self._laid(loaded, edits)
-                check_unchanged(old.camera(camera), seen)
-                check_not_in_use(camera, old, new)
+                check_not_in_use(camera, old, self._laid(loaded, edits)[0])
             return edits
 
         self._apply(altered, reload)
@@ -102,9 +105,15 @@ class EditedSettings:
 
         self._change_rule(name, chosen, reload)
 
-    def restore_rule(self, name: str, reload: Reload) -> None:
+    def restore_rule(self, name: str, seen: str | None, reload: Reload) -> None:
         """To what the file says."""
-        self._change_rule(name, lambda loaded, _: loaded.rules.get(name), reload)
+
+        def chosen(loaded: Settings, rules: dict[str, RuleSettings]) -> RuleSettings | None:
+            if seen is not None:
+                _check_revision(rules.get(name), seen)
+            return loaded.rules.get(name)
+
+        self._change_rule(name, chosen, reload)
 
     def _change_rule(
         self, name: str, choose: Callable[[Settings, dict[str, RuleSettings]], RuleSettings | None], reload: Reload

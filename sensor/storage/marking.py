@@ -86,6 +86,13 @@ def example(folder: Path, id: str) -> list[Embedding]:
     return marks.samples(owner)
 
 
+def picture(folder: Path, id: str) -> bytes | None:
+    """The snapshot of a proposal or an actor, while it is stored."""
+    with _reading(folder) as database, suppress(InputError):
+        return _picture(MediaFolder(folder), _find(database, id), [None])
+    return None
+
+
 def _find(database: sqlite3.Connection, typed: str) -> _Subject:
     if not re.fullmatch("[0-9a-f]{4,16}", start := typed.strip().lower()):
         raise InputError("an id is 16 digits and letters from a to f, or at least its first 4; copy it from an event")

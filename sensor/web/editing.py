@@ -1,85 +1,109 @@
-"""Reading and changing phrases, zones, masks and lines."""
+"""Reading and changing a camera's zones, masks and lines, and what changing phrases shares with that."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, HTTPException
+from fastapi import APIRouter, Body, HTTPException, Response
+from fastapi.encoders import jsonable_encoder
+from fastapi.responses import JSONResponse
 
-from sensor.config.edits import Setting
-from sensor.config.names import admits, among
+from sensor.config.cameras import CameraSettings
+from sensor.config.edits import Edit, Setting
+from sensor.config.merging import merged_members, merged_shapes
 from sensor.config.settings import Settings
+from sensor.core.errors import InputError, StaleEdit
 from sensor.outputs.status import Host
-from sensor.storage.edits import EditedSettings
+from sensor.proposals.registry import IGNORING_ZONES
+from sensor.storage.edits import TAKE_BACK, EditedSettings
 
 DRAWN: tuple[Setting, ...] = ("zones", "masks", "lines")
 
+Values = Mapping[Setting, Any]
+OptionalObject = Annotated[dict[str, Any] | None, Body()]
 
-def routes(host: Host, edited: EditedSettings) -> APIRouter:
-    router = APIRouter()
 
-    def check(camera: str | None) -> None:
-        if camera is not None and camera not in host.settings.cameras:
+class Editor:
+    def __init__(self, host: Host, edited: EditedSettings, describe: Callable[[Settings, Any], Any]) -> None:
+        """`describe` gives the answer for a camera, or for None."""
+        self._host, self._edited, self._describe = host, edited, describe
+
+    def read(self, camera: str | None) -> Response:
+        self._check(camera)
+        return JSONResponse(jsonable_encoder(self._describe(self._host.settings, camera)))
+
+    def change(self, camera: str | None, choose: Callable[[Settings], Values]) -> Response:
+        """A stale change is answered with what it clashed with."""
+        met: list[Settings] = []
+
+        def noted(settings: Settings) -> Values:
+            met.append(settings)
+            return choose(settings)
+
+        self._check(camera)
+        try:
+            self._edited.change(camera, noted, self._host.reload)
+        except StaleEdit as error:
+            return JSONResponse({"error": str(error), "current": jsonable_encoder(self._describe(met[0], camera))}, 409)
+        return self.read(camera)
+
+    def _check(self, camera: str | None) -> None:
+        if camera is not None and camera not in self._host.settings.cameras:
             raise HTTPException(404, "there is no camera of that name")
 
-    def change(camera: str | None, values: Mapping[Setting, Any], seen: Mapping[Setting, Any] | None = None) -> None:
-        check(camera)
-        edited.change(camera, values, host.reload, seen or {})
 
-    def is_edited(camera: str | None, *settings: Setting) -> bool:
-        return any(edit.camera == camera and edit.setting in settings for edit in edited.layers.edits)
+def edits_of(edited: EditedSettings, camera: str | None, *settings: Setting) -> list[Edit]:
+    return [edit for edit in edited.layers.edits if edit.camera == camera and edit.setting in settings]
 
-    @router.get("/phrases")
-    def phrases(camera: str | None = None) -> dict[str, Any]:
-        check(camera)
-        settings = host.settings
-        return {
-            "phrases": settings.listed_phrases(camera),
-            "inherited": (settings if camera is None else settings.camera(camera)).actions is None,
-            "edited": is_edited(camera, "actions"),
-            "cameras_with_own": [name for name, own in settings.cameras.items() if own.actions],
-            "for_rules": _watched_for_rules(settings, camera),
-        }
 
-    @router.put("/phrases")
-    def set_phrases(
-        wanted: Annotated[list[Any], Body(alias="phrases", embed=True)], camera: str | None = None
-    ) -> dict[str, Any]:
-        change(camera, {"actions": wanted})
-        return phrases(camera)
+def routes(host: Host, edited: EditedSettings) -> APIRouter:
+    def describe(settings: Settings, camera: str) -> dict[str, Any]:
+        drawn = {str(setting): getattr(settings.camera(camera), setting) for setting in DRAWN}
+        ignores = settings.proposer in IGNORING_ZONES
+        return {**drawn, "edited": bool(edits_of(edited, camera, *DRAWN)), "proposer_ignores": ignores}
 
-    @router.delete("/phrases")
-    def reset_phrases(camera: str | None = None) -> dict[str, Any]:
-        change(camera, {"actions": None})
-        return phrases(camera)
+    router, editor = APIRouter(), Editor(host, edited, describe)
 
     @router.get("/cameras/{camera}/zones")
-    def areas(camera: str) -> dict[str, Any]:
-        check(camera)
-        own = host.settings.camera(camera)
-        return {"zones": own.zones, "masks": own.masks, "lines": own.lines, "edited": is_edited(camera, *DRAWN)}
+    def areas(camera: str) -> Response:
+        return editor.read(camera)
 
     @router.put("/cameras/{camera}/zones")
-    def set_areas(camera: str, wanted: Annotated[dict[str, Any], Body()]) -> dict[str, Any]:
-        seen = wanted.pop("replaces", {})
-        if not wanted or not isinstance(seen, dict) or {*wanted, *seen} - set(DRAWN):
-            raise HTTPException(400, 'send any of "zones", "masks" and "lines", and in "replaces" only those')
-        change(camera, {setting: wanted[setting] for setting in DRAWN if setting in wanted}, seen)
-        return areas(camera)
+    def set_areas(camera: str, body: Annotated[dict[str, Any], Body()]) -> Response:
+        seen, mine = _drawn(body.pop("replaces", {}), "not saved: replaces"), _drawn(body, "not saved")
+        if not mine:
+            raise InputError('not saved: send any of "zones", "masks" and "lines"')
+        return editor.change(camera, lambda settings: _merged(seen, mine, settings.camera(camera)))
 
     @router.delete("/cameras/{camera}/zones")
-    def reset_areas(camera: str) -> dict[str, Any]:
-        change(camera, dict.fromkeys(DRAWN))
-        return areas(camera)
+    def reset_areas(camera: str, body: OptionalObject = None) -> Response:
+        if (body := body or {}).keys() - {"replaces"}:
+            raise InputError('not saved: send only "replaces", or no body')
+        seen = _drawn(body.get("replaces", {}), "not saved: replaces")
+
+        def taken_back(settings: Settings) -> Values:
+            if changed := [key for key in seen if seen[key] != getattr(settings.camera(camera), key)]:
+                raise StaleEdit(f"not saved: someone has changed this camera's {changed[0]} meanwhile")
+            return dict.fromkeys(DRAWN, TAKE_BACK)
+
+        return editor.change(camera, taken_back)
 
     return router
 
 
-def _watched_for_rules(settings: Settings, camera: str | None) -> list[dict[str, Any]]:
-    """The phrases that are in no list of that camera, or of some camera, each with the rules that name it."""
-    rules: dict[str, dict[str, None]] = {}
-    for each in settings.cameras if camera is None else [camera]:
-        for phrase in settings.phrases(each)[len(settings.listed_phrases(each)) :]:
-            for name, rule in settings.rules.items():
-                if admits(rule.cameras, each) and among(rule.actions, [phrase.name]):
-                    rules.setdefault(phrase.name, {})[name] = None
-    return [{"name": phrase, "rules": list(names)} for phrase, names in rules.items()]
+def _drawn(values: Any, origin: str) -> dict[Setting, Any]:
+    if not isinstance(values, dict) or values.keys() - set(DRAWN):
+        raise InputError(f'{origin}: send only "zones", "masks" and "lines"')
+    parsed = CameraSettings.checked({key: value for key, value in values.items() if value is not None}, origin)
+    return {key: TAKE_BACK if values[key] is None else getattr(parsed, key) for key in DRAWN if key in values}
+
+
+def _merged(seen: Values, mine: Values, own: CameraSettings) -> Values:
+    """A setting that the caller does not say it has seen is replaced whole."""
+
+    def join(key: Setting) -> Any:
+        if TAKE_BACK in (seen.get(key, TAKE_BACK), mine[key]):
+            return mine[key]
+        versions = seen[key], mine[key], getattr(own, key)
+        return merged_members(*versions) if key == "masks" else merged_shapes(key.removesuffix("s"), *versions)
+
+    return {key: join(key) for key in mine if mine[key] != seen.get(key)}

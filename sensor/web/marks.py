@@ -38,7 +38,14 @@ def routes(host: Host) -> APIRouter:
         for mark in marks.listed(camera):
             by_phrase[plain(mark.phrase)].append(mark)
         phrases = {plain(phrase.name): phrase for phrase in settings.phrases(camera)}
-        return {"records": [record_of(own, threshold_of(phrases.get(key), settings)) for key, own in by_phrase.items()]}
+
+        def record(key: str, own: list[Mark]) -> dict[str, Any]:
+            """The general list's threshold does not hold for a camera that has its own list."""
+            now = threshold_of(phrases.get(key), settings)
+            governed = [mark for mark in own if camera or not settings.camera(mark.camera).actions]
+            return record_of(own, now) | {"suggestion": record_of(governed, now)["suggestion"] if governed else None}
+
+        return {"records": [record(key, own) for key, own in by_phrase.items()]}
 
     @router.get("/marks/{mark}/picture")
     def picture(mark: Identifier) -> Response:

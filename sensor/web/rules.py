@@ -7,11 +7,13 @@ from fastapi import APIRouter, Body, HTTPException
 from pydantic import Field
 
 from sensor.actors.kinds import words_of
+from sensor.config.names import among
 from sensor.config.rule_edits import revision
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.validation import Section
 from sensor.outputs.status import Host
+from sensor.rules.hooks import chooses_for_itself
 from sensor.rules.schedule import is_on, local_time
 from sensor.storage.edits import EditedSettings, Layers
 from sensor.web.rule_wording import described
@@ -69,10 +71,10 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
         return listing()
 
     @router.post("/rules/{name}/restore")
-    def restore(name: str) -> dict[str, Any]:
+    def restore(name: str, revision: str | None = None) -> dict[str, Any]:
         if (edit := edited.layers.rule_edits.get(name)) is None or edit.replaced is None:
             raise HTTPException(404, "the console has changed no rule of that name in the settings file")
-        edited.restore_rule(name, host.reload)
+        edited.restore_rule(name, revision, host.reload)
         return detail(name)
 
     @router.post("/rules/{name}/arm")
@@ -112,8 +114,17 @@ def _entry(host: Host, layers: Layers, name: str, rule: RuleSettings) -> dict[st
         "state": _state(host, name, rule) if in_use else "set_aside",
         "snoozed_until": host.arming.snoozed_until(name),
         "problem": None if in_use else layers.set_aside.get(name),
+        "sole_rule_of": _webhooks_held_by(name, host.settings),
+        "restored_notify": edit.replaced.notify if edit and edit.replaced else None,
         "standing": [each.alert for each in host.journal.unfinished.alert_endings() if each.rule == name],
     }
+
+
+def _webhooks_held_by(name: str, settings: Settings) -> list[str]:
+    """Those that would get every action without this rule."""
+    without = settings.model_copy(update={"rules": {key: rule for key, rule in settings.rules.items() if key != name}})
+    named = among(settings.rules[name].notify, settings.webhooks) if name in settings.rules else []
+    return [hook for hook in named if chooses_for_itself(hook, without) and not chooses_for_itself(hook, settings)]
 
 
 def _state(host: Host, name: str, rule: RuleSettings) -> str:

@@ -10,13 +10,14 @@ from sensor.core.events import as_map
 from sensor.outputs.status import Host
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import reading
+from sensor.web.example_names import ExampleNames
 from sensor.web.media import portrait_url
 from sensor.web.proposals import described
 from sensor.web.searcher import Question, Searcher
 from sensor.web.selection import Chosen
 
 
-def routes(host: Host, searcher: Searcher) -> APIRouter:
+def routes(host: Host, searcher: Searcher, examples: ExampleNames) -> APIRouter:
     router, media = APIRouter(), MediaFolder(host.settings.data_folder())
 
     @router.get("/search")
@@ -24,12 +25,14 @@ def routes(host: Host, searcher: Searcher) -> APIRouter:
         q: str,
         chosen: Chosen,
         also: Annotated[list[str] | None, Query()] = None,
+        example: Annotated[list[str] | None, Query()] = None,
         limit: Annotated[int, Query(ge=1, le=500)] = 30,
     ) -> dict[str, Any]:
         if chosen.action:
             raise InputError("a search takes no 'action', since it ranks every proposal; put the phrase in 'q'")
-        phrase = Phrase.checked({"name": q, "also": also or ()}, "cannot search")
-        answer = searcher.ask(Question(host.settings, phrase, chosen, limit))
+        phrase = Phrase.checked({"name": q, "also": also or (), "examples": example or ()}, "cannot search")
+        with examples.hiding_paths():
+            answer = searcher.ask(Question(host.settings, examples.resolved([phrase], host.settings)[0], chosen, limit))
         with reading(host.settings.data_folder(), host.journal) as past:
             times = {event.seq: past.times(event) for event, *_ in answer.hits}
         results = [

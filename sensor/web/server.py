@@ -23,6 +23,7 @@ from sensor.web import (
     live,
     marks,
     media,
+    phrases,
     pictures,
     reviews,
     rule_preview,
@@ -32,6 +33,7 @@ from sensor.web import (
     timeline,
 )
 from sensor.web.access import Gate
+from sensor.web.example_names import ExampleNames
 from sensor.web.failures import explain_failures, refuse_unknown_parameters
 from sensor.web.previewer import Previewer
 from sensor.web.searcher import Searcher
@@ -43,7 +45,7 @@ STATIC = Path(__file__).with_name("static")
 def application(
     host: Host, edited: EditedSettings, searcher: Searcher, previewer: Previewer, stopping: Callable[[], bool]
 ) -> FastAPI:
-    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    app, examples = FastAPI(openapi_url=None, redirect_slashes=False), ExampleNames()
     app.include_router(health.routes(host))
     app.include_router(pictures.routes(host))
     for router in (
@@ -53,7 +55,8 @@ def application(
         timeline.routes(host),
         media.routes(host),
         export.routes(host),
-        search.routes(host, searcher),
+        search.routes(host, searcher, examples),
+        phrases.routes(host, edited, examples),
         editing.routes(host, edited),
         alerts.routes(host),
         reviews.routes(host),

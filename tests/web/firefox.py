@@ -75,8 +75,8 @@ class Firefox:
 
     def wait_until(self, selector, condition):
         """`condition` is JavaScript about `node`."""
-        script = f"const node = arguments[0]; return {condition}"
-        wait_for(lambda: self.driver.execute_script(script, self.find(selector)), PATIENCE, condition)
+        script = f"return [...document.querySelectorAll(arguments[0])].some((node) => {condition})"
+        wait_for(lambda: self.driver.execute_script(script, selector), PATIENCE, condition)
 
     def download(self, text):
         """The file that pressing this gives."""

@@ -219,7 +219,7 @@ def test_every_page_fits_a_phone(page, stage):
     stage.web.put("/api/phrases", json={"phrases": [long * 3]})
     page.set_viewport_size({"width": 340, "height": 700})
     page.goto(stage.url)
-    for name, content in [("Watch", "#feed .card"), ("Phrases", ".entry"), ("Zones", "#drawing img")]:
+    for name, content in [("Watch", "#feed .card"), ("Phrases", "#phrase-list .entry"), ("Zones", "#drawing img")]:
         page.get_by_role("link", name=name, exact=True).click()
         expect(page.locator(content)).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 340

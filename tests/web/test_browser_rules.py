@@ -138,10 +138,10 @@ def test_lines_are_drawn_with_their_sides_as_rules_judge_them(page, stage):
     corner, size = np.array([frame["x"], frame["y"]]), np.array([frame["width"], frame["height"]])
     for point in [(0.3, 0.9), (0.1, 0.2)]:
         page.mouse.click(*(corner + point * size))
-    stage.web.put("/api/cameras/door/zones", json={"zones": {"theirs": TRIANGLE}, "lines": {"theirs": LINE}})
+    stage.web.put("/api/cameras/door/zones", json={"zones": {"theirs": TRIANGLE}, "lines": {"keyed": LINE}})
     press(page, "Save zones")
-    expect(page.locator("#zone-outcome")).to_contain_text("someone has changed this camera's lines")
-    press(page, "Save zones")
+    expect(page.locator("#zone-outcome")).to_contain_text("someone has added the line 'keyed'")
+    press(page, "Replace theirs with mine")
     expect(page.get_by_text("Saved, and in use")).to_be_visible()
     door = stage.settings.cameras["door"]
     assert list(door.zones) == ["theirs"] and door.lines["keyed"] == ((0.5, 0.5), (0.7, 0.5))

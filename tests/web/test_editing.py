@@ -36,7 +36,13 @@ def test_edits_apply_at_once_outlast_a_restart_and_can_be_taken_back(stage):
     for _ in range(2):
         assert (names(stage, "door"), names(stage, "yard")) == (["climbing a fence", "walking"], ["digging"])
         assert stage.settings.phrases("yard")[0].threshold == 0.3
-        drawn = {"zones": {"porch": TRIANGLE}, "masks": [TRIANGLE], "lines": {}, "edited": True}
+        drawn = {
+            "zones": {"porch": TRIANGLE},
+            "masks": [TRIANGLE],
+            "lines": {},
+            "edited": True,
+            "proposer_ignores": False,
+        }
         assert stage.get("cameras/door/zones") == drawn
         assert stage.settings.cameras["door"].address().passwords == ("hunter2",)
         restart(stage)

@@ -93,7 +93,7 @@ def test_the_operators_journey(page, bikes, tmp_path):
 
             page.keyboard.press("/")
             page.keyboard.type("a cyclist\n")
-            expect(page.get_by_text(re.compile("good results?, best first"))).to_be_visible(timeout=SLOW)
+            expect(page.get_by_text(re.compile("match(es)?, best first"))).to_be_visible(timeout=SLOW)
             play(page, page.locator("#results li:not(.weak) .card", has_text=PHRASE).first)
 
             mqtt.expect("labeled", id=named["id"], action=PHRASE, zones=[ZONE])

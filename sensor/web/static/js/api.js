@@ -22,12 +22,24 @@ export async function request(method, path, parameters, body) {
   const answer = await response.json().catch(() => ({ error: `the sensor answered with status ${response.status}` }));
   if (!answer.error) return answer;
   const sentence = `${answer.error[0].toUpperCase()}${answer.error.slice(1)}${answer.error.endsWith("?") ? "" : "."}`;
-  throw Object.assign(new Error(sentence), { status: response.status });
+  throw Object.assign(new Error(sentence), { status: response.status, answer });
 }
 
 export const get = (path, parameters) => request("GET", path, parameters);
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Gives a function that runs jobs one after another, so that none is dropped. Its `busy` counts those not done. */
+export function inTurn() {
+  let last = Promise.resolve();
+  const queue = (job) => {
+    queue.busy += 1;
+    const result = last.then(job).finally(() => (queue.busy -= 1));
+    last = result.catch(() => {});
+    return result;
+  };
+  return Object.assign(queue, { busy: 0 });
+}
 
 /**
  * Runs `task` one at a time, with a rest after each; calls that come meanwhile make one more run.

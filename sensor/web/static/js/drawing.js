@@ -1,87 +1,89 @@
 // Polygons and lines on a camera's picture, drawn and moved by pointer or keyboard.
 
 import { element, shape } from "./dom.js";
+import { place, tags } from "./drawing_tags.js";
 import { livePicture } from "./picture.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const STEP = 0.01;
 const LARGE_STEP = 0.1;
 const MIN_POINTS = 3;
-const SIDE_PIXELS = [46, 26]; // from a line to the middle of its sides' labels, across and down
+const ZOOMS = [1, 2, 4, 8];
+const SAME_PIXELS = 7; // a click this near a corner is on it
 
 const inside = (point) => point.map((value) => Math.round(Math.min(1, Math.max(0, value)) * 1e4) / 1e4);
 
-function place(node, [x, y]) {
-  Object.assign(node.style, { left: `${x * 100}%`, top: `${y * 100}%` });
-}
-
-function tag(point, kind, ...content) {
-  const node = element("span", { className: `tag ${kind}` }, ...content);
-  place(node, point);
-  return node;
-}
-
-const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
-
-/** A line's name at its first point, and its sides as they lie when looking from there to the second. */
-function lineTags({ name, points: [from, to] }, { clientWidth: width, clientHeight: height }) {
-  const heading = Math.atan2((to[1] - from[1]) * height, (to[0] - from[0]) * width);
-  const beside = (node, angle) => {
-    const [x, y] = [Math.cos(angle) * SIDE_PIXELS[0], Math.sin(angle) * SIDE_PIXELS[1]];
-    node.style.transform = `translate(${x}px, ${y}px)`;
-    return node;
-  };
-  const side = (word, angle) => {
-    const arrow = element("i", { ariaHidden: "true" }, "→");
-    arrow.style.rotate = `${angle}rad`;
-    return beside(tag(middle([from, to]), "side", arrow, word), angle);
-  };
-  const title = tag(from, "", name);
-  title.style.transform = `translate(${from[0] < 0.1 ? 40 : from[0] > 0.9 ? -40 : 0}%, ${from[1] < 0.1 ? 24 : -24}px)`;
-  return [title, side("left", heading - Math.PI / 2), side("right", heading + Math.PI / 2)];
-}
-
-function nudged([x, y], event) {
-  const [across, down] = ARROWS[event.key].map((way) => way * (event.shiftKey ? LARGE_STEP : STEP));
+function nudged([x, y], event, zoom) {
+  const [across, down] = ARROWS[event.key].map((way) => (way * (event.shiftKey ? LARGE_STEP : STEP)) / zoom);
   event.preventDefault();
   return inside([x + across, y + down]);
 }
 
-/** An area is {kind, name, points}. It emits "change" whenever the areas or the draft do. */
+/** An area is {kind, name, points}. It emits "change" whenever the areas or the draft do, and "finished". */
 export class Drawing extends EventTarget {
-  areas = [];
-  draft = null; // the area being drawn
+  #sheet; // which has the `areas` and the `draft`
   #holder;
+  #picture;
   #frame;
+  #zoom = 0;
+  #resized = new ResizeObserver(() => this.#label());
   #outlines = shape("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" });
   #marks = element("span", { className: "marks" });
   #cursor = element("span", { className: "cursor", hidden: true });
   #cursorAt = [0.5, 0.5];
 
-  constructor(holder, camera) {
+  constructor(holder) {
     super();
     this.#holder = holder;
-    this.#frame = livePicture(camera, [this.#outlines, this.#marks, this.#cursor]).frame;
-    holder.append(this.#frame);
-    new ResizeObserver(() => this.#label()).observe(this.#frame);
-    holder.addEventListener(
-      "click",
-      (event) => this.draft && !event.target.closest("button") && this.#add(this.#pointAt(event)),
-    );
+    holder.addEventListener("click", (event) => this.draft && this.#click(this.#pointAt(event)));
     holder.addEventListener("keydown", (event) => this.draft && this.#key(event));
+  }
+
+  get areas() {
+    return this.#sheet.areas;
+  }
+
+  get draft() {
+    return this.#sheet.draft;
   }
 
   get canFinish() {
     return this.draft?.points.length >= (this.draft?.kind === "line" ? 2 : MIN_POINTS);
   }
 
-  show(areas) {
-    this.areas = areas;
-    this.cancel();
+  /** Each camera gets a new picture, so that one which has none never shows another's. */
+  show(sheet, camera) {
+    this.#sheet = sheet;
+    this.#picture?.stop();
+    this.#picture = livePicture(() => camera, [this.#outlines, this.#marks, this.#cursor]);
+    this.#holder.replaceChildren((this.#frame = this.#picture.frame));
+    this.#resized.disconnect();
+    this.#resized.observe(this.#frame);
+    this.zoom(-this.#zoom);
+  }
+
+  canZoom(steps) {
+    return this.#zoom + steps in ZOOMS;
+  }
+
+  /** It closes in on the last corner of the draft, or else on the middle of the view. */
+  zoom(steps) {
+    const view = this.#holder.getBoundingClientRect();
+    const [clientX, clientY] = [view.left + view.width / 2, view.top + view.height / 2];
+    const [x, y] = this.draft?.points.at(-1) ?? this.#pointAt({ clientX, clientY });
+    if (this.#zoom === 0) this.#holder.style.height = `${view.height}px`;
+    this.#zoom += steps;
+    if (this.#zoom === 0) this.#holder.style.height = "";
+    this.#holder.style.setProperty("--zoom", ZOOMS[this.#zoom]);
+    this.#holder.classList.toggle("zoomed", this.#zoom > 0);
+    const { left, top, width, height } = this.#frame.getBoundingClientRect();
+    this.#holder.scrollBy(left + x * width - clientX, top + y * height - clientY);
+    if (steps) this.#cursorAt = [x, y];
+    this.render();
   }
 
   begin(kind, name) {
-    this.draft = { kind, name, points: [] };
+    this.#sheet.draft = { kind, name, points: [] };
     this.render();
     this.#holder.focus();
   }
@@ -92,7 +94,7 @@ export class Drawing extends EventTarget {
   }
 
   cancel() {
-    this.draft = null;
+    this.#sheet.draft = null;
     this.render();
   }
 
@@ -100,6 +102,7 @@ export class Drawing extends EventTarget {
     if (!this.canFinish) return;
     this.areas.push(this.draft);
     this.cancel();
+    this.dispatchEvent(new Event("finished"));
   }
 
   render() {
@@ -123,13 +126,12 @@ export class Drawing extends EventTarget {
 
   #label() {
     for (const old of this.#marks.querySelectorAll(".tag")) old.remove();
-    const tags = (area) =>
-      area.kind === "line" ? lineTags(area, this.#frame) : tag(middle(area.points), "", area.name);
-    this.#marks.prepend(...this.areas.flatMap(tags));
+    this.#marks.prepend(...this.areas.flatMap((area) => tags(area, this.#frame)));
   }
 
   #handle(area, index) {
-    const handle = element("button", {
+    // A draft's corners are no buttons: a phone would turn a tap beside one into a tap on it.
+    const handle = element(area === this.draft ? "span" : "button", {
       className: `handle ${area.kind}`,
       ariaLabel: `Point ${index + 1} of ${area.name}`,
     });
@@ -138,15 +140,11 @@ export class Drawing extends EventTarget {
       this.#trace();
     };
     place(handle, area.points[index]);
-    if (area === this.draft) {
-      // The first point closes the outline, and so does a double click, which lands on the last.
-      const closes = index === 0 || index === area.points.length - 1;
-      return Object.assign(handle, { tabIndex: -1, onclick: () => closes && this.finish() });
-    }
+    if (area === this.draft) return handle;
     handle.onpointerdown = (event) => handle.setPointerCapture(event.pointerId);
     handle.onpointermove = (event) => handle.hasPointerCapture(event.pointerId) && move(this.#pointAt(event));
     handle.onkeydown = (event) => {
-      if (event.key in ARROWS) move(nudged(area.points[index], event));
+      if (event.key in ARROWS) move(nudged(area.points[index], event, ZOOMS[this.#zoom]));
       if (event.key === "Delete" && area.points.length > MIN_POINTS) {
         area.points.splice(index, 1);
         this.render();
@@ -161,6 +159,15 @@ export class Drawing extends EventTarget {
     return inside([(clientX - left) / width, (clientY - top) / height]);
   }
 
+  /** The first corner closes the outline, and so does a double click, which lands on the last. */
+  #click(point) {
+    const { clientWidth: width, clientHeight: height } = this.#frame;
+    const isOn = (corner) =>
+      corner && Math.hypot((corner[0] - point[0]) * width, (corner[1] - point[1]) * height) <= SAME_PIXELS;
+    if (isOn(this.draft.points[0]) || isOn(this.draft.points.at(-1))) this.finish();
+    else this.#add(point);
+  }
+
   #add(point) {
     this.draft.points.push(point);
     if (this.draft.kind === "line" && this.canFinish) this.finish();
@@ -168,9 +175,10 @@ export class Drawing extends EventTarget {
   }
 
   #key(event) {
-    if (event.key in ARROWS) this.#cursorAt = nudged(this.#cursorAt, event);
+    if (event.key in ARROWS) this.#cursorAt = nudged(this.#cursorAt, event, ZOOMS[this.#zoom]);
     place(this.#cursor, this.#cursorAt);
     this.#cursor.hidden = false;
+    this.#cursor.scrollIntoView({ block: "nearest", inline: "nearest" });
     const actions = {
       " ": () => this.#add(this.#cursorAt),
       Enter: () => this.finish(),

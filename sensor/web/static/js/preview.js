@@ -3,10 +3,13 @@
 import { coalesced, get } from "./api.js";
 import { matchCard } from "./cards.js";
 import { arrange, byId, element, note, setText } from "./dom.js";
+import { exampleButton, exampleId, examples } from "./examples.js";
 import { counted, percent } from "./format.js";
+import { live } from "./live.js";
 import { play } from "./player.js";
 
 const LIMIT = 300;
+const REFRESH = 10_000; // after a new event
 const BEST = 4; // cards of the clearest cases
 const NEAR = 8; // cards on each side of the threshold, where the choice is made
 
@@ -16,6 +19,8 @@ let results = null;
 let own = null; // the phrase's own threshold
 let usual = null;
 let otherCameras = [];
+let timer = null;
+let tiles = new Map(); // by proposal, so that a refresh keeps the focus
 
 /** Those that do not use this list of phrases. */
 export function leaveOut(cameras) {
@@ -30,31 +35,43 @@ export function setThreshold(threshold) {
   render();
 }
 
-/** Null clears it. */
+/** Null clears it. Until the answer comes, cards stay only if the words are the same. */
 export function preview(wanted) {
-  if (wanted && JSON.stringify(wanted) === JSON.stringify(question)) return;
+  const words = (asked) => JSON.stringify({ ...asked, example: null });
+  const isAsked = JSON.stringify(wanted) === JSON.stringify(question);
+  if (words(wanted) !== words(question)) results = null;
   question = wanted;
-  results = null;
   render();
-  load();
+  if (!isAsked || !wanted) renewPreview();
 }
 
-const load = coalesced(async (outdated) => {
+function tile(result) {
+  const example = `event:${exampleId(result)}`;
+  const node = matchCard(result, play);
+  const { button, show } = exampleButton(() => examples.toggle(example));
+  node.append(button);
+  return { node, showChoice: () => show(examples.list.includes(example)) };
+}
+
+export const renewPreview = coalesced(async (outdated) => {
   const show = (node) => byId("preview-note").replaceChildren(node);
+  clearTimeout(timer);
+  timer = null;
   if (!question)
     return show(note("Try it on the past first", "Type a phrase to see which events it would have fired on."));
-  show(note("Looking through the past", "A new phrase takes a few seconds.", "busy"));
-  try {
-    const answer = await get("search", { ...question, limit: LIMIT });
-    if (outdated()) return;
-    usual = answer.threshold;
-    results = answer.results.map((result) => ({ ...result, node: matchCard(result, play) }));
-    render();
-  } catch (error) {
-    if (outdated()) return;
-    question = null; // so that it can be asked again
-    show(note("No preview", error.message, "failed"));
-  }
+  if (byId("phrases").hidden) return;
+  if (!results) show(note("Looking through the past", "A new phrase takes a few seconds.", "busy"));
+  byId("preview").ariaBusy = "true";
+  const answer = await get("search", { ...question, limit: LIMIT }).catch((error) => error);
+  byId("preview").ariaBusy = null;
+  if (outdated()) return;
+  results = answer.results ?? null;
+  usual = answer.threshold ?? usual;
+  const key = (result) => `${result.id} ${exampleId(result)}`;
+  tiles = new Map(results?.map((result) => [key(result), tiles.get(key(result)) ?? tile(result)]));
+  results = results?.map((result) => ({ ...result, ...tiles.get(key(result)) }));
+  render();
+  if (!results) show(note("No preview", answer.message, "failed"));
 });
 
 function render() {
@@ -73,6 +90,7 @@ function render() {
   const visible = ranked.filter((_, index) => index < BEST || (index >= edge - NEAR && index < edge + NEAR));
   for (const result of visible) {
     const verdict = fired.includes(result) ? "Fires" : "Silent";
+    result.showChoice();
     result.node.className = verdict === "Fires" ? "fires" : "weak";
     setText(result.node.querySelector(".match"), `${verdict} · ${percent(result.match)}`);
   }
@@ -90,6 +108,10 @@ function render() {
   );
 }
 
+live.addEventListener("event", ({ detail }) => {
+  if (question && detail.type === "labeled") timer ??= setTimeout(renewPreview, results?.length ? REFRESH : 0);
+});
+live.addEventListener("connected", renewPreview);
 slider.oninput = () => setThreshold(slider.valueAsNumber);
 byId("threshold-default").onclick = () => {
   setThreshold(null);

@@ -1,8 +1,9 @@
 // Making or changing one rule. It emits "saved", with the rule, and "closed".
 
-import { get, request, rulePath } from "./api.js";
+import { get, inTurn, request, rulePath } from "./api.js";
 import { byId, element, setText, tell } from "./dom.js";
 import { fillRule, form, newRule, readRule } from "./rule_form.js";
+import { floodWarning } from "./rule_item.js";
 import { preview } from "./rule_preview.js";
 
 const STARTING_POINTS = {
@@ -16,8 +17,9 @@ const STARTING_POINTS = {
 
 const nameInput = form.elements.title;
 const outcome = byId("rule-outcome");
+const queue = inTurn();
 let open = null; // the `name` and `revision` that it replaces, null for a new rule, and the form as it `began`
-let saving = false;
+let lastSent = null;
 
 export const editor = new EventTarget();
 
@@ -73,12 +75,15 @@ async function offerToReplace(session, error) {
   tell(outcome, `${error.message}${theirs ? ` Theirs is: ${theirs.text}` : ""}`, "failed");
 }
 
-async function save() {
-  const [session, sent] = [open, typed()];
-  const name = session.name ?? nameInput.value.trim();
+async function save(session, sent, rule, typedName) {
+  const name = session.name ?? typedName;
   tell(outcome, "Applying…", "busy");
   try {
-    const saved = await request("PUT", rulePath(name), {}, { rule: readRule(), revision: session.revision });
+    const now = session.name && (await get(rulePath(name)).catch(() => null)); // if it fails, so does the save
+    const warning = now && floodWarning(now, rule.notify);
+    if (warning && !confirm(`${warning} Save it all the same?`)) return tell(outcome, "Not saved.");
+    const saved = await request("PUT", rulePath(name), {}, { rule, revision: session.revision });
+    Object.assign(session, { name: saved.name, revision: saved.revision });
     if (session === open && typed() === sent) close();
     else if (session === open) {
       adopt(saved, sent);
@@ -86,17 +91,18 @@ async function save() {
     }
     editor.dispatchEvent(new CustomEvent("saved", { detail: saved }));
   } catch (error) {
-    if (error.status === 409) await offerToReplace(session, error);
-    else tell(outcome, session === open ? error.message : `“${name}”: ${error.message}`, "failed");
+    if (error.status === 409 && session === open) await offerToReplace(session, error);
+    else if (session === open) tell(outcome, error.message, "failed");
+    else tell(byId("rules-outcome"), `“${name}”: ${error.message}`, "failed");
   }
 }
 
-form.onsubmit = async (event) => {
+form.onsubmit = (event) => {
   event.preventDefault();
-  if (saving) return;
-  saving = byId("rule-save").ariaDisabled = true;
-  await save();
-  saving = byId("rule-save").ariaDisabled = false;
+  const asked = [open, typed(), readRule(), nameInput.value.trim()];
+  // A second click waits for the first. It is dropped only if it has nothing new.
+  if (!queue.busy || asked[1] !== lastSent) queue(() => save(...asked));
+  lastSent = asked[1];
 };
 form.addEventListener("input", ({ target }) => {
   if (target !== nameInput) preview(readRule());

@@ -3,6 +3,7 @@
 import { request, rulePath } from "./api.js";
 import { element, setText, tell } from "./dom.js";
 import { counted, moment } from "./format.js";
+import { plain } from "./picker.js";
 
 const SNOOZES = { "15 minutes": 900, "1 hour": 3600, "8 hours": 28_800, "24 hours": 86_400 };
 const STATES = {
@@ -15,6 +16,14 @@ const STATES = {
 const ORIGINS = { file: "From the settings file", edited: "From the settings file, changed here", console: "" };
 
 const button = (text, onclick, kind = "") => element("button", { className: `small ${kind}`, onclick }, text);
+
+/** A webhook that has no lists of its own gets every action once no rule names it. */
+export function floodWarning({ sole_rule_of: hooks }, kept = []) {
+  const freed = hooks.filter((hook) => !kept.map(plain).includes(plain(hook))).map((hook) => `“${hook}”`);
+  if (!freed.length) return "";
+  const [what, they] = freed.length > 1 ? ["webhooks", "they"] : ["webhook", "it"];
+  return `No other rule names the ${what} ${freed.join(", ")}, so ${they} will then get every action of every camera.`;
+}
 
 /** `changed` is called, and awaited, after each request. */
 export function ruleItem(name, changed) {
@@ -52,11 +61,15 @@ export function ruleItem(name, changed) {
   for (const [text, seconds] of Object.entries(SNOOZES))
     spans.append(button(text, () => [showSpans(false), act("POST", "snooze", { body: { seconds } })]));
   const test = button("Send a test", sendTest);
-  const remove = () =>
-    confirm(`Remove the rule “${name}”?`) && act("DELETE", "", { parameters: { revision: entry.revision } });
+  /** `kept` are the destinations that the rule has afterwards. */
+  function actIfSure(question, kept, method, verb) {
+    const parameters = { revision: entry.revision };
+    if (confirm(`${question} ${floodWarning(entry, kept)}`.trim())) act(method, verb, { parameters });
+  }
+  const remove = () => actIfSure(`Remove the rule “${name}”?`, [], "DELETE", "");
   const restore = button(
     "Go back to the file’s",
-    () => confirm(`Discard the changes made here to “${name}”?`) && act("POST", "restore"),
+    () => actIfSure(`Discard the changes made here to “${name}”?`, entry.restored_notify, "POST", "restore"),
     "quiet",
   );
   const edit = element(

@@ -9,7 +9,7 @@ import { play } from "./player.js";
 
 const TYPING_PAUSE = 400;
 const REFRESH = 20_000;
-const NEWS = ["appeared", "gone", "status"];
+const NEWS = ["appeared", "changed", "gone", "status"];
 
 const verdict = byId("rule-verdict");
 const remarks = byId("rule-preview-note");

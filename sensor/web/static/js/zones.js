@@ -1,45 +1,31 @@
-// One camera's zones, masks and lines: their list, and saving them.
+// The Zones page. Each camera's unsaved work waits while another is shown.
 
-import { cameraPath, get, request } from "./api.js";
+import { remember } from "./address.js";
+import { coalesced, inTurn } from "./api.js";
 import { byId, element, setOptions, setText, tell } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { cameraNames, live } from "./live.js";
 import { plain } from "./picker.js";
+import { KINDS, Sheet } from "./sheet.js";
 
 const HELP = {
-  drawing:
-    "Click each corner, then the first one again. Keys: arrows move (Shift for more), Space adds, Enter finishes.",
-  line: "Click its two ends, on the ground where feet pass. Keys: arrows move (Shift for more), Space adds an end.",
-  editing: "Drag a corner to move it. Keys: Tab chooses a corner, arrows move it, Delete removes it.",
-  empty: "The whole picture counts. Draw a zone or a mask to change that.",
+  drawing: ["Click each corner, then Finish.", "Arrows move (Shift for more), Space adds a corner, Enter finishes."],
+  line: ["Click its two ends, on the ground where feet pass.", "Arrows move (Shift for more), Space adds an end."],
+  editing: ["Drag a corner to move it.", "Tab chooses a corner, arrows move it, Delete removes it."],
+  empty: ["The whole picture counts. Draw a zone or a mask to change that.", ""],
 };
-
-const KINDS = ["zone", "mask", "line"];
+const REST = 2000; // between looks at what others have saved
 
 const chooser = byId("zone-camera");
 const outcome = byId("zone-outcome");
-const drawing = new Drawing(byId("drawing"), () => camera);
-let camera = "";
-let saved = null; // the areas as JSON; null until they are loaded
+const drawing = new Drawing(byId("drawing"));
+const sheets = new Map();
+const queue = inTurn();
+let camera = ""; // that is shown
+let wanted = ""; // by the address
+let sheet = new Sheet("");
 let listed = [];
-let stored = {}; // the settings that the drawing began from
-let replaces = {}; // those that a save may replace
-
-const path = () => cameraPath(camera, "zones");
-const isUnsaved = () => saved !== null && JSON.stringify(drawing.areas) !== saved;
-const hasWork = () => isUnsaved() || drawing.draft !== null;
-
-function adopt({ zones, masks, lines, edited }) {
-  stored = replaces = { zones, masks, lines };
-  const areas = [
-    ...Object.entries(zones).map(([name, points]) => ({ kind: "zone", name, points })),
-    ...masks.map((points, index) => ({ kind: "mask", name: `mask ${index + 1}`, points })),
-    ...Object.entries(lines).map(([name, points]) => ({ kind: "line", name, points })),
-  ];
-  saved = JSON.stringify(areas);
-  byId("zone-reset").hidden = !edited;
-  drawing.show(structuredClone(areas));
-}
+let news = null; // how the last request went, until the next change
 
 function item(area) {
   const rename = (event) => {
@@ -47,8 +33,9 @@ function item(area) {
     drawing.render();
   };
   const remove = () => {
-    drawing.show(drawing.areas.filter((other) => other !== area));
-    byId("zone-add").focus();
+    sheet.areas = sheet.areas.filter((other) => other !== area);
+    drawing.render();
+    byId("zone-save").focus();
   };
   const name =
     area.kind !== "mask"
@@ -58,97 +45,139 @@ function item(area) {
   return element("li", {}, element("i", { className: `swatch ${area.kind}` }), name, button);
 }
 
+function listAreas({ areas }) {
+  if (areas.length === listed.length && areas.every((area, index) => area === listed[index])) return;
+  const list = byId("area-list");
+  const focused = [...list.children].findIndex((row) => row.contains(document.activeElement));
+  list.replaceChildren(...areas.map(item));
+  list.children[focused]?.querySelector("input")?.focus();
+  listed = [...areas];
+}
+
+function report() {
+  const others = [...sheets].filter(([name, each]) => name !== camera && each.isUnsaved).map(([name]) => name);
+  if (queue.busy) tell(outcome, "Applying…", "busy");
+  else if (news) tell(outcome, ...news);
+  else if (sheet.isUnsaved) tell(outcome, "Not saved yet.");
+  else tell(outcome, others.length ? `Not saved yet: ${others.join(", ")}.` : "");
+}
+
 function render() {
-  const { areas, draft } = drawing;
-  if (areas.length !== listed.length || areas.some((area, index) => area !== listed[index])) {
-    const justDrawn = isUnsaved() && areas.length > listed.length;
-    byId("area-list").replaceChildren(...areas.map(item));
-    listed = [...areas];
-    if (justDrawn) byId("area-list").lastChild.querySelector("input")?.select();
-  }
+  const { areas, draft, stored } = sheet;
+  listAreas(sheet);
   for (const tool of ["undo", "cancel", "finish"]) byId(`drawing-${tool}`).hidden = !draft;
   byId("drawing-finish").disabled = !drawing.canFinish;
   byId("drawing-finish").hidden ||= draft.kind === "line";
-  for (const kind of KINDS) byId(`${kind}-add`).disabled = saved === null || Boolean(draft);
-  byId("zone-save").disabled = byId("zone-discard").disabled = !isUnsaved() || Boolean(draft);
-  setText(
-    byId("drawing-help"),
-    HELP[draft?.kind === "line" ? "line" : draft ? "drawing" : areas.length ? "editing" : "empty"],
+  for (const kind of KINDS) Object.assign(byId(`${kind}-add`), { disabled: !stored, hidden: Boolean(draft) });
+  byId("zoom-out").disabled = !drawing.canZoom(-1);
+  byId("zoom-in").disabled = !drawing.canZoom(1);
+  byId("zone-save").disabled = byId("zone-discard").disabled = !sheet.isUnsaved || Boolean(draft);
+  setText(byId("zone-save"), sheet.clashes.length ? "Replace theirs with mine" : "Save zones");
+  byId("zone-reset").hidden = !stored?.edited;
+  byId("zone-ignored").hidden = !stored?.proposer_ignores;
+  const [help, keys] = HELP[draft?.kind === "line" ? "line" : draft ? "drawing" : areas.length ? "editing" : "empty"];
+  setText(byId("drawing-help").firstChild, help);
+  setText(byId("drawing-help").lastChild, keys && ` Keys: ${keys}`);
+  report();
+}
+
+/** Shows the sheet anew, and keeps the news. */
+function redraw(said = news) {
+  drawing.render();
+  news = said;
+  report();
+}
+
+async function load(asked = sheet) {
+  if (byId("zones").hidden || !camera || queue.busy) return;
+  try {
+    if ((await asked.refresh()) && asked === sheet) drawing.render();
+  } catch (error) {
+    if (!asked.stored) redraw([error.message, "failed"]); // later on, the banner tells of a lost connection
+  }
+}
+
+/** `job` gives the words for its success. */
+async function send(job) {
+  const [name, sent] = [camera, sheet];
+  const done = queue(() => job(sent));
+  report();
+  const [words, kind] = await done.then(
+    (success) => (sent.isUnsaved ? ["Saved, but not what you have changed since.", ""] : [success, "done"]),
+    (error) => [error.message, "failed"],
   );
-  tell(outcome, isUnsaved() ? "Not saved yet." : "");
+  redraw([name === camera ? words : `${name}: ${words}`, kind]);
+  if (document.activeElement === document.body) byId("zone-add").focus({ preventScroll: true });
 }
 
-async function load() {
-  camera = chooser.value;
-  saved = null;
-  drawing.show([]);
-  if (!camera) return;
-  const asked = camera;
-  try {
-    const answer = await get(path());
-    if (asked === camera && saved === null) adopt(answer);
-  } catch (error) {
-    tell(outcome, error.message, "failed");
+async function save(sent) {
+  for (const kind of ["zone", "line"]) {
+    const names = sent.areas.filter((area) => area.kind === kind).map(({ name }) => plain(name));
+    if (new Set(names).size < names.length || names.includes("")) throw new Error(`Give each ${kind} its own name.`);
   }
+  const joined = await sent.save().catch((error) => {
+    const names = sent.clashes.map(([, name]) => `“${name}”`).join(", ");
+    if (error.status === 409 && names) error.message += ` Replace their ${names}, rename yours, or discard yours.`;
+    throw error;
+  });
+  const saved = sent.stored.proposer_ignores ? "Saved, for actors and rules only." : "Saved, and in use.";
+  return joined ? `${saved} Someone else’s changes are kept too.` : saved;
 }
 
-async function send(method, body) {
-  tell(outcome, "Applying…", "busy");
-  byId("zones").inert = true;
-  try {
-    adopt(await request(method, path(), {}, body));
-    tell(outcome, "Saved, and in use.", "done");
-  } catch (error) {
-    const stale = error.status === 409;
-    if (stale) replaces = await get(path()).catch(() => replaces);
-    tell(outcome, `${error.message}${stale ? " Save again to replace theirs, or discard yours." : ""}`, "failed");
+function show() {
+  if (byId("zones").hidden || !cameraNames().length) return;
+  setOptions(
+    chooser,
+    cameraNames().map((name) => [name, name]),
+  );
+  const name = [wanted, camera].find((each) => cameraNames().includes(each)) ?? cameraNames()[0];
+  const missing = wanted && wanted !== name && `There is no camera “${wanted}”, so this is ${name}.`;
+  remember({ camera: (chooser.value = wanted = name) }, { replace: true });
+  if (name !== camera) {
+    if (!sheets.has(name)) sheets.set(name, new Sheet(name));
+    [camera, sheet] = [name, sheets.get(name)];
+    drawing.show(sheet, camera);
+    load();
   }
-  byId("zones").inert = false;
-  byId("zone-add").focus({ preventScroll: true });
+  if (missing) redraw([missing, "failed"]);
 }
 
 function begin(kind) {
   let number = 1;
-  while (drawing.areas.some(({ name }) => name === `${kind} ${number}`)) number += 1;
+  while (sheet.areas.some(({ name }) => name === `${kind} ${number}`)) number += 1;
   drawing.begin(kind, `${kind} ${number}`);
 }
 
-byId("zone-save").onclick = () => {
-  const [zones, masks, lines] = KINDS.map((kind) => drawing.areas.filter((area) => area.kind === kind));
-  for (const areas of [zones, lines]) {
-    const names = new Set(areas.map(({ name }) => plain(name)));
-    if (names.size < areas.length || names.has(""))
-      return tell(outcome, `Give each ${areas[0].kind} its own name.`, "failed");
-  }
-  const named = (areas) => Object.fromEntries(areas.map(({ name, points }) => [name, points]));
-  const drawn = { zones: named(zones), masks: masks.map((mask) => mask.points), lines: named(lines) };
-  // Only what was changed here, so that someone else's line outlasts this zone.
-  const changed = Object.keys(drawn).filter((key) => JSON.stringify(drawn[key]) !== JSON.stringify(stored[key]));
-  const part = (settings) => Object.fromEntries(changed.map((key) => [key, settings[key]]));
-  if (changed.length) send("PUT", { ...part(drawn), replaces: part(replaces) });
-  else load();
+byId("zone-save").onclick = () => send(save);
+byId("zone-reset").onclick = () =>
+  confirm(`Discard all that was drawn here for ${camera}, and use the settings file’s zones, masks and lines?`) &&
+  send((sent) => sent.reset().then(() => "They are as in the settings file again."));
+byId("zone-discard").onclick = () => {
+  sheet.discard();
+  drawing.render();
+  byId("zone-add").focus({ preventScroll: true });
+  load();
 };
-byId("zone-reset").onclick = () => confirm("Discard the zones, masks and lines drawn here?") && send("DELETE");
-byId("zone-discard").onclick = load;
 for (const kind of KINDS) byId(`${kind}-add`).onclick = () => begin(kind);
 for (const tool of ["undo", "cancel", "finish"]) byId(`drawing-${tool}`).onclick = () => drawing[tool]();
+byId("zoom-in").onclick = () => drawing.zoom(1);
+byId("zoom-out").onclick = () => drawing.zoom(-1);
 chooser.onchange = () => {
-  if (hasWork() && !confirm("Discard the unsaved changes?")) chooser.value = camera;
-  else load();
+  remember({ camera: (wanted = chooser.value) });
+  show();
 };
-drawing.addEventListener("change", render);
-addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
-live.addEventListener("state", () => {
-  if (cameraNames().length)
-    setOptions(
-      chooser,
-      cameraNames().map((name) => [name, name]),
-    );
-  if (chooser.value !== camera) load();
+drawing.addEventListener("change", () => {
+  news = null;
+  render();
 });
-live.addEventListener("connected", () => saved === null && load());
-render();
+drawing.addEventListener("finished", () => byId("area-list").lastChild.querySelector("input")?.select());
+addEventListener("beforeunload", (event) => [...sheets.values()].some((each) => each.hasWork) && event.preventDefault());
+live.addEventListener("state", show);
+live.addEventListener("state", coalesced(() => load(), REST));
+drawing.show(sheet, camera);
 
-export function showZones() {
-  if (!hasWork()) load();
+export function showZones(parameters) {
+  wanted = parameters.get("camera") ?? "";
+  show();
+  load();
 }

@@ -1,0 +1,124 @@
+"""Reading and changing the phrases of all cameras, or of one."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, HTTPException, Response
+
+from sensor.config.edits import parsed
+from sensor.config.merging import merged_phrases, new_twins
+from sensor.config.names import admits, among
+from sensor.config.phrases import MAX_PHRASES, Phrase
+from sensor.config.settings import Settings
+from sensor.core.errors import InputError, StaleEdit
+from sensor.outputs.status import Host
+from sensor.storage import marking
+from sensor.storage.edits import TAKE_BACK, EditedSettings
+from sensor.web.editing import Editor, OptionalObject, Values, edits_of
+from sensor.web.example_names import ExampleNames
+from sensor.web.media import Identifier
+
+
+def routes(host: Host, edited: EditedSettings, examples: ExampleNames) -> APIRouter:
+    def describe(settings: Settings, camera: str | None) -> dict[str, Any]:
+        edits, own = edits_of(edited, camera, "actions"), (settings.camera(camera) if camera else settings).actions
+        listed = examples.shown(settings.listed_phrases(camera))
+        return {
+            "phrases": [each.model_dump(exclude=None if each.examples else {"examples"}) for each in listed],
+            "inherited": own is None,
+            "edited": bool(edits),
+            "in_settings": (edits[0].replaced if edits else own) is not None,
+            "cameras_with_own": [name for name, each in settings.cameras.items() if each.actions],
+            "for_rules": _watched_for_rules(settings, camera),
+        }
+
+    router, editor = APIRouter(), Editor(host, edited, describe)
+
+    def change(camera: str | None, mine: Any, seen: list[Phrase] | None) -> Response:
+        """`mine` is a list, None for no list of its own, or TAKE_BACK."""
+
+        def chosen(settings: Settings) -> Values:
+            for each in (None, *settings.cameras):  # a failure may be about any file, which must have its name by then
+                examples.shown(settings.listed_phrases(each))
+            for edit in edits_of(edited, camera, "actions"):
+                examples.shown(parsed("actions", edit.replaced) or ())
+            theirs = examples.shown(settings.listed_phrases(camera))
+            if isinstance(mine, list):
+                joined = examples.resolved(_joined(seen, mine, theirs), settings)
+                return {"actions": [each.model_dump() for each in joined]}
+            if seen is not None and seen != theirs:
+                raise StaleEdit("not saved: someone has changed this list meanwhile; look at it again")
+            return {"actions": mine}
+
+        with examples.hiding_paths():
+            return editor.change(camera, chosen)
+
+    @router.get("/phrases")
+    def phrases(camera: str | None = None) -> Response:
+        return editor.read(camera)
+
+    @router.put("/phrases")
+    def set_phrases(body: Annotated[dict[str, Any], Body()], camera: str | None = None) -> Response:
+        if "phrases" not in body or (body["phrases"] is None and camera is None):
+            raise InputError('not saved: send a JSON object with a list of "phrases"')
+        return change(camera, _phrases_in(body, "phrases"), _phrases_in(body, "replaces"))
+
+    @router.delete("/phrases")
+    def reset_phrases(body: OptionalObject = None, camera: str | None = None) -> Response:
+        return change(camera, TAKE_BACK, _phrases_in(body or {}, "replaces"))
+
+    @router.get("/examples/{event}/picture")
+    def example_picture(event: Identifier) -> Response:
+        if (jpeg := marking.picture(host.settings.data_folder(), event)) is None:
+            raise HTTPException(404, "that event has no picture, or it has expired")
+        return Response(jpeg, media_type="image/jpeg")
+
+    return router
+
+
+def _phrases_in(body: dict[str, Any], key: str) -> list[Phrase] | None:
+    if (items := body.get(key)) is None:
+        return None
+    if not isinstance(items, list) or len(items) > MAX_PHRASES:
+        raise InputError(f'not saved: "{key}" is a list of up to {MAX_PHRASES} phrases')
+    named: dict[str, Phrase] = {}
+    for number, item in enumerate(items, 1):
+        if not isinstance(item, str) or item.strip():
+            phrase = _phrase(item, "not saved" + f": number {number} of the {key}" * (len(items) > 1))
+            if named.setdefault(phrase.name, phrase) != phrase:
+                raise InputError(f"not saved: '{phrase.name}' is given twice, in different ways; keep one")
+    return list(named.values())
+
+
+def _phrase(item: Any, origin: str) -> Phrase:
+    """It may be text, an object, or an object with that `text` and its `examples`."""
+    if isinstance(item, dict) and "text" in item:
+        rest = {key: value for key, value in item.items() if key != "text"}
+        item = _phrase(str(item["text"]), origin).model_dump(exclude={"examples"}) | rest
+    return Phrase.checked(item, origin)
+
+
+def _joined(seen: Sequence[Phrase] | None, mine: Sequence[Phrase], theirs: Sequence[Phrase]) -> list[Phrase]:
+    """A phrase that says nothing of examples keeps those that it has."""
+    had = {each.name: each.examples for each in (theirs if seen is None else seen)}
+    mine = [
+        each if "examples" in each.model_fields_set else each.model_copy(update={"examples": had.get(each.name, ())})
+        for each in mine
+    ]
+    joined = mine if seen is None else merged_phrases(seen, mine, theirs)
+    if not joined:
+        raise InputError("not saved: a list needs at least one phrase; add another before you remove the last")
+    if twins := new_twins((each.name for each in theirs), (each.name for each in joined)):
+        raise InputError("not saved: '{}' is the same phrase as '{}'; keep one".format(*twins))
+    return joined
+
+
+def _watched_for_rules(settings: Settings, camera: str | None) -> list[dict[str, Any]]:
+    """The phrases that are in no list of that camera, or of some camera, each with the rules that name it."""
+    rules: dict[str, dict[str, None]] = {}
+    for each in settings.cameras if camera is None else [camera]:
+        for phrase in settings.phrases(each)[len(settings.listed_phrases(each)) :]:
+            for name, rule in settings.rules.items():
+                if admits(rule.cameras, each) and among(rule.actions, [phrase.name]):
+                    rules.setdefault(phrase.name, {})[name] = None
+    return [{"name": phrase, "rules": list(names)} for phrase, names in rules.items()]

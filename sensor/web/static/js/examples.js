@@ -1,0 +1,65 @@
+// The examples of the phrase in the form: files of the settings, and past events. It emits "change".
+
+import { url } from "./api.js";
+import { byId, element, setText } from "./dom.js";
+
+const EVENT = "event:";
+
+export function thumbnail(src, otherwise = "No picture") {
+  const holder = element("span", { className: "thumbnail" });
+  const missing = () => holder.replaceChildren(element("span", { className: "missing" }, otherwise));
+  if (src) holder.append(element("img", { loading: "lazy", alt: "", src, onerror: missing }));
+  else missing();
+  return holder;
+}
+
+/** Whoever matched in a result of a search, or else its whole view. */
+export const exampleId = (result) => result.match_actor ?? result.id;
+
+/** For beneath a result's card. */
+export function exampleButton(onclick) {
+  const button = element("button", { className: "small quiet example", onclick });
+  const show = (chosen) => {
+    button.ariaPressed = String(chosen);
+    setText(button, chosen ? "✓ An example" : "Use as example");
+  };
+  show(false);
+  return { button, show };
+}
+
+function item(example, index) {
+  const isEvent = example.startsWith(EVENT);
+  const onclick = () => {
+    examples.toggle(example);
+    byId("phrase-save").focus();
+  };
+  return element(
+    "li",
+    { title: example },
+    isEvent ? thumbnail(url(`examples/${example.slice(EVENT.length)}/picture`), "A past event") : thumbnail(null, example),
+    element("button", { className: "remove", ariaLabel: `Remove example ${index + 1}`, onclick }, "×"),
+  );
+}
+
+export const examples = Object.assign(new EventTarget(), {
+  list: [],
+
+  show(list) {
+    this.list = list;
+    byId("example-list").replaceChildren(...list.map(item));
+    byId("examples").hidden = !list.length;
+  },
+
+  add(...more) {
+    this.change([...new Set([...this.list, ...more])]);
+  },
+
+  toggle(example) {
+    this.change(this.list.includes(example) ? this.list.filter((other) => other !== example) : [...this.list, example]);
+  },
+
+  change(list) {
+    this.show(list);
+    this.dispatchEvent(new Event("change"));
+  },
+});
