@@ -3,6 +3,7 @@ from msgspec.structs import asdict, replace
 from sensor.core.events import Action, Appeared, Changed, Gone
 from sensor.naming.jobs import ActorName
 from sensor.pipeline.roll import Roll
+from tests.support.events import new_event
 
 BOX = [0.1, 0.2, 0.3, 0.9]
 APPEARED = Appeared(
