@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
-from sensor.core.events import Alert, AlertEvent, Event, Reason
+from sensor.core.events import Alert, AlertEvent, Event, Labeled, Reason, actions_of
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.camera_worker import CameraWorker
 from sensor.rules.incidents import Moment
@@ -46,7 +46,7 @@ class Alarm:
 
     def follow(self, event: Event) -> None:
         if not isinstance(event, AlertEvent):
-            self._tell(self._stage.push(event))
+            self._tell(self._stage.push(event), event if isinstance(event, Labeled) else None)
 
     def advance(self, camera: str, at: float) -> None:
         self._tell(self._stage.advance(camera, at))
@@ -77,18 +77,25 @@ class Alarm:
         shown = ", ".join(names[:LISTED_RULES]) + ", …" * (len(names) > LISTED_RULES)
         return f"rules: actions are judged late or not at all, so these may miss an alert: {shown}" if names else None
 
-    def _tell(self, events: list[AlertEvent]) -> None:
+    def _tell(self, events: list[AlertEvent], named: Labeled | None = None) -> None:
+        """`named` is the proposal whose final name has caused them."""
         for event in events:
             if isinstance(event, Alert):
-                event = self._with_evidence(event)
+                event = self._with_evidence(event, named if named and event.action in actions_of(named) else None)
             elif raised := self._unfinished.alert_so_far(event.alert):
-                event = replace(event, clip=raised.clip)
+                event = replace(event, clip=raised.clip, start=raised.start, start_utc=raised.start_utc)
             self._publish(event)
 
-    def _with_evidence(self, alert: Alert) -> Alert:
+    def _with_evidence(self, alert: Alert, named: Labeled | None) -> Alert:
+        """What only a final name tells of is over by now, so its time, its picture and its clip are the proposal's."""
         camera, rule = self._cameras.get(alert.camera), self._settings.rules[alert.rule]
+        if named and named.start < alert.start:
+            alert = replace(alert, start=named.start, start_utc=named.start_utc)
         if camera is None or rule.offline or not self._settings.camera(alert.camera).record:
             return alert
-        in_view = all(self._unfinished.actor_so_far(actor) for actor in alert.actors)
-        self._pictures.store(alert, camera.ring.picture_at(alert.at) if in_view else None)
-        return replace(alert, clip=camera.clip_for(alert))
+        if named and not alert.actors:
+            self._pictures.store(alert, self._pictures.snapshot_of(named))
+        else:
+            in_view = all(self._unfinished.actor_so_far(actor) for actor in alert.actors)
+            self._pictures.store(alert, camera.ring.picture_at(alert.at) if in_view else None)
+        return replace(alert, clip=named.episode if named and camera.records else camera.clip_for(alert))

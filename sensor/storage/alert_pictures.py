@@ -2,10 +2,11 @@
 
 import logging
 from contextlib import suppress
+from typing import Any
 
 import cv2
 
-from sensor.core.events import Alert
+from sensor.core.events import Alert, Labeled
 from sensor.core.files import replacing
 from sensor.core.steps import Picture
 from sensor.storage.media import MediaFolder
@@ -20,6 +21,11 @@ class AlertPictures:
     def __init__(self, media: MediaFolder) -> None:
         self._media = media
         self._failing = False
+
+    def snapshot_of(self, proposal: Labeled) -> Picture | None:
+        path = self._media.snapshot(proposal.episode, proposal.id)
+        stored: Any = cv2.imread(str(path)) if path.exists() else None
+        return None if stored is None else stored[..., ::-1].copy()
 
     def store(self, alert: Alert, picture: Picture | None) -> None:
         """If the moment has passed, the actor's own snapshot stands in."""

@@ -43,7 +43,6 @@ class AlertFilter:
     among: Collection[str] | None = None
     seen: bool | None = None
     pinned: bool | None = None
-    verdict: str | None = None
 
     def sql(self) -> str:
         """The rows of `events` that it chooses."""
@@ -53,7 +52,6 @@ class AlertFilter:
             f"seq IN ({_EVENTS_OF_ALERTS})": self.among,
             f"ifnull({reviewed('seen')}, 0) = :seen": self.seen,
             f"ifnull({reviewed('pinned')}, 0) = :pinned": self.pinned,
-            f"{reviewed('verdict')} = :verdict": self.verdict,
         }
         own = "".join(f" AND {test}" for test, wanted in tests.items() if wanted is not None)
         return f"FROM events INDEXED BY events_by_type WHERE type = 'alert' {own} {self.chosen.sql()}"

@@ -16,7 +16,7 @@ _SEQS = "SELECT value FROM json_each(:seqs)"
 @dataclass(frozen=True)
 class Review:
     seen: bool = False
-    verdict: Verdict | None = None
+    verdict: Verdict | None = None  # unless it is a mark, which can be changed in other ways too
     pinned: bool = False
 
 

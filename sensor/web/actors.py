@@ -18,7 +18,19 @@ from sensor.web.selection import Before, Chosen, Limit, following
 
 MAX_EPISODES = 200
 MAX_PATHS, PATH_SECONDS = 100, 90.0
-BRIEF = ("actor", "kind", "class", "actions", "zones", "start", "start_utc", "end_utc", "present", "snapshot")
+BRIEF = (
+    "withheld",
+    "actor",
+    "kind",
+    "class",
+    "actions",
+    "zones",
+    "start",
+    "start_utc",
+    "end_utc",
+    "present",
+    "snapshot",
+)
 
 
 class Actors:
@@ -40,8 +52,13 @@ class Actors:
         present = now is not None and not isinstance(last, Gone)
         if now and present:
             so_far = self._unfinished.actor_so_far(actor) or now
-            last = replace(last, box=now.box, zones=so_far.zones, actions=so_far.actions)
-        return as_map(last) | fields | {"present": present, "snapshot": portrait_url(self._media, actor)}
+            last = replace(last, box=now.box, zones=so_far.zones, actions=so_far.actions, withheld=so_far.withheld)
+        return (
+            {"withheld": []}
+            | as_map(last)
+            | fields
+            | {"present": present, "snapshot": portrait_url(self._media, actor)}
+        )
 
     def briefly(self, actors: Iterable[str]) -> list[EventMap]:
         return [{key: found[key] for key in BRIEF} for found in map(self.described, actors) if found]

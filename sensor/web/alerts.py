@@ -1,24 +1,27 @@
 """Alerts: those that stand, and those that have cleared."""
 
 import itertools
+from contextlib import suppress
 from dataclasses import asdict
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Query, Response
 
+from sensor.core.errors import SensorError
 from sensor.core.events import EventMap, as_map
 from sensor.outputs.status import Host
 from sensor.rules.schedule import local_time
 from sensor.storage.evidence import Evidence
+from sensor.storage.marks import Marks
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import Past, reading
 from sensor.storage.past_alerts import AlertFilter, Incident, incident, incidents
-from sensor.storage.reviews import Verdict, review_of
+from sensor.storage.reviews import review_of
 from sensor.web.downloads import Recording, StreamTime, download
 from sensor.web.media import Identifier, clip_entries, jpeg_file
 from sensor.web.selection import Before, Chosen, Limit, following, only
 
-PARAMETERS = "camera", "rule", "zone", "action", "standing", "seen", "verdict", "pinned", "since", "until"
+PARAMETERS = "camera", "rule", "zone", "action", "standing", "seen", "pinned", "since", "until"
 
 
 def known_incident(past: Past, alert: str) -> Incident:
@@ -29,7 +32,12 @@ def known_incident(past: Past, alert: str) -> Incident:
 
 def described(host: Host, past: Past, found: Incident) -> EventMap:
     (alert, cleared), (start, end) = found, found.span()
-    has_picture = MediaFolder(host.settings.data_folder()).snapshot(alert.alert, alert.alert).exists()
+    folder, review = host.settings.data_folder(), asdict(review_of(past, alert.seq))
+    has_picture = MediaFolder(folder).snapshot(alert.alert, alert.alert).exists()
+    review["mark"] = None
+    with suppress(SensorError):  # marks that cannot be read must hide no alert
+        for mark in Marks(folder).listed(phrase=alert.action, id=alert.alert) if alert.action else ():
+            review |= {"mark": mark.mark, "verdict": "right" if mark.right else "wrong"}
     return as_map(alert) | {
         "start_utc": start,
         "fired_utc": alert.at_utc,
@@ -40,7 +48,7 @@ def described(host: Host, past: Past, found: Incident) -> EventMap:
         "end_utc": end,
         "reason": cleared.reason if cleared else None,
         "picture": f"/api/alerts/{alert.alert}/picture" if has_picture else None,
-        **asdict(review_of(past, alert.seq)),
+        **review,
     }
 
 
@@ -53,7 +61,7 @@ def routes(host: Host) -> APIRouter:
         parts = Evidence(media, past).parts(found, [under_way.episode] if under_way and not found.cleared else [])
         return Recording(alert.camera, parts, *found.recorded_span(), alert.at, alert.at_utc)
 
-    @router.get("/alerts", dependencies=[only(*PARAMETERS, "limit", "before")])
+    @router.get("/alerts", dependencies=[only(*PARAMETERS, "id", "limit", "before")])
     def listing(
         chosen: Chosen,
         before: Before,
@@ -61,12 +69,12 @@ def routes(host: Host) -> APIRouter:
         rule: str | None = None,
         standing: bool | None = None,
         seen: bool | None = None,
-        verdict: Verdict | None = None,
         pinned: bool | None = None,
+        ids: Annotated[list[Identifier] | None, Query(alias="id", max_length=200)] = None,
     ) -> dict[str, Any]:
-        among = [each.alert for each in host.journal.unfinished.alert_endings()] if standing else None
+        among = [each.alert for each in host.journal.unfinished.alert_endings()] if standing and not ids else ids
         with reading(folder, host.journal) as past:
-            found = incidents(past, AlertFilter(chosen, rule or None, among, seen, pinned, verdict), before)
+            found = incidents(past, AlertFilter(chosen, rule or None, among, seen, pinned), before)
             page = list(itertools.islice((each for each in found if standing in (None, not each.cleared)), limit))
             alerts = [described(host, past, each) for each in page]
         return {"alerts": alerts, "next": following([(each["at_utc"], each["seq"]) for each in alerts], limit)}

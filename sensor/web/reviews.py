@@ -9,9 +9,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from sensor.core.errors import InputError
+from sensor.core.events import Alert
 from sensor.outputs.status import Host
-from sensor.storage import past_alerts, reviews
+from sensor.storage import marking, past_alerts, reviews
 from sensor.storage.evidence import Evidence, pinned_files
+from sensor.storage.marks import Marks
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import LAST_SEQ, Past, reading
 from sensor.storage.past_alerts import AlertFilter, Incident
@@ -55,6 +57,24 @@ def routes(host: Host) -> APIRouter:
         if size > room * 1e6:
             raise InputError(f"pinned alerts may take {room:,.4g} MB, half of media.max_mb; raise that, or unpin some")
 
+    def teach(alert: Alert, verdict: reviews.Verdict | None) -> str | None:
+        """Makes the stored verdict a mark, or says why it cannot be one."""
+        if alert.action is None:
+            return None
+        refusal = None
+        if verdict:
+            try:
+                marking.mark(folder, alert.alert, alert.action, verdict == "right")
+            except InputError as error:
+                refusal = str(error)
+            else:
+                with host.journal.amending() as database:
+                    reviews.amend(database, [alert.seq], verdict=None)
+                return None
+        for mark in Marks(folder).listed(phrase=alert.action, id=alert.alert):
+            Marks(folder).remove(mark.mark)
+        return refusal
+
     def see(numbers: dict[str, int], seen: bool) -> dict[str, list[str]]:
         with host.journal.amending() as database:
             reviews.amend(database, numbers.values(), seen=seen)
@@ -82,10 +102,11 @@ def routes(host: Host) -> APIRouter:
                     check_room(past, found)
             with host.journal.amending() as database:
                 reviews.amend(database, [found.alert.seq], **changes)
+            untaught = teach(found.alert, change.verdict) if "verdict" in changes else None
             if "pinned" in changes:
                 pinned_files(folder)  # for its record
         with reading(folder, host.journal) as past:
-            return described(host, past, known_incident(past, alert))
+            return described(host, past, known_incident(past, alert)) | {"untaught": untaught}
 
     @router.post("/alerts/seen", dependencies=[only(*FILTERS, "rule")])
     def see_all(chosen: Chosen, body: UpTo, rule: str | None = None) -> dict[str, list[str]]:

@@ -1,12 +1,19 @@
 """Alerts from the real daemon."""
 
 import signal
+from unittest import mock
 
 import cv2
 import numpy as np
 import pytest
 
+from sensor.config.settings import Settings
+from sensor.core.unfinished import Unfinished
+from sensor.daemon.alarm import Alarm
+from sensor.storage.arming import Arming
+from sensor.storage.media import MediaFolder
 from tests.support.daemon import Sensor
+from tests.support.events import new_event
 from tests.support.mail import Mailpit, pictures_in, text_of
 from tests.support.mqtt import Mosquitto
 from tests.support.programs import wait_for
@@ -59,3 +66,20 @@ def test_a_person_in_the_footage_becomes_a_mail_with_the_picture(store, street, 
     assert mail["subject"].endswith("A person is in view (street)") and "T0KEN" not in sensor.log
     assert f"{sensor.http}/#alert={alert['alert']}" in text_of(mail)
     assert pictures_in(mail) == [fetched] and cv2.imdecode(np.frombuffer(fetched, np.uint8), 1).shape[1] >= 320
+
+
+def test_an_alert_from_a_final_name_has_the_time_the_picture_and_the_clip_of_its_proposal(tmp_path):
+    fields = {"cameras": {"door": {"source": "door.mp4"}}, "rules": {"fire": {"actions": ["smoke"]}}}
+    settings, told, media = Settings.checked(fields | {"data_dir": tmp_path}, "settings"), [], MediaFolder(tmp_path)
+    alarm = Alarm(settings, Arming(None), {"door": mock.Mock()}, Unfinished(), told.append)
+    ids = {"id": "1" * 16, "episode": "2" * 16, "start": 10.0, "start_utc": 5010.0, "end": 40.0}
+    cv2.imwrite(
+        str(media.make_room_for(media.snapshot(ids["episode"], ids["id"]))),
+        np.full((90, 160, 3), (200, 0, 0), np.uint8),
+    )
+    alarm.advance("door", 45.0)
+    smoke = {"name": "smoke", "score": 0.9, "actor": None, "box": None}
+    alarm.follow(new_event("labeled", at=42.0, action="smoke", actions=[smoke], **ids))
+    (alert,) = told
+    assert (alert.start, alert.start_utc, alert.clip) == (10.0, 5010.0, ids["episode"])
+    assert np.allclose(cv2.imread(str(media.snapshot(alert.alert, alert.alert))), (200, 0, 0), atol=5)

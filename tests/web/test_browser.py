@@ -14,7 +14,7 @@ import pytest
 from sensor.core.events import from_map
 from sensor.outputs.status import CameraStatus
 from sensor.web.searcher import Answer, Searcher
-from tests.support.video import write_video
+from tests.support.video import read_pictures, write_video
 from tests.web.stage import PICTURE, new_id
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -93,7 +93,7 @@ def test_a_clip_plays_part_after_part_and_a_missing_one_is_explained(page, stage
     expect(page.locator("video")).to_have_attribute("src", re.compile("clips/4000"))
     with page.expect_download() as download:
         page.get_by_role("link", name="Download clip").click()
-    assert download.value.path().read_bytes() == stage.media.clip(event["episode"], 4.0).read_bytes()
+    assert len(read_pictures(download.value.path())) == 40
     page.keyboard.press("Escape")
     expect(page.get_by_role("button", name=re.compile("^walking"))).to_be_focused()
 

@@ -100,7 +100,7 @@ def test_the_player_goes_to_where_an_actor_comes_in(page, stage):
     write_video(stage.media.clip(episode, 0), [PICTURE] * 24, fps=2)
     page.goto(stage.url)
     page.locator("#feed .card").click()
-    expect(page.locator("#player-proposals .match")).to_have_text(["80%", "waving 80%"])
+    expect(page.locator("#player-proposals .mark > :first-child")).to_have_text(["walking 80%", "waving 80%"])
     expect(page.locator("#player-actors button")).to_have_text(["person", "cat"])
     page.get_by_role("button", name=re.compile("^cat")).click()
     expect(page.locator("video")).to_have_attribute("src", re.compile("#t=7.00"))

@@ -11,7 +11,7 @@ from sensor.config.rules import RuleSettings
 from sensor.rules.crossings import Approach
 from sensor.web import rule_rehearsal
 from tests.support.programs import wait_for
-from tests.support.video import write_video
+from tests.support.video import read_pictures, write_video
 from tests.web.stage import PICTURE, SETTINGS, new_id
 from tests.web.test_browser import MARKUP
 from tests.web.test_editing import TRIANGLE, restart
@@ -167,15 +167,15 @@ def test_a_link_opens_its_alert_on_a_phone_through_signing_in(page, exposed):
         page.get_by_label("Token").fill(token)
         with page.expect_navigation():
             page.keyboard.press("Enter")
-    expect(page.locator("#alert-title")).to_have_text(MARKUP)
-    expect(page.locator("#alert-facts")).to_contain_text("15 Jan 2027, 17:00:00")
+    expect(page.locator("#player-title")).to_have_text(MARKUP)
+    expect(page.locator("#player-facts")).to_contain_text("15 Jan 2027, 17:00:00")
     expect(page.locator("#alert-picture img")).to_have_js_property("naturalWidth", 640)
-    expect(page.locator("#alert-video")).to_have_attribute("src", re.compile("/10000#t=7.00"))
-    wait_for(lambda: page.locator("#alert-video").evaluate("video => video.currentTime") > 7)
+    expect(page.locator("#player-video")).to_have_attribute("src", re.compile("/10000#t=7.00"))
+    wait_for(lambda: page.locator("#player-video").evaluate("video => video.currentTime") > 7)
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
-    assert download.value.path().read_bytes() == exposed.media.clip(episode, 10).read_bytes()
+    assert len(read_pictures(download.value.path())) == 28  # from 3 s before it began to hold
     exposed.clear(alert, 5, "camera_lost")
     expect(page.locator("#alert-ending")).to_contain_text("no all-clear")
 
@@ -187,7 +187,7 @@ def test_standing_and_recent_alerts_are_live(page, stage):
     expect(page.locator("#connection")).to_have_text("Live")
     alert = stage.alert(time.time(), text="new")
     expect(page.locator("#standing strong")).to_have_text(["new"])
-    page.locator("#standing .card").click()
+    page.locator("#standing button").click()
     expect(page.locator("#alert-ending")).to_have_text("It still holds.")
     page.go_back()
     stage.clear(alert, 3)
@@ -196,4 +196,4 @@ def test_standing_and_recent_alerts_are_live(page, stage):
     press(page, "Show older alerts")
     expect(page.locator("#recent-alerts strong")).to_have_text(["new", *(f"old {n}" for n in range(24, -1, -1))])
     page.goto(f"{stage.url}/#alert={new_id()}")
-    expect(page.locator("#alert")).to_contain_text("it may have expired")
+    expect(page.locator("#player")).to_contain_text("it may have expired")

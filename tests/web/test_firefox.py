@@ -7,6 +7,7 @@ from sensor.config.rules import RuleSettings
 from tests.support.programs import lacking
 from tests.support.video import read_pictures, write_video
 from tests.web.stage import PICTURE
+from tests.web.test_browser_review import last_night
 
 
 @pytest.fixture(scope="module")
@@ -40,6 +41,23 @@ def test_a_clip_plays_and_downloads(firefox, stage):
     assert saved.name.startswith("door") and saved.suffix == ".mp4"
     pictures = read_pictures(saved)
     assert len(pictures) == 30 and np.abs(pictures[-1].astype(int) - PICTURE).mean() < 5
+
+
+def test_alerts_are_reviewed_by_keyboard_and_one_is_downloaded(firefox, stage):
+    newer, older = last_night(stage)[:2]
+    firefox.goto(stage.url)
+    firefox.find("#feed .card", newer["text"]).click()
+    firefox.wait_until("video", "node.currentTime > 2")
+    firefox.find("#player .box", "person")
+    firefox.driver.switch_to.active_element.send_keys("wj")
+    firefox.find("#player-title", older["text"])
+    firefox.driver.refresh()
+    firefox.wait_until("video", "node.played.length")
+    saved = firefox.download("Download")
+    assert saved.name == "door 2026-05-28 20.26.40.mp4" and len(read_pictures(saved)) == 100
+    firefox.driver.back()
+    firefox.wait_until("#feed", "!document.querySelector('dialog').open && node.children.length === 1")
+    assert stage.get(f"alerts/{newer['alert']}")["verdict"] == "wrong"
 
 
 def test_a_zone_is_drawn_and_saved(firefox, stage):

@@ -38,7 +38,7 @@ def test_a_review_changes_only_what_it_names_and_outlasts_a_restart(stage):
     assert seen == {"alerts": [second["alert"]]}
     restart(stage)
     assert listed(stage, seen=False) == [later["alert"], other["alert"]]
-    assert listed(stage, pinned=True) == listed(stage, verdict="wrong") == [first["alert"]]
+    assert listed(stage, pinned=True) == [first["alert"]]
     assert stage.get("review", camera="door") == {"rules": 0, "alerts": 3, "unseen": 1, "pinned": 1, "withheld": 0}
     assert stage.web.post("/api/alerts/unseen", json=seen).json() == seen
     assert review(stage, first, verdict=None)["seen"] and len(listed(stage, seen=False)) == 3
@@ -47,6 +47,21 @@ def test_a_review_changes_only_what_it_names_and_outlasts_a_restart(stage):
     review(stage, {"alert": new_id()}, 404, seen=True)
     stage.fill_disk()
     assert "free some disk space" in review(stage, second, 503, seen=True)["error"]
+
+
+def test_a_verdict_on_an_action_is_a_mark_wherever_either_is_changed(stage, monkeypatch):
+    alert = stage.alert(1000, action="falling")
+    for verdict in ("wrong", "right"):
+        answer, (mark,) = review(stage, alert, verdict=verdict), stage.get("marks")["marks"]
+        assert (answer["mark"], answer["verdict"]) == (mark["mark"], verdict)
+        assert (mark["id"], mark["phrase"], mark["right"]) == (alert["alert"], "falling", verdict == "right")
+    assert review(stage, alert, pinned=True)["verdict"] == "right"
+    assert review(stage, alert, verdict=None)["verdict"] is None and stage.get("marks")["marks"] == []
+    stage.web.delete(f"/api/marks/{review(stage, alert, verdict='wrong')['mark']}")
+    assert stage.get(f"alerts/{alert['alert']}")["verdict"] is None
+    monkeypatch.setattr("sensor.storage.marks.MAX_MARKS", 0)
+    answer = review(stage, alert, verdict="wrong")
+    assert (answer["verdict"], answer["mark"]) == ("wrong", None) and "limit" in answer["untaught"]
 
 
 @pytest.mark.parametrize("limits", [{"max_days": 1e-9}, {"max_mb": 1}])

@@ -14,17 +14,18 @@ export function place(hash = location.hash) {
 }
 
 /** Empty values are left out. */
-export function link(page, values = {}) {
-  const query = new URLSearchParams(Object.entries(values).filter(([, value]) => (value ?? "") !== ""));
-  return `#${page}${query.size ? `?${query}` : ""}`;
-}
+export const link = (page, values = {}) => changed(values, `#${page}`);
 
 export const NO_CLIP = Object.fromEntries(CLIP.map((name) => [name, null]));
 
-/** The present address with some parameters changed. */
-export function changed(values) {
-  const { page, parameters } = place();
-  return link(page, { ...Object.fromEntries(parameters), ...values });
+/** The present address, or another, with some parameters changed. */
+export function changed(values, hash = location.hash) {
+  const { page, parameters } = place(hash);
+  for (const [name, value] of Object.entries(values)) {
+    if ((value ?? "") === "") parameters.delete(name);
+    else parameters.set(name, value);
+  }
+  return `#${page}${parameters.size ? `?${parameters}` : ""}`;
 }
 
 /** It does not show the page again. Back undoes it, unless it `replace`s the present entry, as suits typing. */

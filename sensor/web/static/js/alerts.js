@@ -1,55 +1,25 @@
-// Lists of alerts: those that stand, on the Watch page, and the recent ones, on the Rules page.
+// The alerts that stand, above the Watch page, and the recent ones, on the Rules page.
 
+import { alertCard } from "./alert_cards.js";
 import { coalesced, get } from "./api.js";
-import { chip } from "./cards.js";
-import { arrange, byId, element, note } from "./dom.js";
-import { duration, moment } from "./format.js";
+import { openClip } from "./clip.js";
+import { byId, element, keyedList, note } from "./dom.js";
+import { moment } from "./format.js";
 import { live } from "./live.js";
-import { snapshot } from "./picture.js";
+import { reviews } from "./review.js";
 
 const PAGE = 24;
 const MAX_STANDING = 12;
 const REST = 500;
-const ENDINGS = {
-  camera_lost: "Camera lost",
-  stopped: "Sensor stopped",
-  disarmed: "Rule disarmed or changed",
-  off_hours: "Hours ended",
-};
 
-export function stateChip({ standing, reason, start_utc: start, end_utc: end }) {
-  if (standing) return chip("Standing", "alarm");
-  return reason === "ended" ? chip(`Lasted ${duration(end - start)}`) : chip(ENDINGS[reason], "doubt");
+function standingItem({ alert, text, camera, fired_utc: fired }) {
+  const facts = element("span", { className: "facts" }, `${camera} · ${moment(fired)}`);
+  const onclick = () => openClip({ alert });
+  return { node: element("li", {}, element("button", { onclick }, element("strong", {}, text), facts)) };
 }
 
-export const alertPicture = (alert) => snapshot({ snapshot: alert.picture, type: "alert" });
-
-/** Each alert keeps its node, and so its focus and its picture. */
-function cardList(holder) {
-  let cards = new Map();
-  function newCard(alert) {
-    const words = element(
-      "span",
-      { className: "words" },
-      element("strong", {}, alert.text),
-      element("span", { className: "facts" }, `${alert.camera} · ${moment(alert.fired_utc)}`),
-      element("span", { className: "chips" }),
-    );
-    return element(
-      "li",
-      {},
-      element("a", { className: "card", href: `#alert=${alert.alert}` }, alertPicture(alert), words),
-    );
-  }
-  return (alerts) => {
-    cards = new Map(alerts.map((alert) => [alert.alert, cards.get(alert.alert) ?? newCard(alert)]));
-    for (const alert of alerts)
-      cards.get(alert.alert).querySelector(".chips").replaceChildren(stateChip(alert), chip(alert.rule, "zone"));
-    arrange(holder, [...cards.values()]);
-  };
-}
-
-const [listStanding, listRecent] = ["standing-alerts", "recent-alerts"].map((id) => cardList(byId(id)));
+const listStanding = keyedList(byId("standing-alerts"), ({ alert }) => alert, standingItem);
+const listRecent = keyedList(byId("recent-alerts"), ({ alert }) => alert, alertCard);
 let pages = 1;
 
 export const showStandingAlerts = coalesced(async () => {
@@ -88,3 +58,4 @@ byId("alerts-more").onclick = () => {
 };
 live.addEventListener("event", ({ detail }) => detail.alert && refresh());
 live.addEventListener("connected", refresh);
+reviews.addEventListener("change", showRecentAlerts);

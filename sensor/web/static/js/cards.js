@@ -9,7 +9,7 @@ export const chip = (text, kind = "") => element("span", { className: `chip ${ki
 export const zoneChips = (zones) => zones.map((zone) => chip(zone, "zone"));
 
 /** Each phrase once, with whoever showed it best. */
-export const actionsOf = ({ actions }) =>
+export const distinct = (actions) =>
   actions.filter((action, index) => actions.findIndex((other) => other.name === action.name) === index);
 
 /** An actor's snapshot over its kind. */
@@ -33,15 +33,22 @@ export function cardContent(proposal, { action = proposal.action, box, facts, ch
   return [snapshot(proposal, box), element("span", { className: "words" }, title, ...lines)];
 }
 
-export function card(onclick, content = []) {
-  return element("li", {}, element("button", { className: "card", onclick }, ...content));
+/** Those with a `clip`, as the address has it, are the ones that the player steps through. */
+export function card(onclick, content = [], clip = null) {
+  return element("li", {}, element("button", { className: "card", onclick, clip }, ...content));
 }
+
+export const clipOf = ({ episode, id, seq }) => ({ episode, proposal: id, around: seq });
+
+export const withheldChip = (name) =>
+  Object.assign(chip(`withheld: ${name}`, "doubt"), { title: `“${name}” looked like one that was marked wrong` });
 
 /** For a result of a search. Its box is on whoever matched, who need not be the one that named it. */
 export function matchCard(result, play) {
   const chips = [chip(`${percent(result.match)} match`, "match"), ...zoneChips(result.zones)];
+  chips.push(...distinct(result.withheld).map(({ name }) => withheldChip(name)));
   const box = result.match_box ?? (result.actions[0]?.actor ? null : result.box);
   const portraits = result.match_snapshot ? [portrait({ snapshot: result.match_snapshot }, "match")] : [];
   const facts = `${result.camera} · ${span(result)}`;
-  return card(() => play(result), cardContent(result, { box, facts, chips, portraits }));
+  return card(() => play(result), cardContent(result, { box, facts, chips, portraits }), clipOf(result));
 }

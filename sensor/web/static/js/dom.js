@@ -54,3 +54,26 @@ export function placeBox(node, box) {
   const [x0, y0, x1, y1] = box.map((side) => side * 100);
   Object.assign(node.style, { left: `${x0}%`, top: `${y0}%`, width: `${x1 - x0}%`, height: `${y1 - y0}%` });
 }
+
+/** Gives a function that lists things in `holder`. Each keeps what `create` made, and so its focus and its picture. */
+export function keyedList(holder, keyOf, create) {
+  let entries = new Map();
+  return (things, ...more) => {
+    entries = new Map(things.map((thing) => [keyOf(thing), entries.get(keyOf(thing)) ?? create(thing)]));
+    for (const thing of things) entries.get(keyOf(thing)).update?.(thing, ...more);
+    arrange(
+      holder,
+      [...entries.values()].map(({ node }) => node),
+    );
+  };
+}
+
+/** An entry for that, which is built again only when its things have changed. */
+export function changing(node, build) {
+  let shown = null;
+  function update(...things) {
+    if (JSON.stringify(things) !== shown) build(...things);
+    shown = JSON.stringify(things);
+  }
+  return { node, update };
+}

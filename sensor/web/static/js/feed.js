@@ -1,79 +1,80 @@
-// Episodes, newest first.
+// The Watch page's list of alerts or episodes, newest first.
 
-import { coalesced, get, url } from "./api.js";
-import { card, cardContent, chip, portrait, zoneChips } from "./cards.js";
-import { arrange, byId, note } from "./dom.js";
-import { filters, isFiltered, selection } from "./filters.js";
-import { span } from "./format.js";
+import { alertCard } from "./alert_cards.js";
+import { coalesced, get, request, url } from "./api.js";
+import { byId, element, keyedList, note, tell } from "./dom.js";
+import { episodeCard } from "./episode_cards.js";
+import { filters, isFiltered } from "./filters.js";
+import { counted } from "./format.js";
 import { live } from "./live.js";
-import { play } from "./player.js";
+import { reviews } from "./review.js";
+import { showSteps } from "./steps.js";
+import { views, viewSelection } from "./views.js";
 
 const PAGE = 20;
 const MAX_SHOWN = 200; // beyond this, the list moves back through time instead of growing
-const MAX_CHIPS = 12;
-const REWIND = 60; // seconds: a short episode plays from its start, and a long one from near its cover
+const MAX_KEPT = 100;
+const EMPTY = {
+  unseen: ["All seen", "A new alert appears here as it fires."],
+  alerts: ["No alerts yet", "Each one appears here as it fires."],
+  pinned: ["Nothing is pinned", "A pinned alert keeps its picture and its clip until it is unpinned."],
+  episodes: ["Nothing has happened yet", "When something moves in front of a camera, it appears here with its clip."],
+  withheld: [
+    "Nothing was withheld",
+    "What looks like a naming that was marked wrong raises no alert, and is listed here.",
+  ],
+};
 
-const list = byId("feed");
 const more = byId("feed-more");
-let cards = new Map();
+const outcome = byId("feed-outcome");
+const list = keyedList(
+  byId("feed"),
+  (each) => each.alert ?? each.episode,
+  (each) => (each.alert ? alertCard(each) : episodeCard()),
+);
 let wanted = { limit: PAGE, before: null };
+let shown = [];
 let next = null;
+let kept = new Set(); // alerts that this viewer has reviewed; the list must not shift under them, and they may undo it
 
-const isAboutAMoment = () => ["action", "kind", "zone"].some((name) => selection()[name]);
-
-function updatedCard(episode) {
-  const entry = cards.get(episode.episode) ?? { node: card(() => play(entry.cover, isAboutAMoment() ? 0 : REWIND)) };
-  const { cover, end_utc: end, actions, zones, actors, actor_count: count } = episode;
-  const sought = cover.actions.find(({ name }) => name === selection().action);
-  const { name: action = cover.action, box = cover.box } = sought ?? {};
-  const others = [...new Set([...cover.actions, ...actions].map(({ name }) => name))].filter((name) => name !== action);
-  const look = JSON.stringify([cover.seq, cover.snapshot, span(episode), action, others, zones, actors, count]);
-  entry.cover = cover;
-  if (look !== entry.look) {
-    entry.look = look;
-    const chips = [
-      end === null && chip("Now", "active"),
-      ...zoneChips(zones),
-      ...others.slice(0, MAX_CHIPS).map((name) => chip(name)),
-      others.length > MAX_CHIPS && chip(`+${others.length - MAX_CHIPS}`),
-    ];
-    const portraits = actors.map((actor) => portrait(actor));
-    if (actors.length && count > actors.length) portraits.push(chip(`+${count - actors.length}`));
-    const facts = `${episode.camera} · ${span(episode)}`;
-    const content = cardContent(cover, { action, box, facts, chips, portraits });
-    entry.node.firstChild.replaceChildren(...content);
-  }
-  return entry;
+function emptyNote({ name, of }) {
+  if (wanted.before) return note(`No older ${of}`);
+  if (!isFiltered()) return note(...EMPTY[name]);
+  return note(
+    `No ${name === "episodes" ? "episode" : of === "alerts" ? "such alert" : "such naming"} matches`,
+    "Widen or clear the filters.",
+  );
 }
 
-function emptyNote() {
-  if (wanted.before) return note("No older episodes");
-  if (isFiltered()) return note("No episode matches", "Widen or clear the filters.");
-  return note("Nothing has happened yet", "When something moves in front of a camera, it appears here with its clip.");
+async function withKept(alerts) {
+  const id = [...kept].filter((key) => !alerts.some(({ alert }) => alert === key)).slice(-MAX_KEPT);
+  const others = id.length ? (await get("alerts", { id, limit: MAX_KEPT })).alerts : [];
+  return [...alerts, ...others].sort((a, b) => b.fired_utc - a.fired_utc || b.seq - a.seq);
 }
 
 const refresh = coalesced(async () => {
-  if (byId("watch").hidden) return;
-  const asked = wanted;
+  const [view, asked] = [views.current, wanted];
+  if (byId("watch").hidden || !view) return;
   try {
-    const page = await get("episodes", { ...selection(), ...asked });
+    const page = await get(view.of, { ...viewSelection(), ...view.only, ...asked });
+    const found = page.episodes ?? (await withKept(page.alerts));
     if (asked !== wanted) return;
-    cards = new Map(page.episodes.map((episode) => [episode.episode, updatedCard(episode)]));
-    arrange(
-      list,
-      [...cards.values()].map((entry) => entry.node),
-    );
-    byId("feed-note").replaceChildren(cards.size || page.next ? "" : emptyNote());
+    list((shown = found), view);
+    byId("feed-note").replaceChildren(...(shown.length || page.next ? [] : [emptyNote(view)]));
     next = page.next;
     more.hidden = !next;
+    more.textContent = `Show older ${view.of}`;
     byId("feed-newest").hidden = !wanted.before;
+    showSteps();
   } catch (error) {
-    byId("feed-note").replaceChildren(note("The episodes could not be loaded", error.message, "failed"));
+    byId("feed-note").replaceChildren(note(`The ${view.of} could not be loaded`, error.message, "failed"));
   }
 }, 300);
 
 function restart() {
   wanted = { limit: PAGE, before: null };
+  kept = new Set();
+  tell(outcome, "");
   refresh();
 }
 
@@ -85,17 +86,48 @@ more.onclick = () => {
 };
 byId("feed-newest").onclick = restart;
 
+async function changeAll(verb, parameters, body) {
+  try {
+    const answer = await request("POST", `alerts/${verb}`, parameters, body);
+    restart();
+    reviews.dispatchEvent(new Event("change"));
+    if (verb === "unseen") return;
+    const undo = element(
+      "button",
+      { className: "small quiet", onclick: () => changeAll("unseen", {}, answer) },
+      "Undo",
+    );
+    outcome.replaceChildren(`${counted(answer.alerts.length, "alert")} marked seen.`, undo);
+    undo.focus();
+  } catch (error) {
+    tell(outcome, error.message, "failed");
+  }
+}
+
+// One that fires at this very moment stays unseen.
+byId("see-all").onclick = () =>
+  changeAll("seen", viewSelection(), { up_to: Math.max(0, ...shown.map(({ seq }) => seq)) });
+
 for (const form of ["csv", "json"]) {
   const link = byId(`export-${form}`);
   link.href = url(`events.${form}`);
   // "The last hour" is the hour before the click.
-  link.onclick = link.oncontextmenu = () => void (link.href = url(`events.${form}`, selection()));
+  link.onclick = link.oncontextmenu = () => {
+    const which = views.current?.of === "alerts" ? { type: "alert" } : views.current?.only;
+    link.href = url(`events.${form}`, { ...viewSelection(), ...which });
+  };
 }
 
 let followUp = null;
-filters.addEventListener("change", restart);
+for (const source of [filters, views]) source.addEventListener("change", restart);
+reviews.addEventListener(
+  "own",
+  ({ detail: { alert } }) => shown.some((each) => each.alert === alert) && kept.add(alert),
+);
+reviews.addEventListener("change", () => views.current?.of === "alerts" && refresh());
 live.addEventListener("connected", refresh);
-live.addEventListener("event", () => {
+live.addEventListener("event", ({ detail }) => {
+  if (views.current?.of === "alerts" && !detail.alert) return;
   refresh();
   clearTimeout(followUp);
   followUp = setTimeout(refresh, 1500); // a snapshot is written just after its event

@@ -35,9 +35,10 @@ export function filterParameters() {
 }
 
 export function showFilters(page, parameters) {
-  form.hidden = page !== "watch" && page !== "search";
-  byId("action-filter").hidden = page !== "watch";
-  if (form.hidden) return;
+  byId("choosers").hidden = page !== "watch" && page !== "search";
+  byId("action-filter").hidden = byId("views").hidden = page !== "watch";
+  byId("kind-filter").hidden = false; // until a view of alerts says otherwise
+  if (byId("choosers").hidden) return;
   const before = JSON.stringify(filterParameters());
   fill(Object.fromEntries(parameters));
   if (JSON.stringify(filterParameters()) !== before) announce();

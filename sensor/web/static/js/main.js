@@ -1,7 +1,6 @@
 // Chooses the page by the address, and shows how the sensor is doing.
 
 import { address, changed, NO_CLIP, place } from "./address.js";
-import { closeAlert, showAlert } from "./alert.js";
 import { showStandingAlerts } from "./alerts.js";
 import "./cameras.js";
 import { byId, setText } from "./dom.js";
@@ -9,30 +8,36 @@ import { showFeed } from "./feed.js";
 import { showFilters } from "./filters.js";
 import { connect, live } from "./live.js";
 import { showPhrases } from "./phrases.js";
+import { followAddress } from "./player.js";
 import { showRules } from "./rules.js";
 import { showSearch } from "./search.js";
 import "./session.js";
 import { showTimeline } from "./timeline.js";
+import { showView } from "./views.js";
 import { showZones } from "./zones.js";
 
 const PAGES = {
-  watch: () => [showTimeline(), showFeed(), showStandingAlerts()],
-  alert: (parameters) => showAlert(parameters.get("alert")),
+  watch: (parameters) => [showView(parameters), showTimeline(), showFeed(), showStandingAlerts()],
   rules: showRules,
   search: showSearch,
   phrases: showPhrases,
   zones: showZones,
 };
 
-function route() {
+/** A page stays as it is while only the clip over it changes. */
+function route(event) {
+  if (!event || changed(NO_CLIP, new URL(event.oldURL).hash) !== changed(NO_CLIP)) showPage();
+  followAddress();
+}
+
+function showPage() {
   const { page: name, parameters } = place();
-  const page = parameters.has("alert") ? "alert" : Object.hasOwn(PAGES, name) ? name : "watch";
+  const page = Object.hasOwn(PAGES, name) ? name : "watch";
   for (const id of Object.keys(PAGES)) byId(id).hidden = id !== page;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = place(link.hash).page === page ? "page" : null;
-  showFilters(page, parameters);
+  for (const link of document.querySelectorAll("nav a"))
+    link.ariaCurrent = place(link.hash).page === page ? "page" : null;
   keepWayBack();
-  byId("player").close();
-  closeAlert();
+  showFilters(page, parameters);
   PAGES[page](parameters);
 }
 

@@ -1,125 +1,106 @@
-// An episode's clip, played part after part, beside its proposals.
+// The dialog that plays an alert or an episode over any page, and keeps up with it while it lasts.
 
-import { get } from "./api.js";
-import { actionsOf, card, cardContent, chip, portrait, zoneChips } from "./cards.js";
-import { byId, element, setText } from "./dom.js";
-import { percent, span, who } from "./format.js";
-import { snapshot } from "./picture.js";
+import { alertSubject } from "./alert.js";
+import { coalesced, get, url } from "./api.js";
+import { clipOf } from "./cards.js";
+import { clips, closeClip, openClip, openedClip } from "./clip.js";
+import { byId, setText } from "./dom.js";
+import { episodeSubject } from "./episode.js";
+import { live, now } from "./live.js";
+import { reviews } from "./review.js";
+import { clearScreen, drawBoxes, setFilm, streamTime } from "./screen.js";
+import { queue, showSteps, step } from "./steps.js";
 
-const LEAD_IN = 1; // seconds
-const NO_CLIP = "There is no clip of this: recording is off, or it has expired.";
-const NO_CLIP_YET = "There is no clip of this yet.";
-const UNPLAYABLE = "This clip has expired, or is in a format that this browser cannot play. Try downloading it.";
+const SETTLING = 20; // seconds after its end, in which its clip may still grow and names may still come
+const REST = 1500;
+const BEFORE_DOWNLOAD = 60; // seconds, of a recording that is too long for one file
+const STEPS = { ArrowLeft: -1, ArrowRight: 1, k: -1, j: 1 };
 
 const dialog = byId("player");
-const video = byId("player-video");
 const download = byId("player-download");
-const list = byId("player-proposals");
-const cast = byId("player-actors");
-let session = null; // what is open: its episode, the chosen proposal, and the part that plays
+// Its `key`, the `detail` that the sensor last gave, and the `subject`. That has the `path` and `parameters` to ask
+// for, `show` for an answer, which gives what the screen needs, and `begin` for when the screen has that.
+let session = null;
 
-/** It begins with the earliest proposal that started at most `rewind` seconds before this one. */
-export async function play(proposal, rewind = 0) {
-  const opened = (session = { proposal });
-  setText(byId("player-title"), proposal.action ?? "Activity");
-  setText(byId("player-facts"), `${proposal.camera} · ${span(proposal)}`);
-  list.replaceChildren();
-  cast.replaceChildren();
-  download.hidden = true;
-  showStill("");
-  if (!dialog.open) dialog.showModal();
-  try {
-    opened.episode = await get(`episodes/${proposal.episode}`, { around: proposal.seq });
-    if (opened !== session) return;
-    const { proposals, actors } = opened.episode;
-    cast.replaceChildren(...actors.map(actorButton));
-    list.replaceChildren(...proposals.map(proposalCard));
-    choose(proposals.find((each) => each.start >= proposal.start - rewind) ?? proposal);
-    list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
-  } catch (error) {
-    if (opened === session) showStill(error.message);
+export const play = (proposal) => openClip(clipOf(proposal));
+
+const mayGrow = ({ end_utc: end }) => end === null || now() - end < SETTLING;
+
+async function load() {
+  const opened = session;
+  if (!opened) return;
+  const turn = ++opened.turn;
+  const detail = await get(opened.subject.path, opened.subject.parameters()).catch((error) => error);
+  if (opened !== session || turn < opened.answered) return;
+  opened.answered = turn;
+  if (detail instanceof Error) {
+    if (!opened.detail) clearScreen(detail.status ? detail.message : "Waiting for the sensor…");
+    return;
   }
+  const isFirst = !opened.detail;
+  opened.detail = detail;
+  setFilm({ clips: detail.clips, lasts: detail.end_utc === null, growing: mayGrow(detail), ...opened.subject.show(detail) });
+  if (isFirst) opened.subject.begin();
+  download.hidden = !detail.download;
+  setText(download, detail.download?.limit ? `Download ${detail.download.limit / 60} min` : "Download clip");
+  aimDownload();
 }
 
-function proposalCard(proposal) {
-  const [best] = proposal.labels;
-  const scores = actionsOf(proposal).map(({ name, score }) =>
-    chip(name === proposal.action ? percent(score) : `${name} ${percent(score)}`, "match"),
-  );
-  const nearest = !proposal.action && best && chip(`${best.name} ${percent(best.score)}`);
-  const chips = [proposal.end === null && chip("Now", "active"), ...scores, nearest, ...zoneChips(proposal.zones)];
-  return card(() => choose(proposal), cardContent(proposal, { facts: span(proposal), chips }));
+const keepUp = coalesced(load, REST);
+
+function aimDownload() {
+  const offer = session?.detail?.download;
+  const start = offer?.limit ? Math.max(0, Math.floor(streamTime() - BEFORE_DOWNLOAD)) : null;
+  if (offer) download.href = url(offer.url.replace("/api/", ""), { start });
 }
 
-/** It plays from where the actor comes in. */
-function actorButton(actor) {
-  const first = session.episode.proposals.find((proposal) => proposal.actors.includes(actor.actor));
-  const onclick = () => choose(first, Math.max(first.start, actor.start));
-  return element("button", { onclick, ariaLabel: `${who(actor)}, ${span(actor)}` }, portrait(actor));
+function animate() {
+  if (!dialog.open) return;
+  drawBoxes();
+  requestAnimationFrame(animate);
 }
 
-function choose(proposal, from = proposal.start) {
-  const { clips, end_utc: end } = session.episode;
-  session.proposal = proposal;
-  mark(proposal);
-  const time = from - LEAD_IN;
-  const part =
-    clips.findLast((clip) => clip.start <= time) ?? clips.find((clip) => clip.start < (proposal.end ?? Infinity));
-  if (part) playPart(part, Math.max(0, time - part.start));
-  else showStill(end === null ? NO_CLIP_YET : NO_CLIP);
+export function followAddress() {
+  const clip = openedClip();
+  const key = JSON.stringify(clip);
+  if (!clip) return dialog.close();
+  if (key === session?.key && dialog.open) return;
+  clearScreen();
+  for (const id of ["title", "facts", "actors", "actor"]) byId(`player-${id}`).replaceChildren();
+  for (const id of ["player-download", "alert", "episode"]) byId(id).hidden = true;
+  session = { key, turn: 0, subject: (clip.alert ? alertSubject : episodeSubject)(clip, load) };
+  if (!dialog.open) {
+    dialog.showModal();
+    animate();
+  }
+  showSteps();
+  const { cards, at } = queue();
+  session.card = cards[at];
+  load();
 }
 
-function mark(current) {
-  const { proposals } = session.episode;
-  proposals.forEach((each, index) => (list.children[index].firstChild.ariaCurrent = String(each.id === current.id)));
-  setText(byId("player-title"), current.action ?? "Activity");
-  setText(byId("player-facts"), `${current.camera} · ${span(current)}`);
-}
-
-function playPart(part, offset, again = false) {
-  Object.assign(session, { part, offset, again });
-  video.hidden = download.hidden = false;
-  byId("player-still").replaceChildren();
-  setText(byId("player-note"), "");
-  download.href = part.url;
-  download.download = `${session.episode.camera}-${session.episode.episode}-${Math.round(part.start)}.mp4`;
-  video.src = `${part.url}#t=${offset.toFixed(2)}`;
-  video.play().catch(() => {}); // its controls remain, and a bad file raises "error"
-}
-
-function stopVideo() {
-  video.removeAttribute("src");
-  video.load();
-}
-
-function showStill(message) {
-  stopVideo();
-  video.hidden = true;
-  byId("player-still").replaceChildren(snapshot(session.proposal));
-  setText(byId("player-note"), message);
-}
-
-video.onerror = () => {
-  if (!session?.part) return;
-  const { part, offset, again, episode } = session;
-  // A clip that grows while it loads can fail once.
-  if (again || episode.end_utc !== null) showStill(UNPLAYABLE);
-  else playPart(part, video.currentTime || offset, true);
-};
-video.ontimeupdate = () => {
-  if (!session?.part || !video.currentTime) return;
-  const time = session.part.start + video.currentTime + LEAD_IN + 0.05;
-  mark(session.episode.proposals.findLast((proposal) => proposal.start <= time) ?? session.proposal);
-};
-video.onended = () => {
-  const following = session.episode.clips.find((clip) => clip.start > session.part.start);
-  if (following) playPart(following, 0);
+dialog.onclose = () => {
+  if (dialog.open) return; // this comes late, and it may have been opened again
+  session?.card?.focus();
+  session = null;
+  clearScreen();
+  closeClip();
 };
 byId("player-close").onclick = () => dialog.close();
 // An `onclick` that returned false would cancel every click inside, the download's too.
 dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-dialog.onclose = () => {
-  if (dialog.open) return; // this comes late, and it may have been opened again
-  session = null;
-  stopVideo();
-};
+for (const name of ["click", "contextmenu"]) download.addEventListener(name, aimDownload);
+document.addEventListener("keydown", (event) => {
+  if (!dialog.open || event.ctrlKey || event.metaKey || event.altKey) return;
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  if (key.startsWith("Arrow") && event.target.tagName === "VIDEO") return; // there they wind
+  if (Object.hasOwn(STEPS, key)) step(STEPS[key]);
+  else if (!event.repeat) session.subject.press?.(key);
+});
+clips.addEventListener("change", followAddress);
+reviews.addEventListener("change", load);
+live.addEventListener("connected", load);
+live.addEventListener("state", () => {
+  showSteps();
+  if (session?.detail && mayGrow(session.detail)) keepUp();
+});

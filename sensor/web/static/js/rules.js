@@ -2,6 +2,7 @@
 
 import { showRecentAlerts } from "./alerts.js";
 import { coalesced, get, request, rulePath } from "./api.js";
+import { openedClip } from "./clip.js";
 import { arrange, byId, element, note, tell } from "./dom.js";
 import { live } from "./live.js";
 import { editor, editorAddress, leaveEditor, openEditor } from "./rule_editor.js";
@@ -47,7 +48,7 @@ function changed() {
 }
 
 function showAddress() {
-  if (!byId("rules").hidden) history.replaceState(null, "", editorAddress() ?? "#rules");
+  if (!byId("rules").hidden && !openedClip()) history.replaceState(null, "", editorAddress() ?? "#rules");
 }
 
 export async function showRules(parameters) {

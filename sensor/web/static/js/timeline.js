@@ -1,34 +1,71 @@
 // A row of bars for each camera. A bar narrows the filters to its time.
 
+import { place } from "./address.js";
 import { coalesced, get } from "./api.js";
 import { byId, element, note } from "./dom.js";
 import { filters, narrowTo, selection } from "./filters.js";
-import { counted, moment, tick } from "./format.js";
+import { counted, duration, moment, tick } from "./format.js";
 import { live } from "./live.js";
+import { showView, viewFor } from "./views.js";
 
-const BAR_PIXELS = 14;
+const [BAR_PIXELS, FINGER_PIXELS] = [14, 36];
+const LISTED_GAPS = 50;
 const TICKS = [0, 0.5, 1];
 
 const holder = byId("timeline");
 
-function row({ name, proposals, named }, since, width, most) {
+const forFingers = matchMedia("(pointer: coarse), (max-width: 56rem)");
+
+const gapText = ({ start_utc: start, end_utc: end, reason }) =>
+  `${moment(start)}, for ${duration(end - start)}: ${reason}`;
+
+function gapMark(gap, since, length) {
+  const mark = element("span", { className: "gap", title: `Not watched from ${gapText(gap)}` });
+  mark.style.left = `${(100 * (gap.start_utc - since)) / length}%`;
+  mark.style.width = `${(100 * (gap.end_utc - gap.start_utc)) / length}%`;
+  return mark;
+}
+
+/** In words too, since a finger and a keyboard cannot point at a mark. */
+function listGaps(cameras) {
+  const gaps = cameras.flatMap(({ name, gaps }) => gaps.map((gap) => ({ name, ...gap })));
+  const latest = gaps.sort((a, b) => b.start_utc - a.start_utc).slice(0, LISTED_GAPS);
+  const [summary, list] = byId("gaps").children;
+  byId("gaps").hidden = !gaps.length;
+  summary.textContent = `${counted(gaps.length, "gap")} in watching`;
+  list.replaceChildren(...latest.map((gap) => element("li", {}, `${gap.name}, from ${gapText(gap)}`)));
+}
+
+function row({ name, proposals, named, alerts, gaps }, since, width, most) {
   const bars = proposals.map((count, index) => {
-    if (!count) return element("span");
+    if (!count && !alerts[index]) return element("span");
     const start = since + index * width;
-    const title = `${name}, from ${moment(start)}: ${counted(count, "event")}, ${named[index]} named`;
-    const onclick = () => narrowTo(name, start, start + width);
-    const bar = element("button", { title, ariaLabel: title, tabIndex: -1, onclick }, element("i"));
-    bar.style.setProperty("--height", `${25 + (75 * count) / most}%`);
-    bar.style.setProperty("--named", `${(100 * named[index]) / count}%`);
+    const alerted = alerts[index] ? `, ${counted(alerts[index], "alert")}` : "";
+    const title = `${name}, from ${moment(start)}: ${counted(count, "event")}, ${named[index]} named${alerted}`;
+    const onclick = () => {
+      narrowTo(name, start, start + width, { show: viewFor(alerts[index], count) });
+      showView(place().parameters);
+    };
+    const className = alerted && "alerted";
+    const bar = element("button", { className, title, ariaLabel: title, tabIndex: -1, onclick }, element("i"));
+    bar.style.setProperty("--height", `${25 + (60 * count) / most}%`);
+    bar.style.setProperty("--named", `${(100 * named[index]) / (count || 1)}%`);
     return bar;
   });
-  const track = element("div", { className: "track", role: "toolbar", ariaLabel: `Timeline of ${name}` }, ...bars);
+  const marks = gaps.map((gap) => gapMark(gap, since, width * bars.length));
+  const track = element(
+    "div",
+    { className: "track", role: "toolbar", ariaLabel: `Timeline of ${name}` },
+    ...marks,
+    ...bars,
+  );
   const newest = bars.findLast((bar) => bar.title);
   if (newest) newest.tabIndex = 0;
   return [element("span", { className: "name", title: name }, name), track];
 }
 
 function render({ since, width, cameras }) {
+  listGaps(cameras);
   if (!cameras.length) return holder.replaceChildren();
   const most = Math.max(1, ...cameras.map((camera) => Math.max(...camera.proposals)));
   const length = width * cameras[0].proposals.length;
@@ -48,7 +85,8 @@ function render({ since, width, cameras }) {
 
 async function load(outdated = () => false) {
   if (byId("watch").hidden) return;
-  const bins = Math.min(120, Math.max(12, Math.round(holder.clientWidth / BAR_PIXELS)));
+  const room = (holder.querySelector(".track") ?? holder).clientWidth || holder.parentNode.clientWidth;
+  const bins = Math.min(120, Math.max(6, Math.floor(room / (forFingers.matches ? FINGER_PIXELS : BAR_PIXELS)) - 1));
   try {
     const timeline = await get("timeline", { ...selection(), bins });
     if (!outdated()) render(timeline);
@@ -70,8 +108,9 @@ holder.addEventListener("keydown", (event) => {
   target.focus();
 });
 filters.addEventListener("change", refresh);
+forFingers.addEventListener("change", refresh);
 live.addEventListener("connected", refresh);
-live.addEventListener("event", ({ detail }) => ["labeled", "status"].includes(detail.type) && refreshCalmly());
+live.addEventListener("event", ({ detail }) => ["labeled", "status", "alert"].includes(detail.type) && refreshCalmly());
 setInterval(() => live.connected && refresh(), 15_000);
 
 export const showTimeline = refresh;

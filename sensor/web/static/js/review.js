@@ -1,0 +1,80 @@
+// Seen, right, wrong and pinned: the buttons of one alert.
+
+import { request } from "./api.js";
+import { element, tell } from "./dom.js";
+import { live } from "./live.js";
+import { lesson } from "./marking.js";
+
+/** It emits "change" when anyone has reviewed something, and before that "own" with the alert if it was this viewer. */
+export const reviews = new EventTarget();
+
+const BUTTONS = [
+  ["Right", "r", "verdict", "right", null],
+  ["Wrong", "w", "verdict", "wrong", null],
+  ["Pin", "p", "pinned", true, false],
+  ["Seen", "s", "seen", true, false],
+];
+const HINTS = { Pin: "Keep it, with its picture and clip, until it is unpinned" };
+
+let queue = Promise.resolve();
+
+/** One after the other, so that quick keys take effect in their order. `change` is asked when its turn comes. */
+function review(id, change) {
+  const done = queue.then(() => request("PATCH", `alerts/${id}`, {}, change()));
+  queue = done.then(
+    (alert) => {
+      reviews.dispatchEvent(new CustomEvent("own", { detail: alert }));
+      reviews.dispatchEvent(new Event("change"));
+    },
+    () => {}, // the caller says it
+  );
+  return done;
+}
+
+function taught({ action, verdict, mark, untaught }) {
+  if (untaught) return `Noted, but it taught the sensor nothing: ${untaught}.`;
+  return mark ? lesson(action, verdict === "right") : "";
+}
+
+export function reviewButtons(alert) {
+  const outcome = element("span", { className: "outcome", role: "status" });
+  let pending = 0;
+  async function send(change, said = () => "") {
+    pending += 1;
+    try {
+      const answer = await review(alert.alert, change);
+      show(answer);
+      tell(outcome, said(answer));
+    } catch (error) {
+      tell(outcome, error.message, "failed");
+    }
+    pending -= 1;
+  }
+  const buttons = BUTTONS.map(([text, , field, on, off]) => {
+    const onclick = () =>
+      send(() => ({ [field]: alert[field] === on ? off : on }), field === "verdict" ? taught : undefined);
+    return element(
+      "button",
+      { className: `small toggle ${text.toLowerCase()}`, title: HINTS[text] ?? "", onclick },
+      text,
+    );
+  });
+  function show(latest) {
+    alert = latest;
+    BUTTONS.forEach(([, , field, on], index) => (buttons[index].ariaPressed = String(alert[field] === on)));
+  }
+  show(alert);
+  const node = element("div", { className: "review", role: "group", ariaLabel: "Review" }, ...buttons, outcome);
+  return {
+    node,
+    update: (latest) => pending || show(latest),
+    see: () => send(() => ({ seen: true })),
+    press: (key) => buttons[BUTTONS.findIndex((button) => button[1] === key)]?.click(),
+  };
+}
+
+let known = null;
+live.addEventListener("state", ({ detail }) => {
+  if (known !== null && known !== detail.reviews) reviews.dispatchEvent(new Event("change"));
+  known = detail.reviews;
+});
