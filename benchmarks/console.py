@@ -1,6 +1,7 @@
 """How quickly a running daemon answers the console, with a large journal.
 
 python -m benchmarks.console --events 100000
+python -m benchmarks.console --events 200000 --long
 """
 
 import argparse
@@ -27,6 +28,7 @@ REQUESTS = [
     "episodes?camera=camera3&action=action+7",
     "episodes?action=never+seen",
     "episodes?kind=animal&zone=zone2",
+    "review",
     "actors",
     "actors?kind=animal&zone=zone2",
     "timeline",
@@ -37,8 +39,11 @@ REQUESTS = [
 ]
 
 
-def fill(folder, count):
-    """With copies of one real proposal and its embedding, four to an episode, each with an actor of its own."""
+def fill(folder, count, long):
+    """With copies of one real proposal and its embedding, four to an episode, each with an actor of its own.
+
+    With `long`, the later nine tenths are one episode.
+    """
     events = json_output("analyze", sample_video("bikes.mp4"), "--data-dir", folder)
     with closing(schema.open_for_writing(folder)) as database, database:
         body, *embedding = database.execute(
@@ -49,11 +54,13 @@ def fill(folder, count):
         for seq in range(1, count + 1):
             proposal, stage = divmod(seq - 1, len(LIFE))
             name, action = f"{proposal:016x}", f"action {proposal % 21}"
+            episode = (min(proposal, count // len(LIFE) // 10) if long else proposal) // 4
+            at_utc = round(began + seq / count * DAYS * 86400, 3)
             event = real | {
                 "seq": seq,
                 "type": LIFE[stage],
-                "camera": f"camera{proposal // 4 % CAMERAS}",
-                "episode": f"{proposal // 4:016x}",
+                "camera": f"camera{episode % CAMERAS}",
+                "episode": f"{episode:016x}",
                 "id": name,
                 "actor": name,
                 "kind": KINDS[proposal % len(KINDS)],
@@ -61,7 +68,9 @@ def fill(folder, count):
                 "box": [0, 0, 1, 1],
                 "action": action,
                 "actions": [{"name": action, "score": 0.9, "actor": name, "box": None}],
-                "at_utc": round(began + seq / count * DAYS * 86400, 3),
+                "at_utc": at_utc,
+                "start_utc": at_utc - 2,
+                "end_utc": None if stage < LIFE.index("closed") else at_utc - 1,
             }
             schema.insert(database, from_map(event | ({"end": None} if stage < LIFE.index("closed") else {})))
             if event["type"] == "labeled":
@@ -73,9 +82,10 @@ def fill(folder, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=100_000)
-    count = parser.parse_args().events
+    parser.add_argument("--long", action="store_true", help="most events are of one episode")
+    count, long = (arguments := parser.parse_args()).events, arguments.long
     with tempfile.TemporaryDirectory() as folder:
-        fill(Path(folder) / "data", count)
+        fill(Path(folder) / "data", count, long)
         with Sensor(Path(folder), footage(EMPTY_ROOM, seconds=20), "--loop") as sensor:
             wait_for(lambda: sensor.health().get("ready"), 600)
             print(f"{hardware()}; {count:,} events; the median of {REPEATS}")

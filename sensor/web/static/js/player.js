@@ -39,7 +39,12 @@ async function load() {
   }
   const isFirst = !opened.detail;
   opened.detail = detail;
-  setFilm({ clips: detail.clips, lasts: detail.end_utc === null, growing: mayGrow(detail), ...opened.subject.show(detail) });
+  setFilm({
+    clips: detail.clips,
+    lasts: detail.end_utc === null,
+    growing: mayGrow(detail),
+    ...opened.subject.show(detail),
+  });
   if (isFirst) opened.subject.begin();
   download.hidden = !detail.download;
   setText(download, detail.download?.limit ? `Download ${detail.download.limit / 60} min` : "Download clip");
