@@ -7,7 +7,7 @@ from av import VideoFrame
 from av.video.reformatter import VideoReformatter
 
 from sensor.capture.clock import MAX_FRAME_GAP, USUAL_INTERVAL
-from sensor.core.steps import FRAME_RATE, MAX_PICTURE_PIXELS, Picture, Step, StepFormat
+from sensor.core.steps import FRAME_RATE, MAX_PICTURE_PIXELS, Picture, Step, StepFormat, nearest_tick
 
 
 class Stepper:
@@ -23,7 +23,7 @@ class Stepper:
     def push(self, time: float, frame: VideoFrame) -> list[Step]:
         steps = self.flush() if time - self._time > MAX_FRAME_GAP else []
         if self._showing is None:
-            self._tick = max(self._tick, _nearest_tick(time))
+            self._tick = max(self._tick, nearest_tick(time))
         else:
             steps += self._show_until(time)
             self._interval = time - self._time or self._interval
@@ -41,7 +41,7 @@ class Stepper:
     def _show_until(self, time: float) -> list[Step]:
         assert self._showing is not None
         steps = []
-        while self._tick < _nearest_tick(time):
+        while self._tick < nearest_tick(time):
             self._frames.append(self._showing)
             self._tick += 1
             if len(self._frames) == self._form.stride:
@@ -66,10 +66,6 @@ class Stepper:
         small = self._scalers[1].upright(frame, round(frame.width * scale), round(frame.height * scale))
         top, left = (small.shape[0] - size) // 2, (small.shape[1] - size) // 2
         return small[top : top + size, left : left + size]
-
-
-def _nearest_tick(time: float) -> int:
-    return math.floor(time * FRAME_RATE + 0.499)  # not 0.5, where rounding errors would decide at 60 fps
 
 
 class _Scaler:

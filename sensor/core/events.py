@@ -17,6 +17,7 @@ from msgspec.structs import asdict, replace
 VERSION = 1
 
 EventMap = dict[str, Any]
+FrameId = int | str
 
 
 class Message(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="type", tag=str.lower):
@@ -50,6 +51,9 @@ class Event(Message, frozen=True, kw_only=True):
     camera: str
     source: str
     at: float
+    # The caller's own time and id of the frame, for a source that has them. core/stamps.py sets these.
+    stamp: float | None = None
+    frame: FrameId | None = None
     # The journal and the outputs set these.
     analyzed: bool = False
     trial: bool = False
@@ -73,6 +77,8 @@ class TimedEvent(Event, frozen=True, kw_only=True):
     # When those frames were captured; None for a recording. Events of format 1 have neither.
     start_utc: float | UnsetType | None = UNSET
     end_utc: float | UnsetType | None = UNSET
+    start_stamp: float | None = None
+    end_stamp: float | None = None
 
 
 class EpisodeEvent(TimedEvent, frozen=True, kw_only=True):

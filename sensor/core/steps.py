@@ -1,5 +1,6 @@
 """The step: the unit of video that every stage after capture works on."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -16,6 +17,11 @@ Picture = NDArray[np.uint8]  # height × width × RGB
 Vector = NDArray[np.float32]
 Box = tuple[float, float, float, float]  # x0, y0, x1, y1 as fractions of the picture
 Utc = Callable[[float], float | None]  # from stream time to when it was captured, if that is known
+
+
+def nearest_tick(time: float) -> int:
+    """The 30th of a second from which a frame of this time is shown."""
+    return math.floor(time * FRAME_RATE + 0.499)  # not 0.5, where rounding errors would decide at 60 fps
 
 
 @dataclass(frozen=True)

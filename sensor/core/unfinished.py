@@ -44,8 +44,10 @@ class Unfinished:
                 span: dict[str, Any] = {
                     "start": first.start,
                     "start_utc": first.start_utc,
+                    "start_stamp": first.start_stamp,
                     "end": event.end,
                     "end_utc": event.end_utc,
+                    "end_stamp": event.end_stamp,
                 }
                 self.entries[event.episode] = Idle(**_shared(event) | span)
                 if self._awaits_names:
@@ -124,16 +126,14 @@ class Unfinished:
 
 
 def _shared(event: OpenProposal | Closed) -> dict[str, Any]:
-    return {
-        name: getattr(event, name)
-        for name in ("camera", "source", "at", "episode", "start", "start_utc", "analyzed", "trial")
-    }
+    times = "at", "stamp", "frame", "start", "start_utc", "start_stamp"
+    return {name: getattr(event, name) for name in ("camera", "source", "episode", "analyzed", "trial", *times)}
 
 
 def _until_heard_of(event: OpenProposal | Appeared | Changed | Alert) -> dict[str, Any]:
     began = event.start_utc
     end_utc = began if began is None or began is UNSET else round(began + event.at - event.start, 3)
-    return {"end": event.at, "end_utc": end_utc, "interrupted": True}
+    return {"end": event.at, "end_utc": end_utc, "end_stamp": event.stamp, "interrupted": True}
 
 
 def _ending(event: Appeared | Changed, so_far: Gone | None) -> Gone:
