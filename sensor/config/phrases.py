@@ -49,7 +49,7 @@ Wording = Annotated[str, AfterValidator(_tidy_text)]
 
 
 def _checked_example(text: str) -> str:
-    if text.startswith(EVENT_PREFIX) and not re.fullmatch("[0-9a-f]{16}", text.removeprefix(EVENT_PREFIX)):
+    if text.startswith(EVENT_PREFIX) and not re.fullmatch(f"{EVENT_PREFIX}[0-9a-f]{{16}}(/[0-9a-f]{{16}})?", text):
         raise ValueError(f"after {EVENT_PREFIX} comes the whole id of a proposal or an actor, 16 digits and letters")
     return text
 

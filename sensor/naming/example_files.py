@@ -44,8 +44,12 @@ class ExampleFiles:
     def read(self, name: str) -> Example:
         if name.startswith(EVENT_PREFIX):
             return self._of_event(name.removeprefix(EVENT_PREFIX))
-        key = f"{_digest(Path(name))} {self._settings.detector}"
-        parts = self._cache.get([f"{key} actor", f"{key} view"], lambda keys: self._of_file(Path(name))[-len(keys) :])
+        path = Path(name)
+        try:
+            key = f"{_digest(path)} {self._settings.detector}"
+            parts = self._cache.get([f"{key} actor", f"{key} view"], lambda keys: self._of_file(path)[-len(keys) :])
+        except InputError as error:  # it may reach the console, which must not learn the folder
+            raise InputError(str(error).replace(str(path), path.name)) from None
         return Example(*(part.reshape(-1, WIDTH) for part in parts))
 
     def _of_file(self, path: Path) -> Example:
@@ -63,8 +67,9 @@ class ExampleFiles:
 
         return Example(embedded(crops), embedded([picture for _, picture in moments]))
 
-    def _of_event(self, id: str) -> Example:
-        """Of a proposal's actors, the one that was looked at most."""
+    def _of_event(self, name: str) -> Example:
+        """Of a proposal's actors, the one that is named after a slash, or else the one that was looked at most."""
+        id, actor = name.partition("/")[0], name.rpartition("/")[2].encode()
         stored = marking.example(self._settings.data_folder(), id)
         records = [
             Record.unpacked(each.vector, ImageTextSpace.view_bytes)
@@ -76,7 +81,7 @@ class ExampleFiles:
         looks = np.frombuffer(b"".join(record.looks for record in records), ImageTextLooks.dtype)
         if len(looks):
             actors, counts = np.unique(looks["actor"], return_counts=True)
-            looks = looks[looks["actor"] == (id.encode() if id.encode() in actors else actors[counts.argmax()])]
+            looks = looks[looks["actor"] == (actor if actor in actors else actors[counts.argmax()])]
         return Example(vectors_of(looks), vectors_in(b"".join(record.view for record in records)))
 
 

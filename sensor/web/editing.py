@@ -6,12 +6,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, HTTPException, Response
 from fastapi.encoders import jsonable_encoder
 from fastapi.responses import JSONResponse
+from pydantic import ValidationError
 
 from sensor.config.cameras import CameraSettings
 from sensor.config.edits import Edit, Setting
 from sensor.config.merging import merged_members, merged_shapes
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError, StaleEdit
+from sensor.core.mistakes import reason
 from sensor.outputs.status import Host
 from sensor.proposals.registry import IGNORING_ZONES
 from sensor.storage.edits import TAKE_BACK, EditedSettings
@@ -93,8 +95,19 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
 def _drawn(values: Any, origin: str) -> dict[Setting, Any]:
     if not isinstance(values, dict) or values.keys() - set(DRAWN):
         raise InputError(f'{origin}: send only "zones", "masks" and "lines"')
-    parsed = CameraSettings.checked({key: value for key, value in values.items() if value is not None}, origin)
+    try:
+        parsed = CameraSettings.model_validate({key: value for key, value in values.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"{origin}: {_shape_at(*problem['loc'][:2])}: {reason(problem)}") from None
     return {key: TAKE_BACK if values[key] is None else getattr(parsed, key) for key in DRAWN if key in values}
+
+
+def _shape_at(setting: str | int, key: str | int | None = None) -> str:
+    """As the Zones page calls it."""
+    if key is None:
+        return f"the {setting}"
+    return f"mask {key + 1}" if isinstance(key, int) else f"the {str(setting).removesuffix('s')} {key[:64]!r}"
 
 
 def _merged(seen: Values, mine: Values, own: CameraSettings) -> Values:

@@ -2,13 +2,12 @@
 
 import itertools
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import PurePath
 
 from sensor.config.phrases import EVENT_PREFIX, Phrase
 from sensor.config.settings import Settings
-from sensor.core.errors import InputError, SensorError
+from sensor.core.errors import InputError
 
 
 class ExampleNames:
@@ -30,16 +29,6 @@ class ExampleNames:
             return paths.get(name, name)
 
         return [each.model_copy(update={"examples": tuple(map(path, each.examples))}) for each in phrases]
-
-    @contextmanager
-    def hiding_paths(self) -> Iterator[None]:
-        try:
-            yield
-        except SensorError as error:
-            text = str(error)
-            for path in sorted(self._names, key=len, reverse=True):
-                text = text.replace(path, self._names[path])
-            raise type(error)(text) from None
 
     def _name(self, example: str) -> str:
         if example.startswith(EVENT_PREFIX):

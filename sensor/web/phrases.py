@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException, Response
 
-from sensor.config.edits import parsed
 from sensor.config.merging import merged_phrases, new_twins
 from sensor.config.names import admits, among
 from sensor.config.phrases import MAX_PHRASES, Phrase
@@ -22,9 +21,8 @@ from sensor.web.media import Identifier
 def routes(host: Host, edited: EditedSettings, examples: ExampleNames) -> APIRouter:
     def describe(settings: Settings, camera: str | None) -> dict[str, Any]:
         edits, own = edits_of(edited, camera, "actions"), (settings.camera(camera) if camera else settings).actions
-        listed = examples.shown(settings.listed_phrases(camera))
         return {
-            "phrases": [each.model_dump(exclude=None if each.examples else {"examples"}) for each in listed],
+            "phrases": examples.shown(settings.listed_phrases(camera)),
             "inherited": own is None,
             "edited": bool(edits),
             "in_settings": (edits[0].replaced if edits else own) is not None,
@@ -38,10 +36,6 @@ def routes(host: Host, edited: EditedSettings, examples: ExampleNames) -> APIRou
         """`mine` is a list, None for no list of its own, or TAKE_BACK."""
 
         def chosen(settings: Settings) -> Values:
-            for each in (None, *settings.cameras):  # a failure may be about any file, which must have its name by then
-                examples.shown(settings.listed_phrases(each))
-            for edit in edits_of(edited, camera, "actions"):
-                examples.shown(parsed("actions", edit.replaced) or ())
             theirs = examples.shown(settings.listed_phrases(camera))
             if isinstance(mine, list):
                 joined = examples.resolved(_joined(seen, mine, theirs), settings)
@@ -50,8 +44,7 @@ def routes(host: Host, edited: EditedSettings, examples: ExampleNames) -> APIRou
                 raise StaleEdit("not saved: someone has changed this list meanwhile; look at it again")
             return {"actions": mine}
 
-        with examples.hiding_paths():
-            return editor.change(camera, chosen)
+        return editor.change(camera, chosen)
 
     @router.get("/phrases")
     def phrases(camera: str | None = None) -> Response:
@@ -94,7 +87,7 @@ def _phrase(item: Any, origin: str) -> Phrase:
     """It may be text, an object, or an object with that `text` and its `examples`."""
     if isinstance(item, dict) and "text" in item:
         rest = {key: value for key, value in item.items() if key != "text"}
-        item = _phrase(str(item["text"]), origin).model_dump(exclude={"examples"}) | rest
+        item = _phrase(str(item["text"]), origin).model_dump() | rest
     return Phrase.checked(item, origin)
 
 

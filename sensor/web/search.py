@@ -3,10 +3,12 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
+from pydantic import ValidationError
 
-from sensor.config.phrases import Phrase
+from sensor.config.phrases import EVENT_PREFIX, Phrase
 from sensor.core.errors import InputError
 from sensor.core.events import as_map
+from sensor.core.mistakes import reason
 from sensor.outputs.status import Host
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import reading
@@ -30,17 +32,28 @@ def routes(host: Host, searcher: Searcher, examples: ExampleNames) -> APIRouter:
     ) -> dict[str, Any]:
         if chosen.action:
             raise InputError("a search takes no 'action', since it ranks every proposal; put the phrase in 'q'")
-        phrase = Phrase.checked({"name": q, "also": also or (), "examples": example or ()}, "cannot search")
-        with examples.hiding_paths():
-            answer = searcher.ask(Question(host.settings, examples.resolved([phrase], host.settings)[0], chosen, limit))
+        try:
+            phrase = Phrase(name=q, also=tuple(also or ()), examples=tuple(example or ()))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            which = "" if problem["type"] == "value_error" else f"'{problem['loc'][0]}' is wrong: "
+            raise InputError(f"{which}{reason(problem)}") from None
+        answer = searcher.ask(Question(host.settings, examples.resolved([phrase], host.settings)[0], chosen, limit))
         with reading(host.settings.data_folder(), host.journal) as past:
             times = {event.seq: past.times(event) for event, *_ in answer.hits}
+            crowded = {event.seq for event, *_ in answer.hits if len(past.tagged(event.seq, "participant")) > 1}
         results = [
             described(as_map(event) | times[event.seq], media)
             | {"match": float(f"{score:.4g}"), "match_actor": actor, "match_box": box}
             | {"match_snapshot": actor and portrait_url(media, actor)}
+            | {"example": _example(as_map(event)["id"], actor if event.seq in crowded else None)}
             for event, score, actor, box in answer.hits
         ]
         return {"threshold": answer.threshold, "results": results}
 
     return router
+
+
+def _example(proposal: str, actor: str | None) -> str:
+    """An actor's id alone would stand for its latest moments, not for the one that matched."""
+    return f"{EVENT_PREFIX}{proposal}/{actor}" if actor else f"{EVENT_PREFIX}{proposal}"

@@ -58,8 +58,8 @@ def listed(stage, camera=None):
     return list(map(str, stage.settings.phrases(camera)))
 
 
-def test_two_people_draw_at_once(page, stage):
-    other = page.context.new_page()
+def test_two_people_draw_at_once(page, browser, stage):
+    other = browser.new_page()
     for tab, name in [(page, "porch"), (other, "gate")]:
         tab.goto(f"{stage.url}/#zones")
         draw(tab, "zone", name)
@@ -215,6 +215,15 @@ def test_the_preview_follows_new_events_and_search_does_not_praise_weak_matches(
     expect(page.locator("#results .match")).to_have_text(["Strong · 90%", "Weak · 31%", "Unlikely · 10%"])
     page.get_by_role("link", name="Watch for this phrase").click()
     expect(page.locator("#preview .match")).to_have_count(3)
+    page.get_by_label("Other wordings").fill("hobbling")
+    page.keyboard.press("Tab")
+    page.locator("#preview .card").first.click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(page.get_by_label("Other wordings")).to_have_value("hobbling")
+    page.goto(f"{stage.url}/#search?q=!")
+    expect(page.locator("#search-note p")).to_have_text("'!' is not a phrase; write it in words.")
 
 
 def test_the_rules_page_warns_before_a_webhook_gets_everything(page, stage):

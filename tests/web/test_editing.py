@@ -116,8 +116,8 @@ def test_a_failed_edit_says_why_and_changes_nothing(stage, fault, monkeypatch):
         ("phrases", {"phrases": [{"name": "walking", "threshold": 2}]}, "threshold"),
         ("phrases", {"phrases": ["\ud800 walking"]}, "not saved"),
         ("phrases", ["walking"], "JSON object"),
-        ("cameras/door/zones", {"zones": {"porch": TRIANGLE[:2]}}, "3 to 256 points"),
-        ("cameras/door/zones", {"masks": [[[0, 0], [640, 0], [640, 360]]]}, "fractions"),
+        ("cameras/door/zones", {"zones": {"porch": TRIANGLE[:2]}}, "the zone 'porch': a polygon has 3 to 256"),
+        ("cameras/door/zones", {"masks": [[[0, 0], [640, 0], [640, 360]]]}, "mask 1: points are fractions"),
         ("cameras/door/zones", {"source": "other.mp4"}, "zones"),
     ],
 )

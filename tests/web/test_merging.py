@@ -10,7 +10,10 @@ import pytest
 from sensor.config.merging import merged_phrases
 from sensor.config.phrases import Phrase
 from sensor.core.errors import InputError, StaleEdit
-from tests.web.stage import SETTINGS
+from sensor.core.events import from_map
+from sensor.naming.example_files import ExampleFiles
+from sensor.web.searcher import Answer, Searcher
+from tests.web.stage import SETTINGS, new_id
 from tests.web.test_editing import TRIANGLE, names, put_phrases, restart
 
 ZONES, EVENT = "/api/cameras/door/zones", f"event:{'a' * 16}"
@@ -104,8 +107,26 @@ def test_examples_outlast_edits_and_their_paths_stay_hidden(stage):
     assert examples("yard") == ["private/b/1.jpg", EVENT]
     put_phrases(stage, {"name": "running", "examples": []})
     assert examples() == []
-    stage.refusal = InputError(f"cannot read the example {stage.config.parent}/private/a/1.jpg: it is gone")
-    assert stage.web.delete("/api/phrases").json()["error"] == "cannot read the example 1.jpg: it is gone"
+
+
+@pytest.mark.parametrize("name", ["absent.jpg", "torn.jpg", "torn.mp4"])
+def test_a_failure_names_no_folder_of_an_example(stage, tmp_path, name):
+    if name.startswith("torn"):
+        (tmp_path / name).write_text("no picture")
+    with pytest.raises(InputError, match=name) as failure:
+        ExampleFiles(stage.settings.model_copy(update={"models_dir": tmp_path})).read(str(tmp_path / name))
+    assert str(tmp_path) not in str(failure.value)
+
+
+def test_a_results_example_is_its_moment_and_in_a_crowd_its_actor(stage, monkeypatch):
+    hits = []
+    for _ in range(2):
+        actor = stage.appear()["actor"]
+        hits.append((from_map(stage.proposal("walking", episode=new_id())), 0.5, actor, None))
+    monkeypatch.setattr(Searcher, "ask", lambda *_: Answer(hits, 0.3))
+    found = [each["example"] for each in stage.get("search", q="limping")["results"]]
+    assert found == [f"event:{hits[0][0].id}", f"event:{hits[1][0].id}/{actor}"]
+    assert put_phrases(stage, {"name": "limping", "examples": found}).json()["phrases"][0]["examples"] == found
 
 
 @pytest.mark.parametrize("seen", [{}, {"replaces": []}])

@@ -8,13 +8,11 @@ const EVENT = "event:";
 export function thumbnail(src, otherwise = "No picture") {
   const holder = element("span", { className: "thumbnail" });
   const missing = () => holder.replaceChildren(element("span", { className: "missing" }, otherwise));
-  if (src) holder.append(element("img", { loading: "lazy", alt: "", src, onerror: missing }));
+  const image = src && element("img", { loading: "lazy", alt: "", src, onerror: missing });
+  if (src) holder.append(element("a", { href: src, target: "_blank", ariaLabel: "Open the picture" }, image));
   else missing();
   return holder;
 }
-
-/** Whoever matched in a result of a search, or else its whole view. */
-export const exampleId = (result) => result.match_actor ?? result.id;
 
 /** For beneath a result's card. */
 export function exampleButton(onclick) {
@@ -29,6 +27,7 @@ export function exampleButton(onclick) {
 
 function item(example, index) {
   const isEvent = example.startsWith(EVENT);
+  const picture = url(`examples/${example.split(/[:/]/).at(-1)}/picture`);
   const onclick = () => {
     examples.toggle(example);
     byId("phrase-save").focus();
@@ -36,7 +35,7 @@ function item(example, index) {
   return element(
     "li",
     { title: example },
-    isEvent ? thumbnail(url(`examples/${example.slice(EVENT.length)}/picture`), "A past event") : thumbnail(null, example),
+    isEvent ? thumbnail(picture, "A past event") : thumbnail(null, example),
     element("button", { className: "remove", ariaLabel: `Remove example ${index + 1}`, onclick }, "×"),
   );
 }

@@ -52,7 +52,8 @@ export function update() {
   setText(byId("phrase-form-title"), store.camera ? `${title} for ${store.camera}` : title);
   setText(byId("phrase-save"), theirs ? "Replace theirs with mine" : "Save phrase");
   byId("phrase-cancel").hidden = !old && !name;
-  if (!byId("phrases").hidden && store.list) remember({ edit: old?.name, add: old ? null : name, examples: null }, { replace: true });
+  if (!byId("phrases").hidden && store.list)
+    remember({ edit: old?.name, add: old ? null : name, examples: null }, { replace: true });
   editor.dispatchEvent(new Event("change"));
 }
 
@@ -97,7 +98,9 @@ function noteClash(saving, error) {
   if (!theirs) Object.assign(saving, { old: null, theirs: null });
   else saving.theirs = theirs;
   const threshold = theirs && (theirs.threshold === null ? "the default threshold" : percent(theirs.threshold));
-  error.message += theirs ? ` Theirs is “${[theirs.name, ...theirs.also].join(" | ")}” at ${threshold}.` : " Save again to add it anew.";
+  error.message += theirs
+    ? ` Theirs is “${[theirs.name, ...theirs.also].join(" | ")}” at ${threshold}.`
+    : " Save again to add it anew.";
   update();
 }
 
@@ -142,7 +145,9 @@ nameInput.oninput = alsoInput.oninput = () => {
 };
 // Only when both fields are left, since it rewrites them.
 nameInput.onblur = alsoInput.onblur = ({ relatedTarget }) => {
-  if (relatedTarget !== nameInput && relatedTarget !== alsoInput) adoptThreshold();
+  if (relatedTarget === nameInput || relatedTarget === alsoInput) return;
+  adoptThreshold();
+  update();
 };
 byId("phrase-cancel").onclick = () => {
   fill(null);

@@ -41,9 +41,10 @@ function item(phrase, record) {
   ];
   const words = element("span", {}, phrase.name, ...notes.map((text) => text && element("small", {}, text)));
   const threshold = phrase.threshold !== null && chip(percent(phrase.threshold));
+  const onclick = () => edit(phrase);
   const remove = () => change(row, phrase, null, `Removed “${phrase.name}”.`);
   row.append(
-    element("button", { className: "entry", title: "Change this phrase", onclick: () => edit(phrase) }, words, threshold),
+    element("button", { className: "entry", title: "Change this phrase", onclick }, words, threshold),
     element("button", { className: "remove", ariaLabel: `Remove ${phrase.name}`, onclick: remove }, "×"),
   );
   if (record?.suggestion && record.suggestion.threshold !== phrase.threshold)

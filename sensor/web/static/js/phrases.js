@@ -43,7 +43,7 @@ function obeyAddress() {
   asked = null;
   if (name !== (editedName() ?? typed().name)) fill(listed ?? null, listed?.name ?? name);
   if (isListed && !listed) say(`“${name}” is not in this list.`);
-  examples.add(...events.map((id) => `event:${id}`));
+  examples.add(...events);
   if (events.length) say("Save the phrase to keep these examples.");
 }
 

@@ -3,7 +3,7 @@
 import { coalesced, get } from "./api.js";
 import { matchCard } from "./cards.js";
 import { arrange, byId, element, note, setText } from "./dom.js";
-import { exampleButton, exampleId, examples } from "./examples.js";
+import { exampleButton, examples } from "./examples.js";
 import { counted, percent } from "./format.js";
 import { live } from "./live.js";
 import { play } from "./player.js";
@@ -46,7 +46,7 @@ export function preview(wanted) {
 }
 
 function tile(result) {
-  const example = `event:${exampleId(result)}`;
+  const { example } = result;
   const node = matchCard(result, play);
   const { button, show } = exampleButton(() => examples.toggle(example));
   node.append(button);
@@ -67,7 +67,7 @@ export const renewPreview = coalesced(async (outdated) => {
   if (outdated()) return;
   results = answer.results ?? null;
   usual = answer.threshold ?? usual;
-  const key = (result) => `${result.id} ${exampleId(result)}`;
+  const key = (result) => `${result.example} ${result.match_box}`;
   tiles = new Map(results?.map((result) => [key(result), tiles.get(key(result)) ?? tile(result)]));
   results = results?.map((result) => ({ ...result, ...tiles.get(key(result)) }));
   render();

@@ -4,7 +4,7 @@ import { link } from "./address.js";
 import { coalesced, get } from "./api.js";
 import { matchCard } from "./cards.js";
 import { byId, element, note, setText } from "./dom.js";
-import { exampleButton, exampleId } from "./examples.js";
+import { exampleButton } from "./examples.js";
 import { filterParameters, filters, selection } from "./filters.js";
 import { counted, percent } from "./format.js";
 import { play } from "./player.js";
@@ -12,7 +12,7 @@ import { play } from "./player.js";
 const LIMIT = 48;
 
 const input = byId("search-text");
-const chosen = new Set(); // the ids of examples
+const chosen = new Set(); // as examples
 let text = "";
 let tiles = [];
 
@@ -39,7 +39,7 @@ function offerToWatch() {
 }
 
 function tile(result, threshold) {
-  const [node, word, id] = [matchCard(result, play), grade(result.match, threshold), exampleId(result)];
+  const [node, word, id] = [matchCard(result, play), grade(result.match, threshold), result.example];
   const { button, show } = exampleButton(() => {
     if (!chosen.delete(id)) chosen.add(id);
     showChoices();
