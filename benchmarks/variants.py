@@ -20,6 +20,7 @@ class Variant(NamedTuple):
     title: str
     change: Callable[[Picture], Picture] = lambda picture: picture
     rate: int | None = None  # a lower frame rate
+    shake: float | None = None  # the camera pans, and shakes by this share of the picture's width
 
 
 def _halved(picture):
@@ -40,12 +41,22 @@ def _at_night(picture):
     return cv2.cvtColor(grey.clip(0, 255).astype(np.uint8), cv2.COLOR_GRAY2RGB)
 
 
+def _panned(picture, time, shake):
+    """Through a window that sways over the picture, by up to 8% of its width in a second."""
+    (height, width), jolt = picture.shape[:2], shake * np.random.default_rng(round(time * 10)).normal(size=3)
+    view = cv2.getRotationMatrix2D((width / 2, 0.9 * height), 60 * jolt[2], 1.15)
+    view[:, 2] += (0.065 * width * np.sin(1.2 * time), 0.02 * height * np.sin(0.9 * time)) + jolt[:2] * width
+    return cv2.warpAffine(picture, view, (width, height), borderMode=cv2.BORDER_REFLECT)
+
+
 VARIANTS = {
     "mirrored": Variant("Mirrored", lambda picture: cv2.flip(picture, 1)),
     "half": Variant("Half the size", _halved),
     "dark": Variant("A third as bright", lambda picture: picture // 3),
     "distant": Variant("Twice as distant", _distant),
     "night": Variant("Grey, noisy, and a fifth as bright", _at_night),
+    "panned": Variant("Panned", shake=0.0),
+    "shaken": Variant("Panned and shaken", shake=0.008),
     "5fps": Variant("5 frames a second", rate=5),
     "12fps": Variant("12 frames a second", rate=12),
 }
@@ -88,6 +99,7 @@ def _recode(source, target, variant):
             if slot == last_slot:
                 continue
             picture = variant.change(frame.to_ndarray(format="rgb24"))
+            picture = picture if variant.shake is None else _panned(picture, time, variant.shake)
             if last_slot < 0:
                 stream.height, stream.width = (side // 2 * 2 for side in picture.shape[:2])  # as H.264 needs
             changed = av.VideoFrame.from_ndarray(picture, "rgb24")

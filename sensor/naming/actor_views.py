@@ -43,6 +43,7 @@ class ViewCutter:
     def __init__(self) -> None:
         self._cut_at = self._dropped_at = self._entered_at = -math.inf
         self._inside: set[str] = set()
+        self._known: set[str] = set()
         self._met_at: dict[str, float] = {}  # when each actor last had another person within reach
 
     def views(
@@ -66,11 +67,15 @@ class ViewCutter:
         riding = any(
             actor.word in RIDDEN and each.pace > RIDING_PACE for actor, each in zip(shown, movements, strict=True)
         )
-        if riding or time - self._entered_at < DETECTED_SECONDS:  # they will soon be past
-            wait = SUDDEN_SECONDS
+        if (
+            riding
+            or not self._known.issuperset(actor.id for actor in shown)
+            or time - self._entered_at < DETECTED_SECONDS
+        ):
+            wait = SUDDEN_SECONDS  # they are new, or will soon be past
         if time - self._cut_at < wait:
             return []
-        self._cut_at = time
+        self._cut_at, self._known = time, {actor.id for actor in actors}
         self._met_at |= {actor.id: time for actor in shown if _has_company(actor, people, aspect)}
         cycles = [actor.box for actor in shown if actor.word in RIDDEN]
         views, gain = [], gain_for(picture)

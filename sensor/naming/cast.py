@@ -23,6 +23,7 @@ USUAL_SECONDS = 1.5  # between looks at one actor
 DROPPING, UNDECIDED, NEW, HASTY, STILL, NOT_A_PERSON = 10.0, 8.0, 4.0, 3.0, 0.4, 0.4
 LIKENESS_SHARE = 0.2  # of its looks, in which a passer-by may have been taken for it
 WALKING_PACE = 0.1  # heights a second; slow enough for someone who comes straight at the camera
+HINDSIGHT_SECONDS, DEEP_PLUNGE = 0.4, 0.45  # of its height, which is more than bending over or sitting down
 NEAR_THRESHOLD = 0.7
 KEPT_LOOKS = 600  # more than two proposals can have
 RECORDED_LOOKS, RECALLED_LOOKS = 24, 100
@@ -72,6 +73,10 @@ class Member:
         elif not self.view.trusted and self.as_person <= self.count / 3:  # the detector alone is not believed
             kinds.discard("person")
         look["kinds"], look["number"] = sum(1 << KINDS.index(kind) for kind in kinds), self.count
+        if self.was_dropping and time - self.looked_at < HINDSIGHT_SECONDS and self.view.movement.plunge > DEEP_PLUNGE:
+            # The last picture was of the same descent, and only now is it known how far that goes.
+            last = self.looks[-1]["movement"]
+            last[:] = look["movement"] if self.view.movement.drop > last[0, 0] else last
         self.looks.append(look)
         self.looked_at, self.count, self.was_dropping = time, self.count + 1, self.view.is_dropping
 

@@ -11,6 +11,7 @@ MANNERS = (
     *("still", "lying", "gentle", "steady", "riding", "running", "vigorous"),
     *("lowering", "falling", "rising", "climbing"),
 )
+USUAL_MOVEMENT = 0.0, 0.2, 0.0, 0.45, 0.2  # stands in for what cannot be told
 
 
 def actor_fit(movement: NDArray[Any]) -> Vector:
@@ -33,7 +34,7 @@ def actor_fit(movement: NDArray[Any]) -> Vector:
         "riding": by_pace(0.15, 0.7, -4, 0.5),
         "running": by_pace(0.8, 1.25, -3.5, 3.5, unknown=-1),
         "vigorous": by_pace(0.05, 0.3, -1.5, 0),
-        "lowering": ramp(drop, 0.05, 0.2, -4, 2),
+        "lowering": ramp(drop, 0.05, 0.2, -4, 2) + ramp(plunge, 0.35, 0.55, 0, -2),
         # Down, fast, no longer upright, and not walking on. A box that jumps from one person to another stays narrow,
         # and one that the detector draws anew around someone seated has no change in its pixels.
         "falling": ramp(sudden, 0.12, 0.3, -9, 0)
@@ -48,6 +49,10 @@ def actor_fit(movement: NDArray[Any]) -> Vector:
 
 
 def struggle_fit(movement: NDArray[Any]) -> Vector:
-    """For what two do vigorously. They thrash about in one place, while those who only pass each other go somewhere."""
-    _, pace, _, _, flailing = np.nan_to_num(movement.astype(np.float32), nan=0.2).T
-    return np.asarray(np.interp(flailing, (0.08, 0.28), (-2.5, 0.5)) + np.interp(pace, (0.3, 0.7), (0, -3)), np.float32)
+    """For what two do vigorously. They thrash about in one place, with their limbs out.
+
+    Those who only pass each other go somewhere, and those in a queue stand straight.
+    """
+    _, pace, _, wide, flailing = np.where(np.isnan(movement), USUAL_MOVEMENT, movement).T
+    fit = np.interp(flailing, (0.08, 0.28), (-2.5, 0.5)) + np.interp(pace, (0.3, 0.7), (0, -3))
+    return np.asarray(fit + np.interp(wide, (0.3, 0.55), (-1.3, 0.2)), np.float32)
