@@ -3,7 +3,11 @@
 with Client(types=["labeled"], position_file="robot.position") as events:
     for event in events:  # or: async for
         ...
+
+`Pusher` sends frames the other way. Both run on Python 3.10 too.
 """
+
+from __future__ import annotations
 
 import errno
 import json
@@ -15,16 +19,21 @@ from collections import deque
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgpack
 import zmq
 import zmq.asyncio
 import zmq.auth
 
+if TYPE_CHECKING:
+    from typing import Self
+
 log = logging.getLogger(__name__)
 
 DEFAULT_ENDPOINT = "tcp://127.0.0.1:5556"
+DEFAULT_PUSH_ENDPOINT = "tcp://127.0.0.1:5558"
+MAX_FRAME_BYTES = 40_000_000
 TYPES = (
     *("started", "updated", "closed", "labeled", "cancelled", "idle"),
     *("appeared", "changed", "gone", "alert", "cleared", "status"),
@@ -35,6 +44,7 @@ POLL_MS = 200
 REMEMBERED_JOURNALS = 8
 
 Event = dict[str, Any]
+Keys = tuple[bytes, bytes, bytes]  # the server's public one, and our own public and secret ones
 
 
 @dataclass(frozen=True)
@@ -76,11 +86,9 @@ class Client:
         server_key: str | None = None,
         key_file: str | os.PathLike[str] | None = None,
     ) -> None:
-        if (server_key is None) != (key_file is None):
-            raise ValueError("server_key and key_file go together")
         self.silent = False
         self._endpoint = endpoint
-        self._keys = (server_key.encode(), *zmq.auth.load_certificate(key_file)) if server_key and key_file else None
+        self._keys = _read_keys(server_key, key_file)
         self._cameras, self._actions = _as_set(cameras), _as_set(actions)
         self._types = _as_set(types) or ({"updated", "labeled"} if actions else set())
         self._on_notice = on_notice
@@ -230,13 +238,77 @@ class Client:
         return socket
 
     def _connect(self, kind: int, endpoint: str) -> zmq.Socket[bytes]:
-        socket = self._context.socket(kind)
-        socket.linger, socket.ipv6 = 0, "[" in endpoint
-        if self._keys:
-            socket.curve_serverkey, socket.curve_publickey = self._keys[:2]
-            socket.curve_secretkey = self._keys[2] or b""
-        socket.connect(endpoint)
-        return socket
+        return _connected(self._context.socket(kind), endpoint, self._keys)
+
+
+class Pusher:
+    """Sends frames to a camera whose source is push://. It never waits: a frame replaces one that has not left yet."""
+
+    def __init__(
+        self,
+        endpoint: str = DEFAULT_PUSH_ENDPOINT,
+        *,
+        server_key: str | None = None,
+        key_file: str | os.PathLike[str] | None = None,
+    ) -> None:
+        keys = _read_keys(server_key, key_file)
+        self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
+        socket = self._context.socket(zmq.PUSH)
+        socket.conflate = socket.immediate = 1
+        socket.setsockopt(zmq.TCP_MAXRT, 10_000)  # or a sensor that lost power is found again only after minutes
+        self._socket = _connected(socket, endpoint, keys)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._context.destroy(linger=0)
+
+    def push(
+        self,
+        data: Any,
+        encoding: str,
+        stamp: float,
+        frame: int | str | None = None,
+        *,
+        width: int = 0,
+        height: int = 0,
+        step: int = 0,
+    ) -> bool:
+        """`data` is bytes, or an array, whose shape gives the size. False while no sensor is connected."""
+        view = memoryview(data)
+        if view.shape and view.ndim > 1:
+            height, width = view.shape[:2]
+        size = {"width": width, "height": height, "step": step}
+        pixels = view.cast("B") if view.c_contiguous else view.tobytes()
+        message = msgpack.packb({"encoding": encoding, "stamp": float(stamp), "frame": frame, **size, "data": pixels})
+        if len(message) > MAX_FRAME_BYTES:
+            raise ValueError(f"a frame has at most {MAX_FRAME_BYTES:,} bytes, not {len(message):,}; scale it down")
+        try:
+            self._socket.send(message, zmq.NOBLOCK)
+        except zmq.Again:
+            return False
+        return True
+
+
+def _read_keys(server_key: str | None, key_file: str | os.PathLike[str] | None) -> Keys | None:
+    if (server_key is None) != (key_file is None):
+        raise ValueError("server_key and key_file go together")
+    if not (server_key and key_file):
+        return None
+    public, secret = zmq.auth.load_certificate(key_file)
+    return server_key.encode(), public, secret or b""
+
+
+def _connected(socket: zmq.Socket[bytes], endpoint: str, keys: Keys | None) -> zmq.Socket[bytes]:
+    socket.linger, socket.ipv6 = 0, "[" in endpoint
+    if keys:
+        socket.curve_serverkey, socket.curve_publickey, socket.curve_secretkey = keys
+    socket.connect(endpoint)
+    return socket
 
 
 def _as_set(names: Collection[str] | None) -> set[str]:

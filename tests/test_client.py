@@ -11,7 +11,7 @@ import pytest
 
 from sensor.client import Client
 from tests.support.events import naming
-from tests.support.programs import lacking, program, wait_for
+from tests.support.programs import compiled_example, wait_for
 from tests.support.wire import Wire
 
 
@@ -154,14 +154,9 @@ def test_it_imports_only_pyzmq_and_msgpack():
 
 
 def test_the_cpp_example_replays_and_follows(wire, tmp_path):
-    if not (Path("/usr/include/zmq.h").exists() and Path("/usr/include/msgpack.hpp").exists()):
-        lacking("libzmq3-dev and libmsgpack-cxx-dev are not installed")
-    source = Path(__file__).parents[1] / "examples" / "subscriber.cpp"
-    subprocess.run(
-        [program("g++"), "-std=c++17", "-Wall", "-Werror", source, "-lzmq", "-o", tmp_path / "sub"], check=True
-    )
+    subscriber = compiled_example("subscriber", tmp_path)
     wire.publish(600)
-    with subprocess.Popen([tmp_path / "sub", wire.endpoint, "2"], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen([subscriber, wire.endpoint, "2"], stdout=subprocess.PIPE, text=True) as process:
         try:
             lines = [process.stdout.readline() for _ in range(598)]
             with wire._lock:

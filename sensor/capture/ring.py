@@ -18,6 +18,7 @@ from typing import Self
 
 import numpy as np
 
+from sensor.capture.push_log import NOTE_BYTES
 from sensor.core.steps import MAX_PICTURE_PIXELS, Picture, Step, StepFormat
 
 SLOTS = 16
@@ -30,6 +31,7 @@ _HEADER = np.dtype([("written", "u8"), ("read", "u8"), ("origin", "f8"), ("last_
 class Entry:
     step: Step | None  # None marks a break in the stream
     written_at: float  # on the monotonic clock, which all processes share
+    notes: bytes = b""  # of pushed frames, packed
 
 
 class Ring:
@@ -69,11 +71,12 @@ class Ring:
             self._header["origin"] = time.monotonic()
         return time.monotonic() - float(self._header["origin"]) if self._header["origin"] else 0.0
 
-    def write(self, step: Step | None) -> None:
+    def write(self, step: Step | None, notes: bytes = b"") -> None:
         index = int(self._header["written"])
         slot = self._slots[index % SLOTS]
         slot["mark"] = 0
         slot["written_at"], slot["shape"] = time.monotonic(), 0
+        slot["notes"][: len(notes)], slot["notes_size"] = np.frombuffer(notes, np.uint8), len(notes)
         if step is not None:
             slot["span"], slot["shape"] = (step.start, step.end), step.picture.shape
             slot["pixels"][: step.picture.size] = step.picture.ravel()
@@ -114,10 +117,11 @@ class Ring:
             return None
         shape, (start, end), written_at = slot["shape"].tolist(), slot["span"].tolist(), float(slot["written_at"])
         pixels, clip = slot["pixels"][: np.prod(shape)].copy(), slot["clip"].copy()
+        notes = slot["notes"][: slot["notes_size"]].tobytes()
         if slot["mark"] != index + 1:
             return None
         step = Step(start, end, pixels.reshape(shape), clip if self._has_clips else None) if pixels.size else None
-        return Entry(step, written_at)
+        return Entry(step, written_at, notes)
 
 
 def _slot_type(form: StepFormat) -> np.dtype[np.void]:
@@ -127,6 +131,8 @@ def _slot_type(form: StepFormat) -> np.dtype[np.void]:
         ("written_at", "f8"),
         ("span", "f8", (2,)),
         ("shape", "u4", (3,)),
+        ("notes_size", "u4"),
+        ("notes", "u1", (form.stride * NOTE_BYTES,)),
         ("pixels", "u1", (MAX_PICTURE_PIXELS * 3,)),  # pages that a small picture leaves untouched cost nothing
         ("clip", "u1", (form.stride, side, side, 3)),
     ]

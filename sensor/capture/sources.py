@@ -15,6 +15,7 @@ from av.codec.hwaccel import HWAccel
 from sensor.capture.clock import USUAL_INTERVAL, LiveClock
 from sensor.capture.decoding import Decoder, PacketTap, Undecodable, video_stream
 from sensor.capture.pins import CertificateRefused, Pins
+from sensor.capture.push_log import PushLog
 from sensor.capture.pyav import open_input
 from sensor.capture.recording import Recording
 from sensor.capture.route import Route
@@ -36,6 +37,14 @@ class LoginRefused(SourceError):
     pass
 
 
+class Silence(SourceError):
+    """Nothing is gained by waiting before the next try."""
+
+
+class PlaceTaken(SourceError):
+    pass
+
+
 class Source(Protocol):
     decoder: Decoder | None
 
@@ -43,10 +52,16 @@ class Source(Protocol):
         """Frames with their stream times. Returns if the source has a real end, and raises SourceError otherwise."""
 
 
-def open_source(address: Address, loop: bool, tap: PacketTap | None = None, pins: Pins | None = None) -> Source:
+def open_source(
+    address: Address, loop: bool, tap: PacketTap | None = None, pins: Pins | None = None, log: PushLog | None = None
+) -> Source:
     """Without `pins`, a certificate is remembered only as long as this source."""
     if address.kind == "file":
         return FileSource(Path(address.location), loop, tap)
+    if address.kind == "push":
+        from sensor.capture.pushed import PushSource  # only it needs ZeroMQ
+
+        return PushSource(address, log or PushLog())
     if address.kind == "device":
         return DeviceSource(address.location)
     return NetworkSource(address, loop, tap, pins or Pins(None))

@@ -12,20 +12,22 @@ from urllib.parse import urlsplit
 
 from sensor.actors.detector import detector_cards, open_detector
 from sensor.capture.pins import Pins
-from sensor.capture.sources import SourceError, open_source
+from sensor.capture.push_log import PushLog
+from sensor.capture.pushed import PushSource
+from sensor.capture.sources import PlaceTaken, Source, SourceError, open_source
 from sensor.config.address import Address
 from sensor.config.alerts import WebhookSettings
 from sensor.config.names import among
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
+from sensor.core.keys import read_key_pair
+from sensor.daemon.cameras import check_push_places
 from sensor.features.registry import backbone_card, open_backbone
 from sensor.inference.runtime import gpu_problem
 from sensor.inference.store import ModelStore
 from sensor.naming.namer import Namer
 from sensor.outputs import links, mqtt, reachability, receiver
 from sensor.outputs.follower import Unreachable
-from sensor.outputs.keys import read_key_pair
-from sensor.outputs.zeromq import check_access
 from sensor.pipeline.preparation import needed_cards
 from sensor.rules.hooks import unknown_name
 from sensor.rules.references import check_rules
@@ -55,7 +57,7 @@ def findings(settings: Settings) -> Iterator[Finding]:
         "journal": _journal,
     }.items():
         yield _finding(name, partial(check, settings))
-    cameras = {name: camera.address() for name, camera in settings.cameras.items() if camera.source}
+    cameras = {name: settings.address(name) for name, camera in settings.cameras.items() if camera.source}
     pins = Pins(settings.data_folder(), remember=False)
     remote = {f"camera {name}": partial(_camera, address, pins) for name, address in cameras.items()}
     if settings.mqtt:
@@ -91,7 +93,8 @@ def _webhook(hook: WebhookSettings, settings: Settings) -> str:
 
 
 def _access(settings: Settings) -> str:
-    check_access(settings.bind, settings.zeromq)
+    settings.zeromq.access().check(settings.bind)
+    check_push_places(settings)
     if key_file := settings.zeromq.key_file:
         read_key_pair(key_file)
         if key_file.stat().st_mode & 0o007:
@@ -152,6 +155,16 @@ def _journal(settings: Settings) -> str:
 
 
 def _camera(address: Address, pins: Pins) -> str:
-    for _, frame in open_source(address, loop=False, pins=pins).frames(lambda: 0.0, 0.0):
+    if address.kind != "push":
+        return _first_frame(address, open_source(address, loop=False, pins=pins))
+    with closing(PushSource(address, PushLog())) as source:
+        try:
+            return _first_frame(address, source)
+        except PlaceTaken:
+            return f"{address.endpoint} is in use, as it is while the sensor runs; /healthz says whether frames come"
+
+
+def _first_frame(address: Address, source: Source) -> str:
+    for _, frame in source.frames(lambda: 0.0, 0.0):
         return f"{address.shown} delivers {frame.width}×{frame.height}"
     raise SensorError(f"{address.shown} ended before its first frame; check the address")

@@ -17,7 +17,7 @@ def keygen(
     as_json: options.Json = False,
 ) -> None:
     """Make key pairs, for a daemon and its clients to use across a network."""
-    from sensor.outputs.keys import create_key_pair
+    from sensor.core.keys import create_key_pair
 
     public_keys = {}
     for name in names or ("sensor", "client"):

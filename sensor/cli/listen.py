@@ -24,7 +24,7 @@ def listen(
 ) -> None:
     """Print a daemon's events."""
     from sensor.client import TYPES, Client
-    from sensor.outputs.keys import read_key_pair
+    from sensor.core.keys import read_key_pair
 
     endpoint = endpoint or options.settings_from(config).bind.replace("*", "127.0.0.1").replace("0.0.0.0", "127.0.0.1")
     known = (*TYPES, "tracks")

@@ -14,7 +14,7 @@ from sensor.core.events import as_map
 def run(
     sources: Annotated[
         list[str] | None,
-        Argument(metavar="[SOURCE...]", help="RTSP or HTTP URLs, camera indexes or files; NAME=SOURCE names one."),
+        Argument(metavar="[SOURCE...]", help="RTSP or HTTP URLs, webcams, files or push://; NAME=SOURCE names one."),
     ] = None,
     loop: Annotated[bool, Option("--loop", help="Play files again and again.")] = False,
     bind: Annotated[str | None, Option(metavar="ENDPOINT", help="Default tcp://127.0.0.1:5556.")] = None,

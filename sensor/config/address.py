@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import quote, unquote
 
+from sensor.core.access import Access
 from sensor.core.errors import InputError
 
 PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}  # by scheme
+PUSH_HOST, PUSH_PORT = "127.0.0.1", 5558
+MAX_SOCKET_PATH = 107  # bytes, as in Linux
 NAME_LENGTH = 64
 MAX_URL_LENGTH = 4096  # as in FFmpeg
 
@@ -22,11 +25,12 @@ _ALMOST_URL = re.compile(r"(rtsps?|https?)(\b.*@|:|;?//)|[^/:]+:(.*@|\d*/)|\d+(\
 
 @dataclass(frozen=True)
 class Address:
-    kind: Literal["url", "device", "file"]
+    kind: Literal["url", "device", "file", "push"]
     location: str = field(repr=False)  # a URL without its login, a device, or a file; never shown
     username: str = field(default="", repr=False)
     passwords: tuple[str, ...] = field(default=(), repr=False)  # readings of what was typed, likeliest first
     decoder: str = "software"  # or the kind of hardware that decodes a stream
+    access: Access = field(default_factory=Access)  # who may push
 
     @classmethod
     def parse(cls, text: str, username: str | None = None, password: str | None = None, folder: Path = Path()) -> Self:
@@ -40,8 +44,12 @@ class Address:
                 raise InputError("a camera's address is missing or mistyped; write rtsp://USER:PASSWORD@HOST:PORT/PATH")
             return cls("file", str(path))
         scheme, rest = url[1].lower(), url[2]
+        if scheme == "push":
+            if username or password:
+                raise InputError("pushed frames need no username or password; admit a pusher by zeromq.client_keys")
+            return cls("push", f"push://{_push_place(rest)}")
         if scheme not in PORTS:
-            raise InputError(f"cannot watch a {scheme}:// address; use one of {', '.join(PORTS)}")
+            raise InputError(f"cannot watch a {scheme}:// address; use one of {', '.join(PORTS)}, push")
         login, place = _login_and_place(scheme, rest, has_own_login=bool(username or password))
         typed_user, _, typed_password = login.partition(":")
         if password is not None and not (username or typed_user):
@@ -68,6 +76,12 @@ class Address:
         return self._place()["path"] or ""
 
     @property
+    def endpoint(self) -> str:
+        """Where frames are pushed to, as ZeroMQ writes it."""
+        place = self.location.removeprefix("push://")
+        return f"ipc://{place}" if place.startswith("/") else f"tcp://{place}"
+
+    @property
     def shown(self) -> str:
         """Safe for events and logs."""
         if self.kind == "file":
@@ -78,6 +92,8 @@ class Address:
     def default_name(self) -> str:
         if self.kind == "url":
             text = self.shown.partition("://")[2]
+        elif self.kind == "push":
+            text = "push"
         elif self.kind == "device":
             text = f"video{self.location}" if self.location.isdecimal() else Path(self.location).name
         else:
@@ -96,6 +112,17 @@ class Address:
         place = _PLACE.fullmatch(self.location.partition("://")[2])
         assert place is not None
         return place
+
+
+def _push_place(text: str) -> str:
+    if text.startswith("/") and text.isprintable() and len(text.encode()) <= MAX_SOCKET_PATH:
+        return text
+    place = re.fullmatch(r"(\[[0-9a-fA-F:.]+\]|[\w.*-]*)(?::([0-9]{1,5}))?/?", text, re.ASCII)
+    if place is None or text == "/" or not 0 < int(place[2] or PUSH_PORT) < 2**16 or place[1].isdecimal():
+        raise InputError(
+            f"write push://, push://:PORT, push://HOST:PORT, or push:///PATH with up to {MAX_SOCKET_PATH} bytes of path"
+        )
+    return f"{PUSH_HOST if place[1] in ('', 'localhost') else place[1]}:{int(place[2] or PUSH_PORT)}"
 
 
 def _login_and_place(scheme: str, text: str, has_own_login: bool) -> tuple[str, str]:

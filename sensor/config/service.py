@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from sensor.core.access import Access
 from sensor.core.validation import Section
 
 _HOST_AND_PORT = r"(\[[0-9a-fA-F:.]+\]|[\w.*-]+):(\d{1,5})"
@@ -55,6 +56,9 @@ class ZeroMqSettings(Section):
         if bool(self.key_file) != bool(self.client_keys):
             raise ValueError("key_file and client_keys go together; set both")
         return self
+
+    def access(self) -> Access:
+        return Access(self.key_file, self.client_keys, self.allow_unencrypted)
 
 
 class MediaSettings(Section):

@@ -1,6 +1,7 @@
 """All settings. docs/configuration.md explains each."""
 
 import socket
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -8,6 +9,7 @@ import platformdirs
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
+from sensor.config.address import Address
 from sensor.config.alerts import MAX_WEBHOOKS, DestinationName, MqttSettings, WebhookSettings
 from sensor.config.cameras import MAX_CAMERAS, CameraName, CameraSettings
 from sensor.config.console import ConsoleSettings
@@ -110,6 +112,9 @@ class Settings(Section):
 
     def camera(self, name: str | None) -> CameraSettings:
         return self.cameras.get(name or "") or CameraSettings()
+
+    def address(self, camera: str) -> Address:
+        return replace(self.cameras[camera].address(), access=self.zeromq.access())
 
     def strictness(self, camera: str) -> float:
         """What its thresholds are multiplied by: 2 at sensitivity 0, and a half at 1."""

@@ -4,7 +4,10 @@ import logging
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from sensor.actors.tracker import MAX_ACTORS
+from sensor.capture.push_log import Note
 from sensor.capture.ring import Ring
 from sensor.core.events import Alert, Cancelled, Closed, EpisodeEvent, Event, Idle, Started, StatusChange
 from sensor.core.unfinished import Unfinished
@@ -94,16 +97,17 @@ class CameraWorker(Worker):
         if self.retired:
             return
         match message:
-            case CameraState(online=True):
+            case CameraState(online=True, first=first):
                 self.status.reconnects += self._was_online
                 self._was_online = True
-                self._change_state("online", None, logging.INFO)
+                self._change_state("online", None, logging.INFO, first)
             case CameraState(_, reason, finished):
                 self.finished = finished
                 self._change_state("offline", reason, logging.INFO if finished else logging.WARNING)
-            case CaptureReport(fps, broken_frames):
+            case CaptureReport(fps, broken_frames, cause):
                 self.status.fps = round(fps, 1)
                 self.status.broken_frames += broken_frames
+                self.status.broken_because = cause
 
     def on_exit(self) -> None:
         if not self.retired:
@@ -119,14 +123,16 @@ class CameraWorker(Worker):
                 "skipped %d steps because the sensor is overloaded; watch fewer or smaller streams", skipped
             )
         if broken := counts[1] - self._logged[1]:
-            self._log.warning("left out %d broken frames; if this goes on, check the network", broken)
+            cause = self.status.broken_because or "if this goes on, check the network"
+            self._log.warning("left out %d broken frames; %s", broken, cause)
         self._logged, self._logged_at = counts, time.monotonic()
 
-    def _change_state(self, state: str, reason: str | None, level: int) -> None:
+    def _change_state(self, state: str, reason: str | None, level: int, first: Note | None = None) -> None:
         status = self.status
         if (state, reason) != (status.state, status.reason):
             self._log.log(level, "%s is %s%s", status.source, state, f": {reason}" if reason else "")
         changed, status.state, status.reason, status.fps = state != status.state, state, reason, 0.0
         if changed:
             camera, at = self.order.camera, round(self.ring.stream_time(), 3)
-            self._publish(StatusChange(camera=camera, source=status.source, at=at, state=state, reason=reason))
+            change = StatusChange(camera=camera, source=status.source, at=at, state=state, reason=reason)
+            self._publish(replace(change, stamp=first.stamp, frame=first.frame) if first else change)

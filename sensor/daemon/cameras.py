@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from sensor.capture.recording import Recording
+from sensor.client import replay_endpoint
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.events import REMOVED, SETTINGS_CHANGED, EpisodeEvent, Event
@@ -17,7 +18,7 @@ from sensor.features.registry import step_format
 def play_orders(settings: Settings) -> dict[str, Play]:
     form = step_format(settings)
     return {
-        name: Play(name, camera.address(), camera.loop, form, settings.data_folder())
+        name: Play(name, settings.address(name), camera.loop, form, settings.data_folder())
         for name, camera in settings.watched().items()
     }
 
@@ -30,6 +31,24 @@ def check_sources(settings: Settings) -> None:
         if order.address.kind == "file":
             with Recording(Path(order.address.location)) as recording:
                 next(recording.frames())
+    check_push_places(settings)
+
+
+def check_push_places(settings: Settings) -> None:
+    taken = dict.fromkeys(map(_place, (settings.bind, replay_endpoint(settings.bind))), "the events")
+    for name in settings.watched():
+        if (address := settings.address(name)).kind == "push":
+            address.access.check(address.endpoint)
+            if user := taken.get(place := _place(address.endpoint)):
+                raise InputError(
+                    f"camera {name}: {address.shown} is taken by {user}; choose another, as in push://:5560"
+                )
+            taken[place] = f"camera {name}"
+
+
+def _place(endpoint: str) -> str:
+    """A port counts as taken on every address."""
+    return endpoint if endpoint.startswith("ipc://") else endpoint.rpartition(":")[2]
 
 
 class Cameras:
@@ -51,7 +70,8 @@ class Cameras:
                 self.watched[name] = camera = self._new_worker(order)
                 features.watch(camera)
                 camera.start()
-            self.watched[name].records = settings.camera(name).record and order.address.kind != "device"  # no packets
+            has_packets = order.address.kind in ("url", "file")
+            self.watched[name].records = settings.camera(name).record and has_packets
 
     def follow(self, event: Event, unfinished: Unfinished) -> None:
         if isinstance(event, EpisodeEvent) and event.camera in self.watched:

@@ -5,8 +5,9 @@ import time
 
 from sensor.capture.clips import ClipRecorder
 from sensor.capture.pins import Pins
+from sensor.capture.push_log import PushLog
 from sensor.capture.ring import MAX_BEHIND, Ring
-from sensor.capture.sources import FileSource, LoginRefused, SourceError, open_source
+from sensor.capture.sources import FileSource, LoginRefused, Silence, SourceError, open_source
 from sensor.capture.stepper import Stepper
 from sensor.core.events import RECORDING_ENDED
 from sensor.core.steps import Step
@@ -29,15 +30,20 @@ class Player:
         # A file's time is its position, which may be behind the wall clock.
         clock = (lambda: ring.last_end) if order.address.kind == "file" else ring.stream_time
         self._recorder = ClipRecorder(MediaFolder(order.data_dir), clock)
-        self._source = open_source(order.address, order.loop, self._recorder, Pins(order.data_dir))
+        self._pushed = PushLog()
+        self._source = open_source(order.address, order.loop, self._recorder, Pins(order.data_dir), self._pushed)
         self._stepper = Stepper(order.form)
         self._delay = FIRST_DELAY
+        self._refusals_told = 0
 
     def run(self) -> None:
         while not self._parent.stopping.is_set():
             try:
                 self._play()
                 state = CameraState(False, RECORDING_ENDED, finished=True)
+            except Silence as error:
+                state, self._delay = CameraState(False, str(error)), 0.0
+                self._report(0.0, 0)
             except SourceError as error:
                 state = CameraState(False, str(error))
                 self._delay = LOGIN_DELAY if isinstance(error, LoginRefused) else min(self._delay * 2, MAX_DELAY)
@@ -58,7 +64,7 @@ class Player:
         frames, reported_at, broken_before = 0, 0.0, 0
         for at, frame in self._source.frames(self._now, self._ring.last_end):
             if not reported_at:
-                self._parent.send(CameraState(True))
+                self._parent.send(CameraState(True, first=self._pushed.newest))
                 reported_at, self._delay = time.monotonic(), FIRST_DELAY
             self._write(self._stepper.push(at, frame))
             self._recorder.time = at
@@ -66,10 +72,14 @@ class Player:
             frames += 1
             if (elapsed := time.monotonic() - reported_at) >= REPORT_SECONDS:
                 broken = self._source.decoder.broken_frames if self._source.decoder else 0
-                self._parent.send(CaptureReport(frames / elapsed, max(0, broken - broken_before)))
+                self._report(frames / elapsed, max(0, broken - broken_before))
                 frames, reported_at, broken_before = 0, time.monotonic(), broken
             if self._parent.stopping.is_set():
                 return
+
+    def _report(self, fps: float, broken: int) -> None:
+        refused, self._refusals_told = self._pushed.refused - self._refusals_told, self._pushed.refused
+        self._parent.send(CaptureReport(fps, broken + refused, self._pushed.refusal))
 
     def _obey(self) -> None:
         while self._parent.has_mail():
@@ -92,7 +102,7 @@ class Player:
                 self._parent.turned()
                 if self._parent.stopping.wait(0.05):
                     return
-            self._ring.write(step)
+            self._ring.write(step, self._pushed.packed_for(step) if step else b"")
 
 
 def play(parent: Parent) -> None:

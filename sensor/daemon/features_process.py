@@ -8,13 +8,14 @@ from dataclasses import dataclass, field, replace
 
 from sensor.actors.detector import Detection, Detector, Look
 from sensor.capture.arrivals import Arrivals
+from sensor.capture.push_log import unpack_notes
 from sensor.capture.ring import MAX_BEHIND, Entry, Ring
 from sensor.config.settings import Settings
 from sensor.core.events import StepFeatures
 from sensor.core.steps import Step
 from sensor.daemon.child import Parent, run_child
 from sensor.daemon.look_budget import LookBudget
-from sensor.daemon.messages import Configure, FeedReport, Ready, Stop, Unwatch, Watch, WatchReport
+from sensor.daemon.messages import Configure, FeedReport, Noted, Ready, Stop, Unwatch, Watch, WatchReport
 from sensor.daemon.troubles import OnTheCpu
 from sensor.features.registry import step_format
 from sensor.inference.runtime import gpu_problem
@@ -33,6 +34,7 @@ SHEDDING_SECONDS, MAX_BEHIND_SHEDDING = 10.0, 2
 class Feed:
     ring: Ring
     pipeline: Pipeline
+    source: str
     live: bool
     shedding_until: float = 0.0
     arrivals: Arrivals = field(default_factory=Arrivals)
@@ -113,7 +115,7 @@ class Feeds:
 
     def _watch(self, order: Watch, descriptor: int) -> None:
         pipeline = Pipeline(self._settings, order.camera, order.source, self._settings.features.publish)
-        self._feeds[order.camera] = Feed(Ring(descriptor, self._form), pipeline, order.live)
+        self._feeds[order.camera] = Feed(Ring(descriptor, self._form), pipeline, order.source, order.live)
 
     def _unwatch(self, camera: str) -> None:
         feed = self._feeds.pop(camera)
@@ -132,6 +134,8 @@ class Feeds:
             entry = feed.take(look_steps) if feed.ring.behind else None
             if entry and entry.step:
                 batch.append((camera, feed, entry.step, entry.written_at))
+                if entry.notes:
+                    self._parent.send(Noted(camera, feed.source, unpack_notes(entry.notes)))
             elif entry:
                 self._send(camera, feed.pipeline.flush())
         if not batch:

@@ -8,7 +8,7 @@ from sensor.core.events import Event, StepFeatures, Tracks
 from sensor.daemon.alarm import Alarm
 from sensor.daemon.camera_worker import CameraWorker
 from sensor.daemon.labeler_worker import LabelerWorker
-from sensor.daemon.messages import Configure, Ready, WatchReport
+from sensor.daemon.messages import Configure, Noted, Ready, WatchReport
 from sensor.daemon.publisher import Publisher
 from sensor.daemon.troubles import Trouble
 from sensor.daemon.worker import Post, Worker
@@ -72,6 +72,8 @@ class FeaturesWorker(Worker):
                     self._pass_on(event)
                 for job in message.jobs:
                     self._labeler.add(job)
+            case Noted():
+                self._publisher.stamps.note(message)
             case StepFeatures():
                 self._publisher.announce(message)
             case WatchReport(cameras, step_seconds, few_looks):

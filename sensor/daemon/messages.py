@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sensor.capture.push_log import Note
     from sensor.config.address import Address
     from sensor.config.settings import Settings
     from sensor.core.steps import StepFormat
@@ -81,12 +82,14 @@ class CameraState:
     online: bool
     reason: str | None = None
     finished: bool = False  # the source has a real end, and reached it
+    first: Note | None = None  # the pushed frame that brought it online
 
 
 @dataclass(frozen=True)
 class CaptureReport:
     fps: float
     broken_frames: int
+    cause: str | None = None  # of the last one, if it was pushed
 
 
 # Features and proposals
@@ -104,6 +107,15 @@ class Watch:
 @dataclass(frozen=True)
 class Unwatch:
     camera: str
+
+
+@dataclass(frozen=True)
+class Noted:
+    """The pushed frames of one step. It comes before the events of that step."""
+
+    camera: str
+    source: str
+    notes: list[Note]
 
 
 @dataclass

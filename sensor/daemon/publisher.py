@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from prometheus_client import Histogram
 
 from sensor.core.events import Embedding, Event, Gone, Message, Tracks, stamp, unnamed
+from sensor.daemon.stamp_book import StampBook
 from sensor.naming.jobs import ActorName
 from sensor.outputs.zeromq import ZeroMqOutput
 from sensor.pipeline.roll import Roll
@@ -22,6 +23,7 @@ class Publisher:
         self._journal = journal
         self._wire = wire
         self.roll = Roll()
+        self.stamps = StampBook()
         self._last_seen: dict[str, Tracks] = {}  # by actor; the journal knows only its last event
         self.followers: list[Callable[[Event], None]] = []
         self.latencies = Histogram(
@@ -42,7 +44,7 @@ class Publisher:
         self._last_seen |= {place.actor: tracks for place in tracks.actors}
         if completed := self.roll.completed(tracks):
             if announce:
-                self.announce(replace(completed, trial=self._journal.trial))
+                self.announce(replace(self.stamps.onto(completed), trial=self._journal.trial))
             self._pass_on(completed)
 
     def announce(self, message: Message) -> None:
@@ -72,7 +74,7 @@ class Publisher:
 
     def _publish(self, event: Event, embedding: Embedding | None = None) -> None:
         with self.latencies.labels("journal").time():
-            stamped = self._journal.append(event, embedding)
+            stamped = self._journal.append(self.stamps.onto(event), embedding)
         self._wire.send(stamped)
         self._pass_on(stamped)
 

@@ -24,6 +24,7 @@ class CameraStatus:
     skipped_steps: int = 0
     looks: int = 0  # of the detector
     broken_frames: int = 0
+    broken_because: str | None = None  # the last one, if it was pushed
     reconnects: int = 0
 
 

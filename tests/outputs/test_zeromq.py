@@ -5,8 +5,7 @@ import zmq
 from sensor.client import Client, replay_endpoint
 from sensor.config.service import ZeroMqSettings
 from sensor.core.errors import InputError
-from sensor.outputs.keys import create_key_pair
-from sensor.outputs.zeromq import check_access
+from sensor.core.keys import create_key_pair
 from tests.support.command import error_line, json_output
 from tests.support.wire import Wire
 
@@ -50,5 +49,5 @@ def test_curve_admits_listed_clients_only(tmp_path):
 @pytest.mark.parametrize("host", ["0.0.0.0", "*", "[::]", "eth0", "127.0.0.1.example"])
 def test_other_addresses_need_keys_or_an_explicit_setting(host):
     with pytest.raises(InputError, match="keygen"):
-        check_access(f"tcp://{host}:5556", ZeroMqSettings())
-    check_access(f"tcp://{host}:5556", ZeroMqSettings(allow_unencrypted=True))
+        ZeroMqSettings().access().check(f"tcp://{host}:5556")
+    ZeroMqSettings(allow_unencrypted=True).access().check(f"tcp://{host}:5556")

@@ -4,6 +4,7 @@ import os
 import random
 import shutil
 import socket
+import subprocess
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -20,6 +21,14 @@ def lacking(reason):
 def program(name):
     path = shutil.which(name, path=os.pathsep.join([str(TOOLS), os.environ["PATH"], "/usr/sbin"]))
     return path or lacking(f"{name} is not installed; .ci/run shows how to install it")
+
+
+def compiled_example(name, folder):
+    if not (Path("/usr/include/zmq.h").exists() and Path("/usr/include/msgpack.hpp").exists()):
+        lacking("libzmq3-dev and libmsgpack-cxx-dev are not installed")
+    source = Path(__file__).parents[2] / "examples" / f"{name}.cpp"
+    subprocess.run([program("g++"), "-std=c++17", "-Wall", "-Werror", source, "-lzmq", "-o", folder / name], check=True)
+    return folder / name
 
 
 def free_port(count=1):

@@ -1,0 +1,49 @@
+"""What a pusher said of its frames, on its way to the steps that show them."""
+
+from collections import deque
+from typing import NamedTuple
+
+import msgspec
+
+from sensor.core.events import FrameId
+from sensor.core.steps import FRAME_RATE, Step, nearest_tick
+
+MAX_ID_BYTES = 256
+NOTE_BYTES = MAX_ID_BYTES + 32  # packed
+
+
+class Note(NamedTuple):
+    time: float  # stream time
+    stamp: float
+    frame: FrameId | None
+
+
+class PushLog:
+    def __init__(self) -> None:
+        self.refused = 0
+        self.refusal: str | None = None  # the cause of the last
+        self._notes: deque[Note] = deque()
+
+    @property
+    def newest(self) -> Note | None:
+        return self._notes[-1] if self._notes else None
+
+    def refuse(self, cause: str) -> None:
+        self.refused, self.refusal = self.refused + 1, cause
+
+    def accept(self, note: Note) -> None:
+        if self._notes and nearest_tick(self._notes[-1].time) == nearest_tick(note.time):
+            self._notes.pop()
+        self._notes.append(note)
+
+    def packed_for(self, step: Step) -> bytes:
+        """At most one note for each frame of the step. It needs no other step's, since steps can be skipped."""
+        first, end = round(step.start * FRAME_RATE), round(step.end * FRAME_RATE)
+        while len(self._notes) > 1 and nearest_tick(self._notes[1].time) <= first:
+            self._notes.popleft()
+        shown = [note for note in self._notes if nearest_tick(note.time) < end]
+        return msgspec.msgpack.encode(shown) if shown else b""
+
+
+def unpack_notes(packed: bytes) -> list[Note]:
+    return msgspec.msgpack.decode(packed, type=list[Note])
