@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 HOME_ASSISTANT := 2026.10.4
 
-.PHONY: install demo test lint wheel image home-assistant servers
+.PHONY: install demo test lint wheel image home-assistant ros2 servers
 
 install: .venv/.demo
 
@@ -35,6 +35,20 @@ home-assistant: .venv/.dev build/home-assistant/$(HOME_ASSISTANT)
 build/home-assistant/$(HOME_ASSISTANT): | .venv/.dev build/pythons/3.14/bin/python
 	$(BIN)/uv venv -q --clear --python build/pythons/3.14/bin/python $(@D)
 	$(BIN)/uv pip install -q --system-certs --python $(@D) homeassistant==$(@F) paho-mqtt==2.1.0 aiohasupervisor==0.6.0
+	@touch $@
+
+# Builds the ROS 2 package, and runs it between real nodes and the daemon, in a network that has only loopback.
+ros2: .venv/.dev build/ros2/.installed build/pythons/humble/.installed
+	unshare -rn sh -c 'ip link set lo up && $(BIN)/pytest tests/ros2/check_ros2.py'
+
+build/ros2/.installed: tests/ros2/install.sh | .venv/.dev
+	$< $(@D)
+	@touch $@
+
+# The Python and the two libraries of Ubuntu 22.04, which Humble runs on.
+build/pythons/humble/.installed: | .venv/.dev
+	micromamba create -q -y -p $(CURDIR)/$(@D) -c conda-forge python=3.10
+	$(BIN)/uv pip install -q --system-certs --python $(@D)/bin/python pyzmq==22.3.0 msgpack==1.0.3
 	@touch $@
 
 # The RTSP and mail servers, Compose, kubectl and Firefox's driver. Tests and benchmarks find them here or on the PATH.

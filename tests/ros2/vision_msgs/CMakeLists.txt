@@ -1,0 +1,10 @@
+# The fields of Detection2DArray as vision_msgs 4 has them, from Humble on. PyPI has no build of that package.
+cmake_minimum_required(VERSION 3.20)
+project(vision_msgs)
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(std_msgs REQUIRED)
+find_package(geometry_msgs REQUIRED)
+file(GLOB messages RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} msg/*.msg)
+rosidl_generate_interfaces(vision_msgs ${messages} DEPENDENCIES std_msgs geometry_msgs)
+ament_package()
