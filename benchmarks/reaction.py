@@ -22,9 +22,8 @@ def names_a_fall(event):
 
 def report(what, delays):
     caught = sum(map(math.isfinite, delays))
-    print(
-        f"{what}: caught {caught} of {len(delays)}, median {median(delays):.2f} s; {sorted(round(d, 2) for d in delays)}"
-    )
+    each = sorted(round(delay, 2) for delay in delays)
+    print(f"{what}: caught {caught} of {len(delays)}, median {median(delays):.2f} s; {each}")
 
 
 def recorded(variant):
