@@ -1,53 +1,91 @@
 """The sensor inside another program, for a robot that already has its frames."""
 
+import logging
 import math
+import operator
+import threading
 import time
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from av import VideoFrame
 
 from sensor.capture.arrivals import Arrivals
-from sensor.capture.clock import USUAL_INTERVAL
+from sensor.capture.clock import USUAL_INTERVAL, is_unix_time
 from sensor.capture.stepper import Stepper
 from sensor.config.loading import load_settings
-from sensor.core.events import EventMap, Numbering, Tracks, as_map
-from sensor.core.steps import Picture, Step
+from sensor.config.phrases import Phrases
+from sensor.core.events import EventMap, FrameId
+from sensor.core.steps import Picture
 from sensor.features.registry import step_format
-from sensor.naming.namer import Namer
-from sensor.pipeline.camera import Models, Outcome, Pipeline
-from sensor.pipeline.inline import completed
+from sensor.pipeline.chain import Chain
+from sensor.pipeline.handover import Handover
+from sensor.pipeline.inbox import Inbox
 from sensor.pipeline.preparation import pull_models
-from sensor.pipeline.roll import Roll
 from sensor.rules.references import check_rules
-from sensor.rules.stage import RuleStage
 
-UNIX_TIMES = 1e9, 4e9  # from 2001 to 2096; no uptime or position in a video is that large
+log = logging.getLogger(__name__)
 
 
 class Watcher:
-    """One camera's pipeline. It starts no process, opens no socket, and journals nothing.
+    """One camera's pipeline. It starts no process, opens no socket, and journals nothing. Any thread may call it.
 
     Keywords are settings, as in the TOML file; `data_dir` keeps what is learnt about the surroundings.
-    All work happens inside `push`, so keep it off a thread that must never wait.
+    All work happens inside `push`. With `background` it happens on a thread, which skips what it has no time for.
     """
 
-    def __init__(self, camera: str = "camera", *, config: str | Path | None = None, **settings: Any) -> None:
+    def __init__(
+        self, camera: str = "camera", *, config: str | Path | None = None, background: bool = False, **settings: Any
+    ) -> None:
         chosen = load_settings(Path(config) if config else None, settings)
         check_rules(chosen, [camera])
         pull_models(chosen)
+        self._camera, self._first_settings, self._settings = camera, chosen, chosen
         self._stepper = Stepper(step_format(chosen))
-        self._models = Models.open(chosen)
-        self._pipeline = Pipeline(chosen, camera, camera)
-        self._roll, self._with_tracks = Roll(), chosen.tracks.publish
-        self._namer, self._rules = Namer(chosen), RuleStage(chosen)
-        self._numbering = Numbering(chosen.name)
+        self._inbox = Inbox(chosen.name, chosen.tracks.publish)
+        self._chain = Chain(chosen, camera, self._inbox)
+        self._handover = Handover() if background else None
+        self._reader = ThreadPoolExecutor(1, "action-sensor-phrases")  # its thread starts with the first change
+        self._lock = threading.Lock()  # keeps frames and endings in order
+        self._closed = False
         self._arrivals = Arrivals()
         self._origin = math.inf
-        self._time = -USUAL_INTERVAL
+        self._time, self._utc = -USUAL_INTERVAL, 0.0
 
-    def push(self, picture: Picture, timestamp: float, *, bgr: bool = False) -> list[EventMap]:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """The last events are kept for `poll`."""
+        self._end(for_good=True)
+        self._inbox.raise_failure()
+
+    @property
+    def actors(self) -> list[EventMap]:
+        """Who is there, by the events returned so far: each one's last, with its newest `box`, `stamp` and `frame`."""
+        return self._inbox.actors()
+
+    @property
+    def alerts(self) -> list[EventMap]:
+        """The `alert` events that have been returned, and their `cleared` not yet."""
+        return self._inbox.alerts()
+
+    @property
+    def actions(self) -> list[str]:
+        """The phrases in use, with those that only a rule names."""
+        return [phrase.name for phrase in self._settings.phrases(self._camera)]
+
+    @property
+    def skipped_steps(self) -> int:
+        return self._handover.skipped if self._handover else 0
+
+    def push(
+        self, picture: Picture, timestamp: float, *, bgr: bool = False, frame: FrameId | None = None
+    ) -> list[EventMap]:
         """Takes a height × width × 3 picture and its time in seconds, and returns what became certain.
 
         If that is a Unix time, it dates the events. Otherwise the moment of the call does.
@@ -56,25 +94,89 @@ class Watcher:
             raise ValueError(f"a picture is height × width × 3 of uint8, not {picture.shape} of {picture.dtype}")
         if not math.isfinite(timestamp):
             raise ValueError(f"a timestamp is a number of seconds, not {timestamp}")
+        if not isinstance(frame, int | np.integer | str | None):
+            raise ValueError(f"a frame's id is an integer or a text, not a {type(frame).__name__}")
+        frame = frame if isinstance(frame, str | None) else operator.index(frame)
+        video = VideoFrame.from_ndarray(picture.copy(), "bgr24" if bgr else "rgb24")  # callers reuse their buffers
+        with self._lock:
+            self._refuse_if_closed()
+            self._advance_to(float(timestamp))
+            self._inbox.note_frame(self._time, float(timestamp), frame)
+            for step in self._stepper.push(self._time, video):
+                work = partial(self._chain.push, step, self._time, self._utc)
+                if self._handover:
+                    self._handover.offer(work)
+                else:
+                    work()
+        return self.poll()
+
+    def poll(self) -> list[EventMap]:
+        """The events that have not been returned yet. It never waits, and works after `close` too."""
+        return self._inbox.take()
+
+    def set_actions(self, actions: str | Sequence[Any] | None) -> Future[None]:
+        """Replaces the phrases, written as in the settings; None goes back to the first. A refusal keeps the old ones.
+
+        With `background` it returns before the model has read them, and the future tells how that went.
+        """
+        phrases = load_settings(None, {"actions": actions}, environment={}).actions
+        self._refuse_if_closed()
+        done = self._reader.submit(self._take_up, phrases)
+        if self._handover:
+            done.add_done_callback(_log_refusal)
+        else:
+            done.result()
+        return done
+
+    def flush(self) -> list[EventMap]:
+        """Closes and names the open proposal, and ends the actors and alerts. It waits for that; frames may follow."""
+        self._end(for_good=False)
+        return self.poll()
+
+    def close(self) -> list[EventMap]:
+        """The same for good. It ends the threads too."""
+        self._end(for_good=True)
+        return self.poll()
+
+    def _advance_to(self, timestamp: float) -> None:
         if timestamp - self._origin < self._time:  # the first frame, or a clock that stepped back
             self._origin = timestamp - self._time - USUAL_INTERVAL
             self._arrivals = Arrivals()
         self._time = timestamp - self._origin
-        dated = UNIX_TIMES[0] < timestamp < UNIX_TIMES[1]
-        self._pipeline.captured(self._time, timestamp if dated else self._arrivals.utc(self._time, time.monotonic()))
-        frame = VideoFrame.from_ndarray(picture.copy(), "bgr24" if bgr else "rgb24")  # callers reuse their buffers
-        return self._events_of(self._stepper.push(self._time, frame))
+        self._utc = timestamp if is_unix_time(timestamp) else self._arrivals.utc(self._time, time.monotonic())
 
-    def flush(self) -> list[EventMap]:
-        """Closes and names the open proposal, and ends the actors. For when the frames stop; more may follow."""
-        events = self._events_of(self._stepper.flush()) + self._named(self._pipeline.flush())
-        self._namer.close()
-        return events
+    def _end(self, for_good: bool) -> None:
+        ending = None
+        with self._lock:
+            if not self._closed:
+                last = [partial(self._chain.push, step, self._time, self._utc) for step in self._stepper.flush()]
+                for work in (*last, partial(self._chain.end)):
+                    if self._handover:
+                        ending = self._handover.insist(work)
+                    else:
+                        work()
+                self._closed = for_good
+        if ending:
+            ending.result()
+        if for_good:
+            self._reader.shutdown(cancel_futures=True)
+            if self._handover:
+                self._handover.close()
 
-    def _events_of(self, steps: list[Step]) -> list[EventMap]:
-        return [event for step in steps for event in self._named(self._pipeline.push(step, self._models))]
+    def _take_up(self, phrases: Phrases | None) -> None:
+        settings = self._first_settings
+        if phrases:
+            camera = settings.camera(self._camera).model_copy(update={"actions": phrases})
+            settings = settings.model_copy(update={"cameras": {self._camera: camera}})
+        self._chain.namer.configure(settings)
+        self._settings = settings
 
-    def _named(self, outcome: Outcome) -> list[EventMap]:
-        events = (each.event for each in completed(outcome, self._roll, self._namer.name, self._rules))
-        wanted = (event for event in events if self._with_tracks or not isinstance(event, Tracks))
-        return [as_map(self._numbering.append(event)) for event in wanted]
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise ValueError("this Watcher is closed; make another")
+
+
+def _log_refusal(done: Future[None]) -> None:
+    """Nobody may ever ask the future."""
+    if not done.cancelled() and (error := done.exception()):
+        log.warning("the phrases stay as they were: %s", error)

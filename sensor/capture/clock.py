@@ -10,6 +10,11 @@ MAX_FRAME_GAP = 5.0  # seconds; frames further apart are a break in the video, n
 MAX_DRIFT = 3.0  # seconds that live stream time may stray from the wall clock
 MIN_INTERVAL = 0.001  # no camera is faster, whatever its header claims
 USUAL_INTERVAL = 1 / 30
+UNIX_TIMES = 1e9, 4e9  # from 2001 to 2096; no uptime or position in a video is that large
+
+
+def is_unix_time(seconds: float) -> bool:
+    return UNIX_TIMES[0] < seconds < UNIX_TIMES[1]
 
 
 def recorded_times(frames: Iterable[tuple[float | None, Frame]]) -> Iterator[tuple[float, Frame]]:
@@ -39,6 +44,25 @@ def recorded_times(frames: Iterable[tuple[float | None, Frame]]) -> Iterator[tup
 
 def _stays(stamp: float, next_stamp: float, before: float | None) -> bool:
     return abs(next_stamp - stamp) <= (MAX_FRAME_GAP if before is None else abs(next_stamp - before))
+
+
+class BagClock:
+    """Follows the headers' stamps while they are plausible, and the recorder's clock where they stand still or jump."""
+
+    def __init__(self) -> None:
+        self._time = self._offset = 0.0
+        self._last: tuple[float, float] | None = None
+
+    def time_of(self, stamp: float, logged: float) -> float:
+        if self._last is None:
+            self._offset = -stamp
+        elif (moves := stamp != self._last[0]) and -1 <= stamp + self._offset - self._time <= MAX_FRAME_GAP:
+            self._time = max(self._time, stamp + self._offset)
+        else:
+            self._time += logged - self._last[1] if logged > self._last[1] else USUAL_INTERVAL
+            self._offset = self._time - stamp if moves else self._offset
+        self._last = stamp, logged
+        return self._time
 
 
 class LiveClock:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from sensor.naming.jobs import Answer, LabelJob, Named
+from sensor.core.events import unnamed
+from sensor.naming.jobs import Answer, FinalJob, LabelJob, Named
 from sensor.pipeline.camera import Outcome
 from sensor.pipeline.roll import Roll
 from sensor.rules.stage import RuleStage
@@ -15,6 +16,11 @@ def completed(outcome: Outcome, roll: Roll, name: Callable[[LabelJob], Answer], 
         yield each
         yield from map(Named, rules.push(each.event))
     yield from map(Named, rules.advance(outcome.camera, outcome.at))
+
+
+def unanswered(job: LabelJob, why: str) -> Answer:
+    """A closed proposal still gets its `labeled`."""
+    return Answer(Named(unnamed(job.event, why)) if isinstance(job, FinalJob) else None)
 
 
 def _named(outcome: Outcome, roll: Roll, name: Callable[[LabelJob], Answer]) -> Iterator[Named]:
