@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 from rich.progress import TaskID
 from typer import Argument, Exit, Option
 
+from sensor.capture.bag_paths import is_bag
 from sensor.cli import options
 from sensor.cli.printing import print_event, progress_bar
 from sensor.config.address import Address
@@ -34,9 +35,10 @@ log = logging.getLogger(__name__)
 
 
 def analyze(
-    files: Annotated[list[Path], Argument(metavar="FILE...", help="Videos, or .npy files of features.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="Videos, ROS 2 bags, or .npy files of features.")],
     camera: Annotated[str | None, Option(metavar="NAME", help="Treat the files as one camera's.")] = None,
     start: Annotated[str | None, Option(metavar="TIME", help="When the recording began, as 2026-03-29T22:15.")] = None,
+    topic: Annotated[str | None, Option(metavar="NAME", help="Which image topic, if a bag has several.")] = None,
     export: Annotated[Path | None, Option(metavar="FILE", help="Write ActivityNet's results format.")] = None,
     save_features: Annotated[Path | None, Option(metavar="DIR", help="Write a .npy for each video.")] = None,
     tracks: Annotated[bool, Option("--tracks", help="Print where the actors are at every step, too.")] = False,
@@ -73,11 +75,13 @@ def analyze(
         raise InputError(f"'{camera}' cannot name a camera; use letters, digits, spaces, dots and dashes")
     if any(re.match(r"(rtsps?|https?):/", str(path), re.IGNORECASE) for path in files):
         raise InputError("analyze reads files; watch an address with 'action-sensor run'")
+    if topic is not None and all(path.exists() and not is_bag(path) for path in files):
+        raise InputError("--topic is for ROS 2 bags; give a bag's folder, or its .mcap or .db3 file")
     check_rules(settings, [camera] if camera else [Address("file", str(path)).default_name for path in files])
     start_utc = _start_of(start, files, settings)
     exports = Exports(files, export, save_features)
-    files, status = _readable(files, settings)
-    analyzer = Analyzer(settings, exports.add_feature if save_features else None)
+    files, status = _readable(files, settings, topic)
+    analyzer = Analyzer(settings, exports.add_feature if save_features else None, topic)
 
     def stop_early(number: int, _: object) -> None:
         analyzer.stop.set()
@@ -114,7 +118,7 @@ def analyze(
 
 def _start_of(text: str | None, files: list[Path], settings: Settings) -> float | None:
     if text is None:
-        if any(rule.hours or rule.days for rule in settings.rules.values()):
+        if settings.has_schedules() and not all(map(is_bag, files)):
             log.warning("the rules' hours and days are ignored; to try them too, give the recording's --start")
         return None
     if len(files) > 1:
@@ -127,8 +131,9 @@ def _start_of(text: str | None, files: list[Path], settings: Settings) -> float 
     return moment.replace(tzinfo=zone).timestamp()
 
 
-def _readable(files: list[Path], settings: Settings) -> tuple[list[Path], int]:
+def _readable(files: list[Path], settings: Settings, topic: str | None) -> tuple[list[Path], int]:
     """Reports bad files before any model is fetched. The rest of the batch still runs."""
+    from sensor.capture.bag import Bag
     from sensor.capture.recording import Recording
     from sensor.pipeline.preparation import needed_cards, pull_models
 
@@ -136,7 +141,9 @@ def _readable(files: list[Path], settings: Settings) -> tuple[list[Path], int]:
     good = []
     for path in files:
         try:
-            if not holds_features(path):
+            if is_bag(path):
+                Bag(path, topic)
+            elif not holds_features(path):
                 Recording(path).close()
             good.append(path)
         except InputError as error:

@@ -126,6 +126,9 @@ class Settings(Section):
         share, cameras = self.share, {name: camera for name, camera in self.cameras.items() if camera.source}
         return {name: cameras[name] for name in cameras if not share or share.owner(name) == share.index_of(self.name)}
 
+    def has_schedules(self) -> bool:
+        return any(rule.hours or rule.days for rule in self.rules.values())
+
     def listed_phrases(self, camera: str | None) -> Phrases:
         return self.camera(camera).actions or self.actions or default_phrases()
 

@@ -64,7 +64,6 @@ class Pipeline:
         self._briefing = Briefing(camera, self._always_whole)
         self._previous: Step | None = None
         self._now = 0.0
-        self._utc_offset: float | None = None
         self.play(source)
 
     @property
@@ -80,6 +79,7 @@ class Pipeline:
     def play(self, source: str) -> None:
         """Before the first step of each source. What was learnt about the camera is kept."""
         self._lifecycle, self._reporter = Lifecycle(self._camera, source), Reporter(self._camera, source)
+        self._utc_offset: float | None = None
 
     def configure(self, settings: Settings) -> None:
         self._stage.configure(settings, self._camera)

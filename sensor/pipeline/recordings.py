@@ -9,19 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from sensor.actors.detector import Detector, open_detector
+from sensor.capture.bag import Bag
+from sensor.capture.bag_paths import is_bag
 from sensor.capture.recording import Recording
+from sensor.capture.stepper import Stepper
 from sensor.config.address import Address
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
-from sensor.core.events import unnamed
+from sensor.core.stamps import Stamps
 from sensor.core.steps import Step, Vector
 from sensor.features.backbone import Backbone
 from sensor.features.registry import open_backbone, step_format
 from sensor.features.stored import holds_features, read_features
-from sensor.naming.jobs import Answer, FinalJob, LabelJob, Named
+from sensor.naming.jobs import Answer, LabelJob, Named
 from sensor.naming.namer import Namer
 from sensor.pipeline.camera import Models, Outcome, Pipeline
-from sensor.pipeline.inline import completed
+from sensor.pipeline.inline import completed, unanswered
 from sensor.pipeline.roll import Roll
 from sensor.proposals.registry import proposer_factory
 from sensor.rules.stage import RuleStage
@@ -29,15 +32,19 @@ from sensor.rules.stage import RuleStage
 log = logging.getLogger(__name__)
 
 Progress = Callable[[float, float | None], None]  # seconds done, and the total if it is known
+Steps = Iterator[tuple[Step, float | None]]  # each with that total
 Feed = Iterator[tuple[Outcome, float, float | None]]  # each outcome with its progress
 
 
 class Analyzer:
     """Models load when they are first needed, so stored features need none."""
 
-    def __init__(self, settings: Settings, on_feature: Callable[[Vector], None] | None = None) -> None:
-        """`on_feature` gets the feature of every step of video, idle or not."""
-        self._on_feature = on_feature
+    def __init__(
+        self, settings: Settings, on_feature: Callable[[Vector], None] | None = None, topic: str | None = None
+    ) -> None:
+        """`on_feature` gets the feature of every step of video, idle or not. `topic` chooses among a bag's."""
+        self._on_feature, self._topic = on_feature, topic
+        self._stamps = Stamps()  # of the file that is being read
         self._settings = settings
         proposer_factory(settings)  # refuses an unknown one
         self._pipelines: dict[str, Pipeline] = {}
@@ -67,7 +74,8 @@ class Analyzer:
         name = _without_pictures if holds_features(path) else self.namer.name
         try:
             for outcome in self.outcomes(path, camera, progress, start_utc):
-                yield from completed(outcome, roll, name, rules)
+                for named in completed(outcome, roll, name, rules):
+                    yield Named(self._stamps.onto(named.event), named.embedding)
         except InputError:
             yield from map(Named, rules.interrupt(camera))
             raise
@@ -77,12 +85,15 @@ class Analyzer:
     ) -> Iterator[Outcome]:
         """Proposals and actors, with their naming left undone."""
         pipeline = self._pipeline(camera, Address("file", str(path)).shown)
+        self._stamps = Stamps()
         if start_utc is not None:
             pipeline.captured(0.0, start_utc)
         if holds_features(path):
             feed = _feed_rows(read_features(path), step_format(self._settings).seconds, pipeline)
+        elif is_bag(path):
+            feed = self._feed_steps(self._bag_steps(path, pipeline, start_utc is None), pipeline)
         else:
-            feed = self._feed_video(path, pipeline)
+            feed = self._feed_steps(self._steps(path), pipeline)
         yield from self._drain(feed, pipeline, progress)
 
     def row_outcomes(self, rows: Vector, seconds: float, camera: str) -> Iterator[Outcome]:
@@ -120,23 +131,37 @@ class Analyzer:
                 break
         yield pipeline.flush()
 
-    def _feed_video(self, path: Path, pipeline: Pipeline) -> Feed:
-        for step, duration in self._steps(path):
+    def _feed_steps(self, steps: Steps, pipeline: Pipeline) -> Feed:
+        for step, duration in steps:
             outcome = pipeline.push(step, Models(self.backbone, self.detector))
             if self._on_feature and outcome.feature is not None:
                 self._on_feature(outcome.feature)
             yield outcome, step.end, duration
 
-    def _steps(self, path: Path) -> Iterator[tuple[Step, float | None]]:
+    def _steps(self, path: Path) -> Steps:
         with Recording(path) as recording:
             for step in recording.steps(step_format(self._settings)):
                 yield step, recording.duration
         if recording.damage:
             log.warning("%s", recording.damage)
 
+    def _bag_steps(self, path: Path, pipeline: Pipeline, by_its_clock: bool) -> Steps:
+        bag, stepper = Bag(path, self._topic), Stepper(step_format(self._settings))
+        log.info("reading %s of %s", bag.topic, path)
+        for index, each in enumerate(bag.frames()):
+            self._stamps.note(each.time, each.stamp, each.number)
+            yield from ((step, bag.duration) for step in stepper.push(each.time, each.frame))
+            if by_its_clock and each.utc is not None:
+                pipeline.captured(each.time, each.utc)
+            elif by_its_clock and index == 0 and self._settings.has_schedules():
+                log.warning("%s has no Unix times, so the rules' hours and days are ignored; give its --start", path)
+        yield from ((step, bag.duration) for step in stepper.flush())
+        if bag.damage:
+            log.warning("%s", bag.damage)
+
 
 def _without_pictures(job: LabelJob) -> Answer:
-    return Answer(Named(unnamed(job.event, "stored features have no pictures")) if isinstance(job, FinalJob) else None)
+    return unanswered(job, "stored features have no pictures")
 
 
 def _feed_rows(rows: Vector, seconds: float, pipeline: Pipeline) -> Feed:
