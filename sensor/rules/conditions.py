@@ -37,15 +37,19 @@ def matches(rule: RuleSettings, lookout: Lookout) -> dict[str, Match]:
         return {GROUP: _together(counted)} if len(counted) >= rule.at_least else {}
     if not rule.actions or rule.crosses or rule.unattended:
         return found
-    for late in lookout.afterthoughts:
+    for late in () if rule.for_seconds else lookout.afterthoughts:
         if _is_of_kind(rule, late.individual) and admits(rule.zones, *late.zones):
-            for action in among(rule.actions, [late.action.name]):
-                found[late.individual.identity] = Match([late.individual], late.action.box, late.zones, action)
-    if (view := lookout.view) and not found and not rule.kinds and admits(rule.zones, *view.zones or ()):
+            for action in among(rule.actions, [late.action]):
+                found[late.individual.identity] = Match([late.individual], late.box, late.zones, action)
+    return found if found or rule.kinds else _whole_view(rule, lookout)
+
+
+def _whole_view(rule: RuleSettings, lookout: Lookout) -> dict[str, Match]:
+    for view in filter(None, (lookout.view, lookout.final_view)):
         for placed in view.actions or ():
-            if placed.actor is None and admits(rule.actions, placed.name):
+            if placed.actor is None and admits(rule.actions, placed.name) and admits(rule.zones, *view.zones or ()):
                 return {VIEW: Match([], placed.box, view.zones or [], placed.name)}
-    return found
+    return {}
 
 
 def _match(rule: RuleSettings, individual: Individual, lookout: Lookout) -> tuple[str, Match] | None:

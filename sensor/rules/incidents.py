@@ -64,6 +64,9 @@ class Incidents:
         self, found: Mapping[str, Match], now: Moment, off: Reason | None, has_left: Callable[[str], bool]
     ) -> list[AlertEvent]:
         """`off` says why the rule must be silent. Its clocks run all the same, so it speaks as soon as it is on."""
+        # What the whole view shows and what an actor does at the same time are one incident.
+        if VIEW in found and VIEW not in self._open:
+            found = {next(iter(self._open), VIEW): found[VIEW]}
         self._note(found, now.clock)
         rule, events = self.rule, list[AlertEvent]()
         gap = NAMED_GAP_SECONDS if rule.actions or rule.unattended else GAP_SECONDS
@@ -84,10 +87,7 @@ class Incidents:
     def _note(self, found: Mapping[str, Match], clock: float) -> None:
         step, self._judged_at = min(max(clock - self._judged_at, 0), MAX_STEP_SECONDS), clock
         for key, match in found.items():
-            # What the whole view shows and what an actor does at the same time are one incident.
-            if key == VIEW and key not in self._open:
-                key = next(iter(self._open), key)
-            elif key not in self._open and VIEW in self._open:
+            if key not in self._open and VIEW in self._open:
                 self._open[key] = self._open.pop(VIEW)
             if (incident := self._open.get(key)) is None:
                 since = clock if match.since is None else match.since

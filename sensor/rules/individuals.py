@@ -1,6 +1,7 @@
 """An actor as rules know it: from its events alone, and as the same one when its id changes."""
 
 import copy
+import math
 from collections import deque
 from collections.abc import Mapping
 
@@ -18,6 +19,7 @@ MEMORY_SECONDS = 4.0  # of its boxes: a fall and its naming fit in
 LEAVING_SECONDS, LEAVING_WAY = 1.5, 0.15  # of its size, towards an edge that it touches
 LOWER, WIDER = 0.7, 1.4  # someone who has gone down, against their height and shape before
 RESTING_OVERLAP = 0.5
+ECHO_SECONDS = 10.0  # after a phrase has ended, in which a proposal that begins may still have it
 
 
 class Individual:
@@ -29,7 +31,8 @@ class Individual:
         self.gone = self.left = False  # if it is gone and has not left, it was lost inside the picture
         self.successor: Individual | None = None
         self.approaches: dict[str, Approach] = {}
-        self.ever_named: set[str] = set()
+        self.zones_so_far = set(event.zones)
+        self._named_at: dict[str, float] = {}  # when each phrase was last said of it
         self._places: deque[tuple[float, list[float]]] = deque()
         self._resting_place = event.box
         self._upright: list[float] | None = None  # its box before it went down, for as long as it stays so
@@ -42,9 +45,15 @@ class Individual:
         return [*named, *(name for name in self._brought_down if name not in named)]
 
     def note(self, event: ActorEvent) -> None:
+        self._named_at |= {action.name: event.at for action in self.told.actions}
         self.told = event
-        self.ever_named.update(action.name for action in event.actions)
+        self.zones_so_far.update(event.zones)
         self._note_descent()
+
+    def is_news(self, phrase: str, start: float, at: float) -> bool:
+        """Notes that a proposal which began at `start` says this of it."""
+        before, self._named_at[phrase] = self._named_at.get(phrase, -math.inf), at
+        return phrase not in self.actions and before < start - ECHO_SECONDS
 
     def place(self, box: list[float], at: float, lines: Mapping[str, Line]) -> None:
         self.box, self.seen_at = box, at
@@ -79,7 +88,8 @@ class Individual:
 
     def hand_over(self, new: "Individual") -> None:
         self.successor, new.identity, new.start = new, self.identity, self.start
-        new.approaches, new.ever_named = copy.deepcopy(self.approaches), set(self.ever_named)
+        new.approaches = copy.deepcopy(self.approaches)
+        new._named_at = self._named_at | dict.fromkeys(self.actions, self.seen_at)
         new._places, new._upright, new._brought_down = self._places.copy(), self._upright, self._brought_down
 
     def take_back(self) -> None:

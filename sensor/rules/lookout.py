@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from sensor.config.zones import Line
 from sensor.core.events import (
     ActorEvent,
@@ -12,7 +14,6 @@ from sensor.core.events import (
     Event,
     Gone,
     Labeled,
-    PlacedAction,
     Started,
     Tracks,
     Updated,
@@ -24,10 +25,11 @@ REMEMBERED_SECONDS = 180.0  # of those who are gone; a proposal's name can come 
 
 @dataclass
 class Afterthought:
-    """A phrase that a proposal has and its actor never had, because the name came when they had gone."""
+    """A phrase that would raise no alert otherwise: it came when its actor was out of sight, or only to a proposal."""
 
     individual: Individual
-    action: PlacedAction
+    action: str
+    box: list[float] | None
     zones: list[str]
 
 
@@ -40,8 +42,10 @@ class Lookout:
     watching: bool = True  # the stream has not broken
     present: dict[str, Individual] = field(default_factory=dict)
     gone: dict[str, Individual] = field(default_factory=dict)
-    view: Updated | Labeled | None = None  # the proposal whose whole view is named
+    view: Updated | None = None  # the open proposal's name
+    final_view: Labeled | None = None  # with only the phrases that its proposal did not have while it was open
     afterthoughts: list[Afterthought] = field(default_factory=list)
+    _provisional: dict[str, set[str]] = field(default_factory=dict)  # each proposal's phrases, until its `labeled`
 
     def note(self, event: Event, lines: Mapping[str, Line]) -> bool:
         """Whether rules must be judged now. They can wait for the step's `tracks` otherwise."""
@@ -76,9 +80,8 @@ class Lookout:
         self.gone, self.present, self.view, self.watching = self.gone | self.present, {}, None, False
 
     def judged(self) -> None:
-        """What only a `labeled` says is true for one moment."""
-        self.afterthoughts = []
-        self.view = None if isinstance(self.view, Labeled) else self.view
+        """What is said late is true for one moment."""
+        self.afterthoughts, self.final_view = [], None
 
     def individuals(self) -> Iterator[Individual]:
         return (each for each in self.present.values() if not each.successor)
@@ -106,6 +109,10 @@ class Lookout:
         elif individual := self.present.get(event.actor):
             before = individual.told
             individual.note(event)
+            if individual.successor or individual.seen_at < self.now:
+                had = {action.name for action in before.actions}
+                news = (action.name for action in event.actions if action.name not in had)
+                self.afterthoughts += [Afterthought(individual, name, event.box, event.zones) for name in news]
             return event.actions != before.actions or event.zones == before.zones  # so the labeler has spoken
         return False
 
@@ -117,10 +124,15 @@ class Lookout:
             min(near, key=lambda pair: pair[0])[1].hand_over(new)
 
     def _note_names(self, event: Updated | Labeled) -> None:
-        if isinstance(event, Updated) or self.view is None:  # a late `labeled` must not hide the next proposal
+        actions = event.actions or []
+        if isinstance(event, Updated):
             self.view = event
-        for action in event.actions or ():
+            self._provisional.setdefault(event.id, set()).update(action.name for action in actions)
+        else:
+            had = self._provisional.pop(event.id, set())
+            self.final_view = replace(event, actions=[action for action in actions if action.name not in had])
+        for action in actions:
             individual = self.present.get(action.actor or "") or self.gone.get(action.actor or "")
-            if individual and action.name not in individual.ever_named:
-                individual.ever_named.add(action.name)
-                self.afterthoughts.append(Afterthought(individual, action, event.zones or []))
+            if individual and individual.is_news(action.name, event.start, event.at):
+                zones = [zone for zone in event.zones or () if zone in individual.zones_so_far]
+                self.afterthoughts.append(Afterthought(individual, action.name, action.box, zones))

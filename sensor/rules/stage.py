@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterable
 from sensor.config.names import admits
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
-from sensor.core.events import AlertEvent, Event, Reason
+from sensor.core.events import AlertEvent, Event, Labeled, Reason
 from sensor.rules.conditions import Match, matches
 from sensor.rules.incidents import Incidents, Moment
 from sensor.rules.lookout import Lookout
 from sensor.rules.schedule import is_on
+
+MAX_LEAD_SECONDS = 5.0  # a final name that is further ahead has the clock of an earlier stream
 
 
 class RuleStage:
@@ -37,7 +39,8 @@ class RuleStage:
         lookout = self._lookouts.get(event.camera) or Lookout(event.camera, event.source)
         self._lookouts[event.camera] = lookout
         changed = lookout.note(event, self._settings.camera(event.camera).lines)
-        return self._judge_actors(lookout, event.at) if changed else []
+        is_stale = isinstance(event, Labeled) and lookout.watching and event.at > lookout.now + MAX_LEAD_SECONDS
+        return self._judge_actors(lookout, lookout.now if is_stale else event.at) if changed else []
 
     def advance(self, camera: str, at: float) -> list[AlertEvent]:
         """For the time in which nobody is in view, and so no `tracks` come."""
