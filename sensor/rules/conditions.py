@@ -45,9 +45,11 @@ def matches(rule: RuleSettings, lookout: Lookout) -> dict[str, Match]:
 
 
 def _whole_view(rule: RuleSettings, lookout: Lookout) -> dict[str, Match]:
-    for view in filter(None, (lookout.view, lookout.final_view)):
+    for view in (lookout.view, lookout.final_view):
+        if view is None or not admits(rule.zones, *view.zones or ()):
+            continue
         for placed in view.actions or ():
-            if placed.actor is None and admits(rule.actions, placed.name) and admits(rule.zones, *view.zones or ()):
+            if placed.actor is None and admits(rule.actions, placed.name):
                 return {VIEW: Match([], placed.box, view.zones or [], placed.name)}
     return {}
 

@@ -46,7 +46,7 @@ class _Subject:
     def actors(self) -> list[str | None] | None:
         """None for a proposal, where it depends on the phrase."""
         if isinstance(self.last, AlertEvent):
-            return [*self.last.actors] or [None]
+            return [*([None] if _is_of_the_view(self.events[0]) else []), *self.last.actors]
         return [self.id] if isinstance(self.last, ActorEvent) else None
 
 
@@ -107,12 +107,17 @@ def _find(database: sqlite3.Connection, typed: str) -> _Subject:
     last = events[-1]
     if isinstance(last, AlertEvent):
         others = [each for actor in last.actors for each in _tagged(database, "participant", actor)]
-        others = others if last.actors else _around(database, last)
+        others += _around(database, last) if _is_of_the_view(events[0]) else []
         start_at, end = last.start - MARGIN_SECONDS, getattr(last, "end", last.at)
         during = (each for each in others if isinstance(each, Labeled) and each.end >= start_at and each.start <= end)
         return _Subject(id, events, list({each.seq: each for each in during}.values()))
     others = _tagged(database, "participant", id) if tag == "actor" else events
     return _Subject(id, events, [each for each in others if isinstance(each, Labeled)])
+
+
+def _is_of_the_view(alert: Told) -> bool:
+    """Its `cleared` may list an actor who did the same later."""
+    return isinstance(alert, AlertEvent) and not alert.actors
 
 
 def _tagged(database: sqlite3.Connection, name: str, value: str) -> list[Told]:
