@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 HOME_ASSISTANT := 2026.10.4
 
-.PHONY: install demo test lint wheel image home-assistant ros2 servers
+.PHONY: install demo test lint wheel arm image home-assistant ros2 servers
 
 install: .venv/.demo
 
@@ -22,6 +22,11 @@ lint: .venv/.dev
 # Each then names what it sees in a file and in an RTSP stream.
 wheel: .venv/.dev .tools/bin/mediamtx build/pythons/3.11/bin/python build/pythons/3.14/bin/python
 	$(BIN)/pytest tests/deploy/check_wheel.py
+
+# Runs the wheel on an emulated arm64, and compares its events with this machine's. The script says what it needs.
+arm: .venv/.dev
+	tests/deploy/arm.sh $(BIN)/uv build/arm
+	$(BIN)/pytest tests/deploy/check_arm.py
 
 # Builds and runs the CPU image without a Docker engine. The script says what it needs.
 image: .venv/.dev
