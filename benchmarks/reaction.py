@@ -1,19 +1,28 @@
 """How soon a fall is first named, on `falls` with the five alarm phrases.
 
-python -m benchmarks.reaction [plain] [panned] [shaken]
+python -m benchmarks.reaction [plain] [panned] [shaken] [live]
 """
 
 import json
 import math
 import sys
+import tempfile
+import threading
+import time
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 from benchmarks.cameras import ALARMS, analyze
 from benchmarks.rig import DATA, hardware, records
 from benchmarks.variants import varied
+from sensor.client import Client, Pusher
+from tests.support.daemon import Sensor
+from tests.support.programs import free_port, wait_for
+from tests.support.video import read_pictures
 
 FALL = "falling down"
+FPS, HELD_FRAMES, PAUSE_SECONDS = 30, 45, 6  # after the pause the camera has been offline, so nobody is left in view
 
 
 def names_a_fall(event):
@@ -38,10 +47,45 @@ def recorded(variant):
     report(variant, list(delays.values()))
 
 
+def live():
+    """Each fall is pushed at its own speed, stamped with the clock that the subscriber reads too."""
+    port, heard, falls = free_port(), [], []
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Sensor(Path(folder), f"robot=push://:{port}", *ALARMS, env={"ACTION_SENSOR_TRACKS__PUBLISH": "true"}) as sensor,
+        Pusher(f"tcp://127.0.0.1:{port}") as pusher,
+    ):
+        wait_for(lambda: sensor.health().get("ready"), 600, "the daemon")
+
+        def listen():
+            with Client(sensor.endpoint, types=["tracks", "changed", "updated", "labeled"]) as client:
+                while sensor.process.poll() is None:
+                    if event := client.receive(0.5):
+                        heard.append((time.time(), event))
+
+        (listener := threading.Thread(target=listen)).start()
+        for video in records(DATA / "falls").values():
+            pictures = read_pictures(DATA / "falls" / video["file"])
+            time.sleep(PAUSE_SECONDS)
+            began = time.time()
+            for index, picture in enumerate(pictures + pictures[-1:] * HELD_FRAMES):
+                time.sleep(max(0, began + index / FPS - time.time()))
+                pusher.push(picture, "rgb8", time.time())
+            falls.append((began + video["annotations"][0]["segment"][0], time.time()))
+        sensor.stop()
+        listener.join()
+    named = [at for at, event in heard if names_a_fall(event)]
+    report("live", [min((at - start for at in named if start < at < end), default=math.inf) for start, end in falls])
+    boxes = sorted(at - event["stamp"] for at, event in heard if event["type"] == "tracks")
+    print(
+        f"from a frame to its boxes: median {median(boxes):.2f} s, 95th percentile {boxes[len(boxes) * 19 // 20]:.2f} s"
+    )
+
+
 if __name__ == "__main__":
-    parts = "plain", "panned", "shaken"
-    if not set(sys.argv[1:]) <= set(parts):
+    parts = {variant: partial(recorded, variant) for variant in ("plain", "panned", "shaken")} | {"live": live}
+    if not set(sys.argv[1:]) <= parts.keys():
         sys.exit(__doc__)
     print(hardware())
     for part in sys.argv[1:] or parts:
-        recorded(part)
+        parts[part]()
