@@ -50,7 +50,7 @@ class Reporter:
             if (story := self._stories.get(actor.id)) is None:
                 events.append(Appeared(**self._fields(actor, at), start_utc=utc(actor.start), end_utc=None))
                 story = self._stories[actor.id] = _Story(actor, events[-1])
-            elif (story.told.kind, story.told.zones) != (actor.kind, sorted(actor.zones)):
+            elif (story.told.kind, story.told.word, story.told.zones) != (actor.kind, actor.word, sorted(actor.zones)):
                 story.told = Changed(**self._fields(actor, at), start_utc=story.told.start_utc, end_utc=None)
                 events.append(story.told)
             if not story.path or round(actor.seen_at, 3) > story.path[-1][0]:

@@ -1,7 +1,6 @@
 """`mark`: says that a naming was right or wrong, and lists and undoes such marks."""
 
 import json
-from datetime import datetime
 from typing import Annotated
 
 from typer import Argument, Option
@@ -26,12 +25,14 @@ def mark(
 ) -> None:
     """Judge a stored naming. It applies at once, also in a running daemon."""
     from sensor.config.names import admits
+    from sensor.rules.schedule import local_time
     from sensor.storage import marking
     from sensor.storage.marks import Marks
 
     if wrong + right + undo + listing != 1 or not (listing or (id and (phrase or undo))):
         raise InputError(USAGE)
-    folder = options.settings_from(config, data_dir=data_dir).data_folder()
+    settings = options.settings_from(config, data_dir=data_dir)
+    folder = settings.data_folder()
     if not folder.is_dir():
         raise InputError(f"there is no data folder {folder}; give the --data-dir that the events were stored in")
     start = (id or "").strip().lower()
@@ -47,7 +48,6 @@ def mark(
             Marks(folder).remove(each.mark)
     for each in found:
         verdict = "undone" if undo else "right" if each.right else "wrong"
-        line = (
-            f"{datetime.fromtimestamp(each.at_utc):%Y-%m-%d %H:%M}  {each.camera}  {each.id}  {verdict}: {each.phrase}"
-        )
+        made = local_time(each.at_utc, settings.timezone)
+        line = f"{made:%Y-%m-%d %H:%M}  {each.camera}  {each.id}  {verdict}: {each.phrase}"
         print(json.dumps(each.summary()) if as_json else printable(line))

@@ -81,6 +81,8 @@ class ExampleFiles:
         looks = np.frombuffer(b"".join(record.looks for record in records), ImageTextLooks.dtype)
         if len(looks):
             actors, counts = np.unique(looks["actor"], return_counts=True)
+            if "/" in name and actor not in actors:
+                raise InputError(f"the example {name} holds no picture of that actor; choose another event")
             looks = looks[looks["actor"] == (actor if actor in actors else actors[counts.argmax()])]
         return Example(vectors_of(looks), vectors_in(b"".join(record.view for record in records)))
 

@@ -41,6 +41,7 @@ class LessonsStore:
                     known, lessons = marks, self._lessons(marks)
             except SensorError as error:
                 self._complain(error)
+                return lessons  # and the next job tries again
             self._known[camera] = version, known, lessons
         return lessons
 

@@ -42,9 +42,10 @@ class Roll:
             self._entries[event.actor] = _Entry(event, event.kind, event.word)
         elif isinstance(event, Changed) and (entry := self._entries.get(event.actor)):
             entry.detected_kind, entry.detected_word = event.kind, event.word
-            if (entry.kind, event.zones) == (entry.told.kind, entry.told.zones):
+            told, event = entry.told, entry.said_of(event)
+            if (event.kind, event.word, event.zones) == (told.kind, told.word, told.zones):
                 return None
-            entry.told = replace(entry.said_of(event), actions=entry.told.actions, withheld=entry.told.withheld)
+            entry.told = replace(event, actions=told.actions, withheld=told.withheld)
             return entry.told
         elif isinstance(event, Gone) and (entry := self._entries.pop(event.actor, None)):
             entry.detected_word = event.word

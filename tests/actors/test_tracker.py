@@ -177,6 +177,14 @@ def test_a_cone_that_the_detector_is_fairly_sure_of_gets_no_life_from_those_who_
     assert [round(end - start) for start, end in Street().watch(script, 40).spans()] == [9, 9, 9]
 
 
+def test_a_truck_that_was_first_taken_for_a_car_changes_its_class():
+    def script(time):
+        return going(time, (1, -0.1), (13, 1.1), colour=GREEN, **CAR | {"word": "car" if time < 4 else "truck"})
+
+    street = Street().watch(script, 15)
+    assert [event["class"] for event in street.of("appeared") + street.of("changed")] == ["car", "truck"]
+
+
 def test_a_car_that_parks_appears_once_and_the_episode_ends():
     def script(time):
         car = going(time, (1, -0.1), (4, 0.5), (100, 0.5), (103, 1.1), colour=GREEN, **CAR)
