@@ -11,7 +11,7 @@ from sensor.storage.past_episodes import latest_of, tally
 from sensor.web.proposals import actions_in, is_chosen, proposals_in
 
 COVER_EVENTS = 60  # an episode may last all day, so only this many of its events are read at a place
-MARGIN, CUT_SHARE = 0.01, 0.3  # an actor at the picture's edge is not shown whole, so that counts for less
+MARGIN, CUT_SHARE = 0.01, 0.5  # an actor at the picture's edge is not shown whole, so that counts for less
 
 
 class Covers:
@@ -58,4 +58,4 @@ class Covers:
         seconds = (proposal.get("end") or proposal["at"]) - proposal["start"]  # a brief one shows someone leaving
         box = (headline or proposal).get("box") or ()
         seconds *= CUT_SHARE if box and not MARGIN < min(box) <= max(box) < 1 - MARGIN else 1
-        return is_chosen(proposal, self._chosen), notability, proposal["type"] == "labeled", score * seconds
+        return is_chosen(proposal, self._chosen), notability, proposal["type"] == "labeled", score**2 * seconds

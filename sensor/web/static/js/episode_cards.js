@@ -56,11 +56,14 @@ function content(episode, ofWithheld) {
 
 export function episodeCard() {
   const node = card(() => openClip(node.firstChild.clip));
-  return changing(node, (episode, { only: { withheld: ofWithheld } }) => {
+  const marks = changing(node, (id, camera, withheld) => {
+    node.children[1]?.remove();
+    node.append(markButtons(id, camera, { withheld }));
+  });
+  return changing(node, (episode, { only }) => {
     const { cover } = episode;
     node.firstChild.clip = clipOf(cover);
-    node.firstChild.replaceChildren(...content(episode, ofWithheld));
-    node.children[1]?.remove();
-    if (ofWithheld) node.append(markButtons(cover.id, cover.camera, { withheld: cover.withheld }));
+    node.firstChild.replaceChildren(...content(episode, only.withheld));
+    marks.update(cover.id, cover.camera, only.withheld ? cover.withheld : []);
   });
 }

@@ -79,6 +79,7 @@ function learn(found) {
   for (const list of LISTS) {
     const [select, all] = [form.elements[list], known[`${list}s`]];
     for (const name of found[`${list}s`] ?? []) if (name) all.add(name);
+    if (list === "zone") select.parentNode.hidden = !all.size;
     if (select.length === all.size + 1) continue;
     const choices = [...all].sort((a, b) => a.localeCompare(b)).map((name) => [name, name]);
     setOptions(select, [["", `All ${list}s`], ...choices]);

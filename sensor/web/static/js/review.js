@@ -39,7 +39,7 @@ function taught({ action, verdict, mark, untaught }) {
 export function reviewButtons(alert) {
   const outcome = element("span", { className: "outcome", role: "status" });
   let pending = 0;
-  async function send(change, said = () => "") {
+  async function send(change, said = () => (outcome.matches(".failed") ? "" : outcome.textContent)) {
     pending += 1;
     try {
       const answer = await review(alert.alert, change);

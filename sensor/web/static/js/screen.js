@@ -96,7 +96,7 @@ video.onloadedmetadata = () => {
 };
 video.onplaying = () => show("");
 video.ontimeupdate = () => playing?.part && video.readyState && screen.dispatchEvent(new Event("time"));
-video.onseeking = () => video.ended || clearTimeout(timer);
+video.onseeking = () => video.ended || video.error || clearTimeout(timer);
 video.onended = () => {
   if (!playing?.part) return;
   playing.tries = 0;

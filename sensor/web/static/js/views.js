@@ -49,7 +49,10 @@ function render() {
   for (const { view, node, count } of tabs) {
     node.hidden = view.of === "alerts" && !hasAlerts;
     node.ariaPressed = String(view === current);
-    setText(count, view.name !== "alerts" && counts?.[view.name] ? counts[view.name].toLocaleString() : "");
+    setText(
+      count,
+      ["unseen", "withheld"].includes(view.name) && counts?.[view.name] ? counts[view.name].toLocaleString() : "",
+    );
   }
   setText(byId("feed-title"), current.title);
   byId("watch").dataset.of = current.of;
