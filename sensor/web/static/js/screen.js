@@ -12,7 +12,7 @@ const NOTES = {
   early: "There is no clip of this yet.",
   away: "Waiting for the sensor. The clip goes on when it is back.",
   missing: "There is no clip of this: recording is off, or it has expired.",
-  format: "This browser cannot play the camera’s format. Download the clip instead.",
+  format: "This browser cannot play the camera’s format, or a crash tore this part. Try downloading the clip.",
 };
 
 const video = byId("player-video");
