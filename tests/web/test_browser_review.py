@@ -46,7 +46,7 @@ def test_last_night_is_reviewed_by_keyboard_and_another_operator_sees_it(page, s
     first, second, third = last_night(stage)
     other = page.context.new_page()
     for each in (other, page):
-        each.goto(stage.url)
+        each.goto(f"{stage.url}/#watch")
         expect(titles(each)).to_have_text(["Someone 2", "Someone 1", "Someone 0"])
     page.locator("#feed .card").first.press("Enter")
     for keys, alert in [("w", first), ("ArrowRight r p", second), ("ArrowLeft", first), ("j", second)]:
@@ -60,6 +60,7 @@ def test_last_night_is_reviewed_by_keyboard_and_another_operator_sees_it(page, s
     assert download.value.suggested_filename == "door 2026-05-28 20.26.40.mp4"
     assert len(read_pictures(download.value.path())) == 100
     page.keyboard.press("Escape")
+    expect(page).not_to_have_url(re.compile("alert="))
     expect(page.locator("#feed .card").nth(1)).to_be_focused()
     expect(page.locator("#feed [aria-pressed=true]")).to_have_text(["Wrong", "Seen", "Right", "Pin", "Seen"])
     expect(titles(other)).to_have_text(["Someone 0"])

@@ -15,6 +15,8 @@ export function openedClip() {
 /** However many are stepped through, one Back closes the player. */
 export async function openClip(clip) {
   await leaving;
+  // Coming back to a bare #watch, the browser would take the focus to the element with that id.
+  if (/^#\w+$/.test(location.hash)) history.replaceState(history.state, "", `${location.hash}?`);
   remember({ ...NO_CLIP, ...clip }, openedClip() ? { replace: true } : { state: { overPage: true } });
   clips.dispatchEvent(new Event("change"));
 }

@@ -86,7 +86,8 @@ export function followAddress() {
 
 dialog.onclose = () => {
   if (dialog.open) return; // this comes late, and it may have been opened again
-  session?.card?.focus();
+  // The focus goes to the card that was stepped to, unless the viewer has taken it elsewhere meanwhile.
+  if (document.activeElement.matches("body, .card, dialog *")) session?.card?.focus();
   session = null;
   clearScreen();
   closeClip();
