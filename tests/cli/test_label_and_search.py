@@ -22,7 +22,11 @@ def stored(request, store, bikes, carphone, tmp_path_factory):
     """A data folder with two cameras' proposals."""
     folder, labeler = tmp_path_factory.mktemp("data"), request.param
     flags = "--data-dir", folder, "--labeler", labeler, "--actions", "cooking, swimming"
-    return labeler, folder, of_type(json_output("analyze", bikes, carphone, *flags), "labeled")
+    starts = {bikes: "2026-03-01T10:00Z", carphone: "2026-03-01T11:00Z"}
+    events = [
+        event for path, start in starts.items() for event in json_output("analyze", path, "--start", start, *flags)
+    ]
+    return labeler, folder, of_type(events, "labeled")
 
 
 def test_search_finds_a_phrase_that_nobody_had_set(stored):
@@ -43,7 +47,7 @@ def test_filters_and_the_scores_of_the_past(stored):
     def found(**only):
         return {hit.event.camera for hit in search.rank("cooking", Filter(**only))}
 
-    change = next(event["at_utc"] for event in events if event["camera"] != "bikes")
+    change = next(event["start_utc"] for event in events if event["camera"] != "bikes") - 60
     assert found(cameras=["bikes"]) == found(until=change) == {"bikes"}
     assert found(since=change) == {"carphone_pristine"}
     assert found(cameras=["bikes"], since=change) == found(cameras=["' OR 1 --"]) == set()

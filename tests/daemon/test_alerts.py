@@ -77,6 +77,7 @@ def test_an_alert_from_a_final_name_has_the_time_the_picture_and_the_clip_of_its
         str(media.make_room_for(media.snapshot(ids["episode"], ids["id"]))),
         np.full((90, 160, 3), (200, 0, 0), np.uint8),
     )
+    alarm.follow(new_event("started", at=10.5, **ids))
     alarm.advance("door", 45.0)
     smoke = {"name": "smoke", "score": 0.9, "actor": None, "box": None}
     alarm.follow(new_event("labeled", at=42.0, action="smoke", actions=[smoke], **ids))
