@@ -182,7 +182,7 @@ def test_on_a_phone_the_choosers_are_at_hand_and_the_timeline_fits_a_finger(page
     page.set_viewport_size({"width": 360, "height": 700})
     for address, chooser in [("phrases", "#phrase-camera"), ("zones", "#zone-camera"), ("watch", "[name=camera]")]:
         page.goto(f"{stage.url}/#{address}")
-        page.wait_for_function("document.querySelectorAll('#phrase-list li').length > 50")
+        page.wait_for_function("() => document.querySelectorAll('#phrase-list li').length > 50")
         expect(page.locator(f"select{chooser}")).to_be_in_viewport(ratio=1)
     page.goto(f"{stage.url}/#watch?camera=door&since={now - 3600}&until={now}")
     expect(page.locator(".track")).to_have_count(1)
