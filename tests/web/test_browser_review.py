@@ -80,7 +80,8 @@ def test_a_card_shows_a_distant_actor_whole_and_the_players_box_keeps_step(page,
     alert = last_night(stage)[0]
     page.goto(stage.url)
     frame = page.locator("#feed .frame[style*=scale]").first
-    image, card = frame.bounding_box(), page.locator("#feed .picture").first.bounding_box()
+    # In one go, since the page may still shift as its other parts load.
+    image, card = frame.evaluate("f => [f, f.closest('.picture')].map((each) => each.getBoundingClientRect().toJSON())")
     for axis, size, (low, high) in (("x", "width", alert["box"][::2]), ("y", "height", alert["box"][1::2])):
         assert card[axis] < image[axis] + low * image[size] < image[axis] + high * image[size] < card[axis] + card[size]
     assert image["height"] > 2 * card["height"]
