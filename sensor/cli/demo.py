@@ -17,7 +17,7 @@ from sensor.core.samples import sample_video
 log = logging.getLogger(__name__)
 
 CAMERAS = {"street": "bikes.mp4", "car": "carphone_pristine.mp4"}
-ACTIONS = "cycling through city traffic, talking in a car, swimming, cooking"
+ACTIONS = "a bicycle in a city street, talking in a car, swimming, cooking"
 # On a service's machine these would send the samples' events to its broker and webhooks, or keep them from the client.
 SERVICE_VARIABLES = tuple(
     PREFIX + name for name in ("CONFIG", "MQTT", "WEBHOOKS", "NOTIFY", "RULES", "CAMERAS", "SHARE", "ZEROMQ")

@@ -95,7 +95,7 @@ def test_run_and_analyze_agree_even_when_the_reader_stalls(street, tmp_path):
 
 def test_demo_names_both_videos():
     labeled = of_type(json_output("demo"), "labeled")
-    assert {("street", "cycling through city traffic"), ("car", "talking in a car")} <= {
+    assert {("street", "a bicycle in a city street"), ("car", "talking in a car")} <= {
         (e["camera"], e["action"]) for e in labeled
     }
 
