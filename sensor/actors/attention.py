@@ -75,8 +75,8 @@ class Attention:
 
     def _stirs(self, tracker: Tracker, frame: Frame) -> list[Corners]:
         """Any fresh change, whatever it was taken for: what is learnt about a scene must hide nobody."""
-        blobs = [blob for blob in frame.change.blobs if blob.moving and boxes.size(blob.box)[1] >= STIR_HEIGHT]
-        stirs = [blob.box for blob in blobs if not any(blob is known for known in tracker.explained)]
+        blobs = tracker.unexplained(frame)
+        stirs = [blob.box for blob in blobs if blob.moving and boxes.size(blob.box)[1] >= STIR_HEIGHT]
         if not stirs:
             return []
         if frame.time - self._stirred_at > 2 * self._stir_wait + MOVING_SECONDS:

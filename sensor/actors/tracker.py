@@ -39,12 +39,14 @@ class Tracker:
         if frame.change.view == "usual":
             cells = self._actors_cells(frame.time)
             self.explained = [blob for blob in frame.change.blobs if blob.lies_in(cells)]
-            rest = [blob for blob in frame.change.blobs if not any(blob is known for known in self.explained)]
-            movers = follow(self.movers, rest, frame.time, frame.seconds, strictness)
+            movers = follow(self.movers, self.unexplained(frame), frame.time, frame.seconds, strictness)
             self.movers = [mover for mover in movers if not mover.is_scenery(frame.time)]
             self.settled = [mover for mover in movers if mover not in self.movers]
         elif frame.change.view != "relit":
             self.movers, self.explained = [], []
+
+    def unexplained(self, frame: Frame) -> list[Blob]:
+        return [blob for blob in frame.change.blobs if not any(blob is known for known in self.explained)]
 
     def rest(self, frame: Frame) -> None:
         """In place of `carry`, for a picture that is as the last one was."""

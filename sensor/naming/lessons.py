@@ -13,7 +13,7 @@ from sensor.core.steps import Vector
 from sensor.naming.likeness import Seen
 from sensor.naming.looks import Looks
 from sensor.naming.records import Record
-from sensor.naming.scoring import Space
+from sensor.naming.scoring import Space, odds_of
 
 # Looks alone would take a real fall for a false one in the same room, so the pictures must also show the same.
 ALIKE_LOOKS, ALIKE_SENSE = 0.78, 0.7
@@ -42,7 +42,7 @@ class _Lesson:
     def doubts(self, seen: Seen, scores: Vector, of_actors: bool) -> NDArray[np.bool_]:
         looks, senses = seen.looks @ self.wrong.seen.looks.T, seen.senses @ self.wrong.seen.senses.T
         # All the whole views of one camera look the same.
-        no_clearer = (_odds(scores)[:, None] <= CLEARER * self.wrong.odds) | (of_actors & (looks >= SAME_PICTURE))
+        no_clearer = (odds_of(scores)[:, None] <= CLEARER * self.wrong.odds) | (of_actors & (looks >= SAME_PICTURE))
         nearness = np.where((looks >= ALIKE_LOOKS) & (senses >= ALIKE_SENSE) & no_clearer, looks + senses, 0).max(
             axis=1
         )
@@ -94,7 +94,7 @@ class Lessons:
         looks = looks[np.isin(looks["actor"], [actor.encode() for actor in mark.actors if actor])]
         if not len(looks) or (seen := space.seen(looks)) is None:
             return None
-        odds = _odds(space.scores(looks, (phrase,))[:, 0])
+        odds = odds_of(space.scores(looks, (phrase,))[:, 0])
         best = np.argsort(-odds, kind="stable")[:PICTURES_A_MARK]
         second = odds[best[:2]].min()  # it took two looks to name it
         rows = best[odds[best] >= min(second / FAINTER, 0.3)].tolist()
@@ -104,7 +104,7 @@ class Lessons:
         samples = []
         for view in (record.view for record in mark.records if record.view and None in mark.actors):
             if seen := self._space.seen(view):
-                odds = _odds(self._space.scores([view], (phrase,))[:, 0])
+                odds = odds_of(self._space.scores([view], (phrase,))[:, 0])
                 samples.append(_Sample(seen, odds.repeat(len(seen.looks))))
         return _joined(samples)
 
@@ -113,7 +113,3 @@ def _joined(samples: list[_Sample]) -> _Sample | None:
     if not samples:
         return None
     return _Sample(Seen.joined([each.seen for each in samples]), np.concatenate([each.odds for each in samples]))
-
-
-def _odds(scores: Vector) -> Vector:
-    return np.asarray(scores / np.maximum(1 - scores, 1e-6), np.float32)

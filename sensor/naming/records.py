@@ -11,7 +11,7 @@ import numpy as np
 from sensor.config.phrases import Phrases
 from sensor.core.steps import Box, Vector
 from sensor.naming.looks import Looks, evidence
-from sensor.naming.scoring import Space
+from sensor.naming.scoring import Space, odds_of
 
 if TYPE_CHECKING:
     from sensor.naming.lessons import Lessons
@@ -102,6 +102,6 @@ def best_scores(space: Space, packed: Sequence[bytes], phrases: Phrases, exact: 
 
 def _in_view(actor: Vector, view: Vector) -> Vector:
     """In a film the setting is part of the action, so the whole view bears an actor's scores out or casts doubt."""
-    own, whole = (scores / np.maximum(1 - scores, 1e-6) for scores in (actor, view))
+    own, whole = odds_of(actor), odds_of(view)
     odds = np.clip(AGREEMENT * own ** (1 - VIEW_WEIGHT) * whole**VIEW_WEIGHT, own / SWAY, own * SWAY)
     return np.asarray(odds / (1 + odds), np.float32)

@@ -46,3 +46,7 @@ def log_sum_exp(logits: Vector, axis: int) -> Vector:
 def share(own: Vector, others: Vector) -> Vector:
     """Of the two logits' total."""
     return np.asarray(np.exp(own - np.logaddexp(own, others)), np.float32)
+
+
+def odds_of(scores: Vector) -> Vector:
+    return np.asarray(scores / np.maximum(1 - scores, 1e-6), np.float32)

@@ -1,15 +1,14 @@
 """Free-text search over the stored proposals. It needs no model of pictures, and only reads the journal."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sensor.config.phrases import Phrase, Phrases
 from sensor.config.settings import Settings
-from sensor.core.errors import InputError, SensorError
+from sensor.core.errors import InputError
 from sensor.core.events import Event
 from sensor.core.steps import Box
 from sensor.naming.records import Record, Sighted, best_scores, sightings
@@ -42,7 +41,7 @@ class Search:
         """The best proposals for a phrase, best first."""
         phrases = (_checked(phrase),)
         self._space.prepare(phrases)
-        with _reading(self._settings) as database:
+        with schema.reading(self._settings.data_folder()) as database:
             seqs: list[int] = []
             estimates = [np.empty(0, np.float32)]
             for rows in embeddings.batches(database, self._space.name, only or Filter()):
@@ -59,7 +58,7 @@ class Search:
 
     def scores(self, phrase: Phrase | str, seqs: Sequence[int]) -> dict[int, float]:
         """What each `labeled` event would have given the phrase. Those with no embedding are left out."""
-        with _reading(self._settings) as database:
+        with schema.reading(self._settings.data_folder()) as database:
             return self._scores(database, _checked(phrase), seqs)
 
     def threshold(self, phrase: Phrase | str) -> float:
@@ -68,7 +67,7 @@ class Search:
 
     def check_space(self) -> None:
         """Refuses a journal whose proposals were named with other models, where every search would be empty."""
-        with _reading(self._settings) as database:
+        with schema.reading(self._settings.data_folder()) as database:
             if embeddings.newest_space(database) and not embeddings.newest_space(database, self._space.name):
                 raise _named_otherwise(self._settings)
 
@@ -88,7 +87,7 @@ class Search:
 
 def stored_labeler(settings: Settings, wanted: str | None = None) -> str | None:
     """The `wanted` one, or else the one that named the newest proposal. None if no proposal is stored."""
-    with _reading(settings) as database:
+    with schema.reading(settings.data_folder()) as database:
         newest = embeddings.newest_space(database)
         if newest and wanted and not embeddings.newest_space(database, f"{wanted}/"):
             raise _named_otherwise(settings)
@@ -104,15 +103,3 @@ def _named_otherwise(settings: Settings) -> InputError:
 
 def _checked(phrase: Phrase | str) -> Phrase:
     return phrase if isinstance(phrase, Phrase) else Phrase.checked({"name": phrase}, "the search text")
-
-
-@contextmanager
-def _reading(settings: Settings) -> Iterator[sqlite3.Connection]:
-    try:
-        with closing(schema.open_for_reading(settings.data_folder())) as database:
-            database.execute("BEGIN")  # one snapshot, so that nothing expires halfway
-            yield database
-    except sqlite3.Error as error:
-        raise SensorError(
-            f"cannot read the journal in {settings.data_folder()} ({error}); run 'action-sensor doctor'"
-        ) from None

@@ -28,7 +28,7 @@ class Individual:
         self.identity = event.actor  # the first id that it had
         self.start = event.start
         self.box, self.seen_at, self.rested_at = event.box, event.at, event.at
-        self.gone = self.left = False  # if it is gone and has not left, it was lost inside the picture
+        self.left = False  # one that is gone and has not left was lost inside the picture
         self.successor: Individual | None = None
         self.approaches: dict[str, Approach] = {}
         self.zones_so_far = set(event.zones)
@@ -72,7 +72,7 @@ class Individual:
             approach.step(box, at)
 
     def end(self) -> None:
-        self.gone, self.left = True, self.left or self._was_leaving()
+        self.left = self.left or self._was_leaving()
 
     def distance_to(self, new: ActorEvent) -> float | None:
         """How far a new actor is from where this one was lost. None if it cannot be the same."""

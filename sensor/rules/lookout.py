@@ -73,11 +73,9 @@ class Lookout:
             del self.gone[next(iter(self.gone))]
 
     def interrupt(self) -> None:
-        for individual in self.present.values():
-            individual.gone = individual.left = True
+        self.gone, self.present, self.view, self.watching = self.gone | self.present, {}, None, False
         for individual in self.gone.values():
             individual.left = True
-        self.gone, self.present, self.view, self.watching = self.gone | self.present, {}, None, False
 
     def judged(self) -> None:
         """What is said late is true for one moment."""

@@ -3,13 +3,12 @@
 import re
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from sensor.config.names import among
-from sensor.core.errors import InputError, SensorError
+from sensor.core.errors import InputError
 from sensor.core.events import (
     Action,
     ActorEvent,
@@ -52,7 +51,7 @@ class _Subject:
 
 def mark(folder: Path, id: str, phrase: str, right: bool) -> Mark:
     """`id` is a proposal's, an actor's or an alert's, or enough of its beginning."""
-    with _reading(folder) as database:
+    with schema.reading(folder) as database:
         subject = _find(database, id)
         name = _name_in(subject, phrase)
         namings = [each for event in (*subject.events, *subject.proposals) for each in _namings(event, subject, name)]
@@ -78,7 +77,7 @@ def example(folder: Path, id: str) -> list[Embedding]:
     """The records of a proposal or an actor. They are kept, for when its events have expired."""
     marks, owner = Marks(folder), f"example {id}"
     if not marks.samples(owner):
-        with _reading(folder) as database:
+        with schema.reading(folder) as database:
             samples = _records(database, _find(database, id).proposals[::-1])
         if not samples:
             raise InputError(f"{id} cannot be an example yet; wait until its proposal has closed")
@@ -88,7 +87,7 @@ def example(folder: Path, id: str) -> list[Embedding]:
 
 def picture(folder: Path, id: str) -> bytes | None:
     """The snapshot of a proposal or an actor, while it is stored."""
-    with _reading(folder) as database, suppress(InputError):
+    with schema.reading(folder) as database, suppress(InputError):
         return _picture(MediaFolder(folder), _find(database, id), [None])
     return None
 
@@ -166,12 +165,3 @@ def _picture(media: MediaFolder, subject: _Subject, actors: list[str | None]) ->
         with suppress(OSError, ValueError):
             return media.snapshot(folder or "", id or "").read_bytes()
     return None
-
-
-@contextmanager
-def _reading(folder: Path) -> Iterator[sqlite3.Connection]:
-    try:
-        with closing(schema.open_for_reading(folder)) as database:
-            yield database
-    except sqlite3.Error as error:
-        raise SensorError(f"cannot read the journal in {folder} ({error}); run 'action-sensor doctor'") from None

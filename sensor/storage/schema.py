@@ -1,7 +1,8 @@
 """The journal's SQLite file and its versions."""
 
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sensor.core.errors import InputError, SensorError
@@ -89,6 +90,17 @@ def open_for_reading(folder: Path) -> sqlite3.Connection:
         database.create_function("edge", 2, _edge, deterministic=True)
         database.executescript(f"PRAGMA temp_store = MEMORY; {FORMAT_1_VIEWS} {episode_index.FORMAT_1_VIEWS}")
     return database
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[sqlite3.Connection]:
+    """One snapshot of the journal, so that nothing expires halfway."""
+    try:
+        with closing(open_for_reading(folder)) as database:
+            database.execute("BEGIN")
+            yield database
+    except sqlite3.Error as error:
+        raise SensorError(f"cannot read the journal in {folder} ({error}); run 'action-sensor doctor'") from None
 
 
 def open_frozen(folder: Path) -> sqlite3.Connection | None:
