@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, SecretStr
 from sensor.config.address import NAME_LENGTH, Address
 from sensor.config.phrases import Phrases
 from sensor.config.zones import Lines, Masks, Zones
+from sensor.core.errors import InputError
 from sensor.core.validation import Section
 
 MAX_CAMERAS = 128
@@ -38,6 +39,8 @@ class CameraSettings(Section):
     decoder: Literal["software", "cuda"] = "software"
     loop: bool = False
     record: bool = True  # snapshots and clips
+    record_source: SecretStr | None = None  # a larger stream of the same picture, for clips
+    record_sound: bool = False
     actions: Phrases | None = None
     sensitivity: float | None = Field(None, ge=0, le=1)
     zones: Zones = Field(default_factory=dict)
@@ -48,3 +51,20 @@ class CameraSettings(Section):
         assert self.source is not None
         password = self.password.get_secret_value() if self.password else None
         return replace(Address.parse(self.source.get_secret_value(), self.username, password), decoder=self.decoder)
+
+    def record_address(self) -> Address | None:
+        """Without a login of its own it takes that of `source`, which never goes to another host."""
+        if not self.record_source:
+            return None
+        watched, text = self.address(), self.record_source.get_secret_value()
+        try:
+            address = Address.parse(text)
+        except InputError as error:
+            raise InputError(f"record_source: {error}") from None
+        if address.kind != "url":
+            raise InputError("record_source is the address of a stream; write rtsp://HOST:PORT/PATH")
+        if watched.kind == "file":
+            raise InputError("a file is recorded from itself; remove record_source")
+        if not address.username and watched.kind == "url" and address.host.lower() == watched.host.lower():
+            return replace(address, username=watched.username, passwords=watched.passwords)
+        return address

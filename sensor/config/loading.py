@@ -47,6 +47,9 @@ def load_settings(
     cameras = values.get("cameras", {})
     if named:
         given = {name: {**cameras.get(name, {}), "source": source} for name, source in named.items()}
+        for camera in given.values():
+            if Address.parse(camera["source"]).kind == "file":  # a recording that stands in for the camera
+                camera.pop("record_source", None)
         # The others keep their sections, which rules may name.
         cameras = given | {name: {**own, "source": None} for name, own in cameras.items() if name not in given}
     values["cameras"] = {name: {**camera, "loop": True} if loop else camera for name, camera in cameras.items()}
@@ -55,6 +58,7 @@ def load_settings(
         if camera.source is not None:
             with _blaming(name):
                 camera.address()  # raises if its parts do not fit together
+                camera.record_address()
     return settings
 
 
