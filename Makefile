@@ -62,7 +62,11 @@ build/pythons/humble/.installed: | .venv/.dev
 
 # The RTSP and mail servers, Compose, kubectl and Firefox's driver. Tests and benchmarks find them here or on the PATH.
 TOOLS := $(addprefix .tools/bin/,mediamtx mailpit docker-compose kubectl geckodriver)
-servers: $(TOOLS)
+servers: $(TOOLS) .tools/ipycam
+
+# An ONVIF camera. Its dependencies would bring a second OpenCV.
+.tools/ipycam: | $(TOOLS) $(BIN)/pip
+	$(BIN)/pip install -q --no-deps --target $@ ipycam==1.3.0
 
 $(TOOLS) &:
 	micromamba $(if $(wildcard .tools/conda-meta),install,create) -q -y -p $(CURDIR)/.tools -c conda-forge \

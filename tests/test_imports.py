@@ -20,6 +20,7 @@ ORDER = [
         "proposals",
         "storage",
         "capture",
+        "onvif",
         "features",
         "naming",
         "rules",

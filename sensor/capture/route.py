@@ -16,6 +16,7 @@ from sensor.capture.relays import relay_bytes, relay_request
 from sensor.config.address import Address
 
 MAX_SERVERS = 32  # that redirects and playlists may name during one connection
+WEB_PROTOCOLS = "http,https,tcp,tls,httpproxy,crypto,data"  # FFmpeg's own list lets an answer lead on to RTP and UDP
 
 
 class Route:
@@ -32,7 +33,9 @@ class Route:
         """What to give FFmpeg in its place, and with which options."""
         if address.scheme in ("rtsp", "http"):
             # Whoever could forge the target of a redirect could as well forge the redirect. No login follows it.
-            return address, {"tls_verify": "0"}
+            return address, {"tls_verify": "0"} | (
+                {"protocol_whitelist": WEB_PROTOCOLS} if address.scheme == "http" else {}
+            )
         server = address.host.lower(), address.port
         self._checked[server], signed = self._pins.connect(*server, self._timeout)
         if signed and address.scheme == "rtsps":  # a service may need its own name in each request

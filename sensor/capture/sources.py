@@ -190,6 +190,8 @@ def _explained(error: av.FFmpegError | OSError) -> SourceError:
         return LoginRefused("wrong user name or password; check them")
     if isinstance(error, av.error.HTTPNotFoundError):
         return SourceError("the camera has no stream at this path; check the address")
+    if isinstance(error, ConnectionRefusedError):
+        return SourceError("Connection refused, so nothing listens at this port; check the address and the camera")
     if isinstance(error, av.error.ExitError | TimeoutError):
         return SourceError(f"no data for {TIMEOUT:.0f} s; check the camera and the network")
     if isinstance(error, av.error.InvalidDataError):  # also how RTSP reports a peer that never answers

@@ -5,7 +5,21 @@ from typing import Annotated
 
 import typer
 
-from sensor.cli import analyze, demo, doctor, evaluate, fit_pca, keygen, label, listen, mark, models, run, search
+from sensor.cli import (
+    analyze,
+    demo,
+    discover,
+    doctor,
+    evaluate,
+    fit_pca,
+    keygen,
+    label,
+    listen,
+    mark,
+    models,
+    run,
+    search,
+)
 
 app = typer.Typer(
     help="Watches video and says when something happened and what it was.",
@@ -21,6 +35,7 @@ app.command()(search.search)
 app.command()(mark.mark)
 app.command()(demo.demo)
 app.command()(doctor.doctor)
+app.command()(discover.discover)
 app.command()(keygen.keygen)
 app.command("eval")(evaluate.evaluate)
 app.command("fit-pca")(fit_pca.fit)

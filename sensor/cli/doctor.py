@@ -37,6 +37,9 @@ def doctor(
     except SensorError as error:
         report(Finding("settings", False, str(error)))
         raise Exit(error.exit_status) from None
+    if sources:
+        left_out = {name: settings.camera(name).model_copy(update={"source": None}) for name in edited.layers.cameras}
+        settings = settings.model_copy(update={"cameras": settings.cameras | left_out})
     unwatched = [name for name, camera in settings.cameras.items() if not camera.source]
     why = "left out, since sources are given" if sources else "not watched for lack of a source"
     note = f"; {why}: {', '.join(unwatched)}" if unwatched else ""

@@ -34,7 +34,7 @@ def run(
     log_format: Annotated[str | None, Option(metavar="FORMAT", help="text or json.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Watch cameras, and publish their events until stopped."""
+    """Watch cameras, and publish their events until stopped. With no source, add cameras in the console."""
     from sensor.daemon.service import serve
 
     def load() -> Settings:

@@ -33,6 +33,7 @@ CameraName = Annotated[str, AfterValidator(checked_name)]
 
 
 class CameraSettings(Section):
+    title: CameraName | None = None  # what people see; events, topics and rules go by the name
     source: SecretStr | None = None  # without one, the rest applies to a source given on the command line
     username: str | None = None
     password: SecretStr | None = None

@@ -1,4 +1,4 @@
-"""Phrases, zones, masks and lines that were changed in the console, and how they lie over the loaded settings."""
+"""Phrases, zones, masks, lines and titles that were changed in the console, and how they lie over the settings."""
 
 import json
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.validation import Section
 
-Setting = Literal["actions", "zones", "masks", "lines"]
+Setting = Literal["actions", "zones", "masks", "lines", "title"]
 
 
 class Edit(Section):

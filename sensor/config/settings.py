@@ -13,6 +13,7 @@ from sensor.config.address import Address
 from sensor.config.alerts import MAX_WEBHOOKS, DestinationName, MqttSettings, WebhookSettings
 from sensor.config.cameras import MAX_CAMERAS, CameraName, CameraSettings
 from sensor.config.console import ConsoleSettings
+from sensor.config.discovery import LOCAL_NETWORK, Places
 from sensor.config.features import FeatureSettings
 from sensor.config.labeling import LabelingSettings, Objects2actionSettings
 from sensor.config.names import admits, among, plain
@@ -36,6 +37,7 @@ class TrackSettings(Section):
 class Settings(Section):
     name: CameraName = Field(default_factory=socket.gethostname)
     cameras: dict[CameraName, CameraSettings] = Field({}, max_length=MAX_CAMERAS)
+    discover_at: Places = (LOCAL_NETWORK,)
     actions: Phrases | None = None
     share: ShareSettings | None = None
     rules: dict[RuleName, RuleSettings] = Field({}, max_length=MAX_RULES)
@@ -113,6 +115,9 @@ class Settings(Section):
     def camera(self, name: str | None) -> CameraSettings:
         return self.cameras.get(name or "") or CameraSettings()
 
+    def title(self, camera: str) -> str:
+        return self.camera(camera).title or camera
+
     def address(self, camera: str) -> Address:
         return replace(self.cameras[camera].address(), access=self.zeromq.access())
 
@@ -125,6 +130,9 @@ class Settings(Section):
         """The cameras that have a source, and are this sensor's to watch."""
         share, cameras = self.share, {name: camera for name, camera in self.cameras.items() if camera.source}
         return {name: cameras[name] for name in cameras if not share or share.owner(name) == share.index_of(self.name)}
+
+    def has_sources(self) -> bool:
+        return any(camera.source for camera in self.cameras.values())
 
     def has_schedules(self) -> bool:
         return any(rule.hours or rule.days for rule in self.rules.values())

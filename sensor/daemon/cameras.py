@@ -25,8 +25,11 @@ def play_orders(settings: Settings) -> dict[str, Play]:
 
 def check_sources(settings: Settings) -> None:
     """A camera may be down for now, but a file that cannot be read is a mistake."""
-    if not any(camera.source for camera in settings.cameras.values()):
-        raise InputError("there is no camera to watch; give an address, as in: action-sensor run rtsp://HOST/PATH")
+    if settings.http == "off" and not settings.has_sources():
+        raise InputError(
+            "there is no camera to watch, and no console to add one in; "
+            "give an address, as in: action-sensor run rtsp://HOST/PATH"
+        )
     for order in play_orders(settings).values():
         if order.address.kind == "file":
             with Recording(Path(order.address.location)) as recording:

@@ -86,7 +86,8 @@ class Daemon:
         systemd.notify("READY=1")
         log.info("watching %s; events on %s", ", ".join(self._cameras.watched) or "no camera", self.settings.bind)
         if self.settings.http != "off":
-            log.info("the console is at %s", console_url(self.settings.http))
+            advice = "" if self.settings.has_sources() else " (add a camera there)"
+            log.info("the console is at %s%s", console_url(self.settings.http), advice)
         self._turn_until(lambda: self._stop_requests > 0 or self._all_finished())
         self._wind_down()
 

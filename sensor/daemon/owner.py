@@ -13,12 +13,13 @@ from sensor.core.errors import SensorError
 from sensor.core.events import unpack
 from sensor.core.files import replacing
 from sensor.outputs import bookmark
-from sensor.storage import edits, schema
+from sensor.storage import cameras_file, edits, schema
 from sensor.storage.elapsed import DAY
 from sensor.storage.media import MediaFolder
 
 FILE_NAME = "service.json"
 RECENT_STATUSES = 500
+CONSOLE = frozenset({"console"})  # stands for the cameras that are added there
 OVERSHOOT = 1.1  # a folder is always a little past its limits
 
 
@@ -37,7 +38,7 @@ class Owner(BaseModel):
         sources = {name: camera.address().shown for name, camera in settings.cameras.items() if camera.source}
         return cls(
             config=config.absolute() if config else None,
-            cameras=frozenset(mark for camera in sources.items() for mark in _marks(*camera)),
+            cameras=frozenset(mark for camera in sources.items() for mark in _marks(*camera)) or CONSOLE,
             phrases=tuple(phrase.name for phrase in settings.actions or ()),
             limits=(settings.journal, settings.media) != (JournalSettings(), MediaSettings()),
             alerts=bool(settings.mqtt or settings.webhooks or settings.notify),
@@ -72,7 +73,11 @@ class Owner(BaseModel):
 def trial_of(folder: Path, run: Owner) -> Owner | None:
     """The service whose folder this run only visits. None if the folder is the run's own."""
     owner = owner_of(folder)
-    return None if owner is None or owner.is_continued_by(run, (folder / edits.FILE_NAME).exists()) else owner
+    if owner is None:
+        return None
+    if has_cameras := (folder / cameras_file.FILE_NAME).exists():
+        owner.cameras |= CONSOLE
+    return None if owner.is_continued_by(run, has_cameras or (folder / edits.FILE_NAME).exists()) else owner
 
 
 def owner_of(folder: Path) -> Owner | None:

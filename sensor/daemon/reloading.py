@@ -8,6 +8,7 @@ log = logging.getLogger(__name__)
 
 RELOADABLE = {
     "cameras",
+    "discover_at",
     "actions",
     "sensitivity",
     "labeling",

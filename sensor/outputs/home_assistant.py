@@ -43,7 +43,7 @@ def camera_entities(mqtt: MqttSettings, settings: Settings, camera: str, device:
     """Topics, each with its retained payload."""
     topics = Topics(mqtt.topic, settings.name)
     sensor_up, camera_up = {"topic": topics.availability()}, {"topic": topics.camera(camera, "availability")}
-    entity = partial(_entity, mqtt, settings, device, camera, availability=[sensor_up, camera_up])
+    entity = partial(_entity, mqtt, settings, device, settings.title(camera), availability=[sensor_up, camera_up])
     counter = partial(entity, "sensor", state_class="measurement")
 
     activity = topics.camera(camera, "activity")

@@ -40,7 +40,7 @@ def send_test(settings: Settings, destination: str, rule: str, camera: str | Non
 
 
 def _tell(settings: Settings, name: str, rule: str, camera: str | None, jpeg: bytes | None) -> str | None:
-    about = f"Camera {camera}, rule {rule}" if camera else f"Rule {rule}"
+    about = f"Camera {settings.title(camera)}, rule {rule}" if camera else f"Rule {rule}"
     lines = [f"{TEXT}.", about, wording.clock(time.time(), settings)]
     note = courier.Note(f"Test from {settings.name}", lines, links.console(settings), jpeg)
     failure = courier.send(settings.notify[name], note, {})

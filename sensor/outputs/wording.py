@@ -15,17 +15,19 @@ UNKNOWN_ENDS = {"camera_lost": "the camera was lost", "stopped": "the sensor sto
 
 def note_for(letter: Letter, settings: Settings, late: bool) -> Note:
     event, mark = letter.event(), "Late: " * late
-    sentence = _sentence(event, settings)
+    sentence, camera = _sentence(event, settings), settings.title(event.camera)
     if letter.events == 1:
-        title = f"{mark}{sentence}" if is_about_outages(event, settings) else f"{mark}{sentence} ({event.camera})"
-        lines = [f"{mark}{sentence}.", f"Camera {event.camera}, rule {event.rule}", clock(event.at_utc, settings)]
+        title = f"{mark}{sentence}" if is_about_outages(event, settings) else f"{mark}{sentence} ({camera})"
+        lines = [f"{mark}{sentence}.", f"Camera {camera}, rule {event.rule}", clock(event.at_utc, settings)]
     else:
         count = sum(letter.alerts.values())
         what = f"{count} more alert{'s' * (count != 1)}" if count else f"{letter.events} alerts ended"
         title = f"{mark}{what} for the rule {event.rule}"
-        lines = [f"{title}.", f"The last, at {event.camera}: {sentence}."]
-        lines += _listed("Cameras", [f"{camera} ({alerts})" for camera, alerts in letter.alerts.items() if alerts])
-        lines += _listed("Back" if is_about_outages(event, settings) else "All clear", letter.over)
+        lines = [f"{title}.", f"The last, at {camera}: {sentence}."]
+        lines += _listed("Cameras", [f"{settings.title(name)} ({n})" for name, n in letter.alerts.items() if n])
+        lines += _listed(
+            "Back" if is_about_outages(event, settings) else "All clear", [*map(settings.title, letter.over)]
+        )
         lines.append(f"{clock(letter.first_utc, settings)} to {clock(event.at_utc, settings)}")
     if late:
         lines.append(f"This message is late: it could not be sent until {clock(time.time(), settings)}.")
@@ -47,7 +49,7 @@ def _sentence(event: AlertEvent, settings: Settings) -> str:
     if event.reason in UNKNOWN_ENDS:
         return f"No all-clear, since {UNKNOWN_ENDS[event.reason]}. It was: {event.text}"
     return (
-        f"The camera {event.camera} is back"
+        f"The camera {settings.title(event.camera)} is back"
         if is_about_outages(event, settings)
         else f"All clear. It was: {event.text}"
     )

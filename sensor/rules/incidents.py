@@ -52,8 +52,8 @@ class _Incident:
 class Incidents:
     """Of one rule at one camera."""
 
-    def __init__(self, name: str, rule: RuleSettings) -> None:
-        self.name, self.rule = name, rule
+    def __init__(self, name: str, rule: RuleSettings, camera_title: str) -> None:
+        self.name, self.rule, self.camera_title = name, rule, camera_title
         self._open: dict[str, _Incident] = {}
         self._judged_at = 0.0
 
@@ -107,7 +107,7 @@ class Incidents:
             end_utc=None,
             alert=new_id(),
             rule=self.name,
-            text=sentence(self.rule, incident.match, now.camera),
+            text=sentence(self.rule, incident.match, self.camera_title),
             notify=list(self.rule.notify),
             actors=[each.told.actor for each in incident.match.individuals],
             box=incident.match.box,

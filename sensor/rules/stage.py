@@ -29,7 +29,7 @@ class RuleStage:
         for (camera, name), incidents in list(self._incidents.items()):
             rule = settings.rules.get(name)
             if rule and rule.condition() == incidents.rule.condition():
-                incidents.rule = rule
+                incidents.rule, incidents.camera_title = rule, settings.title(camera)
             else:
                 events += self._end([(camera, name)], "disarmed")
         return events
@@ -93,7 +93,7 @@ class RuleStage:
                 continue
             incidents, found = self._incidents.pop((now.camera, name), None), find(rule)
             if incidents or found:
-                incidents = incidents or Incidents(name, rule)
+                incidents = incidents or Incidents(name, rule, self._settings.title(now.camera))
                 events += incidents.judge(found, now, self._why_off(name, rule, now.utc), has_left)
             if incidents:
                 self._incidents[now.camera, name] = incidents

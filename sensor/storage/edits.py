@@ -1,21 +1,24 @@
-"""The console's edits in the data folder. The file only ever holds what the daemon has accepted."""
+"""The console's edits and cameras in the data folder. The files only ever hold what the daemon has accepted."""
 
 import logging
 import shutil
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sensor.config import added_cameras
+from sensor.config.added_cameras import AddedCamera
 from sensor.config.edits import Edit, Setting, check_not_in_use, new_edit, overlaid
 from sensor.config.rule_edits import FindFault, RuleEdit, check_room_for, edited_rules, orphans, revision
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError, SensorError, StaleEdit
 from sensor.core.files import replacing
-from sensor.storage import edits_file
+from sensor.storage import cameras_file, edits_file
 from sensor.storage.edits_file import AnyEdit
 
 log = logging.getLogger(__name__)
@@ -36,6 +39,7 @@ class Layers:
     rule_edits: dict[str, RuleEdit] = field(default_factory=dict)
     rules: dict[str, RuleSettings] = field(default_factory=dict)  # with those that are set aside
     set_aside: dict[str, str] = field(default_factory=dict)  # why, by rule
+    cameras: dict[str, AddedCamera] = field(default_factory=dict)  # the console's that are in use
 
 
 class EditedSettings:
@@ -46,11 +50,15 @@ class EditedSettings:
         self._path: Path | None = None  # known once the folder is claimed; nothing is written before
         self._changing = threading.Lock()
         self._proposed: list[AnyEdit] | None = None
+        self._proposed_cameras: dict[str, AddedCamera] | None = None
         self.layers = Layers()  # as last read
 
     def read(self) -> Settings:
-        loaded, edits, known = self._load(), self._proposed, self.layers.set_aside
-        settings, self.layers = self._laid(loaded, self._current(loaded) if edits is None else edits)
+        given, edits, known = self._load(), self._proposed, self.layers.set_aside
+        added = added_cameras.in_use(given, self._added(given))
+        loaded = added_cameras.with_added(given, added)
+        settings, layers = self._laid(loaded, self._current(loaded) if edits is None else edits)
+        self.layers = replace(layers, cameras=added)
         for name in self.layers.set_aside.keys() - known.keys():
             log.warning("the console's rule %s is set aside: %s", name, self.layers.set_aside[name])
         return settings
@@ -129,30 +137,78 @@ class EditedSettings:
 
         self._apply(altered, reload)
 
-    def _apply(self, alter: Callable[[Settings, list[AnyEdit]], list[AnyEdit]], reload: Reload) -> None:
-        assert self._path is not None
+    def save_camera(self, name: str, camera: AddedCamera, seen: AddedCamera | None, reload: Reload) -> None:
+        """`seen` is what it replaces; None for a new one."""
         with self._changing:
-            try:
-                loaded = self._load()
-            except SensorError as error:
-                raise InputError(f"nothing was saved, because the settings cannot be read: {error}") from None
-            edits, layers = alter(loaded, self._current(loaded)), self.layers
-            try:
-                with replacing(self._path) as draft:
-                    edits_file.write(draft, edits)
-                    self._proposed = edits
-                    reload().result(APPLY_SECONDS)
-            except (OSError, SensorError) as error:
-                tried, self._proposed, self.layers = self._proposed is not None, None, layers
-                if isinstance(error, SensorError):
-                    raise
-                if tried:
-                    reload()
-                if isinstance(error, TimeoutError):
-                    raise SensorError("nothing was saved, because the labeler does not answer; see the log") from None
-                raise SensorError(f"cannot write {self._path}: {error.strerror}; free some disk space") from None
-            finally:
-                self._proposed = None
+            settings, added = self._cameras_now()
+            if seen is None:
+                added_cameras.check_room_for(name, settings)
+            elif added.get(name) != seen:
+                raise StaleEdit("not saved: someone has changed or removed this camera meanwhile")
+            self._commit(reload, cameras=added | {name: camera})
+
+    def remove_camera(self, name: str, reload: Reload) -> None:
+        """Its edits go too, or its masks would hide part of the next camera of that name."""
+        with self._changing:
+            settings, added = self._cameras_now()
+            added_cameras.check_not_needed(name, settings, self._find_fault)
+            before = self._current(self._to_change())
+            edits = [edit for edit in before if isinstance(edit, RuleEdit) or edit.camera != name]
+            others = {other: camera for other, camera in added.items() if other != name}
+            self._commit(reload, None if edits == before else edits, others)
+
+    def _cameras_now(self) -> tuple[Settings, dict[str, AddedCamera]]:
+        if self._trial:
+            raise InputError(
+                "not saved: this is a trial run, which keeps no camera; start the sensor with the service's settings, "
+                "or once with --take-over"
+            )
+        loaded = self._to_change()
+        return self._laid(loaded, self._current(loaded))[0], self._added(loaded)
+
+    def _apply(self, alter: Callable[[Settings, list[AnyEdit]], list[AnyEdit]], reload: Reload) -> None:
+        with self._changing:
+            loaded = self._to_change()
+            self._commit(reload, alter(loaded, self._current(loaded)))
+
+    def _to_change(self) -> Settings:
+        try:
+            loaded = self._load()
+            return added_cameras.with_added(loaded, self._added(loaded))
+        except SensorError as error:
+            raise InputError(f"nothing was saved, because the settings cannot be read: {error}") from None
+
+    def _commit(
+        self, reload: Reload, edits: list[AnyEdit] | None = None, cameras: dict[str, AddedCamera] | None = None
+    ) -> None:
+        assert self._path is not None
+        layers, tried, path = self.layers, False, self._path
+        try:
+            with ExitStack() as drafts:
+                if edits is not None:
+                    edits_file.write(drafts.enter_context(replacing(path)), edits)
+                if cameras is not None:
+                    path = path.with_name(cameras_file.FILE_NAME)
+                    cameras_file.write(drafts.enter_context(replacing(path)), cameras)
+                self._proposed, self._proposed_cameras, tried = edits, cameras, True
+                reload().result(APPLY_SECONDS)
+        except (OSError, SensorError) as error:
+            self._proposed, self._proposed_cameras, self.layers = None, None, layers
+            if isinstance(error, SensorError):
+                raise
+            if tried:
+                reload()
+            if isinstance(error, TimeoutError):
+                raise SensorError("nothing was saved, because the labeler does not answer; see the log") from None
+            raise SensorError(f"cannot write {path}: {error.strerror}; free some disk space") from None
+        finally:
+            self._proposed = self._proposed_cameras = None
+
+    def _added(self, loaded: Settings) -> dict[str, AddedCamera]:
+        if (proposed := self._proposed_cameras) is not None:
+            return proposed
+        folder = self._path.parent if self._path else loaded.data_folder()
+        return {} if self._trial else cameras_file.read(folder / cameras_file.FILE_NAME)
 
     def _laid(self, loaded: Settings, all_edits: list[AnyEdit]) -> tuple[Settings, Layers]:
         edits = [edit for edit in all_edits if isinstance(edit, Edit)]

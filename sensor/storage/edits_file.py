@@ -1,8 +1,10 @@
 """The format of edits.json."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from sensor.config.edits import Edit
 from sensor.config.rule_edits import RuleEdit
@@ -13,18 +15,26 @@ VERSION = 2  # 1 had no rules and no lines
 AnyEdit = Edit | RuleEdit
 
 
-def read(path: Path) -> list[AnyEdit]:
+@contextmanager
+def reading(path: Path, newest: int, key: str) -> Iterator[Any]:
+    """What a file of the console holds under `key`. A mistake that the block finds in it counts as damage."""
     try:
-        content = json.loads(path.read_bytes())
-        if (version := content["version"]) > VERSION:
-            raise InputError(f"{path} has format {version}, and this action-sensor reads up to {VERSION}; upgrade it")
-        return [(RuleEdit if "rule" in edit else Edit).model_validate(edit) for edit in content["edits"]]
-    except (FileNotFoundError, NotADirectoryError):
-        return []
+        try:
+            content = json.loads(path.read_bytes())
+        except (FileNotFoundError, NotADirectoryError):
+            content = {"version": newest, key: []}
+        if (version := content["version"]) > newest:
+            raise InputError(f"{path} has format {version}, and this action-sensor reads up to {newest}; upgrade it")
+        yield content[key]
     except OSError as error:
         raise SensorError(f"cannot read {path}: {error.strerror}; check the data folder's owner") from None
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path} is damaged; restore it, or delete it to discard the console's edits") from None
+        raise InputError(f"{path} is damaged; restore it, or delete it to discard the console's {key}") from None
+
+
+def read(path: Path) -> list[AnyEdit]:
+    with reading(path, VERSION, "edits") as edits:
+        return [(RuleEdit if "rule" in edit else Edit).model_validate(edit) for edit in edits]
 
 
 def write(path: Path, edits: Sequence[AnyEdit]) -> None:

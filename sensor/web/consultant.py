@@ -16,7 +16,6 @@ from sensor.core.cores import ONE_THREAD_EACH
 from sensor.core.errors import SensorError
 
 MAX_WAITING = 4
-ANSWER_SECONDS = 120.0
 IDLE_SECONDS = 60.0
 NICENESS = 5  # the cameras come first
 
@@ -33,6 +32,7 @@ A = TypeVar("A")
 class Consultant(Generic[Q, A]):
     module: str  # that calls `serve`
     job: str
+    answer_seconds = 120.0
 
     def __init__(self) -> None:
         self._places = threading.Semaphore(MAX_WAITING)
@@ -66,7 +66,7 @@ class Consultant(Generic[Q, A]):
                 self._helper = _start(self.module, self.job, question.settings)
             connection = self._helper[1]
             connection.send(question)
-            if not connection.poll(ANSWER_SECONDS):
+            if not connection.poll(self.answer_seconds):
                 raise TimeoutError
             answer: A | SensorError = connection.recv()
         except (EOFError, OSError):

@@ -34,8 +34,11 @@ def state(host: Host) -> dict[str, Any]:
         event.camera: {key: as_map(event).get(key) for key in ("id", "episode", "action", "actions", "box", "zones")}
         for event in host.journal.unfinished.open_proposals()
     }
-    cameras = [{"name": name, **asdict(now), "activity": activity.get(name)} for name, now in status.cameras.items()]
-    places = {name: place for place, name in enumerate(host.settings.cameras)}
+    cameras = [
+        {"name": name, "title": host.settings.title(name), **asdict(now), "activity": activity.get(name)}
+        for name, now in status.cameras.items()
+    ]
+    places: dict[object, int] = {name: place for place, name in enumerate(host.settings.cameras)}
     cameras.sort(key=lambda camera: places.get(camera["name"], len(places)))  # a reload puts restarted ones last
     journal = {"journal": host.journal.id, "seq": host.journal.seq, "stored": status.stored}
     journal |= {"reviews": host.journal.amendments}

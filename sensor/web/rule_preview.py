@@ -35,7 +35,7 @@ def routes(host: Host, previewer: Previewer) -> APIRouter:
             actors = Actors(host, past, MediaFolder(folder))
             alerts = [_entry(alert, end, actors) for alert, end in found.latest]
         return {
-            "text": described(rule),
+            "text": described(rule, host.settings),
             "since": round(found.since, 3),
             "until": round(now, 3),
             "actor_count": found.actor_count,

@@ -4,11 +4,14 @@ from collections.abc import Iterable
 
 from sensor.config.names import plain
 from sensor.config.rules import DAYS, RuleSettings
+from sensor.config.settings import Settings
 from sensor.rules.conditions import LEFT_THINGS
 from sensor.rules.sentences import PLURALS, duration
 
 
-def described(rule: RuleSettings) -> str:
+def described(rule: RuleSettings, settings: Settings) -> str:
+    titles = {plain(name): camera.title for name, camera in settings.cameras.items()}
+    rule = rule.model_copy(update={"cameras": [titles.get(plain(name)) or name for name in rule.cameras]})
     days = [day.title() for day in DAYS if day[:3] in rule.days]
     parts = [
         _outage(rule) if rule.offline else _sighting(rule),

@@ -109,7 +109,7 @@ def _entry(host: Host, layers: Layers, name: str, rule: RuleSettings) -> dict[st
         "name": name,
         "rule": rule.model_dump(exclude_defaults=True),
         "revision": revision(rule),
-        "text": described(rule),
+        "text": described(rule, host.settings),
         "origin": "file" if edit is None else "edited" if edit.replaced else "console",
         "state": _state(host, name, rule) if in_use else "set_aside",
         "snoozed_until": host.arming.snoozed_until(name),

@@ -16,6 +16,7 @@ from sensor.storage.edits import EditedSettings
 from sensor.web import (
     actors,
     alerts,
+    cameras,
     editing,
     episodes,
     export,
@@ -33,6 +34,7 @@ from sensor.web import (
     timeline,
 )
 from sensor.web.access import Gate
+from sensor.web.camera_trial import CameraTrier
 from sensor.web.example_names import ExampleNames
 from sensor.web.failures import explain_failures, refuse_unknown_parameters
 from sensor.web.previewer import Previewer
@@ -43,7 +45,12 @@ STATIC = Path(__file__).with_name("static")
 
 
 def application(
-    host: Host, edited: EditedSettings, searcher: Searcher, previewer: Previewer, stopping: Callable[[], bool]
+    host: Host,
+    edited: EditedSettings,
+    searcher: Searcher,
+    previewer: Previewer,
+    trier: CameraTrier,
+    stopping: Callable[[], bool],
 ) -> FastAPI:
     app, examples = FastAPI(openapi_url=None, redirect_slashes=False), ExampleNames()
     app.include_router(health.routes(host))
@@ -58,6 +65,7 @@ def application(
         search.routes(host, searcher, examples),
         phrases.routes(host, edited, examples),
         editing.routes(host, edited),
+        cameras.routes(host, edited, trier),
         alerts.routes(host),
         reviews.routes(host),
         marks.routes(host),
@@ -74,10 +82,10 @@ def application(
 
 @contextmanager
 def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: str | None) -> Iterator[None]:
-    stop, searcher, previewer = threading.Event(), Searcher(), Previewer()
+    stop, searcher, previewer, trier = threading.Event(), Searcher(), Previewer(), CameraTrier()
     name = host.settings.http.rpartition(":")[0]
     config = uvicorn.Config(
-        Gate(application(host, edited, searcher, previewer, stop.is_set), token, name),
+        Gate(application(host, edited, searcher, previewer, trier, stop.is_set), token, name),
         log_config=None,
         access_log=False,
         lifespan="off",
@@ -89,7 +97,7 @@ def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: 
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     try:
-        with closing(searcher), closing(previewer):
+        with closing(searcher), closing(previewer), closing(trier):
             yield
     finally:
         stop.set()

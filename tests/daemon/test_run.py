@@ -111,7 +111,7 @@ def test_a_port_in_use_is_named(taken, bikes, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ([], "no camera"),
+        (["--http", "off"], "no camera"),
         (["absent.mp4"], "absent.mp4 does not exist"),
         ([README], "as video"),
         (["ftp://127.0.0.1/cam"], "ftp://"),

@@ -72,13 +72,16 @@ class Stage:
         if self.journal._database:
             self.journal._database.execute("PRAGMA synchronous = OFF")
         self.roll, self.arming = Roll(), Arming(self.data_dir)
-        self.cameras = {name: CameraStatus(c.address().shown, "online") for name, c in self.settings.cameras.items()}
+        self.cameras = self.online()
         listener = self._stack.enter_context(listen(self.settings.http))
         self._stack.enter_context(serving(listener, self, self._edited, self.token))
         self.web = self._stack.enter_context(httpx.Client(base_url=self.url, trust_env=False, timeout=60))
 
     def stop(self):
         self._stack.close()
+
+    def online(self):
+        return {name: CameraStatus(c.address().shown, "online") for name, c in self.settings.watched().items()}
 
     def status(self):
         problems = list(filter(None, [self.journal.problem, self._edited.problem()]))

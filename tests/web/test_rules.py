@@ -6,6 +6,7 @@ import time
 import pytest
 
 from sensor.config.rules import RuleSettings
+from sensor.config.settings import Settings
 from sensor.web import rule_rehearsal
 from sensor.web.rule_wording import described
 from tests.web.stage import SETTINGS
@@ -162,4 +163,4 @@ def test_a_test_message_has_a_picture_only_of_a_camera_that_records_and_is_ratio
     ],
 )
 def test_a_rule_in_words(rule, text):
-    assert described(RuleSettings(**rule)) == text
+    assert described(RuleSettings(**rule), Settings()) == text

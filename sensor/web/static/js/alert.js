@@ -2,6 +2,7 @@
 
 import { link } from "./address.js";
 import { alertPicture, stateChip } from "./alert_cards.js";
+import { cameraLabel } from "./camera_titles.js";
 import { zoneChips } from "./cards.js";
 import { byId, element, setText } from "./dom.js";
 import { fullMoment, localInput, moment } from "./format.js";
@@ -27,7 +28,7 @@ function when({ fired_utc: fired, local_time: local }) {
 function describe(alert) {
   const rule = element("a", { href: link("rules", { edit: alert.rule }) }, alert.rule);
   setText(byId("player-title"), alert.text);
-  byId("player-facts").replaceChildren(`${when(alert)} · ${alert.camera} · rule `, rule);
+  byId("player-facts").replaceChildren(`${when(alert)} · `, cameraLabel(alert.camera), " · rule ", rule);
   byId("alert-picture").replaceChildren(alertPicture(alert));
   byId("alert-picture").hidden = !alert.picture;
   byId("alert").hidden = false;

@@ -1,5 +1,6 @@
 // An alert's card: its actor at the moment that fired, its sentence, and its review.
 
+import { cameraLabel } from "./camera_titles.js";
 import { card, chip } from "./cards.js";
 import { openClip } from "./clip.js";
 import { element } from "./dom.js";
@@ -38,7 +39,7 @@ function closeUp(alert) {
 
 export function alertCard(alert) {
   const chips = element("span", { className: "chips" });
-  const facts = element("span", { className: "facts" }, `${alert.camera} · ${moment(alert.fired_utc)}`);
+  const facts = element("span", { className: "facts" }, cameraLabel(alert.camera), ` · ${moment(alert.fired_utc)}`);
   const words = element("span", { className: "words" }, element("strong", {}, alert.text), facts, chips);
   const clip = { alert: alert.alert };
   const node = card(() => openClip(clip), [closeUp(alert), words], clip);

@@ -2,6 +2,7 @@
 
 import { alertCard } from "./alert_cards.js";
 import { coalesced, get } from "./api.js";
+import { cameraLabel } from "./camera_titles.js";
 import { openClip } from "./clip.js";
 import { byId, element, keyedList, note } from "./dom.js";
 import { moment } from "./format.js";
@@ -13,7 +14,7 @@ const MAX_STANDING = 12;
 const REST = 500;
 
 function standingItem({ alert, text, camera, fired_utc: fired }) {
-  const facts = element("span", { className: "facts" }, `${camera} · ${moment(fired)}`);
+  const facts = element("span", { className: "facts" }, cameraLabel(camera), ` · ${moment(fired)}`);
   const onclick = () => openClip({ alert });
   return { node: element("li", {}, element("button", { onclick }, element("strong", {}, text), facts)) };
 }

@@ -9,7 +9,7 @@ export function url(path, parameters = {}) {
   return `/api/${path}${query.size ? `?${query}` : ""}`;
 }
 
-export const cameraPath = (camera, rest) => `cameras/${encodeURIComponent(camera)}/${rest}`;
+export const cameraPath = (camera, rest = "") => `cameras/${encodeURIComponent(camera)}${rest && `/${rest}`}`;
 
 export const rulePath = (rule, verb = "") => `rules/${encodeURIComponent(rule)}${verb && `/${verb}`}`;
 

@@ -1,16 +1,18 @@
 // The live pictures, each with its camera's state and what is going on.
 
 import { liveBoxes } from "./boxes.js";
+import { cameraLabel } from "./camera_titles.js";
 import { arrange, byId, element, note, setText } from "./dom.js";
 import { filters, selection } from "./filters.js";
 import { duration } from "./format.js";
-import { live } from "./live.js";
+import { cameraState, live } from "./live.js";
 import { livePicture, MAX_LAG } from "./picture.js";
-
-const STATES = { online: "Online", offline: "Offline", connecting: "Connecting" };
 
 const tiles = new Map();
 const waiting = note("The sensor is starting", "Its cameras appear here once the models have loaded.", "busy");
+const none = note("No camera yet", "Add one by its address, or look for it on the network.");
+none.classList.add("panel");
+none.append(element("a", { className: "button primary", href: "#setup" }, "Add a camera"));
 
 function newTile(name) {
   const boxes = liveBoxes();
@@ -22,14 +24,14 @@ function newTile(name) {
     "article",
     { className: "camera", ariaLabel: name },
     element("div", { className: "picture" }, frame, trouble),
-    element("footer", {}, element("h3", {}, name), state, doing),
+    element("footer", {}, element("h3", {}, cameraLabel(name)), state, doing),
   );
   function update(camera) {
     const { activity } = camera;
     const online = camera.state === "online";
     state.className = `state ${camera.state}`;
     const behind = online && camera.lag > MAX_LAG;
-    setText(state, behind ? `Online, ${duration(camera.lag)} behind: no boxes` : STATES[camera.state]);
+    setText(state, behind ? `Online, ${duration(camera.lag)} behind: no boxes` : cameraState(camera));
     boxes.layer.hidden = behind;
     state.title = camera.source;
     doing.className = activity ? "chip active" : "chip";
@@ -48,7 +50,7 @@ function newTile(name) {
   return { node, update, draw, stop };
 }
 
-function render({ cameras }) {
+function render({ cameras, ready }) {
   for (const [name, tile] of tiles) {
     if (cameras.some((camera) => camera.name === name)) continue;
     tile.stop();
@@ -60,7 +62,7 @@ function render({ cameras }) {
   }
   const { camera: only } = selection();
   const shown = tiles.has(only) ? [only] : cameras.map((camera) => camera.name);
-  arrange(byId("cameras"), shown.length ? shown.map((name) => tiles.get(name).node) : [waiting]);
+  arrange(byId("cameras"), shown.length ? shown.map((name) => tiles.get(name).node) : [ready ? none : waiting]);
 }
 
 live.addEventListener("state", ({ detail }) => render(detail));

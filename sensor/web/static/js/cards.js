@@ -1,5 +1,6 @@
 // A snapshot with a few words, which plays its clip.
 
+import { cameraLabel } from "./camera_titles.js";
 import { element } from "./dom.js";
 import { percent, span, who } from "./format.js";
 import { snapshot } from "./picture.js";
@@ -23,10 +24,12 @@ export function portrait(actor, caption = who(actor)) {
   return element("span", { className: "portrait", title }, holder, element("span", {}, caption));
 }
 
+export const whereAndWhen = (proposal) => [cameraLabel(proposal.camera), ` · ${span(proposal)}`];
+
 export function cardContent(proposal, { action = proposal.action, box, facts, chips, portraits = [] }) {
   const title = element("strong", { className: action ? "" : "unnamed" }, action ?? "Activity");
   const lines = [
-    element("span", { className: "facts" }, facts),
+    element("span", { className: "facts" }, ...facts),
     element("span", { className: "chips" }, ...chips),
     portraits.length > 0 && element("span", { className: "portraits" }, ...portraits),
   ];
@@ -49,6 +52,6 @@ export function matchCard(result, play) {
   chips.push(...distinct(result.withheld).map(({ name }) => withheldChip(name)));
   const box = result.match_box ?? (result.actions[0]?.actor ? null : result.box);
   const portraits = result.match_snapshot ? [portrait({ snapshot: result.match_snapshot }, "match")] : [];
-  const facts = `${result.camera} · ${span(result)}`;
+  const facts = whereAndWhen(result);
   return card(() => play(result), cardContent(result, { box, facts, chips, portraits }), clipOf(result));
 }

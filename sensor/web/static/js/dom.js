@@ -30,8 +30,8 @@ export function tell(node, text, kind = "") {
 
 /** `choices` are [value, text]. An unchanged list is left alone, since it may be open. */
 export function setOptions(select, choices) {
-  const same = choices.length === select.length && choices.every(([value], i) => select[i].value === value);
-  if (same) return;
+  const isListed = ([value, text], i) => select[i].value === value && select[i].textContent === text;
+  if (choices.length === select.length && choices.every(isListed)) return;
   const chosen = select.value;
   select.replaceChildren(...choices.map(([value, text]) => new Option(text, value)));
   if (choices.some(([value]) => value === chosen)) select.value = chosen;

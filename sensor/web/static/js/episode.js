@@ -1,5 +1,6 @@
 // An episode in the player: its proposals beside the clip, its actors below, and their phrases to mark.
 
+import { titleOf } from "./camera_titles.js";
 import { card, cardContent, chip, distinct, portrait, withheldChip, zoneChips } from "./cards.js";
 import { byId, changing, element, keyedList, setText } from "./dom.js";
 import { times } from "./episode_cards.js";
@@ -23,7 +24,7 @@ function proposalContent(proposal) {
     isBare && best && chip(`${best.name} ${percent(best.score)}`),
     ...zoneChips(proposal.zones),
   ];
-  return cardContent(proposal, { facts: span(proposal), chips });
+  return cardContent(proposal, { facts: [span(proposal)], chips });
 }
 
 export function episodeSubject(clip, reload) {
@@ -84,7 +85,7 @@ export function episodeSubject(clip, reload) {
       item.firstChild.ariaCurrent = String(item.dataset.proposal === proposal.id);
     const names = distinct(proposal.actions).map(({ name }) => name);
     setText(byId("player-title"), names.join(", ") || (proposal.action ?? "Activity"));
-    setText(byId("player-facts"), `${proposal.camera} · ${span(proposal)}`);
+    setText(byId("player-facts"), `${titleOf(proposal.camera)} · ${span(proposal)}`);
   }
 
   function choose(proposal, from = proposal.start) {

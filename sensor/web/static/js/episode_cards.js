@@ -1,9 +1,9 @@
 // An episode's card. Its picture, its title, its time and what it plays are all of one proposal, the cover.
 
-import { card, cardContent, chip, clipOf, portrait, withheldChip, zoneChips } from "./cards.js";
+import { card, cardContent, chip, clipOf, portrait, whereAndWhen, withheldChip, zoneChips } from "./cards.js";
 import { openClip } from "./clip.js";
 import { changing, element } from "./dom.js";
-import { duration, moment, span } from "./format.js";
+import { duration, moment } from "./format.js";
 import { markButtons } from "./marking.js";
 
 const MAX_CHIPS = 12;
@@ -42,11 +42,10 @@ function content(episode, ofWithheld) {
   ];
   const portraits = actors.slice(0, MAX_PORTRAITS).map((actor) => portrait(actor));
   if (actors.length && count > portraits.length) portraits.push(chip(`+${count - portraits.length}`));
-  const facts = `${episode.camera} · ${span(cover)}`;
   const [picture, words] = cardContent(cover, {
     action: ofWithheld ? `${action}?` : action,
     box,
-    facts,
+    facts: whereAndWhen(cover),
     chips,
     portraits,
   });

@@ -2,6 +2,7 @@
 
 import { remember } from "./address.js";
 import { get } from "./api.js";
+import { titleOf } from "./camera_titles.js";
 import { byId, setOptions } from "./dom.js";
 import { localInput } from "./format.js";
 import { cameraNames, live, now } from "./live.js";
@@ -80,8 +81,9 @@ function learn(found) {
     const [select, all] = [form.elements[list], known[`${list}s`]];
     for (const name of found[`${list}s`] ?? []) if (name) all.add(name);
     if (list === "zone") select.parentNode.hidden = !all.size;
-    if (select.length === all.size + 1) continue;
-    const choices = [...all].sort((a, b) => a.localeCompare(b)).map((name) => [name, name]);
+    if (select.length === all.size + 1 && list !== "camera") continue; // a camera may have been renamed
+    const choices = [...all].map((name) => [name, list === "camera" ? titleOf(name) : name]);
+    choices.sort((a, b) => a[1].localeCompare(b[1]));
     setOptions(select, [["", `All ${list}s`], ...choices]);
   }
 }

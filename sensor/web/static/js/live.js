@@ -12,6 +12,9 @@ export const now = () => Date.now() / 1000 + live.skew;
 
 export const cameraNames = () => live.state?.cameras.map((camera) => camera.name) ?? [];
 
+const STATES = { online: "Online", offline: "Offline", connecting: "Connecting" };
+export const cameraState = ({ state }) => STATES[state];
+
 let source = null;
 let timer = null;
 

@@ -2,6 +2,7 @@
 
 import { address, changed, NO_CLIP, place } from "./address.js";
 import { showStandingAlerts } from "./alerts.js";
+import { showCameras } from "./camera_list.js";
 import "./cameras.js";
 import { byId, setText } from "./dom.js";
 import { showFeed } from "./feed.js";
@@ -22,6 +23,7 @@ const PAGES = {
   search: showSearch,
   phrases: showPhrases,
   zones: showZones,
+  setup: showCameras,
 };
 
 /** A page stays as it is while only the clip over it changes. */

@@ -1,6 +1,7 @@
 // The form that adds or changes one phrase.
 
 import { remember } from "./address.js";
+import { titleOf } from "./camera_titles.js";
 import { byId, setText } from "./dom.js";
 import { examples } from "./examples.js";
 import { percent } from "./format.js";
@@ -49,7 +50,7 @@ export function update() {
   const { old, theirs } = session;
   preview(name ? { q: name, also, example: examples.list, camera: store.camera } : null);
   const title = old ? `Change “${old.name}”` : "Add a phrase";
-  setText(byId("phrase-form-title"), store.camera ? `${title} for ${store.camera}` : title);
+  setText(byId("phrase-form-title"), store.camera ? `${title} for ${titleOf(store.camera)}` : title);
   setText(byId("phrase-save"), theirs ? "Replace theirs with mine" : "Save phrase");
   byId("phrase-cancel").hidden = !old && !name;
   if (!byId("phrases").hidden && store.list)

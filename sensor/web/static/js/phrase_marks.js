@@ -1,6 +1,7 @@
 // The marks that the sensor was taught with, and each phrase's record. It emits "change".
 
 import { get, request } from "./api.js";
+import { cameraLabel } from "./camera_titles.js";
 import { chip } from "./cards.js";
 import { arrange, byId, element, setText, tell } from "./dom.js";
 import { moment, percent } from "./format.js";
@@ -42,7 +43,7 @@ function item(mark) {
     target.disabled = false;
     byId("mark-list").focus({ preventScroll: true });
   }
-  const facts = element("span", { className: "facts" }, `${mark.camera} · marked ${moment(mark.at_utc)}`);
+  const facts = element("span", { className: "facts" }, cameraLabel(mark.camera), ` · marked ${moment(mark.at_utc)}`);
   const chips = element("span", { className: "chips" }, chip(verdict, verdict), mark.score !== null && chip(percent(mark.score)));
   return element(
     "li",

@@ -2,6 +2,7 @@
 
 import { remember } from "./address.js";
 import { coalesced } from "./api.js";
+import { titleOf } from "./camera_titles.js";
 import { byId, setOptions, setText } from "./dom.js";
 import { examples } from "./examples.js";
 import { cameraNames, live } from "./live.js";
@@ -23,7 +24,7 @@ function origin({ inherited, cameras_with_own: own }) {
       ? "This camera uses the list for all cameras. A change gives it its own."
       : "This camera has its own list.";
   }
-  const exceptions = own.length ? ` These cameras have their own list instead: ${own.join(", ")}.` : "";
+  const exceptions = own.length ? ` These cameras have their own list instead: ${own.map(titleOf).join(", ")}.` : "";
   return `${inherited ? "These are the built-in phrases." : "Events are named with these phrases."}${exceptions}`;
 }
 
@@ -59,7 +60,7 @@ async function load() {
 
 function listScopes() {
   const names = new Set([...cameraNames(), store.camera].filter(Boolean));
-  setOptions(scope, [["", "All cameras"], ...[...names].map((name) => [name, name])]);
+  setOptions(scope, [["", "All cameras"], ...[...names].map((name) => [name, titleOf(name)])]);
   scope.value = store.camera;
 }
 
@@ -71,8 +72,8 @@ function replaceList(question, method, body, success) {
 
 byId("phrase-general").onclick = () => {
   const { camera } = store;
-  const question = `Drop the own list of ${camera}, and use the list for all cameras?`;
-  replaceList(question, "PUT", { phrases: null }, `${camera} uses the list for all cameras.`);
+  const question = `Drop the own list of ${titleOf(camera)}, and use the list for all cameras?`;
+  replaceList(question, "PUT", { phrases: null }, `${titleOf(camera)} uses the list for all cameras.`);
 };
 byId("phrase-reset").onclick = () => {
   const question = "Discard the changes made here, and use the list from the sensor’s settings?";

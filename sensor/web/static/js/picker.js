@@ -5,7 +5,7 @@ import { element, setOptions } from "./dom.js";
 export const plain = (text) => text.normalize("NFC").trim().split(/\s+/).join(" ").toLowerCase();
 
 /** `adder` is a select, or an input with a datalist. `anything` is what an empty list stands for. */
-export function picker(adder, anything) {
+export function picker(adder, anything, shown = (name) => name) {
   const chips = element("span", { className: "chips" });
   const isMenu = adder instanceof HTMLSelectElement;
   let chosen = [];
@@ -20,16 +20,16 @@ export function picker(adder, anything) {
       adder.dispatchEvent(new Event("input", { bubbles: true }));
       adder.focus();
     };
-    return element("button", { type: "button", className: "chip match", ariaLabel: `Remove ${name}`, onclick }, name);
+    const text = shown(name);
+    return element("button", { type: "button", className: "chip match", ariaLabel: `Remove ${text}`, onclick }, text);
   }
 
   function offer(names = offered) {
     offered = names;
-    const rest = offered.filter((name) => !has(name)).map((name) => [name, name]);
+    const rest = offered.filter((name) => !has(name)).map((name) => [name, shown(name)]);
     const prompt = !chosen.length ? anything : isMenu && !rest.length ? "No others" : "Add another…";
     if (isMenu) {
       setOptions(adder, [["", prompt], ...rest]);
-      adder[0].text = prompt;
     } else {
       adder.placeholder = prompt;
       if (adder.list.textContent !== rest.map(([name]) => name).join(""))

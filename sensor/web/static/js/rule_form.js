@@ -1,5 +1,6 @@
 // The menus of a rule, to and from its settings.
 
+import { titleOf } from "./camera_titles.js";
 import { byId, element, setOptions, setText } from "./dom.js";
 import { picker, plain } from "./picker.js";
 
@@ -9,7 +10,7 @@ const UNITS = [3600, 60, 1];
 export const form = byId("rule-form");
 const fields = form.elements;
 const lists = {
-  cameras: picker(fields.cameras, "Any camera"),
+  cameras: picker(fields.cameras, "Any camera", titleOf),
   zones: picker(fields.zones, "Anywhere"),
   kinds: picker(fields.kinds, "Anyone or anything"),
   actions: picker(fields.actions, "Anything, or type a phrase"),

@@ -1,6 +1,7 @@
 // What the rule in the form would have fired on.
 
 import { coalesced, get, request } from "./api.js";
+import { cameraLabel } from "./camera_titles.js";
 import { card, portrait } from "./cards.js";
 import { byId, element, setText } from "./dom.js";
 import { counted, moment } from "./format.js";
@@ -27,7 +28,7 @@ async function playMoment({ actors: [actor], fired_utc: fired }) {
 }
 
 function resultCard(alert) {
-  const facts = element("span", { className: "facts" }, `${alert.camera} · ${moment(alert.fired_utc)}`);
+  const facts = element("span", { className: "facts" }, cameraLabel(alert.camera), ` · ${moment(alert.fired_utc)}`);
   const faces = element("span", { className: "portraits" }, ...alert.actors.map((actor) => portrait(actor)));
   const words = element("span", { className: "words" }, element("strong", {}, alert.text), facts);
   const node = card(() => playMoment(alert).catch((error) => setText(facts, error.message)), [faces, words]);

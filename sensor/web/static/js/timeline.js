@@ -2,6 +2,7 @@
 
 import { place } from "./address.js";
 import { coalesced, get } from "./api.js";
+import { cameraLabel, titleOf } from "./camera_titles.js";
 import { byId, element, note } from "./dom.js";
 import { filters, narrowTo, selection } from "./filters.js";
 import { counted, duration, moment, tick } from "./format.js";
@@ -33,7 +34,7 @@ function listGaps(cameras) {
   const [summary, list] = byId("gaps").children;
   byId("gaps").hidden = !gaps.length;
   summary.textContent = `${counted(gaps.length, "gap")} in watching`;
-  list.replaceChildren(...latest.map((gap) => element("li", {}, `${gap.name}, from ${gapText(gap)}`)));
+  list.replaceChildren(...latest.map((gap) => element("li", {}, `${titleOf(gap.name)}, from ${gapText(gap)}`)));
 }
 
 function row({ name, proposals, named, alerts, gaps }, since, width, most) {
@@ -41,7 +42,7 @@ function row({ name, proposals, named, alerts, gaps }, since, width, most) {
     if (!count && !alerts[index]) return element("span");
     const start = since + index * width;
     const alerted = alerts[index] ? `, ${counted(alerts[index], "alert")}` : "";
-    const title = `${name}, from ${moment(start)}: ${counted(count, "event")}, ${named[index]} named${alerted}`;
+    const title = `${titleOf(name)}, from ${moment(start)}: ${counted(count, "event")}, ${named[index]} named${alerted}`;
     const onclick = () => {
       narrowTo(name, start, start + width, { show: viewFor(alerts[index], count) });
       showView(place().parameters);
@@ -55,13 +56,13 @@ function row({ name, proposals, named, alerts, gaps }, since, width, most) {
   const marks = gaps.map((gap) => gapMark(gap, since, width * bars.length));
   const track = element(
     "div",
-    { className: "track", role: "toolbar", ariaLabel: `Timeline of ${name}` },
+    { className: "track", role: "toolbar", ariaLabel: `Timeline of ${titleOf(name)}` },
     ...marks,
     ...bars,
   );
   const newest = bars.findLast((bar) => bar.title);
   if (newest) newest.tabIndex = 0;
-  return [element("span", { className: "name", title: name }, name), track];
+  return [element("span", { className: "name", title: name }, cameraLabel(name)), track];
 }
 
 function render({ since, width, cameras }) {

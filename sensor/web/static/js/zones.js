@@ -2,6 +2,7 @@
 
 import { remember } from "./address.js";
 import { coalesced, inTurn } from "./api.js";
+import { titleOf } from "./camera_titles.js";
 import { byId, element, setOptions, setText, tell } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { cameraNames, live } from "./live.js";
@@ -125,10 +126,13 @@ async function save(sent) {
 }
 
 function show() {
+  const hasNone = Boolean(live.state?.ready) && !cameraNames().length;
+  for (const part of [chooser, ...byId("zones").querySelectorAll(".panel")]) part.hidden = hasNone;
+  byId("zone-no-camera").hidden = !hasNone;
   if (byId("zones").hidden || !cameraNames().length) return;
   setOptions(
     chooser,
-    cameraNames().map((name) => [name, name]),
+    cameraNames().map((name) => [name, titleOf(name)]),
   );
   const name = [wanted, camera].find((each) => cameraNames().includes(each)) ?? cameraNames()[0];
   const missing = wanted && wanted !== name && `There is no camera “${wanted}”, so this is ${name}.`;
@@ -150,7 +154,7 @@ function begin(kind) {
 
 byId("zone-save").onclick = () => send(save);
 byId("zone-reset").onclick = () =>
-  confirm(`Discard all that was drawn here for ${camera}, and use the settings file’s zones, masks and lines?`) &&
+  confirm(`Discard all that was drawn here for ${titleOf(camera)}, and use the settings file’s zones, masks and lines?`) &&
   send((sent) => sent.reset().then(() => "They are as in the settings file again."));
 byId("zone-discard").onclick = () => {
   sheet.discard();

@@ -1,0 +1,1 @@
+"""Finds cameras on the network, and asks them for the addresses of their streams."""

@@ -1,0 +1,119 @@
+"""Finding, trying, adding, changing and removing cameras. No answer holds a password, or the path of an address."""
+
+import base64
+import threading
+from dataclasses import asdict
+from typing import Any
+
+from fastapi import APIRouter, HTTPException
+
+from sensor.config.added_cameras import AddedCamera, check_name_is_free, check_room_for
+from sensor.config.camera_form import CameraForm, asks_onvif
+from sensor.config.cameras import MAX_CAMERAS, CameraName
+from sensor.config.settings import Settings
+from sensor.core.errors import InputError
+from sensor.core.validation import Section
+from sensor.onvif.discovery import discover
+from sensor.outputs.status import Host
+from sensor.storage.edits import EditedSettings
+from sensor.web.camera_trial import CameraTrier, Question
+from sensor.web.editing import Values
+
+
+class _New(CameraForm):
+    name: CameraName
+
+
+class _Trial(CameraForm):
+    camera: str | None = None  # whose stored address and login fill the gaps
+
+
+class _Title(Section):
+    title: CameraName
+
+
+def routes(host: Host, edited: EditedSettings, trier: CameraTrier) -> APIRouter:
+    router, looking = APIRouter(), threading.Lock()
+
+    def check_exists(name: str) -> None:
+        if name not in host.settings.watched():
+            raise HTTPException(404, "there is no camera of that name")
+
+    def stored(name: str) -> AddedCamera:
+        check_exists(name)
+        if name not in edited.layers.cameras:
+            raise InputError("this camera comes from the settings file or the command line; change or remove it there")
+        return edited.layers.cameras[name]
+
+    def with_streams(form: CameraForm, old: AddedCamera | None) -> AddedCamera:
+        """One with the address of a stream is saved unasked, since it may be off for now."""
+        camera = form.filled(old)
+        return trier.ask(Question(host.settings, camera, form.channel, False)).camera if asks_onvif(camera) else camera
+
+    def entry(name: str, settings: Settings) -> dict[str, Any]:
+        address, recorded = settings.address(name), settings.camera(name).record_address()
+        added = edited.layers.cameras.get(name)
+        return {
+            "name": name,
+            "title": settings.title(name),
+            "origin": "console" if added else "settings",
+            "source": address.shown,
+            "record_source": recorded and recorded.shown,
+            "username": address.username if added else None,
+            "has_password": any(address.passwords),
+        }
+
+    @router.get("/cameras")
+    def listing() -> dict[str, Any]:
+        settings = host.settings
+        cameras = [entry(name, settings) for name in settings.watched()]
+        return {"cameras": cameras, "limit": MAX_CAMERAS, "trial": host.journal.trial}
+
+    @router.post("/cameras")
+    def add(form: _New) -> dict[str, Any]:
+        check_room_for(form.name, host.settings)  # before the camera is kept waiting for
+        edited.save_camera(form.name, with_streams(form, None), None, host.reload)
+        return entry(form.name, host.settings)
+
+    @router.post("/cameras/try")
+    def try_out(form: _Trial) -> dict[str, Any]:
+        camera = form.filled(None if form.camera is None else stored(form.camera))
+        found = trier.ask(Question(host.settings, camera, form.channel, True))
+        facts = {key: getattr(found, key) for key in ("size", "record_size", "channels", "notes")}
+        return {"source": found.camera.over().address().shown, **facts, "picture": base64.b64encode(found.jpeg)}
+
+    @router.post("/cameras/discover")
+    def look() -> dict[str, Any]:
+        if not looking.acquire(blocking=False):
+            raise HTTPException(429, "a search for cameras is under way; try again in a few seconds")
+        try:
+            found = discover(host.settings.discover_at)
+        finally:
+            looking.release()
+        settings = host.settings
+        hosts = {each.host for each in map(settings.address, settings.watched()) if each.kind == "url"}
+        return {"found": [asdict(camera) | {"watched": camera.host in hosts} for camera in found]}
+
+    @router.put("/cameras/{name}")
+    def change(name: str, form: CameraForm) -> dict[str, Any]:
+        old = stored(name)
+        edited.save_camera(name, with_streams(form, old), old, host.reload)
+        return entry(name, host.settings)
+
+    @router.put("/cameras/{name}/title")
+    def rename(name: str, body: _Title) -> dict[str, Any]:
+        def titled(settings: Settings) -> Values:
+            check_name_is_free(body.title, settings, own=name)
+            return {"title": None if body.title == name else body.title}
+
+        check_exists(name)
+        edited.change(name, titled, host.reload)
+        return entry(name, host.settings)
+
+    @router.delete("/cameras/{name}")
+    def remove(name: str) -> dict[str, Any]:
+        stored(name)
+        edited.remove_camera(name, host.reload)
+        return listing()
+
+    return router

@@ -1,0 +1,124 @@
+// The form that tries a camera, and adds or changes it. A stored address and password never come back to it.
+
+import { cameraPath, request } from "./api.js";
+import { byId, element, setOptions, setText, tell } from "./dom.js";
+
+const form = byId("camera-form");
+const fields = form.elements;
+const outcome = byId("camera-outcome");
+const picture = byId("camera-picture");
+let edited = null; // the camera that is being changed
+let turn = 0; // a trial's answer is dropped if the form has changed since
+
+export const saves = new EventTarget(); // it emits "saved"
+
+export const editedCamera = () => edited?.name;
+
+function forgetTrial() {
+  turn += 1;
+  URL.revokeObjectURL(picture.src);
+  picture.removeAttribute("src");
+  byId("camera-trial").hidden = true;
+  tell(outcome, "");
+}
+
+function offerChannels(count) {
+  const numbers = Array.from({ length: count }, (_, index) => String(index + 1));
+  setOptions(
+    fields.channel,
+    numbers.map((number) => [number, number]),
+  );
+  byId("camera-channel").hidden = count < 2;
+}
+
+function reset(camera) {
+  edited = camera;
+  form.reset();
+  forgetTrial();
+  offerChannels(1);
+  setText(byId("camera-form-title"), camera ? `Address and login of ${camera.title}` : "Add a camera");
+  setText(byId("camera-save"), camera ? "Save" : "Add camera");
+  byId("camera-name").hidden = fields.title.disabled = Boolean(camera);
+  byId("camera-cancel").hidden = fields.address.required = !camera;
+  byId("camera-no-recording").hidden = !camera?.record_source;
+  fields.address.placeholder = camera ? `Unchanged: ${camera.source}/…` : "192.168.1.20";
+  fields.record_address.placeholder = camera?.record_source ? `Unchanged: ${camera.record_source}/…` : "rtsp://…";
+  fields.password.placeholder = camera?.has_password ? "Unchanged" : "";
+  fields.username.value = camera?.username ?? "";
+}
+
+/** With null, it is the form for a new one. */
+export function openForm(camera) {
+  reset(camera);
+  fields.address.focus();
+}
+
+/** Keeps a login that is typed already. */
+export function useFound({ address, name }) {
+  if (edited) reset(null);
+  forgetTrial();
+  offerChannels(1);
+  fields.address.value = address;
+  fields.title.value ||= name.replace(/[^\p{L}\p{M}\p{N}_ .-]+/gu, " ").trim();
+  fields.username.focus();
+}
+
+function typed() {
+  const given = (value) => value || undefined;
+  return {
+    address: given(fields.address.value.trim()),
+    record_address: fields.no_recording.checked ? "" : given(fields.record_address.value.trim()),
+    username: fields.username.value,
+    password: given(fields.password.value),
+    channel: Number(fields.channel.value),
+  };
+}
+
+async function whileBusy(words, job) {
+  const [focused, buttons] = [document.activeElement, form.querySelectorAll("button")];
+  for (const button of buttons) button.disabled = true;
+  tell(outcome, words, "busy");
+  const asked = turn;
+  await job(() => asked === turn).catch((error) => asked === turn && tell(outcome, error.message, "failed"));
+  for (const button of buttons) button.disabled = false;
+  if (document.activeElement === document.body) focused.focus({ preventScroll: true });
+}
+
+async function tryOut(isCurrent) {
+  const found = await request("POST", "cameras/try", {}, { ...typed(), camera: edited?.name });
+  if (!isCurrent()) return;
+  const bytes = Uint8Array.from(atob(found.picture), (letter) => letter.charCodeAt(0));
+  picture.src = URL.createObjectURL(new Blob([bytes], { type: "image/jpeg" }));
+  const recorded = found.record_size ? `, and records ${found.record_size.join(" × ")}` : "";
+  setText(byId("camera-facts"), `Watches ${found.size.join(" × ")} from ${found.source}${recorded}.`);
+  const notes = found.notes.map((note) => element("li", {}, `${note[0].toUpperCase()}${note.slice(1)}.`));
+  byId("camera-notes").replaceChildren(...notes);
+  byId("camera-trial").hidden = false;
+  offerChannels(found.channels);
+  tell(outcome, "It works. It is not saved yet.", "done");
+  byId("camera-trial").scrollIntoView({ block: "nearest" });
+}
+
+async function save(isCurrent) {
+  const old = edited;
+  const { title } = await (old
+    ? request("PUT", cameraPath(old.name), {}, typed())
+    : request("POST", "cameras", {}, { ...typed(), name: fields.title.value.trim() }));
+  if (isCurrent()) reset(null);
+  saves.dispatchEvent(new CustomEvent("saved", { detail: `${old ? "Saved" : "Added"} ${title}.` }));
+}
+
+byId("camera-try").onclick = () => {
+  forgetTrial();
+  if (fields.address.reportValidity()) whileBusy("Asking the camera…", tryOut);
+};
+byId("camera-cancel").onclick = () => openForm(null);
+form.onsubmit = (event) => {
+  event.preventDefault();
+  whileBusy("Saving…", save);
+};
+form.oninput = ({ target }) => {
+  if (target !== fields.title) forgetTrial();
+  if (target === fields.address) offerChannels(1);
+};
+reset(null);
