@@ -16,6 +16,7 @@ from sensor.cli.scorecard import print_report
 from sensor.config.phrases import MAX_PHRASES
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
+from sensor.evaluation import label_table
 from sensor.evaluation.activitynet import STANDARD_TIOUS
 from sensor.evaluation.footage import Footage, find_footage, holds_footage
 from sensor.evaluation.measures import Scoring
@@ -36,13 +37,16 @@ log = logging.getLogger(__name__)
 Result = TypeVar("Result")
 Unit = Literal["both", "proposals", "episodes"]
 MAX_THRESHOLDS = 100
+USUAL_TRUTH = "truth.json", "labels.csv", "truth.csv"
 
 
 def evaluate(
     path: Annotated[
         Path, Argument(metavar="PATH", help="A folder of videos or .npy features, an HDF5 file, or predictions.")
     ],
-    truth_file: Annotated[Path | None, Argument(metavar="[TRUTH]", help="Default: truth.json in the folder.")] = None,
+    truth_file: Annotated[
+        Path | None, Argument(metavar="[TRUTH]", help="JSON or CSV. Default: the folder's truth.json or labels.csv.")
+    ] = None,
     subset: Annotated[str | None, Option(metavar="NAME", help="The part of the ground truth to use.")] = None,
     unit: Annotated[Unit, Option(help="Which of the sensor's segments to score.")] = "both",
     tiou: Annotated[str | None, Option(metavar="LIST", help="As 0.3,0.5 or as the default, 0.5:0.05:0.95.")] = None,
@@ -76,8 +80,7 @@ def evaluate(
         raise InputError("--clips scores names alone; leave out --paper and --no-names")
     usual_subset, thresholds = PAPER_PROTOCOLS[paper] if paper else (None, STANDARD_TIOUS)
     scoring = Scoring(_thresholds(tiou) if tiou else thresholds, max_proposals, alarm)
-    truth_file = truth_file or path / "truth.json"
-    truth = read_truth(truth_file, subset, usual_subset)
+    truth_file = truth_file or next(filter(Path.exists, map(path.joinpath, USUAL_TRUTH)), path / USUAL_TRUTH[0])
     if plots:
         plots.mkdir(parents=True, exist_ok=True)  # fails now, and not after the run
     methods: Methods = {}
@@ -90,6 +93,10 @@ def evaluate(
     parts = {"proposer": proposer, "labeler": labeler, "preset": preset, "sensitivity": sensitivity}
     parts |= {"backbone": backbone or ("c3d" if paper else None), "detector": detector, "device": device}
     settings = options.settings_from(config, actions=actions, actions_file=actions_file, **parts)
+    if truth_file.suffix.lower() in label_table.ENDINGS:
+        truth, settings = _from_table(truth_file, path, subset, settings, names)
+    else:
+        truth = read_truth(truth_file, subset, usual_subset)
     settings = settings.model_copy(update={"data_dir": data_dir})  # a daemon's cameras must not learn from a test
     if holds_footage(path):
         footage = find_footage(path, truth)
@@ -127,6 +134,21 @@ def evaluate(
     if plots:
         _draw(report, truth, methods, plots)
     raise Exit(status)
+
+
+def _from_table(table: Path, path: Path, subset: str | None, settings: Settings, names: bool) -> tuple[Truth, Settings]:
+    """Where no phrases are given, footage is watched for the table's actions."""
+    from sensor.evaluation.labeled_videos import UNNAMED, truth_from_table
+
+    if subset:
+        raise InputError("a table of labels has no subsets; leave out --subset")
+    phrases = [phrase.name for phrase in settings.actions or ()]
+    truth = truth_from_table(table, path if path.is_dir() else table.parent, phrases, warn=not holds_footage(path))
+    actions = sorted({note.label for video in truth.videos.values() for note in video.annotations} - {UNNAMED})
+    if names and actions and not phrases and holds_footage(path):
+        own = Settings.checked({"actions": [{"name": action} for action in actions]}, str(table)).actions
+        settings = settings.model_copy(update={"actions": own})
+    return truth, settings
 
 
 def _thresholds(text: str) -> Floats:
@@ -201,7 +223,8 @@ def _read_predictions(
     labelled: dict[str, Clip] = {}
     seen = None
     if not objects or "type" in objects[0]:
-        seen = {truth.video_of(source): each for source, each in observe(objects, str(path)).items()}
+        observed = observe(objects, str(path))
+        seen = {name: observed[source] for source, name in truth.videos_of(observed).items()}
         methods = {unit: by_video(found, truth) for unit, found in from_events(objects, str(path)).items()}
     elif "results" in objects[0]:
         methods = {"proposals": by_video(from_results(objects[0], str(path)), truth)}

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from sensor.capture.folders import VIDEO_ENDINGS
 from sensor.core.errors import InputError
 from sensor.core.steps import Vector
 from sensor.evaluation.truth import Truth
@@ -11,7 +12,7 @@ from sensor.features.stored import checked_rows, holds_features, read_features
 
 HDF5_ENDINGS = (".hdf5", ".h5")
 # A video is preferred to features saved beside it, which give neither names nor idle time.
-ENDINGS = (".mp4", ".mkv", ".webm", ".avi", ".mov", ".m4v", ".mpg", ".mpeg", ".ts", ".flv", ".wmv", ".npy")
+ENDINGS = (*VIDEO_ENDINGS, ".npy")
 HDF5_DATASET = "c3d_features"
 
 
@@ -40,7 +41,7 @@ def find_footage(path: Path, truth: Truth) -> dict[str, Footage]:
     if path.is_dir():
         files = [file for file in sorted(path.rglob("*")) if file.suffix.lower() in ENDINGS]
         files.sort(key=lambda file: ENDINGS.index(file.suffix.lower()), reverse=True)
-        found = {truth.video_of(file.name): Footage(file) for file in files}
+        found = {truth.video_of(str(file.relative_to(path))): Footage(file) for file in files}
         listed = {name: path / video.file for name, video in truth.videos.items() if video.file}
         found |= {name: Footage(file) for name, file in listed.items() if file.exists()}
     else:

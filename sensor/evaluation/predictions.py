@@ -85,6 +85,6 @@ def to_results(found: ByVideo) -> dict[str, Any]:
 def by_video(found: ByVideo, truth: Truth) -> ByVideo:
     """Under the names that the ground truth uses."""
     renamed: ByVideo = {}
-    for source, segments in found.items():
-        renamed.setdefault(truth.video_of(source), []).extend(segments)
+    for source, name in truth.videos_of(found).items():
+        renamed.setdefault(name, []).extend(found[source])
     return renamed

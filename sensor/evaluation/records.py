@@ -31,7 +31,8 @@ def read_whole(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
             raise InputError(f"{path} is larger than the limit of {MAX_MEGABYTES} MB; check that it is the right file")
-        return path.read_text(encoding="utf-8-sig")
+        content = path.read_bytes()
+        return content.decode(json.detect_encoding(content))  # UTF-8, or the UTF-16 of Excel and PowerShell
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path") from None
     except UnicodeDecodeError:

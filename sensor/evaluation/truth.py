@@ -1,6 +1,8 @@
 """Ground truth in ActivityNet's format."""
 
+import operator
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -62,19 +64,49 @@ class Truth:
         return sum(video.duration for video in self.videos.values()) / 3600
 
     def video_of(self, source: str) -> str:
-        """The video that an id or a file's name means; `source` itself if there is none."""
-        stem = PurePath(source).stem
-        spellings = source, self._by_file.get(source), video_id(source), video_id(stem), self._by_file.get(stem)
+        """The video that an id, or a file's name or path, means; `source` itself if there is none."""
+        path = PurePath(source)
+        spellings = (
+            source,
+            self._filed(path),
+            video_id(source),
+            video_id(path.stem),
+            self._filed(path.parent / path.stem),
+        )
         return next((name for name in spellings if name and name in self.videos), source)
+
+    def videos_of(self, sources: Iterable[str]) -> dict[str, str]:
+        """The same for several, of which those in different folders cannot be one video."""
+        names = {source: self.video_of(source) for source in sources}
+        folders: dict[str, set[PurePath]] = defaultdict(set)
+        for source, name in names.items():
+            folders[name].add(PurePath(source).parent)
+        for source, name in names.items():
+            if len(folders[name]) > 1:
+                if (own := PurePath(self.videos[name].file or name).parent) not in folders[name]:
+                    raise InputError(f"several folders have a video like {source}; give its path in the ground truth")
+                names[source] = name if PurePath(source).parent == own else source
+        return names
 
     def without(self, names: Iterable[str]) -> "Truth":
         left_out = set(names)
         return Truth({name: video for name, video in self.videos.items() if name not in left_out})
 
+    def _filed(self, path: PurePath) -> str | None:
+        """The one video whose file has that name, and whose folders agree as far as both are given."""
+        folders = path.parent.parts[::-1]
+        found = self._by_file.get(path.name, {})
+        agreeing = [name for name, own in found.items() if all(map(operator.eq, own, folders))]
+        agreeing = [name for name in agreeing if found[name] == folders] or agreeing
+        return agreeing[0] if len(agreeing) == 1 else None
+
     @cached_property
-    def _by_file(self) -> dict[str, str]:
-        files = {name: PurePath(video.file) for name, video in self.videos.items() if video.file}
-        return {spelling: name for name, file in files.items() for spelling in (file.name, file.stem)}
+    def _by_file(self) -> dict[str, dict[str, tuple[str, ...]]]:
+        """By a file's name and by its stem: each such video's folders, innermost first."""
+        found: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
+        for name, file in ((name, PurePath(video.file)) for name, video in self.videos.items() if video.file):
+            found[file.name][name] = found[file.stem][name] = file.parent.parts[::-1]
+        return found
 
 
 def video_id(stem: str) -> str:
