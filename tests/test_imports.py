@@ -26,7 +26,7 @@ ORDER = [
         "rules",
         "pipeline",
     ),
-    *("embedded", "evaluation", "outputs", "web", "daemon", "cli", "__main__"),
+    *("embedded", "evaluation", "outputs", "web", "daemon", "analysis", "cli", "__main__"),
 ]
 INPUT_AND_OUTPUT = {"os", "pathlib", "socket", "sqlite3", "subprocess", "multiprocessing", "threading", "zmq"}
 NAMING = {f"naming/{path.stem}" for path in (PACKAGE / "naming").glob("*.py")}

@@ -3,7 +3,6 @@
 import logging
 import re
 import time
-from datetime import datetime
 from typing import Annotated
 
 from typer import Argument, Option
@@ -12,6 +11,7 @@ from sensor.cli import options
 from sensor.cli.printing import describe, print_event
 from sensor.core.errors import InputError
 from sensor.core.events import as_map
+from sensor.rules.schedule import local_time, unix_time
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +34,11 @@ def search(
 ) -> None:
     """Rank the stored proposals for a phrase that need never have been set."""
     from sensor.naming.search import Filter, Search, stored_labeler
-    from sensor.storage.spans import span
+    from sensor.storage.spans import is_undated, span
 
     settings = options.settings_from(config, data_dir=data_dir, backbone=backbone, labeler=labeler, device=device)
-    only = Filter(camera or (), parse_time(since, "--since"), parse_time(until, "--until"))
+    zone = settings.timezone
+    only = Filter(camera or (), parse_time(since, "--since", zone), parse_time(until, "--until", zone))
     if only.since is not None and only.until is not None and only.since > only.until:
         raise InputError("--since is later than --until; swap them")
     hits = []
@@ -53,11 +54,12 @@ def search(
                 {**as_map(event), "match": float(f"{score:.4g}"), "match_actor": actor, "match_box": box}, as_json
             )
         else:
-            line = describe(as_map(event))
-            print(f"{score:.2f}  {datetime.fromtimestamp(span(event, event)[0]):%Y-%m-%d %H:%M:%S}  {line}")
+            line = describe(as_map(event) | ({"camera": event.source} if event.analyzed else {}))
+            when = "" if is_undated(event) else f"{local_time(span(event, event)[0], zone):%Y-%m-%d %H:%M:%S}"
+            print(f"{score:.2f}  {when:19}  {line}")
 
 
-def parse_time(text: str | None, option: str) -> float | None:
+def parse_time(text: str | None, option: str, timezone: str | None = None) -> float | None:
     if text is None:
         return None
     if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text.strip()):
@@ -65,6 +67,6 @@ def parse_time(text: str | None, option: str) -> float | None:
     try:
         if re.fullmatch(r"\d{9,11}(\.\d+)?", text.strip()):  # as in `at_utc`
             return float(text)
-        return datetime.fromisoformat(text.strip()).timestamp()
+        return unix_time(text, timezone)
     except (ValueError, OverflowError):
         raise InputError(f"{option}: '{text}' is not a time; give an age such as 12h, or 2026-03-01T18:30") from None

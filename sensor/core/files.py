@@ -7,6 +7,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def drafts_in(folder: Path) -> Iterator[tuple[Path, str]]:
+    """Those that a killed process has left, each with the name that it was to get."""
+    for draft in folder.glob(f".{'[0-9a-f]' * 8}-*"):
+        yield draft, draft.name.partition("-")[2]
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary path, which becomes `path` if the block succeeds."""

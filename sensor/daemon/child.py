@@ -71,12 +71,16 @@ class Parent:
             time.sleep(1)
 
 
+def end_with_parent() -> None:
+    if sys.platform == "linux":  # reaches even a child that is frozen, and cannot see its channel close
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
 def run_child(work: Callable[[Parent], None]) -> NoReturn:
     # A service manager may signal every process at once. The main one decides the order of stopping.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
-    if sys.platform == "linux":  # reaches even a child that is frozen, and cannot see its channel close
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    end_with_parent()
     keep_memory_flat()
     descriptor, log_format = sys.argv[1:3]
     logs.configure(log_format)

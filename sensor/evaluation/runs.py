@@ -39,8 +39,7 @@ class SensorRun:
         self._with_names = with_names
 
     def load_models(self) -> None:
-        """Ahead of the videos, so that a fault here is not reported for each of them."""
-        _ = self._analyzer.backbone, self._analyzer.detector, self._with_names and self._analyzer.namer
+        self._analyzer.load_models(self._with_names)
 
     def __call__(self, name: str, video: Video, footage: Footage) -> Found:
         camera = video.camera or name

@@ -59,11 +59,11 @@ class _Camera:
 
 
 class Namer:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, keeps_surroundings: bool = True) -> None:
         self._labeler = open_labeler(settings)
         self._space = self._labeler.space
         self.provider = self._labeler.provider
-        self._surroundings = SurroundingsStore(settings.data_dir)
+        self._surroundings = SurroundingsStore(settings.data_dir if keeps_surroundings else None)
         self._lessons = LessonsStore(settings.data_dir, self._space)
         self._cameras: dict[str, _Camera] = {}
         self.configure(settings)
@@ -111,6 +111,11 @@ class Namer:
             return Answer(None, actors)
         camera.said = news
         return Answer(Named(updated(job.proposal, name)), actors)
+
+    def forget(self, camera: str) -> None:
+        """Frees the memory of a camera that is watched no more."""
+        self._cameras.pop(camera, None)
+        self._surroundings.forget(camera)
 
     def close(self) -> None:
         """Called once, when no job will follow."""

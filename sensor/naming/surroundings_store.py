@@ -36,6 +36,11 @@ class SurroundingsStore:
         if time.monotonic() >= self._next_save:
             self.save()
 
+    def forget(self, camera: str) -> None:
+        self.save()
+        self._unsaved.discard(camera)
+        self._known.pop(camera, None)
+
     def save(self) -> None:
         """What cannot be written now is tried again next time."""
         self._next_save = time.monotonic() + SAVE_EVERY_SECONDS

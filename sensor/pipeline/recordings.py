@@ -17,7 +17,7 @@ from sensor.config.address import Address
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.stamps import Stamps
-from sensor.core.steps import Step, Vector
+from sensor.core.steps import Snapshot, Step, Vector
 from sensor.features.backbone import Backbone
 from sensor.features.registry import open_backbone, step_format
 from sensor.features.stored import holds_features, read_features
@@ -40,10 +40,17 @@ class Analyzer:
     """Models load when they are first needed, so stored features need none."""
 
     def __init__(
-        self, settings: Settings, on_feature: Callable[[Vector], None] | None = None, topic: str | None = None
+        self,
+        settings: Settings,
+        on_feature: Callable[[Vector], None] | None = None,
+        topic: str | None = None,
+        apart: bool = False,
     ) -> None:
-        """`on_feature` gets the feature of every step of video, idle or not. `topic` chooses among a bag's."""
-        self._on_feature, self._topic = on_feature, topic
+        """`on_feature` gets the feature of every step of video, idle or not. `topic` chooses among a bag's.
+
+        With `apart`, each file starts with nothing learnt, whatever its camera.
+        """
+        self._on_feature, self._topic, self._apart = on_feature, topic, apart
         self._stamps = Stamps()  # of the file that is being read
         self._settings = settings
         proposer_factory(settings)  # refuses an unknown one
@@ -64,16 +71,28 @@ class Analyzer:
 
     @cached_property
     def namer(self) -> Namer:
-        return Namer(self._settings)
+        return Namer(self._settings, keeps_surroundings=not self._apart)
+
+    def load_models(self, with_names: bool = True) -> None:
+        """Ahead of the videos, so that a fault here is not reported for each of them."""
+        _ = self.backbone, self.detector, with_names and self.namer
 
     def events(
-        self, path: Path, camera: str, progress: Progress | None = None, start_utc: float | None = None
+        self,
+        path: Path,
+        camera: str,
+        progress: Progress | None = None,
+        start_utc: float | None = None,
+        source: str | None = None,
+        on_snapshot: Callable[[Snapshot], None] = lambda _: None,
     ) -> Iterator[Named]:
         """Files given the same camera one after another share what is learnt about it."""
         roll, rules = Roll(), RuleStage(self._settings)
         name = _without_pictures if holds_features(path) else self.namer.name
         try:
-            for outcome in self.outcomes(path, camera, progress, start_utc):
+            for outcome in self.outcomes(path, camera, progress, start_utc, source):
+                for snapshot in outcome.snapshots:
+                    on_snapshot(snapshot)
                 for named in completed(outcome, roll, name, rules):
                     yield Named(self._stamps.onto(named.event), named.embedding)
         except InputError:
@@ -81,10 +100,15 @@ class Analyzer:
             raise
 
     def outcomes(
-        self, path: Path, camera: str, progress: Progress | None = None, start_utc: float | None = None
+        self,
+        path: Path,
+        camera: str,
+        progress: Progress | None = None,
+        start_utc: float | None = None,
+        source: str | None = None,
     ) -> Iterator[Outcome]:
         """Proposals and actors, with their naming left undone."""
-        pipeline = self._pipeline(camera, Address("file", str(path)).shown)
+        pipeline = self._pipeline(camera, source or Address("file", str(path)).shown)
         self._stamps = Stamps()
         if start_utc is not None:
             pipeline.captured(0.0, start_utc)
@@ -116,7 +140,9 @@ class Analyzer:
             self.namer.close()
 
     def _pipeline(self, camera: str, source: str) -> Pipeline:
-        if camera not in self._pipelines:
+        if self._apart or camera not in self._pipelines:
+            for earlier in self._pipelines if "namer" in self.__dict__ else ():
+                self.namer.forget(earlier)
             self._pipelines = {camera: Pipeline(self._settings, camera, source, self._on_feature is not None)}
         self._pipelines[camera].flush()  # a file that failed may have left something open
         self._pipelines[camera].play(source)

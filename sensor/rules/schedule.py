@@ -11,6 +11,12 @@ def local_time(utc: float, timezone: str | None) -> datetime:
     return datetime.fromtimestamp(utc, ZoneInfo(timezone)) if timezone else datetime.fromtimestamp(utc).astimezone()
 
 
+def unix_time(text: str, timezone: str | None) -> float:
+    """Of a time in ISO 8601, which is in `timezone` unless it has an offset. Raises ValueError for anything else."""
+    moment = datetime.fromisoformat(text.strip())
+    return moment.replace(tzinfo=moment.tzinfo or (ZoneInfo(timezone) if timezone else None)).timestamp()
+
+
 def is_on(rule: RuleSettings, utc: float | None, timezone: str | None) -> bool:
     """By the clock on the wall. A night belongs to the day on which it begins. With no time known, it is always on."""
     if utc is None or not (rule.hours or rule.days):

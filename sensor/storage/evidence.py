@@ -35,6 +35,8 @@ class Evidence:
         alert, (start, end) = found.alert, found.span()
         if alert.clip is None:
             return []
+        if alert.analyzed:  # it has a whole clip of its own, and other recordings have the same stream times
+            return self._clips(alert.clip)
         folders = {
             alert.clip,
             *ongoing,

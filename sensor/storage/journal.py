@@ -48,8 +48,8 @@ class Entry:
     embedding: Embedding | None
     participations: Sequence[tags.Participation] = ()
 
-    def insert(self, database: sqlite3.Connection) -> None:
-        schema.insert(database, self.event)
+    def insert(self, database: sqlite3.Connection, clock: Event | None = None) -> None:
+        schema.insert(database, self.event, clock)
         tags.insert_participations(database, self.participations)
         if self.embedding is not None:
             database.execute("INSERT INTO embeddings VALUES (?, ?, ?)", (self.event.seq, *self.embedding))
@@ -95,7 +95,7 @@ class Journal:
         self._pulse = outages.Pulse(folder)
         with suppress(SensorError), self.amending() as database:
             outages.note_stop(database, self._pulse.last)
-        self._inherited = {_owner(event) for event in self.unfinished.entries.values()}
+        self._inherited = {owner_id(event) for event in self.unfinished.entries.values()}
         self._attendance = Attendance(self.unfinished)
 
     def is_news(self, event: Event) -> bool:
@@ -105,7 +105,7 @@ class Journal:
     def append(self, event: E, embedding: Embedding | None = None) -> E:
         """Returns the event as it is to be published."""
         # The end of an earlier run's episode or actor belongs to that run.
-        if _owner(event) not in self._inherited:
+        if owner_id(event) not in self._inherited:
             event = replace(event, **self._origin)
         with self._lock:
             stamped = stamp(event, self._sensor, self.id, self.seq + 1, time.time())
@@ -125,6 +125,25 @@ class Journal:
             self._waiting.append(entry)
             self.seq += 1
             return replace(stamped, stored=False)
+
+    def append_recording(self, key: str, told: Sequence[tuple[Event, Embedding | None]]) -> list[Event]:
+        """All of a recording's events, or with an error none. They are found again by `key`."""
+        now, attendance = time.time(), Attendance(Unfinished())
+        with self._lock:
+            events = [
+                stamp(replace(event, **self._origin), self._sensor, self.id, seq, now)
+                for seq, (event, _) in enumerate(told, self.seq + 1)
+            ]
+            with self.amending() as database:
+                for event, (_, embedding) in zip(events, told, strict=True):
+                    Entry(event, embedding, attendance.note(event)).insert(database, clock=events[-1])
+                    tags.insert(database, event.seq, [("recording", key)])
+                database.execute("UPDATE journal SET last_seq = ?", (self.seq + len(events),))
+            self.seq += len(events)
+            if self._ages and events:
+                for event in (events[0], events[-1]):
+                    self._ages.note(event.seq, time.time())
+        return events
 
     def after(self, seq: int, limit: int) -> Page:
         """The next events that still exist. A jump in their numbers is what has expired or was never stored."""
@@ -323,7 +342,7 @@ def _checked_state(database: sqlite3.Connection, thorough: bool) -> tuple[str, i
     return journal, seq, unfinished
 
 
-def _owner(event: Event) -> str | None:
+def owner_id(event: Event) -> str | None:
     """The episode, the actor or the alert that it is part of."""
     if isinstance(event, AlertEvent):
         return event.alert

@@ -130,7 +130,7 @@ def _around(database: sqlite3.Connection, alert: AlertEvent) -> list[Told]:
     query = "SELECT body FROM events WHERE type = 'labeled' AND camera = ? AND at_utc BETWEEN ? AND ?"
     since = alert.at_utc - (alert.at - alert.start) - MARGIN_SECONDS
     events = (unpack(body) for (body,) in database.execute(query, (alert.camera, since, alert.at_utc + 120)))
-    return [event for event in events if isinstance(event, Labeled)]
+    return [event for event in events if isinstance(event, Labeled) and event.source == alert.source]
 
 
 def _name_in(subject: _Subject, phrase: str) -> str:

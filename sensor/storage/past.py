@@ -78,7 +78,8 @@ class Past:
 
     def clock(self, event: Event) -> Event:
         """By which its times are reckoned, if it has none of its own."""
-        return min((spans.clock_of(database, event) for database in self._databases), key=lambda clock: clock.seq)
+        clocks = (spans.clock_of(database, event) for database in self._databases)
+        return min((clock for clock in clocks if clock is not event), key=lambda clock: clock.seq, default=event)
 
     def times(self, event: Event) -> dict[str, float | None]:
         """Its `start_utc` and `end_utc`, as periods go by them."""

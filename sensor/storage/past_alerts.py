@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sensor.core.events import Alert, Cleared
 from sensor.storage import tags
 from sensor.storage.past import LAST_SEQ, Past, Position, Selection
-from sensor.storage.spans import times
+from sensor.storage.spans import fired_utc, times
 
 BATCH = 200
 MARGIN_SECONDS = 3.0  # of its clip, on each side
@@ -25,7 +25,7 @@ class Incident(NamedTuple):
         """By the clock, from when its condition began to hold. One that was named late lasts until it fired."""
         alert, cleared = self
         start = times(alert, alert)["start_utc"] or alert.at_utc
-        return start, max(times(cleared, alert)["end_utc"] or start, alert.at_utc) if cleared else None
+        return start, max(times(cleared, alert)["end_utc"] or start, fired_utc(alert)) if cleared else None
 
     def recorded_span(self) -> tuple[float, float]:
         """In stream time."""

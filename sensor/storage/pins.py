@@ -19,8 +19,9 @@ class Pin(NamedTuple):
 
 
 def pins(database: sqlite3.Connection) -> list[Pin]:
+    # An alert of a recording has ended long before it is stored.
     query = """
-        SELECT value, spans.camera, max(start, at_utc - ?), min(end, at_utc + ?)
+        SELECT value, spans.camera, max(start, min(at_utc, end) - ?), min(end, at_utc + ?)
         FROM reviews CROSS JOIN spans USING (seq) CROSS JOIN events USING (seq) CROSS JOIN tags USING (seq)
         WHERE pinned AND name = 'alert'"""
     return [Pin(*row) for row in database.execute(query, (BEFORE_SECONDS, AFTER_SECONDS))]

@@ -116,13 +116,13 @@ def columns(event: Event) -> list[object]:
     return [getattr(event, name, None) for name in ("seq", "type", "camera", "episode", "action", "at_utc")]
 
 
-def insert(database: sqlite3.Connection, event: Event) -> None:
+def insert(database: sqlite3.Connection, event: Event, clock: Event | None = None) -> None:
     database.execute("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", (*columns(event), pack(event)))
-    _index(database, event)
+    _index(database, event, clock)
 
 
-def _index(database: sqlite3.Connection, event: Event) -> None:
-    spans.insert(database, event)
+def _index(database: sqlite3.Connection, event: Event, clock: Event | None = None) -> None:
+    spans.insert(database, event, clock)
     tags.insert(database, event.seq, tags.tags_of(event))
     outages.note(database, event)
 

@@ -15,6 +15,7 @@ from sensor.core.events import (
     TimedEvent,
     unpack,
 )
+from sensor.storage import recordings
 
 STANDING = 1e12  # the end of an alert that has not cleared
 PROPOSALS_BACK = 64  # more than can wait for their names
@@ -27,7 +28,16 @@ def times(event: Event, clock: Event) -> dict[str, float | None]:
     """
     return {
         f"{key}_utc": getattr(event, f"{key}_utc", None) or _reckoned(event, key, clock) for key in ("start", "end")
-    }
+    } | ({"undated": True} if is_undated(event) else {})
+
+
+def is_undated(event: Event) -> bool:
+    """Of a recording with no time of day. It is filed under the time of its analysis, which nobody should be shown."""
+    return event.analyzed and isinstance(event, TimedEvent) and event.start_utc is None
+
+
+def fired_utc(alert: Alert) -> float:
+    return round(alert.start_utc + alert.at - alert.start, 3) if alert.analyzed and alert.start_utc else alert.at_utc
 
 
 def span(event: Event, clock: Event) -> tuple[float, float]:
@@ -44,6 +54,8 @@ def span(event: Event, clock: Event) -> tuple[float, float]:
 
 def clock_of(database: sqlite3.Connection, event: Event) -> Event:
     """The first event of its proposal, its episode or its actor, where it needs one and that is there."""
+    if is_undated(event) and (last := recordings.last_beside(database, event)):  # they were all stored at once
+        return last
     if getattr(event, "start_utc", None) or isinstance(event, Started):
         return event
     if isinstance(event, ProposalEvent):
@@ -63,8 +75,8 @@ def clock_of(database: sqlite3.Connection, event: Event) -> Event:
     return next(earlier, event)
 
 
-def insert(database: sqlite3.Connection, event: Event) -> None:
-    start, end = span(event, clock_of(database, event))
+def insert(database: sqlite3.Connection, event: Event, clock: Event | None = None) -> None:
+    start, end = span(event, clock or clock_of(database, event))
     named = isinstance(event, Labeled) and event.action is not None
     database.execute(
         "INSERT INTO spans VALUES (?, ?, ?, ?, ?, ?)", (event.seq, event.type, event.camera, start, end, named)
@@ -72,9 +84,9 @@ def insert(database: sqlite3.Connection, event: Event) -> None:
     if isinstance(event, Cleared):  # an alert that was named late lasts at least until it fired
         query = """
             WITH raised AS (SELECT seq FROM tags WHERE name = 'alert' AND value = :alert)
-            UPDATE spans SET end = max(:end, ifnull((SELECT at_utc FROM events WHERE seq IN raised), 0))
+            UPDATE spans SET end = max(:end, ifnull((SELECT at_utc FROM events WHERE seq IN raised AND :live), 0))
             WHERE seq IN (SELECT seq FROM raised UNION SELECT :seq)"""
-        database.execute(query, {"end": end, "alert": event.alert, "seq": event.seq})
+        database.execute(query, {"end": end, "alert": event.alert, "seq": event.seq, "live": not event.analyzed})
 
 
 def _reckoned(event: Event, key: str, clock: Event) -> float | None:

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 from sensor.core.events import ActorEvent, AlertEvent, Event, Labeled, Updated, actions_of
 
 # An `actor` is the one that the event tells of, and a `participant` one that took part in its proposal.
-Tag = tuple[Literal["action", "zone", "kind", "actor", "participant", "alert", "rule", "proposal", "withheld"], str]
+Name = Literal["action", "zone", "kind", "actor", "participant", "alert", "rule", "proposal", "withheld", "recording"]
+Tag = tuple[Name, str]
 
 
 class Participation(NamedTuple):

@@ -28,6 +28,7 @@ BRIEF = (
     "start",
     "start_utc",
     "end_utc",
+    "undated",
     "present",
     "snapshot",
 )
@@ -61,7 +62,7 @@ class Actors:
         )
 
     def briefly(self, actors: Iterable[str]) -> list[EventMap]:
-        return [{key: found[key] for key in BRIEF} for found in map(self.described, actors) if found]
+        return [{key: found[key] for key in BRIEF if key in found} for found in map(self.described, actors) if found]
 
     def present(self, chosen: Selection) -> list[EventMap]:
         """The newest first."""

@@ -17,6 +17,7 @@ from sensor.storage.media import MediaFolder
 from sensor.storage.past import Past, reading
 from sensor.storage.past_alerts import AlertFilter, Incident, incident, incidents
 from sensor.storage.reviews import review_of
+from sensor.storage.spans import fired_utc, is_undated
 from sensor.web.downloads import Recording, StreamTime, download
 from sensor.web.media import Identifier, clip_entries, jpeg_file
 from sensor.web.selection import Before, Chosen, Limit, following, only
@@ -40,8 +41,9 @@ def described(host: Host, past: Past, found: Incident) -> EventMap:
             review |= {"mark": mark.mark, "verdict": "right" if mark.right else "wrong"}
     return as_map(alert) | {
         "start_utc": start,
-        "fired_utc": alert.at_utc,
-        "local_time": local_time(alert.at_utc, host.settings.timezone).isoformat(timespec="seconds"),
+        "fired_utc": fired_utc(alert),
+        **({"undated": True} if is_undated(alert) else {}),
+        "local_time": local_time(fired_utc(alert), host.settings.timezone).isoformat(timespec="seconds"),
         "standing": cleared is None,
         "actors": found.actors(),
         "end": cleared.end if cleared else None,
@@ -59,7 +61,7 @@ def routes(host: Host) -> APIRouter:
     def recording(past: Past, found: Incident) -> Recording:
         alert, under_way = found.alert, host.journal.unfinished.open_proposal(found.alert.camera)
         parts = Evidence(media, past).parts(found, [under_way.episode] if under_way and not found.cleared else [])
-        return Recording(alert.camera, parts, *found.recorded_span(), alert.at, alert.at_utc)
+        return Recording.of(alert, parts, found.recorded_span(), alert.at, fired_utc(alert))
 
     @router.get("/alerts", dependencies=[only(*PARAMETERS, "id", "limit", "before")])
     def listing(

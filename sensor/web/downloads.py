@@ -1,5 +1,6 @@
 """A whole incident or episode as one MP4."""
 
+import re
 import threading
 from contextlib import closing
 from typing import Annotated, Any, NamedTuple
@@ -11,8 +12,10 @@ from starlette.types import Receive, Scope, Send
 
 from sensor.capture.joining import Joined
 from sensor.core.errors import InputError
+from sensor.core.events import Event
 from sensor.rules.schedule import local_time
 from sensor.storage.media import ClipPart, overlapping
+from sensor.storage.spans import is_undated
 
 MAX_MINUTES = 30
 MAX_JOINING = 2  # at once
@@ -29,7 +32,19 @@ class Recording(NamedTuple):
     start: float  # stream time
     end: float
     moment: float  # the stream time that the file is named after
-    moment_utc: float
+    moment_utc: float | None  # None for a file with no time of day
+
+    @classmethod
+    def of(
+        cls, event: Event, parts: list[ClipPart], span: tuple[float, float], moment: float, utc: float
+    ) -> "Recording":
+        name = re.sub(r"[^\w.-]+", "-", event.source).rpartition(".")[0] if event.analyzed else None
+        return cls(name or event.camera, parts, *span, moment, None if is_undated(event) else utc)
+
+    def file_name(self, moment: float, timezone: str | None) -> str:
+        if self.moment_utc is None:
+            return f"{self.camera} at {moment:.0f} s.mp4"
+        return f"{self.camera} {local_time(self.moment_utc + moment - self.moment, timezone):%Y-%m-%d %H.%M.%S}.mp4"
 
     def is_too_long(self) -> bool:
         """The last part may add a minute."""
@@ -40,10 +55,10 @@ class Recording(NamedTuple):
 
 
 def download(recording: Recording, start: float | None, timezone: str | None) -> Response:
-    first, last, named = recording.start, recording.end, recording.moment_utc
+    first, last, named = recording.start, recording.end, recording.moment
     if start is not None:
         first = max(first, start, *(part.start for part in recording.parts[:1]))
-        last, named = min(last, first + MAX_MINUTES * 60), named + first - recording.moment
+        last, named = min(last, first + MAX_MINUTES * 60), first
     elif recording.parts and recording.is_too_long():
         raise InputError(
             f"a download holds at most {MAX_MINUTES} minutes; give the stream time of its start as 'start'"
@@ -63,6 +78,6 @@ def download(recording: Recording, start: float | None, timezone: str | None) ->
             with closing(joined):
                 await super().__call__(scope, receive, send)
 
-    name = quote(f"{recording.camera} {local_time(named, timezone):%Y-%m-%d %H.%M.%S}.mp4", safe="")
+    name = quote(recording.file_name(named, timezone), safe="")
     headers = {"Content-Disposition": f"attachment; filename*=utf-8''{name}", "Content-Length": str(joined.size)}
     return Download(joined.chunks(), media_type="video/mp4", headers=headers)

@@ -64,7 +64,7 @@ def routes(host: Host) -> APIRouter:
     def recording(past: Past, episode: str) -> Recording:
         for first in past.episode_after(episode, 0, 1):
             began = past.times(first)["start_utc"] or first.at_utc
-            return Recording(first.camera, media.clips(episode), -math.inf, math.inf, first.start, began)
+            return Recording.of(first, media.clips(episode), (-math.inf, math.inf), first.start, began)
         raise HTTPException(404, UNKNOWN)
 
     @router.get("/episodes")

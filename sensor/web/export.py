@@ -1,28 +1,18 @@
 """Events as a file, streamed a page at a time."""
 
-import csv
-import io
 import json
 import time
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from sensor.actors.kinds import Kind
-from sensor.core.events import (
-    ActorEvent,
-    AlertEvent,
-    Event,
-    EventMap,
-    Labeled,
-    actions_of,
-    as_map,
-)
+from sensor.core.events import Event, EventMap, Labeled, as_map
+from sensor.outputs import table
 from sensor.outputs.status import Host
 from sensor.storage.past import Past, reading
+from sensor.storage.spans import is_undated
 from sensor.web.selection import Namings
 
 PAGE_EVENTS = 200
@@ -31,8 +21,7 @@ COLUMNS = ("seq", "type", "camera", "start_utc", "end_utc", "action", "action_sc
 MORE_COLUMNS = ("at_utc", "start", "end", "score", "box", "state", "reason", "error")
 ACTOR_COLUMNS = ("actions", "actor", "kind", "class")
 ALERT_COLUMNS = ("alert", "rule", "text")
-ALL_COLUMNS = COLUMNS + MORE_COLUMNS + ACTOR_COLUMNS + ALERT_COLUMNS
-FORMULA_STARTS = ("=", "+", "-", "@")
+ALL_COLUMNS = COLUMNS + MORE_COLUMNS + ACTOR_COLUMNS + ALERT_COLUMNS + ("source",)
 
 EventType = Literal[
     "all",
@@ -78,16 +67,9 @@ def routes(host: Host) -> APIRouter:
 
 
 def _for_table(event: Event, past: Past) -> EventMap:
-    fields = as_map(event) | past.times(event) | {"actions": " | ".join(actions_of(event))}
-    if isinstance(event, ActorEvent) and event.actions:
-        fields |= {"action": event.actions[0].name, "action_score": event.actions[0].score}
-    elif isinstance(event, AlertEvent):
-        fields |= {"actor": ", ".join(event.actors), "actions": event.action}
-    elif isinstance(event, Labeled):
-        kinds = past.tagged(event.seq, "kind")
-        fields["actor"] = ", ".join(past.tagged(event.seq, "participant"))
-        fields["kind"] = ", ".join(kind for kind in kinds if kind in get_args(Kind))
-        fields["class"] = ", ".join(kind for kind in kinds if kind not in get_args(Kind))
+    fields = table.fields_of(event) | ({} if is_undated(event) else past.times(event))
+    if isinstance(event, Labeled):
+        fields |= table.participants(past.tagged(event.seq, "participant"), past.tagged(event.seq, "kind"))
     return fields
 
 
@@ -99,30 +81,6 @@ def _json(pages: Iterable[list[EventMap]]) -> Iterator[str]:
 
 
 def _csv(pages: Iterable[list[EventMap]]) -> Iterator[str]:
-    yield "\ufeff" + ",".join(ALL_COLUMNS) + "\r\n"  # without the mark, Excel misreads UTF-8
+    yield table.header(ALL_COLUMNS)
     for page in pages:
-        text = io.StringIO()
-        csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_row, page))
-        yield text.getvalue()
-
-
-def _row(event: EventMap) -> list[object]:
-    score = next((x["score"] for x in event.get("labels", ()) if x["name"] == event["action"]), None)
-    cells = (
-        {"action_score": score}
-        | event
-        | {
-            **{key: _iso(event[key]) for key in ("at_utc", "start_utc", "end_utc") if event[key] is not None},
-            "zones": ", ".join(event.get("zones", ())),
-            "box": " ".join(map(str, event.get("box") or ())),
-        }
-    )
-    return [_defused(cells.get(column)) for column in ALL_COLUMNS]
-
-
-def _defused(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
-
-
-def _iso(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")
+        yield table.rows(page, ALL_COLUMNS)

@@ -68,7 +68,8 @@ class Stage:
         self.settings = self._edited.read()
         self._edited.claimed(self.data_dir)
         self.token = required_token(self.settings, self._bound_to)
-        self.journal = self._stack.enter_context(closing(Journal(self.data_dir, "box", self.settings.journal)))
+        self.journal = Journal(self.data_dir, "box", self.settings.journal, live=True)
+        self._stack.enter_context(closing(self.journal))
         if self.journal._database:
             self.journal._database.execute("PRAGMA synchronous = OFF")
         self.roll, self.arming = Roll(), Arming(self.data_dir)

@@ -2,10 +2,10 @@
 
 import { link } from "./address.js";
 import { alertPicture, stateChip } from "./alert_cards.js";
-import { cameraLabel } from "./camera_titles.js";
+import { origin } from "./camera_titles.js";
 import { zoneChips } from "./cards.js";
 import { byId, element, setText } from "./dom.js";
-import { fullMoment, localInput, moment } from "./format.js";
+import { fullMoment, localInput, moment, position } from "./format.js";
 import { reviewButtons } from "./review.js";
 import { seek } from "./screen.js";
 
@@ -20,15 +20,22 @@ const ENDINGS = {
 };
 
 /** A message gives the sensor's time, which need not be the viewer's. */
-function when({ fired_utc: fired, local_time: local }) {
+function when({ fired_utc: fired, local_time: local, undated, at }) {
+  if (undated) return `At ${position(at)}`;
   const sameZone = Math.abs(new Date(localInput(fired)) - new Date(local.slice(0, 19))) < 60_000;
   return `${fullMoment(fired)}${sameZone ? "" : ` (${local.slice(11, 19)} at the sensor)`}`;
+}
+
+function ending({ standing, reason, analyzed, undated, end, end_utc: endUtc }) {
+  if (standing) return "It still holds.";
+  const time = undated ? position(end) : moment(endUtc);
+  return analyzed && reason === "camera_lost" ? `The recording ended at ${time}.` : ENDINGS[reason](time);
 }
 
 function describe(alert) {
   const rule = element("a", { href: link("rules", { edit: alert.rule }) }, alert.rule);
   setText(byId("player-title"), alert.text);
-  byId("player-facts").replaceChildren(`${when(alert)} · `, cameraLabel(alert.camera), " · rule ", rule);
+  byId("player-facts").replaceChildren(`${when(alert)} · `, origin(alert), " · rule ", rule);
   byId("alert-picture").replaceChildren(alertPicture(alert));
   byId("alert-picture").hidden = !alert.picture;
   byId("alert").hidden = false;
@@ -50,7 +57,7 @@ export function alertSubject({ alert: id }) {
     alert = latest;
     buttons?.update(alert);
     byId("alert-chips").replaceChildren(stateChip(alert), ...zoneChips(alert.zones));
-    setText(byId("alert-ending"), alert.standing ? "It still holds." : ENDINGS[alert.reason](moment(alert.end_utc)));
+    setText(byId("alert-ending"), ending(alert));
     return {
       still: () => alertPicture(alert),
       cast: () => alert.actors,

@@ -1,10 +1,10 @@
 // An alert's card: its actor at the moment that fired, its sentence, and its review.
 
-import { cameraLabel } from "./camera_titles.js";
+import { origin } from "./camera_titles.js";
 import { card, chip } from "./cards.js";
 import { openClip } from "./clip.js";
 import { element } from "./dom.js";
-import { duration, moment } from "./format.js";
+import { duration, moment, position } from "./format.js";
 import { snapshot } from "./picture.js";
 import { reviewButtons } from "./review.js";
 
@@ -17,8 +17,9 @@ const ENDINGS = {
   off_hours: "Hours ended",
 };
 
-export function stateChip({ standing, reason, start_utc: start, end_utc: end }) {
+export function stateChip({ standing, reason, analyzed, start_utc: start, end_utc: end }) {
   if (standing) return chip("Standing", "alarm");
+  if (analyzed && reason === "camera_lost") return chip("Recording ended", "doubt");
   return reason === "ended" ? chip(`Lasted ${duration(end - start)}`) : chip(ENDINGS[reason], "doubt");
 }
 
@@ -39,7 +40,8 @@ function closeUp(alert) {
 
 export function alertCard(alert) {
   const chips = element("span", { className: "chips" });
-  const facts = element("span", { className: "facts" }, cameraLabel(alert.camera), ` · ${moment(alert.fired_utc)}`);
+  const when = alert.undated ? `at ${position(alert.at)}` : moment(alert.fired_utc);
+  const facts = element("span", { className: "facts" }, origin(alert), ` · ${when}`);
   const words = element("span", { className: "words" }, element("strong", {}, alert.text), facts, chips);
   const clip = { alert: alert.alert };
   const node = card(() => openClip(clip), [closeUp(alert), words], clip);

@@ -14,6 +14,9 @@ export function cameraLabel(name) {
   return node;
 }
 
+/** Many recordings may be of one camera, so they go by their files. */
+export const origin = ({ analyzed, source, camera }) => (analyzed ? source : cameraLabel(camera));
+
 live.addEventListener("state", ({ detail: { cameras } }) => {
   const titles = JSON.stringify(cameras.map(({ name, title }) => [name, title]));
   if (titles === known) return;

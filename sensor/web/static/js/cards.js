@@ -1,6 +1,6 @@
 // A snapshot with a few words, which plays its clip.
 
-import { cameraLabel } from "./camera_titles.js";
+import { origin } from "./camera_titles.js";
 import { element } from "./dom.js";
 import { percent, span, who } from "./format.js";
 import { snapshot } from "./picture.js";
@@ -24,7 +24,7 @@ export function portrait(actor, caption = who(actor)) {
   return element("span", { className: "portrait", title }, holder, element("span", {}, caption));
 }
 
-export const whereAndWhen = (proposal) => [cameraLabel(proposal.camera), ` · ${span(proposal)}`];
+export const whereAndWhen = (proposal) => [origin(proposal), ` · ${span(proposal)}`];
 
 export function cardContent(proposal, { action = proposal.action, box, facts, chips, portraits = [] }) {
   const title = element("strong", { className: action ? "" : "unnamed" }, action ?? "Activity");

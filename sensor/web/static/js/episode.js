@@ -85,7 +85,7 @@ export function episodeSubject(clip, reload) {
       item.firstChild.ariaCurrent = String(item.dataset.proposal === proposal.id);
     const names = distinct(proposal.actions).map(({ name }) => name);
     setText(byId("player-title"), names.join(", ") || (proposal.action ?? "Activity"));
-    setText(byId("player-facts"), `${titleOf(proposal.camera)} · ${span(proposal)}`);
+    setText(byId("player-facts"), `${proposal.analyzed ? proposal.source : titleOf(proposal.camera)} · ${span(proposal)}`);
   }
 
   function choose(proposal, from = proposal.start) {

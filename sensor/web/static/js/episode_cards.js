@@ -25,7 +25,7 @@ function phrases(counted, ofCover) {
 function whole({ start_utc: start, end_utc: end, cover }) {
   if (end === null) return start < cover.start_utc - 1 && `In an episode since ${moment(start)}`;
   const isLonger = end - start > cover.end_utc - cover.start_utc + 1;
-  return isLonger && `In an episode of ${duration(end - start)} from ${moment(start)}`;
+  return isLonger && `In an episode of ${duration(end - start)}${cover.undated ? "" : ` from ${moment(start)}`}`;
 }
 
 function content(episode, ofWithheld) {

@@ -8,6 +8,7 @@ const datedRoughly = new Intl.DateTimeFormat([], { ...DAY, ...TIME });
 
 export function moment(seconds) {
   const date = new Date(seconds * 1000);
+  if (date.getFullYear() !== new Date().getFullYear()) return fullMoment(seconds);
   return (date.toDateString() === new Date().toDateString() ? clock : dated).format(date);
 }
 
@@ -23,9 +24,18 @@ export function duration(seconds) {
   return `${Math.floor(whole / 3600)} h ${Math.floor((whole % 3600) / 60)} min`;
 }
 
+/** How far into its recording, for what has no time of day. */
+export function position(seconds) {
+  const [hours, minutes, rest] = [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor);
+  const padded = (number) => String(number).padStart(2, "0");
+  return `${hours ? `${hours}:${padded(minutes)}` : minutes}:${padded(rest)}`;
+}
+
 /** Of anything with `start_utc` and `end_utc`. */
-export const span = ({ start_utc: start, end_utc: end }) =>
-  end === null ? moment(start) : `${moment(start)} · ${duration(end - start)}`;
+export function span({ start_utc: start, end_utc: end, undated, start: into }) {
+  const when = undated ? `at ${position(into)}` : moment(start);
+  return end === null ? when : `${when} · ${duration(end - start)}`;
+}
 
 export const percent = (score) =>
   score > 0 && score < 0.001 ? "<0.1%" : `${Number((score * 100).toFixed(score < 0.01 ? 1 : 0))}%`;

@@ -1,0 +1,1 @@
+"""What `analyze` does around the pipeline: folders, worker processes, tables and clips."""

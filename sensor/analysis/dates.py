@@ -1,0 +1,29 @@
+"""When a recording began, by its own metadata."""
+
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import av
+
+from sensor.capture.clock import is_unix_time
+from sensor.capture.pyav import open_input
+from sensor.rules.schedule import unix_time
+
+# An iPhone keeps the first through an edit, which renews the second.
+TAGS = ("com.apple.quicktime.creationdate", "creation_time", "date_recorded", "date")
+AHEAD_SECONDS = 86400.0  # a camera may have written its local time as UTC
+
+
+def recorded_at(path: Path, timezone: str | None) -> float | None:
+    """A clock that was never set says 1904, 1970, 2000 or 2001, and one that overflowed says 2036 or later."""
+    with suppress(av.FFmpegError), open_input(f"file:{path}") as container:
+        owners = (*(stream.metadata for stream in container.streams.video[:1]), container.metadata)
+        tags = {name.lower(): value for metadata in owners for name, value in metadata.items()}
+        for text in (tags.get(name, "") for name in TAGS):
+            with suppress(ValueError, OverflowError):
+                moment = unix_time(text, timezone)
+                if re.search(r"\d\d:\d\d", text) and is_unix_time(moment) and moment < time.time() + AHEAD_SECONDS:
+                    return moment
+    return None

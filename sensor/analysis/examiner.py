@@ -1,0 +1,83 @@
+"""All work on one recording: its events, and then the files that are made from them."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from msgspec.structs import replace
+
+from sensor.analysis.dates import recorded_at
+from sensor.analysis.films import make_films
+from sensor.analysis.inputs import Input
+from sensor.analysis.plan import Plan
+from sensor.analysis.spool import write_event
+from sensor.capture.bag_paths import is_bag
+from sensor.core.events import AlertEvent
+from sensor.core.steps import Snapshot, Vector
+from sensor.features.stored import holds_features, write_features
+from sensor.naming.jobs import Named
+from sensor.pipeline.recordings import Analyzer, Progress
+from sensor.storage.actor_paths import PathWriter
+from sensor.storage.media import MediaFolder
+from sensor.storage.snapshots import SnapshotWriter
+
+log = logging.getLogger(__name__)
+
+UNDATED = "the rules' hours and days are ignored; to try them too, give the recording's --start"
+UNDATED_IN_FOLDER = "the rules' hours and days are ignored for recordings whose metadata has no time of day"
+
+
+class Examiner:
+    def __init__(self, plan: Plan, apart: bool = False) -> None:
+        """`apart` lets no recording learn from another, so that their order does not matter."""
+        self._plan, self._settings = plan, plan.settings
+        self._rows: list[Vector] = []
+        self.analyzer = Analyzer(plan.settings, self._rows.append if plan.features else None, plan.topic, apart)
+        self._media = MediaFolder(folder) if (folder := plan.settings.data_dir) else None
+        self._writers = (SnapshotWriter(self._media), PathWriter(self._media)) if self._media else None
+
+    def events(self, recording: Input, spool: IO[bytes], progress: Progress, stores: bool = True) -> Iterator[Named]:
+        """They are written to `spool` too. Without `stores`, nothing goes into the data folder."""
+        writers = self._writers if stores and self._records(recording) else None
+
+        def keep(snapshot: Snapshot) -> None:
+            if writers:
+                writers[0].put(snapshot)
+
+        self._rows.clear()
+        start = self._start_of(recording.path)
+        for named in self.analyzer.events(recording.path, recording.camera, progress, start, recording.source, keep):
+            if writers:
+                writers[1].put([named.event])
+                if isinstance(named.event, AlertEvent):
+                    named = Named(replace(named.event, clip=named.event.alert))
+            write_event(spool, named)
+            yield named
+        if start is None and self._settings.has_schedules() and not is_bag(recording.path):
+            log.warning(UNDATED_IN_FOLDER if recording.in_folder else UNDATED)
+        if self._rows and not self.analyzer.stop.is_set() and (file := self._plan.features_file(recording)):
+            write_features(file, self._rows)
+
+    def make_films(self, recording: Input, spool: IO[bytes], progress: Progress, stores: bool = True) -> list[Path]:
+        """Returns the files that were asked for."""
+        if holds_features(recording.path):
+            return []
+        media = self._media if stores and self._records(recording) else None
+        return make_films(recording, self._plan, spool, media, progress, self.analyzer.stop)
+
+    def finish_writing(self) -> None:
+        for writer in self._writers or ():
+            writer.finish()
+
+    def close(self) -> None:
+        self.finish_writing()
+        self.analyzer.close()
+
+    def _records(self, recording: Input) -> bool:
+        return self._settings.camera(recording.camera).record and not holds_features(recording.path)
+
+    def _start_of(self, path: Path) -> float | None:
+        if self._plan.start_utc is not None or is_bag(path):  # a bag has a time for each picture
+            return self._plan.start_utc
+        return None if holds_features(path) or not path.is_file() else recorded_at(path, self._settings.timezone)

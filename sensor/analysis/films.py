@@ -1,0 +1,151 @@
+"""Reads a recording again, once its events are known, for its clips, its alerts' pictures and its drawn copy."""
+
+import math
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import av
+from av import VideoFrame
+
+from sensor.analysis.drawing import Painter, upright
+from sensor.analysis.inputs import Input
+from sensor.analysis.plan import Plan
+from sensor.analysis.spool import read_events
+from sensor.capture.bag import Bag
+from sensor.capture.bag_paths import is_bag
+from sensor.capture.clips import MARGIN_SECONDS, PART_SECONDS
+from sensor.capture.encoding import Mp4Writer
+from sensor.capture.recording import Recording
+from sensor.core.errors import SensorError
+from sensor.core.events import Alert, Cleared, Idle, Labeled
+from sensor.core.files import replacing
+from sensor.core.steps import MAX_PICTURE_PIXELS, StepFormat
+from sensor.pipeline.recordings import Progress
+from sensor.storage.alert_pictures import AlertPictures
+from sensor.storage.media import MediaFolder
+
+MAX_AT_ONCE = 4  # encoders; further clips that overlap these wait for another reading
+MAX_STORED_PIXELS = 1920 * 1080
+HALF_A_STEP = StepFormat().seconds / 2  # a decision comes this long after the picture that its box belongs to
+
+Frames = Iterator[tuple[float, VideoFrame]]
+
+
+@dataclass(frozen=True)
+class Cut:
+    start: float
+    end: float
+    place: Callable[[float], Path]  # given the time of its first frame
+    max_pixels: float = math.inf
+    paint: Callable[[float, VideoFrame], VideoFrame] = lambda _, frame: frame
+
+
+class _Stopped(Exception):
+    """It removes the drafts on its way out."""
+
+
+def make_films(
+    recording: Input, plan: Plan, spool: IO[bytes], media: MediaFolder | None, progress: Progress, stop: threading.Event
+) -> list[Path]:
+    """Returns the files that were asked for. Those for `media` are not among them."""
+    if stop.is_set() or not (media or plan.clips or plan.drawn):
+        return []
+    events = [each.event for each in read_events(spool) if isinstance(each.event, Idle | Alert | Cleared | Labeled)]
+    spans, clips = _spans(events), plan.clip_files(recording, events)
+    cuts = [Cut(*spans[key], partial(_always, file)) for key, file in clips.items()]
+    if drawn := plan.drawn_file(recording):
+        painter = Painter((named.event for named in read_events(spool)), events)
+        cuts.append(Cut(0.0, math.inf, partial(_always, drawn), paint=painter.paint))
+    alerts = [event for event in events if media and isinstance(event, Alert)]
+    cuts += [part for key, span in spans.items() for part in _parts(media, key, *span)] if media else []
+    try:
+        for share in _shares(cuts):
+            with closing(_frames(recording.path, plan.topic, progress, stop)) as frames:
+                until = max(cut.end for cut in (cuts if alerts else share))
+                _cut(_photographing(frames, alerts, media) if media else frames, share, until)
+            alerts = []
+    except _Stopped:
+        return []
+    except av.FFmpegError as error:
+        raise SensorError(f"cannot write a clip of {recording.path}: {error.strerror}; check the free space") from None
+    return [file for file in (*clips.values(), drawn) if file and file.exists()]
+
+
+def _spans(events: list[Idle | Alert | Cleared | Labeled]) -> dict[str, tuple[float, float]]:
+    """By episode and by alert. An alert that was named late lasts until it fired."""
+    fired = {event.alert: event.at for event in events if isinstance(event, Alert)}
+    spans = {event.episode: (event.start, event.end) for event in events if isinstance(event, Idle)}
+    spans |= {e.alert: (e.start, max(e.end, fired[e.alert])) for e in events if isinstance(e, Cleared)}
+    return {key: (max(0.0, start - MARGIN_SECONDS), end + MARGIN_SECONDS) for key, (start, end) in spans.items()}
+
+
+def _always(path: Path, _: float) -> Path:
+    return path
+
+
+def _parts(media: MediaFolder, key: str, start: float, end: float) -> Iterator[Cut]:
+    """As a camera's clips are stored."""
+
+    def place(time: float) -> Path:
+        return media.make_room_for(media.clip(key, time))
+
+    for index in range(math.ceil((end - start) / PART_SECONDS)):
+        first = start + index * PART_SECONDS
+        yield Cut(first, min(first + PART_SECONDS, end), place, MAX_STORED_PIXELS)
+
+
+def _shares(cuts: list[Cut]) -> list[list[Cut]]:
+    """One for each reading, in the order of time."""
+    shares: list[list[Cut]] = []
+    for cut in sorted(cuts, key=lambda cut: cut.start):
+        free = (share for share in shares if sum(other.end > cut.start for other in share) < MAX_AT_ONCE)
+        if (share := next(free, None)) is None:
+            shares.append(share := [])
+        share.append(cut)
+    return shares
+
+
+def _frames(
+    path: Path, topic: str | None, progress: Progress, stop: threading.Event
+) -> Generator[tuple[float, VideoFrame], None, None]:
+    with ExitStack() as stack:
+        source = Bag(path, topic) if is_bag(path) else stack.enter_context(Recording(path))
+        for time, frame, *_ in source.frames():
+            if stop.is_set():
+                raise _Stopped
+            progress(time, source.duration)
+            yield time, frame
+
+
+def _photographing(frames: Frames, alerts: list[Alert], media: MediaFolder) -> Frames:
+    """Stores each alert's picture on the way."""
+    waiting, pictures, frame = deque(sorted(alerts, key=lambda alert: alert.at)), AlertPictures(media), None
+    for time, frame in frames:
+        while waiting and waiting[0].at - HALF_A_STEP <= time:
+            pictures.store(waiting.popleft(), upright(frame, MAX_PICTURE_PIXELS))
+        yield time, frame
+    for alert in waiting:
+        pictures.store(alert, upright(frame, MAX_PICTURE_PIXELS) if frame else None)
+
+
+def _cut(frames: Frames, cuts: list[Cut], until: float) -> None:
+    waiting, under_way = deque(cuts), list[tuple[Cut, Mp4Writer, ExitStack]]()
+    with ExitStack() as all_files:
+        for time, frame in frames:
+            for cut, writer, files in [each for each in under_way if each[0].end <= time]:
+                files.close()
+                under_way.remove((cut, writer, files))
+            if time >= until:
+                break
+            while waiting and waiting[0].start <= time:
+                cut, files = waiting.popleft(), all_files.enter_context(ExitStack())
+                draft = files.enter_context(replacing(cut.place(time)))
+                under_way.append((cut, files.enter_context(Mp4Writer(draft, cut.max_pixels)), files))
+            for cut, writer, _ in under_way:
+                writer.write(time, cut.paint(time, frame))

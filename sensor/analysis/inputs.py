@@ -1,0 +1,67 @@
+"""The recordings that a command names, each with names that tell it from the others."""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from sensor.capture.folders import recordings_in
+from sensor.config.address import NAME_LENGTH, Address
+from sensor.config.loading import unused_name
+from sensor.config.settings import Settings
+from sensor.core.errors import InputError
+
+MAX_RECORDINGS = 100_000
+
+
+@dataclass(frozen=True)
+class Input:
+    path: Path
+    source: str  # in events and tables
+    camera: str
+    label: str  # begins the names of its clips
+    stem: str  # in exports
+    in_folder: bool = False
+
+
+def find_inputs(
+    paths: list[Path], camera: str | None, settings: Settings, on_fault: Callable[[str], None]
+) -> list[Input]:
+    """In the order given, and within a folder by name."""
+    found: dict[Path, list[Path]] = {}
+    for folder in filter(Path.is_dir, paths):
+        if not (recordings := recordings_in(folder, on_fault)):
+            raise InputError(f"{folder} has no videos or bags; check the path, or name a file of another ending itself")
+        if recordings != [folder]:
+            found[folder] = recordings
+    files = list(dict.fromkeys(each for path in paths for each in found.get(path, [path]))) if found else paths
+    if len(files) > MAX_RECORDINGS:
+        raise InputError(f"there are more than {MAX_RECORDINGS} recordings; analyze one subfolder at a time")
+    inputs, labels, taken = [], set[str](), set[str]()
+    for path, place in zip(files, _places(files, list(found)), strict=True):
+        source = os.fsencode(place).decode(errors="backslashreplace" if found else "replace").replace("\ufffd", "?")
+        label = _label(place) if found else Address("file", str(path)).default_name
+        # Some disks take two names that differ in case for one.
+        while found and unused_name(label, labels).casefold() in taken:
+            labels.add(unused_name(label, labels))
+        labels.add(label := unused_name(label, labels))
+        taken.add(label.casefold())
+        known = (name for name in (place.stem, *reversed(place.parent.parts)) if found and name in settings.cameras)
+        stem = str(place.with_suffix("")) if found else path.stem
+        inputs.append(Input(path, source, camera or next(known, label), label, stem, bool(found)))
+    return inputs
+
+
+def _places(files: list[Path], folders: list[Path]) -> list[PurePath]:
+    """Paths below the folder. Files that were named keep just their names, unless two share one."""
+    whole = [PurePath(os.path.abspath(path)) for path in files]  # noqa: PTH100  # links keep their own names
+    root = os.path.commonpath([*(path.parent for path in whole), *map(os.path.abspath, folders)])
+    counts = Counter(path.name for path in set(whole))
+    return [path.relative_to(root) if folders or counts[path.name] > 1 else PurePath(path.name) for path in whole]
+
+
+def _label(place: PurePath) -> str:
+    """Of a long path the end is kept, since that is where recordings differ."""
+    words = "-".join(place.with_suffix("").parts)[-NAME_LENGTH:]
+    return Address("file", f"{words}.mp4").default_name

@@ -1,0 +1,82 @@
+"""Numbers the events, and stores them if there is a data folder."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import IO
+
+from sensor.analysis.results import Result
+from sensor.analysis.spool import read_events, write_event
+from sensor.config.settings import Settings
+from sensor.core.errors import SensorError
+from sensor.core.events import Event, Numbering, Tracks, stamp
+from sensor.core.files import replacing
+from sensor.daemon.owner import owner_of
+from sensor.naming.jobs import Named
+from sensor.storage import recordings
+from sensor.storage.folder import claim
+from sensor.storage.journal import Journal, owner_id
+
+
+class Keeper:
+    def __init__(self, settings: Settings, journal: Journal | None) -> None:
+        self._sensor, self.journal, self._numbering = settings.name, journal, Numbering(settings.name)
+
+    def append(self, named: Named) -> Event:
+        if self.journal is None:
+            return self._numbering.append(named.event)
+        if isinstance(named.event, Tracks):
+            return stamp(named.event, self._sensor, self.journal.id, self.journal.seq, time.time())
+        return self.journal.append(named.event, named.embedding)
+
+    def has(self, result: Result) -> bool:
+        return bool(self._stored(result.key))
+
+    def restore(self, result: Result) -> None:
+        """Takes a recording's events from the journal, unless some have expired."""
+        assert self.journal is not None
+        with self.journal.amending() as database:
+            if result.events.exists() or not recordings.is_whole(database, result.key):
+                return
+        with replacing(result.events) as draft, draft.open("wb") as spool:
+            for event in self._stored(result.key):
+                write_event(spool, Named(event))
+
+    def append_once(self, key: str, spool: IO[bytes]) -> Iterator[Event]:
+        """A whole recording, which is stored unless it has been."""
+        stored: list[Event] = []
+        if self.journal:
+            own = [(each.event, each.embedding) for each in read_events(spool) if not isinstance(each.event, Tracks)]
+            stored = self._stored(key) or self.journal.append_recording(key, own)
+            if list(map(owner_id, stored)) != [owner_id(event) for event, _ in own]:  # of an earlier analysis
+                stored = []
+        events, last = iter(stored), None
+        for event in (named.event for named in read_events(spool)):
+            if not stored:
+                yield self._numbering.append(event)
+            elif isinstance(event, Tracks):
+                last = last or stored[0]
+                yield stamp(event, last.sensor, last.journal, last.seq, last.at_utc)
+            else:
+                yield (last := next(events))
+
+    def _stored(self, key: str) -> list[Event]:
+        if self.journal is None:
+            return []
+        with self.journal.amending() as database:
+            return recordings.events_of(database, key)
+
+
+@contextmanager
+def keeping(settings: Settings) -> Iterator[Keeper]:
+    if (folder := settings.data_dir) is None:
+        yield Keeper(settings, None)
+        return
+    guest = owner_of(folder) is not None  # only a daemon knows what in its folder may expire
+    with claim(folder), closing(Journal(folder, settings.name, settings.journal, trial=guest)) as journal:
+        journal.maintain()  # first, so that nothing of this run expires
+        yield Keeper(settings, journal)
+        if journal.problem:
+            journal.maintain()
+        if journal.problem:  # the journal has said why
+            raise SensorError("not all events were stored")

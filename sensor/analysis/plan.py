@@ -1,0 +1,76 @@
+"""What is to be made of each recording, and under which names."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from sensor.analysis.inputs import Input
+from sensor.capture.folders import OWN_OUTPUT
+from sensor.config.settings import Settings
+from sensor.core.errors import InputError
+from sensor.core.events import Cleared, Event, Idle
+from sensor.core.files import drafts_in
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    start_utc: float | None = None
+    topic: str | None = None
+    tracks: bool = False  # they are printed
+    clips: Path | None = None
+    drawn: Path | None = None
+    features: Path | None = None
+
+    @property
+    def needs_every_step(self) -> bool:
+        """More than a journal keeps."""
+        return bool(self.tracks or self.drawn or self.features)
+
+    def drawn_file(self, recording: Input) -> Path | None:
+        return self.drawn and self.drawn / f"{recording.label}.with-boxes.mp4"
+
+    def features_file(self, recording: Input) -> Path | None:
+        return self.features and self.features / f"{recording.stem}.npy"
+
+    def clip_among(self, recordings: list[Input]) -> Path | None:
+        """A recording that has a name which a clip of one of them could get."""
+        labels = tuple(f"{each.label}." for each in recordings)
+        paths = (each.path.resolve() for each in recordings if each.path.exists())
+        clips = (path for path in paths if OWN_OUTPUT.fullmatch(path.name) and path.name.startswith(labels))
+        return next((path for path in clips if self.clips and path.parent == self.clips.resolve()), None)
+
+    def remove_drafts(self, recordings: list[Input]) -> None:
+        """Of the films that workers were writing when they were ended."""
+        labels = tuple(f"{each.label}." for each in recordings)
+        for folder in filter(None, (self.clips, self.drawn)):
+            for draft, name in drafts_in(folder):
+                if OWN_OUTPUT.fullmatch(name) and name.startswith(labels):
+                    draft.unlink(missing_ok=True)
+
+    def clip_files(self, recording: Input, events: Iterable[Event]) -> dict[str, Path]:
+        """By the id of their episode or alert."""
+        files: dict[str, Path] = {}
+        taken: set[str] = set()
+        for event in events:
+            if self.clips and isinstance(event, Idle | Cleared):
+                minutes, tenths = divmod(round(event.start * 10), 600)
+                kind = "episode" if isinstance(event, Idle) else "alert-" + re.sub(r"\W+", "-", event.rule)[:24]
+                name = first = f"{recording.label}.{minutes // 60:02}-{minutes % 60:02}-{tenths / 10:04.1f}.{kind}"
+                number = 1
+                while name.casefold() in taken:  # two actors may raise one rule at once
+                    name = f"{first}-{(number := number + 1)}"
+                taken.add(name.casefold())
+                files[event.episode if isinstance(event, Idle) else event.alert] = self.clips / f"{name}.mp4"
+        return files
+
+
+def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    read, written = {path.resolve() for path in filter(None, inputs) if path.exists()}, set[Path]()
+    for path in filter(None, outputs):
+        if path.resolve() in read:
+            raise InputError(f"{path} is an input, and would be overwritten; write to another place")
+        if path.resolve() in written:
+            raise InputError(f"two outputs would be written to {path}; give each its own name")
+        written.add(path.resolve())

@@ -1,0 +1,144 @@
+"""The two ways in which `analyze` runs: files in turn as they are decided, and a folder on all cores."""
+
+import logging
+import signal
+import tempfile
+from collections import deque
+from collections.abc import Iterable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.progress import TaskID
+from typer import Exit
+
+from sensor.analysis.inputs import Input
+from sensor.analysis.keeper import Keeper
+from sensor.analysis.plan import Plan
+from sensor.analysis.pool import Pool
+from sensor.analysis.results import results_of, work_folder
+from sensor.analysis.tables import Tables
+from sensor.analysis.worker import Advanced, Job
+from sensor.cli.printing import print_event, printable, progress_bar
+from sensor.core.errors import InputError
+from sensor.core.events import Event, Tracks, as_map
+from sensor.evaluation.exports import Export
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Run:
+    plan: Plan
+    keeper: Keeper
+    tables: Tables
+    export: Export
+    as_json: bool
+    status: int = 0
+
+    def in_turn(self, recordings: list[Input]) -> None:
+        from sensor.analysis.examiner import Examiner
+
+        examiner = Examiner(self.plan)
+
+        def stop_early(number: int, _: object) -> None:
+            examiner.analyzer.stop.set()
+            signal.signal(number, signal.SIG_DFL)
+
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, stop_early)
+        with closing(examiner), progress_bar() as bar:
+            for recording in recordings:
+                task = bar.add_task(printable(recording.source))
+
+                def show(done: float, total: float | None, task: TaskID = task) -> None:
+                    bar.update(task, completed=done, total=total)
+
+                try:
+                    with tempfile.TemporaryFile() as spool:
+                        events = self._print(map(self.keeper.append, examiner.events(recording, spool, show)))
+                        examiner.make_films(recording, spool, show)
+                    if not examiner.analyzer.stop.is_set():  # part of a recording would pass for the whole
+                        self._tabulate(recording, events)
+                except InputError as error:
+                    self._fail(str(error))
+                bar.remove_task(task)
+                if examiner.analyzer.stop.is_set():
+                    log.warning("stopped before the end of %s", recording.path)
+                    raise Exit(1)
+
+    def side_by_side(self, paths: list[Path], recordings: list[Input], workers: int | None) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            with work_folder(paths, self.plan) as folder, ExitStack() as stack:
+                stack.callback(self.plan.remove_drafts, recordings)
+                results = zip(recordings, results_of(recordings, self.plan, folder), strict=True)
+                self._work([Job(each, result, not self.keeper.has(result)) for each, result in results], workers)
+        except KeyboardInterrupt:
+            log.warning("stopped before the end; the same command goes on from here")
+            raise Exit(1) from None
+
+    def _work(self, jobs: list[Job], workers: int | None) -> None:
+        for job in jobs:
+            if not job.stores and not self.plan.needs_every_step:
+                self.keeper.restore(job.result)
+                if job.result.events.exists() and not self.plan.clips:
+                    job.result.finish([])
+        faults: dict[Job, str | None] = {
+            job: None for job in jobs if job.result.is_finished()
+        }  # of those that are over
+        if faults:
+            log.info("%d of %d recordings were done before", len(faults), len(jobs))
+        undelivered, tasks = deque(jobs), dict[Job, TaskID]()
+
+        def deliver() -> None:
+            while undelivered and undelivered[0] in faults:
+                self._deliver(job := undelivered.popleft(), faults[job])
+
+        deliver()
+        pool = Pool(self.plan, [job for job in jobs if job not in faults], workers)
+        with closing(pool), progress_bar() as bar:
+            whole = bar.add_task(f"{len(faults)} of {len(jobs)} recordings", total=len(jobs), completed=len(faults))
+            for job, report in pool.reports():
+                name = printable(job.recording.source)
+                if job not in tasks:
+                    tasks[job] = bar.add_task(name, total=1)
+                if isinstance(report, Advanced):
+                    bar.update(tasks[job], completed=report.share)
+                    continue
+                faults[job] = report.fault
+                bar.remove_task(tasks.pop(job))
+                bar.update(whole, description=f"{len(faults)} of {len(jobs)} recordings", completed=len(faults))
+                if bar.disable:
+                    log.info("%d of %d: %s", len(faults), len(jobs), name)
+                deliver()
+        if failed := sum(map(bool, faults.values())):
+            log.error("%d of %d recordings could not be analysed; each is named above", failed, len(jobs))
+        if pool.has_lost_a_job:  # the results stay for another try
+            raise Exit(self.status)
+
+    def _deliver(self, job: Job, fault: str | None) -> None:
+        if fault:
+            self._fail(fault)
+            return
+        with job.result.events.open("rb") as spool:
+            events = self._print(self.keeper.append_once(job.result.key, spool), job.recording.source)
+        self._tabulate(job.recording, events)
+
+    def _print(self, events: Iterable[Event], name: str | None = None) -> list[Event]:
+        """Returns all but the tracks. `name` stands for the camera's, which several recordings may share."""
+        kept = []
+        for event in events:
+            if self.plan.tracks or not isinstance(event, Tracks):
+                print_event(as_map(event) | ({"camera": name} if name and not self.as_json else {}), self.as_json)
+            if not isinstance(event, Tracks):
+                kept.append(event)
+        return kept
+
+    def _tabulate(self, recording: Input, events: list[Event]) -> None:
+        self.tables.add(events, self.plan.clip_files(recording, events))
+        self.export.add(recording.stem, events)
+
+    def _fail(self, fault: str) -> None:
+        log.error("%s", printable(fault))
+        self.status = InputError.exit_status

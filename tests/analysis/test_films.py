@@ -1,0 +1,77 @@
+import tempfile
+import threading
+
+import av
+import numpy as np
+import pytest
+
+from sensor.analysis.films import make_films
+from sensor.analysis.inputs import Input
+from sensor.analysis.plan import Plan
+from sensor.analysis.spool import write_event
+from sensor.config.settings import Settings
+from sensor.core.events import Action, Alert, Appeared, Cleared, Idle, Place, Tracks
+from sensor.naming.jobs import Named
+from sensor.storage.media import MediaFolder
+from tests.support.video import read_pictures, write_video
+
+OWN = {"camera": "cam", "source": "cam.avi"}
+EPISODE = "e" * 16
+
+
+@pytest.fixture(scope="module")
+def recording(tmp_path_factory):
+    """80 s in a format that no browser plays. Each picture's brightness tells its time."""
+    pictures = (np.full((120, 160, 3), 40 + index, np.uint8) for index in range(160))
+    path = write_video(tmp_path_factory.mktemp("in") / "cam.avi", pictures, fps=2, codec="ffv1")
+    return Input(path, "cam.avi", "cam", "cam", "cam")
+
+
+def films(recording, events, media=None, stop=None, progress=lambda *_: None, **folders):
+    with tempfile.TemporaryFile() as spool:
+        for event in events:
+            write_event(spool, Named(event))
+        return make_films(recording, Plan(Settings(), **folders), spool, media, progress, stop or threading.Event())
+
+
+def shown(path):
+    """The first and the last second of the recording that it has."""
+    with av.open(str(path)) as file:
+        assert (file.streams.video[0].codec_context.name, file.streams.video[0].pix_fmt) == ("h264", "yuv420p")
+    pictures = read_pictures(path)
+    return pytest.approx([(picture.mean() - 40) / 2 for picture in (pictures[0], pictures[-1])], abs=1.6)
+
+
+def alert(number, start, end):
+    fields = OWN | {"alert": f"{number:016x}", "rule": "a/b", "text": "", "actors": [], "box": None, "zones": []}
+    fields |= {"action": None, "notify": [], "start": start}
+    return [Alert(**fields, at=start + 1), Cleared(**fields, at=end, end=end, reason="ended")]
+
+
+def test_each_episode_and_alert_gets_its_own_stretch_however_many_overlap(recording, tmp_path):
+    events = [Idle(**OWN, at=76, start=5, end=75, episode=EPISODE)]
+    events += [event for number in range(6) for event in alert(number, 20, 30 + 5 * number)]
+    made = films(recording, events, media := MediaFolder(tmp_path), clips=tmp_path / "clips")
+    assert sorted(made) == sorted((tmp_path / "clips").iterdir())
+    assert [shown(path) for path in made] == [[2, 77.5], *([17, 32.5 + 5 * number] for number in range(6))]
+    assert [(part.start, shown(part.path)) for part in media.clips(EPISODE)] == [(2, [2, 61.5]), (62, [62, 77.5])]
+    assert all(media.snapshot(f"{number:016x}", f"{number:016x}").exists() for number in range(6))
+
+
+def test_a_box_follows_its_actor_on_a_copy_of_the_whole_video(recording, tmp_path):
+    def tracks(time, left):
+        return Tracks(**OWN, at=time, start=time, actors=[Place("a", "person", [left, 0.5, left + 0.2, 0.9])])
+
+    box = {"actor": "a", "kind": "person", "word": None, "box": [0, 0, 1, 1], "zones": []}
+    events = [Appeared(**OWN, **box, at=10, start=10, actions=[Action("müde", 1)]), tracks(10, 0.1), tracks(11, 0.7)]
+    (copy,) = films(recording, events, drawn=tmp_path)
+    coloured = [np.ptp(picture, axis=2) > 60 for picture in read_pictures(copy)]
+    assert len(coloured) == 160 and [index for index, each in enumerate(coloured) if each.any()] == [20, 21, 22]
+    assert [each[85].argmax() / 160 for each in coloured[20:23]] == pytest.approx([0.1, 0.4, 0.7], abs=0.02)
+    assert coloured[21][47:58].sum() > 300  # its name
+
+
+def test_a_stop_leaves_no_half_of_a_film(recording, tmp_path):
+    stop = threading.Event()
+    assert films(recording, [], None, stop, lambda time, _: time > 9 and stop.set(), drawn=tmp_path) == []
+    assert not any(tmp_path.iterdir())
