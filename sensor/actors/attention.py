@@ -52,7 +52,8 @@ class Attention:
         if tracks and _is_distant_crowd(tracker.tracks, frame.aspect) and time - self._whole_at < patience:
             return Wish(_most_overdue(tracks, frame), self._looked_at + MOVING_SECONDS)
         # In a crowd something is always new, so a look that has just been taken must do.
-        if (tracks or new) and (time - self._looked_at >= MOVING_SECONDS or len(tracker.actors) <= FEW_ACTORS):
+        at_once = len(tracker.actors) <= FEW_ACTORS or any(t.is_near(frame.aspect) and t.is_sinking for t in tracks)
+        if (tracks or new) and (at_once or time - self._looked_at >= MOVING_SECONDS):
             if time - self._whole_at > WHOLE_SECONDS:
                 return Wish(WHOLE, self._looked_at + MOVING_SECONDS, bool(new))
             busy = [track.box for track in tracker.tracks if (track.disturbed and track.actor) or track.jostled]

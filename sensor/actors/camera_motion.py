@@ -11,6 +11,7 @@ SIZE = np.array([320, 180])
 POINTS = np.stack(np.meshgrid(np.linspace(12, 308, 12), np.linspace(10, 170, 8)), -1).reshape(-1, 2).astype(np.float32)
 MIN_POINTS = 12
 STEADY_PIXELS = 0.7
+OWN_LEVELS = 20  # by which a cell must change beyond what the camera explains
 
 
 def camera_motion(before: Picture, after: Picture, occupied: grid.Mask) -> Corners | None:
@@ -31,6 +32,16 @@ def camera_motion(before: Picture, after: Picture, occupied: grid.Mask) -> Corne
     if np.abs(cv2.transform(POINTS[None], moved) - POINTS).mean() < STEADY_PIXELS / 2:
         return None
     return np.asarray(moved * [*SIZE, 1] / SIZE[:, None])
+
+
+def own_motion(before: Picture, after: Picture, camera: Corners | None) -> grid.Mask:
+    """The cells that have changed although the camera's movement is taken out."""
+    old, new = grid.shrink(before), grid.shrink(after)
+    if camera is not None:
+        sides = grid.SIDES[:2]
+        to_cells = camera * sides[:, None] / [*sides, 1]
+        old = cv2.warpAffine(old, to_cells, sides.tolist(), new.copy(), borderMode=cv2.BORDER_TRANSPARENT)
+    return np.asarray(grid.excess_over(new, old) > OWN_LEVELS)
 
 
 def carried(box: Corners, camera: Corners | None) -> Corners:

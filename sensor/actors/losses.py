@@ -4,8 +4,9 @@ import cv2
 import numpy as np
 
 from sensor.actors import appearance, boxes, grid
-from sensor.actors.blobs import Blob, cells_of
+from sensor.actors.blobs import MIN_CELLS, cells_of
 from sensor.actors.boxes import Corners
+from sensor.actors.camera_motion import own_motion
 from sensor.actors.confirmation import CERTAIN
 from sensor.actors.kinds import LIVING
 from sensor.actors.matching import POSE_COLOURS, POSE_SECONDS
@@ -16,6 +17,7 @@ UPRIGHT_HOLD_SECONDS = 8.0
 HELD_OVERLAP, HELD_AREAS = 0.07, (0.25, 4)  # of a blob with the track's box
 HELD_REACH = 0.2  # of its size
 HELD_COLOURS = 0.5
+FALL_REACH = 0.5  # of its height: how far a falling body gets sideways or down between two pictures
 PART_SHARE = 0.3  # of the largest part
 COVERED_SECONDS = 120.0  # for which something at rest may be hidden behind another
 SAME_BODY = 0.5
@@ -34,21 +36,37 @@ def hold(track: Track, tracks: list[Track], frame: Frame) -> None:
     blobs = [blob for blob in near if not blob.lies_in(others)]
     if not blobs:
         return
-    box = _body_in(blobs, track, frame)
-    alike = appearance.likeness_in_any_pose(track.colours, appearance.colours_of(frame.picture, box))
-    if alike > HELD_COLOURS and HELD_AREAS[0] < boxes.area(box) / track.area < HELD_AREAS[1]:
-        track.hold(box, frame)
+    if _take(track, _body_in(cells_of(blobs), track, frame), frame):
         track.moved_at = frame.time if any(blob.moving for blob in blobs) else track.moved_at
 
 
-def _body_in(blobs: list[Blob], track: Track, frame: Frame) -> Corners:
+def follow_down(track: Track, frame: Frame) -> None:
+    """Detectors lose people in mid-fall. A moving camera has no empty scene, but what still moves there is them."""
+    if frame.before is None:
+        return
+    reach = FALL_REACH * track.tallest
+    around = track.box + np.array([-reach / frame.aspect, 0, reach / frame.aspect, reach])
+    cells = own_motion(frame.before, frame.picture, frame.camera) & grid.covered_by([around])
+    if np.count_nonzero(cells) >= MIN_CELLS:
+        _take(track, _body_in(grid.grow(cells), track, frame), frame)
+
+
+def _take(track: Track, box: Corners, frame: Frame) -> bool:
+    alike = appearance.likeness_in_any_pose(track.colours, appearance.colours_of(frame.picture, box))
+    if same := alike > HELD_COLOURS and HELD_AREAS[0] < boxes.area(box) / track.area < HELD_AREAS[1]:
+        track.hold(box, frame)
+    return bool(same)
+
+
+def _body_in(cells: grid.Mask, track: Track, frame: Frame) -> Corners:
     """Without the shadow, and the ghost of where it stood in the first picture: those have the backdrop's colours."""
-    cells, whole = cells_of(blobs), boxes.around(blob.box for blob in blobs)
+    left, top, width, height = cv2.boundingRect(cells.view(np.uint8))
+    whole = np.array([left, top, left + width, top + height]) / grid.SIDES
     backdrop = grid.covered_by([boxes.grown(whole, 0.3)]) & ~cells
     own = cells & appearance.cells_in(track.colours, grid.shrink(frame.picture), backdrop)
     count, _, stats, _ = cv2.connectedComponentsWithStats(grid.grow(grid.erode(own)).view(np.uint8))
     if count < 2:
-        return whole
+        return np.asarray(whole)
     parts = stats[1:][stats[1:, 4] >= PART_SHARE * stats[1:, 4].max()]
     return boxes.around(np.hstack([parts[:, :2], parts[:, :2] + parts[:, 2:4]]) / grid.SIDES)
 

@@ -90,7 +90,8 @@ class ActorStage:
         camera = None
         if last and self.tracker.tracks and self._may_have_turned(change):
             camera = camera_motion(last.picture, picture, grid.covered_by(track.box for track in self.tracker.tracks))
-        self.frame = Frame(time, time - last.time if last else 0.0, picture, change, camera)
+        seconds, before = (time - last.time, last.picture) if last else (0.0, None)
+        self.frame = Frame(time, seconds, picture, change, camera, before)
         if self._changed:
             self.tracker.carry(self.frame, self._motion.strictness)
         else:

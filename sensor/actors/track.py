@@ -23,6 +23,7 @@ STIR_SHARE = 0.02  # of a box's cells
 IN_FRONT, ARRIVED_SHARE = 0.05, 0.3  # of them, that differ from the empty scene
 LOW, BODY = 0.75, 0.45  # of its full height
 BUST = 0.5  # of the picture; someone so tall at its lower edge shows only their upper body
+NEAR = 0.3  # of the picture's height
 TRAVEL = 0.3  # of its own size; the detector's boxes wobble by less
 BLACK = 20  # levels
 COAST_SECONDS = 2.0  # in which something hidden is taken to lose most of its speed
@@ -42,6 +43,7 @@ class Frame:
     picture: Picture
     change: Change
     camera: Corners | None  # how the camera moved
+    before: Picture | None = None
 
     @property
     def aspect(self) -> float:
@@ -232,6 +234,10 @@ class Track:
         )
         return self.kind in LIVING and bool(low) and boxes.extent(self.box, aspect) > BODY * self.tallest
 
+    def is_near(self, aspect: float) -> bool:
+        """Large enough for its box to tell how it moves from one picture to the next."""
+        return boxes.extent(self.box, aspect) > NEAR
+
     def is_active(self, time: float) -> bool:
         """Whether it keeps an episode open. A visitor does for the whole stay, and a parked car does not."""
         if not (self.actor and self.visible):
@@ -243,6 +249,14 @@ class Track:
     def is_rushing_on(self, time: float) -> bool:
         """A vehicle that has just outrun its patch is still on its way, perhaps through a zone."""
         return bool(self.actor) and self.kind == "vehicle" and not self.visible and time - self.moved_at < RUSH_SECONDS
+
+    @property
+    def outline(self) -> Corners:
+        """Its box in the picture. Whoever was last found without feet has none when their patch bobs up."""
+        box = self.box.clip(0, 1)
+        if self.found_box[3] > 1 - boxes.EDGE and not self.held:
+            box[3] = max(box[3], min(self.found_box[3], 1))
+        return box
 
     @property
     def is_sinking(self) -> bool:

@@ -10,7 +10,7 @@ from sensor.actors.detector import Detection
 from sensor.actors.grid import Mask
 from sensor.actors.identity import Actor
 from sensor.actors.kinds import LIVING
-from sensor.actors.losses import HIDDEN_SECONDS, became, excuse, hold, is_over
+from sensor.actors.losses import HIDDEN_SECONDS, became, excuse, follow_down, hold, is_over
 from sensor.actors.matching import SURE, match
 from sensor.actors.movers import Mover, follow
 from sensor.actors.track import Frame, Track
@@ -81,8 +81,11 @@ class Tracker:
         for track in self.tracks:
             track.note_movement(frame, self.tracks)
         for track in self.tracks:
-            if track.actor and not track.visible and track.misses and frame.steady:
-                hold(track, self.tracks, frame)
+            if track.actor and not track.visible and track.misses:
+                if frame.steady:
+                    hold(track, self.tracks, frame)
+                elif track.misses == 1 and track.is_near(frame.aspect) and track.is_sinking:
+                    follow_down(track, frame)
             if track.actor and not track.visible:
                 excuse(track, self.tracks, frame)
         self.tracks = [track for track in self.tracks if not is_over(track, frame)]
@@ -150,7 +153,7 @@ class Tracker:
     def _refresh_actors(self, frame: Frame) -> None:
         for track in self.tracks:
             if actor := track.actor:
-                actor.box, actor.seen_at = track.box.clip(0, 1), track.seen_at
+                actor.box, actor.seen_at = track.outline, track.seen_at
                 actor.active = track.is_active(frame.time)
                 actor.trusted |= track.way > SOMEWHERE or track.best_score >= BEYOND_DOUBT
                 actor.trail.flailing = track.flailing

@@ -18,6 +18,8 @@ FLAT = 1.5  # width over height
 WIDER, SPRAWLED = 1.15, 1.3
 STOOPED, AS_WIDE = 0.85, 0.8  # width over height, and over its width before, of a body that the picture's side cuts
 SHORTER = 0.75
+STRIDING = 0.7  # of its full height: a width that swinging limbs do not reach
+MOST_OF_A_BODY = 0.45  # of the picture's height; less of someone at its lower edge may be only their head and arms
 SUDDEN_DROP = 0.15
 
 
@@ -73,10 +75,11 @@ class Trail:
         if not cut.any():
             return True
         if time - self._feet_at >= FEET_SECONDS:  # an arm that is stretched out would pass for a body
-            sinking_out = height < SHORTER * was_high and width < SPRAWLED * was_wide
+            sinking_out = height < SHORTER * was_high and (width < SPRAWLED * was_wide or was_high < MOST_OF_A_BODY)
             return bool(width > SPRAWLED * was_high and not sinking_out)
         at_the_side = not cut[[1, 3]].any() and width > max(STOOPED * height, AS_WIDE * was_wide)
-        return bool(at_the_side or width > SPRAWLED * min(was_wide, was_high, FLAT * height))
+        sprawled = width > SPRAWLED * min(was_wide, was_high, FLAT * height)
+        return bool(at_the_side or (sprawled and width > min(WIDER * height, STRIDING * was_high)))
 
     def _pace(self, times: Corners, corners: Corners) -> float:
         first = int(np.searchsorted(times, times[-1] - PACE_SECONDS))

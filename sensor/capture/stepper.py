@@ -19,11 +19,13 @@ class Stepper:
         self._interval = USUAL_INTERVAL
         self._tick = 0  # the next 30th of a second that has no frame yet
         self._frames: list[VideoFrame] = []
+        self._wanted = 0  # frames for the step under way
 
     def push(self, time: float, frame: VideoFrame) -> list[Step]:
         steps = self.flush() if time - self._time > MAX_FRAME_GAP else []
         if self._showing is None:
             self._tick = max(self._tick, nearest_tick(time))
+            self._wanted = self._form.stride - self._form.lead  # so the first picture too lies amid what it stands for
         else:
             steps += self._show_until(time)
             self._interval = time - self._time or self._interval
@@ -44,8 +46,9 @@ class Stepper:
         while self._tick < nearest_tick(time):
             self._frames.append(self._showing)
             self._tick += 1
-            if len(self._frames) == self._form.stride:
+            if len(self._frames) == self._wanted:
                 steps.append(self._take_step())
+                self._wanted = self._form.stride
         return steps
 
     def _take_step(self) -> Step:
@@ -55,7 +58,7 @@ class Stepper:
             padding = [frames[-1]] * (self._form.stride - len(frames))
             clip = np.stack([self._square(frame, self._form.clip_size) for frame in frames + padding])
         start = (self._tick - len(frames)) / FRAME_RATE
-        return Step(start, self._tick / FRAME_RATE, self._picture(frames[len(frames) // 2]), clip)
+        return Step(start, self._tick / FRAME_RATE, self._picture(frames[-1]), clip)
 
     def _picture(self, frame: VideoFrame) -> Picture:
         scale = min(1.0, math.sqrt(MAX_PICTURE_PIXELS / (frame.width * frame.height)))

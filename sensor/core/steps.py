@@ -36,6 +36,11 @@ class StepFormat:
     def seconds(self) -> float:
         return self.stride / FRAME_RATE
 
+    @property
+    def lead(self) -> int:
+        """Frames after a step that its picture stands for too: it is the newest frame, and the nearest to them."""
+        return 0 if self.clip_size else (self.stride - 1) // 2
+
 
 @dataclass(frozen=True)
 class Step:
@@ -43,12 +48,13 @@ class Step:
 
     start: float
     end: float
-    picture: Picture  # the frame in the middle
+    picture: Picture  # its newest frame, so that nothing waits for the rest of a step
     clip: NDArray[np.uint8] | None = None  # every frame, small, if the format asks for them
 
     @property
     def time(self) -> float:
-        return (self.start + self.end) / 2
+        """Of its picture."""
+        return self.end - 1 / FRAME_RATE
 
 
 @dataclass(frozen=True)

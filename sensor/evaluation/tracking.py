@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import mode
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -49,8 +51,9 @@ def follow(true: TrueTracks, seen: Observations, duration: float) -> Following:
 
 
 def _steps(messages: list[Places], duration: float) -> Iterator[tuple[float, Places | None]]:
-    """A step without actors sends no message, but its true boxes count. A message is sent half a step late."""
-    stride = max((round(2 * (each.at - each.start) * FRAME_RATE) for each in messages), default=0) or DEFAULT_STRIDE
+    """A step without actors sends no message, but its true boxes count. Most messages are one step apart."""
+    gaps = [round((later.start - earlier.start) * FRAME_RATE) for earlier, later in pairwise(messages)]
+    stride = mode([*filter(None, gaps), DEFAULT_STRIDE][::-1])
     sent = {int(each.start * FRAME_RATE / stride): each for each in messages}
     ticks = round(duration * FRAME_RATE)
     for index in sorted(sent.keys() | range(-(-ticks // stride))):

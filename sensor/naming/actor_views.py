@@ -4,10 +4,12 @@ import math
 from dataclasses import dataclass
 
 from sensor.actors import boxes
+from sensor.actors.attention import FEW_ACTORS
 from sensor.actors.boxes import Corners
 from sensor.actors.exposure import brightened, gain_for
 from sensor.actors.identity import Actor
 from sensor.actors.kinds import RIDDEN, Kind
+from sensor.actors.track import NEAR
 from sensor.actors.trail import Movement
 from sensor.core.steps import Box, Picture
 from sensor.inference.pixels import resized
@@ -57,9 +59,11 @@ class ViewCutter:
             return []
         movements = [actor.trail.movement() for actor in shown]
         wait = DETECTED_SECONDS if any(a.sureness for a in shown) else CARRIED_SECONDS if moving else STILL_SECONDS
-        if any(each.is_dropping for each in movements):
+        dropping = [actor for actor, each in zip(shown, movements, strict=True) if each.is_dropping]
+        # In a crowd some small box always seems to drop.
+        if any(len(shown) <= FEW_ACTORS or boxes.extent(actor.box, aspect) > NEAR for actor in dropping):
             self._dropped_at = time
-        if time - self._dropped_at < STILL_SECONDS and len(shown) <= 2:  # until it is seen to be over, too
+        if time - self._dropped_at < STILL_SECONDS:  # until it is seen to be over, too
             wait = SUDDEN_SECONDS if moving else DETECTED_SECONDS
         inside = {actor.id for actor in shown if actor.zones}
         entered, self._inside = bool(inside - self._inside), inside

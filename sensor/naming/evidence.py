@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -19,6 +20,8 @@ MAX_FRAMES = 1000
 LEAD_IN_SECONDS = 8.0  # a proposal can be dated back, and the motion that led up to it counts
 VIEWS_PER_PROPOSAL = 4
 LATEST_SECONDS = 1.0  # between the two views of an open proposal
+SUDDEN_TIMES, CALM_FRAMES = 3.0, 8  # change is sudden when it is so many times the most of these steps before
+SUDDEN_AMOUNT = 0.02  # and more than a leaf makes: about a two-hundredth of the picture, changing clearly
 SWEEP = 0.1  # of a figure's box, on each side: where its limbs were a step ago
 CLOSE_UP_SHARE = 0.5  # of the picture; a larger window would show nothing that the whole does not
 DISTANT_SHARE = 0.15  # in a smaller window, the subject is lost in the whole picture
@@ -60,6 +63,12 @@ class EvidenceKeeper:
         self._moments.append(moment)
         while len(self._moments) > self._capacity():
             self._thin()
+
+    @property
+    def changed_suddenly(self) -> bool:
+        """In the newest step."""
+        newest, *before = [frame.amount for frame in islice(reversed(self._frames), CALM_FRAMES + 1)] or [0.0]
+        return newest > max(SUDDEN_AMOUNT, SUDDEN_TIMES * max(before, default=0.0))
 
     def forget_before(self, time: float | None) -> None:
         """With None no proposal is open, and only what one could still be dated back to is kept."""

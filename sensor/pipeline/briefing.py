@@ -1,5 +1,6 @@
 """Decides what the labeler is asked about one camera, and when."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from sensor.core.events import Closed, new_id, no_name, updated
 from sensor.core.steps import MAX_PROPOSAL_SECONDS, Picture, Step, Vector
 from sensor.core.unfinished import OpenProposal
 from sensor.naming.actor_views import ActorView, ViewCutter
-from sensor.naming.evidence import Evidence, EvidenceKeeper, Moment
+from sensor.naming.evidence import LATEST_SECONDS, Evidence, EvidenceKeeper, Moment
 from sensor.naming.figures import Figures
 from sensor.naming.jobs import FinalJob, LiveJob
 from sensor.proposals.proposer import Interest
@@ -35,6 +36,7 @@ class _Update:
     proposal: str
     due: float
     zones: set[str]
+    glance: float  # when a view without actors is looked at out of turn: once two pictures can show what has begun
 
 
 class Briefing:
@@ -50,7 +52,7 @@ class Briefing:
         self._update: _Update | None = None
         self._views: list[ActorView] = []
         self._present: frozenset[str] = frozenset()
-        self._someone_left = False
+        self._someone_left = self._shows_people = False
         self._time = 0.0
 
     def push(self, step: Step, stage: ActorStage, interest: Interest, objects: Vector | None) -> None:
@@ -64,7 +66,8 @@ class Briefing:
         )
         present = frozenset(actor.id for actor in actors)
         self._someone_left, self._present, self._time = bool(self._present - present), present, step.time
-        person = bool(people) or not stage.has_detector
+        self._shows_people = bool(people)
+        person = self._shows_people or not stage.has_detector
         self._shown.append(_Shown(step.time, sight.camera_moves, person, any(view.counts for view in self._views)))
         while self._shown[0].time < step.time - 2 * MAX_PROPOSAL_SECONDS:
             self._shown.popleft()
@@ -76,24 +79,33 @@ class Briefing:
         return FinalJob(closed, self._stream, whole, nobody), evidence.picture
 
     def live_job(self, started: OpenProposal | None, zones: frozenset[str], now: float) -> LiveJob | None:
-        """An open proposal is named early, then at growing intervals, and as soon as it enters another zone."""
+        """An open proposal is named at once, after a sudden change, in another zone, and at growing intervals."""
         job = LiveJob(self._camera, self._stream, self._time, round(now, 3), self._present, self._views)
         if started is None:
             return job if self._views or self._someone_left else None
         if self._update is None or self._update.proposal != started.id:
-            self._update = _Update(started.id, started.start + FIRST_UPDATE_SECONDS, set(started.zones))
+            first, glance = started.start + FIRST_UPDATE_SECONDS, started.start + LATEST_SECONDS
+            self._update = _Update(started.id, first, set(started.zones), glance)
         update, age = self._update, now - started.start
         due = now >= update.due or (age >= FIRST_UPDATE_SECONDS and not zones <= update.zones)
         update.zones |= zones
         proposal = replace(updated(started, no_name()), at=job.at, zones=sorted(update.zones))
-        if not due:
+        if not (self._glances(update, now) or due):
             return job.about(proposal) if self._views or self._someone_left else None
-        update.due = now + min(2 * age, MAX_UPDATE_GAP)
+        update.due = now + min(2 * age, MAX_UPDATE_GAP) if due else update.due
         evidence = self._evidence.latest(started.start, now)
-        return job.about(proposal, True, *self._whole_view(evidence, max(started.start, now - MAX_UPDATE_GAP), now))
+        return job.about(proposal, due, *self._whole_view(evidence, max(started.start, now - MAX_UPDATE_GAP), now))
 
     def forget_before(self, time: float | None) -> None:
         self._evidence.forget_before(time)
+
+    def _glances(self, update: _Update, now: float) -> bool:
+        """People have looks of their own, and a moving camera changes its view all the time."""
+        if now < update.glance:
+            update.glance = min(update.glance, now + LATEST_SECONDS if self._evidence.changed_suddenly else math.inf)
+            return False
+        update.glance = math.inf
+        return not (self._shows_people or self._shown[-1].camera_moves)
 
     def _whole_view(self, evidence: Evidence, start: float, end: float) -> tuple[Evidence | None, bool]:
         """The evidence, if the whole view must be named, and whether there was nobody in it."""

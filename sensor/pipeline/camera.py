@@ -10,9 +10,9 @@ from sensor.actors.reports import Reporter
 from sensor.actors.stage import ActorStage
 from sensor.config.settings import Settings
 from sensor.core.events import Cancelled, Closed, Event, Started
-from sensor.core.steps import Snapshot, Step, Vector
+from sensor.core.steps import FRAME_RATE, Snapshot, Step, Vector
 from sensor.features.backbone import Backbone, Features
-from sensor.features.registry import open_backbone
+from sensor.features.registry import open_backbone, step_format
 from sensor.naming.jobs import LabelJob
 from sensor.pipeline.briefing import Briefing
 from sensor.proposals.every_step import EveryStep
@@ -64,6 +64,7 @@ class Pipeline:
         self._briefing = Briefing(camera, self._always_whole)
         self._previous: Step | None = None
         self._now = 0.0
+        self._lead = step_format(settings).lead / FRAME_RATE
         self.play(source)
 
     @property
@@ -113,10 +114,12 @@ class Pipeline:
         return self.flush() if is_a_gap else Outcome(self._camera, self.at)
 
     def _advance(self, step: Step, interest: Interest, features: Features | None) -> Outcome:
+        # A change between two pictures is best placed half-way between them, and not at a step's edge.
+        start, end = step.start + (self._lead if self._previous else 0), step.end + self._lead
         self._previous, self._now = step, step.end
         actors, vector = self._stage.tracker.actors, features.vector if features else None
         self._briefing.push(step, self._stage, interest, features.objects if features else None)
-        outcome = self._publish(self._proposer.push(step.start, step.end, vector))
+        outcome = self._publish(self._proposer.push(start, end, vector))
         outcome.feature = vector
         outcome.events += self._reporter.events(actors, self._now, self._utc)
         outcome.events += filter(None, [self._reporter.tracks(actors, step.time, self._now, self._utc)])

@@ -32,7 +32,7 @@ class Lifecycle:
 
     def _events(self, decisions: list[Decision], at: float, utc: Utc) -> Iterator[Event]:
         for decision in decisions:
-            start = round(decision.start, 3)
+            start = min(round(decision.start, 3), at)  # a step's picture stands for a moment after it too
             shared: dict[str, Any] = {"camera": self._camera, "source": self._source, "at": at, "start": start}
             shared |= {"start_utc": utc(start), "end_utc": None}
             if isinstance(decision, Started):
@@ -43,8 +43,9 @@ class Lifecycle:
                 continue
             started = self.open
             assert started is not None
-            shared |= {"id": started.id, "episode": started.episode, "end": round(decision.end, 3)}
-            shared |= {"start_utc": started.start_utc, "end_utc": utc(decision.end)}
+            end = min(round(decision.end, 3), at)
+            shared |= {"id": started.id, "episode": started.episode, "start": started.start, "end": end}
+            shared |= {"start_utc": started.start_utc, "end_utc": utc(end)}
             if isinstance(decision, Cancelled):
                 yield events.Cancelled(**shared)
                 yield from self._end_episode(at)

@@ -73,6 +73,20 @@ def test_identities_hold_while_the_camera_pans():
     assert [event["kind"] for event in Street().watch(script, 9, base=base).of("gone")] == ["person"]
 
 
+def test_someone_whom_the_detector_loses_in_mid_fall_is_followed_down_while_the_camera_pans():
+    scene = room(2, 900)
+
+    def base(time):
+        return scene[:, round(30 * time) :][:, :WIDTH]
+
+    def script(time):
+        upright = Figure(0.5, height=float(np.interp(time, (4, 4.6), (0.5, 0.33))))
+        return [upright if time < 4.7 else Figure(0.61, height=0.15, width=0.16, score=0)]
+
+    last = Street().watch(script, 5.1, base=base, flush=False).of("tracks")[-1]
+    assert last["start"] > 4.9 and last["actors"][0]["box"] == pytest.approx(script(5)[0].box, abs=0.06)
+
+
 @pytest.mark.parametrize("score", [0.99, 0], ids=["seen lying", "lost by the detector"])
 def test_someone_who_falls_and_lies_still_stays_one_actor_and_costs_little(score):
     def script(time):
@@ -159,7 +173,7 @@ def test_someone_in_the_first_frame_counts_and_leaves_no_ghost():
 
 def test_someone_who_is_there_when_the_camera_wakes_appears():
     street = Street().watch(lambda time: [], 5).watch(lambda time: [Figure(0.5, score=0.93)], 66, since=60)
-    assert [round(event["at"]) for event in street.of("appeared")] == [61]
+    assert [event["at"] for event in street.of("appeared")] == [pytest.approx(60.5, abs=0.3)]
     assert near(street.spans("idle"), (60, 66))
 
 

@@ -60,7 +60,7 @@ class Street:
             self._time = time = (index + 0.5) * STEP
             self._figures = script(time)
             picture = filmed(painted(self._figures, base(time)) * light(time), index)
-            self._take(self.pipeline.push(Step(index * STEP, (index + 1) * STEP, picture), self._models))
+            self._take(self.pipeline.push(Step(max(0, time - 7 / 30), time + 1 / 30, picture), self._models))
         return self._take(self.pipeline.flush()) if flush else self
 
     def detect(self, looks):

@@ -17,13 +17,22 @@ def steps_of(times, form=None, shape=(36, 64)):
 @pytest.mark.parametrize("fps", [5, 10, 25, 29.97, 30, 60, 240])
 def test_every_frame_rate_gives_the_same_steps(fps):
     steps = steps_of(np.arange(round(4 * fps)) / fps)
-    assert [step.start for step in steps] == pytest.approx(np.arange(15) * 8 / 30)
+    assert [step.end for step in steps] == pytest.approx([*(5 + 8 * np.arange(15)) / 30, 4], abs=0.01)
+    assert [step.start for step in steps] == [0, *(step.end for step in steps[:-1])]
     assert [step.picture.mean() / 50 for step in steps] == pytest.approx([s.time for s in steps], abs=1 / fps + 0.03)
 
 
 def test_a_long_pause_is_not_filled_with_steps():
     steps = steps_of([*(np.arange(30) / 30), *(3600 + np.arange(30) / 30)])
-    assert [round(step.end, 2) for step in steps[3::4]] == [1, 3601] and len(steps) == 8
+    assert [round(step.end, 2) for step in steps[4::5]] == [1, 3601] and len(steps) == 10
+
+
+def test_a_picture_is_handed_on_as_soon_as_the_next_frame_comes():
+    stepper = Stepper(StepFormat())
+    for index in range(30):
+        for step in stepper.push(index / 30, VideoFrame.from_ndarray(np.full((36, 64, 3), index, np.uint8))):
+            assert step.picture.mean() == index - 1 == round(step.time * 30)
+    assert step.picture.mean() == 28
 
 
 def test_large_pictures_are_scaled_and_clips_hold_every_frame():

@@ -1,0 +1,30 @@
+"""When a view that no actor explains is looked at."""
+
+import pytest
+
+from sensor.naming.jobs import LiveJob
+from tests.actors.world import Figure, Street, going
+
+
+def looks_at_the_view(street):
+    return [job.at for job in street.jobs if isinstance(job, LiveJob) and job.evidence]
+
+
+def swelling(time):
+    """Something that is no actor drifts along, and at 6.4 s doubles."""
+    return going(time, (2, 0.1), (9, 0.9), height=0.2 if time < 6.4 else 0.5, width=0.1 if time < 6.4 else 0.2)
+
+
+def test_it_is_looked_at_a_second_after_it_begins_and_after_a_sudden_change(monkeypatch):
+    monkeypatch.setattr("sensor.actors.tracker.OTHER_SECONDS", 99)
+    monkeypatch.setattr("sensor.proposals.segment.Segment.find_split", lambda *_: None)
+    street = Street(detector="none").watch(swelling, 7.8, flush=False)
+    (started,) = street.of("started")
+    at_once, first_mark, sudden, *_ = (at - started["start"] for at in looks_at_the_view(street))
+    assert at_once < 1.6 < 2 <= first_mark < 2.3
+    assert started["start"] + sudden == pytest.approx(7.6, abs=0.25)
+
+
+def test_a_person_has_looks_of_their_own():
+    street = Street().watch(lambda time: [Figure(0.2 + time / 20)] if time > 2 else [], 10)
+    assert street.of("appeared") and looks_at_the_view(street) == []
