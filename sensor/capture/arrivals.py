@@ -14,10 +14,14 @@ class Arrivals:
 
     def utc(self, stream_time: float, arrived_at: float) -> float:
         """`arrived_at` is on the monotonic clock."""
+        return stream_time + self.delay(stream_time, arrived_at) + time.time() - time.monotonic()
+
+    def delay(self, stream_time: float, arrived_at: float) -> float:
+        """What is to be added to a stream time, to get when a prompt frame of that time arrives."""
         delays, delay = self._delays, arrived_at - stream_time
         while delays and delays[-1][1] >= delay:
             delays.pop()
         delays.append((stream_time, delay))
         while delays[0][0] < stream_time - WINDOW_SECONDS:
             delays.popleft()
-        return stream_time + delays[0][1] + time.time() - time.monotonic()
+        return delays[0][1]

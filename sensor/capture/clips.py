@@ -1,149 +1,172 @@
-"""Clips of episodes, copied from the camera's own packets without encoding them again."""
+"""Writes each episode's clip from the tape of the main stream, or else from that of the watched one."""
 
 import logging
 import math
-from collections import deque
+import queue
+import threading
+import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from fractions import Fraction
 
 import av
-from av import Packet, VideoStream
 
-from sensor.capture.clock import MAX_FRAME_GAP, MIN_INTERVAL, USUAL_INTERVAL
+from sensor.capture.main_stream import MainStream
+from sensor.capture.parts import Part
+from sensor.capture.tape import Piece, Tape
 from sensor.storage.media import MediaFolder, remove
 
 log = logging.getLogger(__name__)
 
 MARGIN_SECONDS = 3.0  # before and after the episode
 PART_SECONDS = 60.0
-KEPT_SECONDS, KEPT_BYTES = 12.0, 32 * 2**20  # news of an episode comes a few seconds after its start
-TIME_BASE = Fraction(1, 90_000)
-# Written in fragments, a part plays while it grows and after a crash. Closing it makes it an ordinary MP4.
-MP4_OPTIONS = {"movflags": "hybrid_fragmented+frag_keyframe+delay_moov", "flush_packets": "1"}
-
-
-@dataclass(frozen=True)
-class _Packet:
-    time: float  # stream time, to within the decoder's delay
-    data: bytes
-    is_key: bool
-    decode_at: float  # the camera's own clock, with its jumps taken out
-    show_after: float
-
-
-class _Part:
-    def __init__(self, path: str, template: VideoStream, first: _Packet) -> None:
-        self.first = first
-        self._file = av.open(f"file:{path}", "w", "mp4", options=MP4_OPTIONS)
-        self._stream = self._file.add_stream_from_template(template, opaque=True)
-        if template.codec_context.name == "hevc":
-            self._stream.codec_context.codec_tag = "hvc1"  # Safari plays no other
-
-    def write(self, kept: _Packet) -> None:
-        packet = Packet(kept.data)
-        packet.stream, packet.time_base, packet.is_keyframe = self._stream, TIME_BASE, kept.is_key
-        packet.dts = round((kept.decode_at - self.first.decode_at) / TIME_BASE)
-        packet.pts = packet.dts + round(kept.show_after / TIME_BASE)
-        self._file.mux(packet)
-
-    def close(self) -> None:
-        with suppress(av.FFmpegError):  # the fragments before the failure still play
-            self._file.close()
+POLL_SECONDS, TURN_SECONDS = 0.1, 0.25
+TRIAL_SECONDS = 2.0  # of converting, before its speed is judged
+TROUBLE_SECONDS = 60.0
+CANNOT_KEEP_UP = (
+    "its clips have gaps, as they cannot be written in real time; set the camera to H.264, or to a smaller size"
+)
 
 
 @dataclass
 class _Clip:
-    start: float
+    episode: str
+    reached: float  # stream time
     end: float = math.inf
-    begun: bool = False
-    part: _Part | None = None
+    is_over: bool = False
+    tape: Tape | None = None
+    last: Piece | None = None  # that was taken from the tape
+    part: Part | None = None
+    previous: Part | None = None
+    busy: float = 0.0  # seconds spent on the part
 
     def close_part(self) -> None:
         if self.part is not None:
             self.part.close()
-            self.part = None
+            self.previous, self.part, self.busy = self.part, None, 0.0
 
 
 class ClipRecorder:
-    def __init__(self, media: MediaFolder, clock: Callable[[], float]) -> None:
-        """`clock` gives the stream time of packets that come before a connection's first frame."""
-        self.time: float | None = None  # of the latest frame
-        self._clock = clock
-        self._media = media
-        self._recent: deque[list[_Packet]] = deque()  # runs that each begin with a key frame
-        self._recent_bytes = 0
+    """Any thread may give orders. They are carried out by `work`, which after `start` has a thread of its own."""
+
+    def __init__(self, media: MediaFolder, watched: Tape, main: MainStream | None = None) -> None:
+        self._media, self._watched, self._main = media, watched, main
         self._clips: dict[str, _Clip] = {}  # two overlap when one episode closely follows another
-        self._stamp: float | None = None
-        self._decode_at = 0.0
+        self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._trouble: str | None = None
+        self._gap_at = -math.inf
+        self._closes_at = math.inf
+        self._thread = threading.Thread(target=self._run, daemon=True)
+
+    @property
+    def problem(self) -> str | None:
+        if self._main and (cause := self._main.problem):
+            return f"clips come from the watched stream, not from record_source: {cause}"
+        return CANNOT_KEEP_UP if time.monotonic() - self._gap_at < TROUBLE_SECONDS else None
 
     def begin(self, episode: str, start: float) -> None:
-        self._clips[episode] = _Clip(start - MARGIN_SECONDS)
+        self._orders.put(lambda: self._begin(episode, start))
 
     def end(self, episode: str, end: float) -> None:
+        self._orders.put(lambda: self._end(episode, end))
+
+    def discard(self, episode: str) -> None:
+        self._orders.put(lambda: self._discard(episode))
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self, seconds: float) -> None:
+        """Writes what is left, for so long at most, and closes the files."""
+        self._closes_at = time.monotonic() + seconds
+        self._orders.put(lambda: None)
+        self._thread.join()
+
+    def work(self) -> bool:
+        """One turn. Returns whether more is waiting."""
+        while not self._orders.empty():
+            self._orders.get()()
+        waiting = [self._advance(clip) for clip in self._clips.values()]
+        self._clips = {episode: clip for episode, clip in self._clips.items() if not clip.is_over}
+        self._watched.is_in_use = bool(self._clips)
+        return any(waiting)
+
+    def _run(self) -> None:
+        while True:
+            is_closing = self._closes_at < math.inf
+            try:
+                is_waiting = self.work()
+            except Exception:
+                log.exception("cannot record a clip")
+                self._clips, is_waiting = {}, False
+            if is_closing and (not is_waiting or time.monotonic() > self._closes_at):
+                break
+            if not self._clips and not is_closing:
+                self._orders.get()()
+            elif not is_waiting:
+                time.sleep(POLL_SECONDS)
+        for clip in self._clips.values():
+            clip.close_part()
+
+    def _begin(self, episode: str, start: float) -> None:
+        if episode in self._clips:
+            self._clips[episode].close_part()
+        self._clips[episode] = _Clip(episode, start - MARGIN_SECONDS)
+
+    def _end(self, episode: str, end: float) -> None:
         if episode in self._clips:
             self._clips[episode].end = end + MARGIN_SECONDS
 
-    def discard(self, episode: str) -> None:
+    def _discard(self, episode: str) -> None:
         if episode in self._clips:
             self._clips.pop(episode).close_part()
         for part in self._media.clips(episode):
             remove(part.path)
 
-    def take(self, packet: "Packet[VideoStream]") -> None:
-        kept = self._keep(packet)
-        for episode, clip in list(self._clips.items()):
-            for pending in [kept] if clip.begun else self._since(clip.start):
-                if pending.time <= clip.end:  # the next packet may come after an outage
-                    self._write(episode, clip, pending, packet.stream)
-            clip.begun = True
-            if kept.time > clip.end:
-                self._clips.pop(episode).close_part()
-
-    def interrupt(self) -> None:
-        """Packets of the next connection may be in another format, so they go into a new part."""
-        for clip in self._clips.values():
+    def _advance(self, clip: _Clip) -> bool:
+        if (tape := self._best_tape(clip)) is not clip.tape:
             clip.close_part()
-        self._recent.clear()
-        self._recent_bytes, self._stamp, self.time = 0, None, None
-
-    def _keep(self, packet: "Packet[VideoStream]") -> _Packet:
-        time = self._clock() if self.time is None else self.time
-        unit = float(packet.time_base or 0)
-        stamp = None if packet.dts is None else packet.dts * unit
-        if packet.stream.codec_context.name == "mjpeg":  # over HTTP its stamps are invented
-            stamp = time
-        step = math.nan if stamp is None or self._stamp is None else stamp - self._stamp
-        self._stamp = stamp
-        self._decode_at += step if MIN_INTERVAL < step <= MAX_FRAME_GAP else USUAL_INTERVAL
-        delay = (packet.pts - packet.dts) * unit if packet.pts is not None and packet.dts is not None else 0.0
-        kept = _Packet(time, bytes(packet), packet.is_keyframe, self._decode_at, delay if 0 < delay < 2 else 0.0)
-
-        recent = self._recent
-        if kept.is_key:
-            recent.append([])
-        if recent:
-            recent[-1].append(kept)
-            self._recent_bytes += len(kept.data)
-        while self._recent_bytes > KEPT_BYTES or (len(recent) > 1 and recent[1][0].time < kept.time - KEPT_SECONDS):
-            self._recent_bytes -= sum(len(old.data) for old in recent.popleft())
-        return kept
-
-    def _since(self, time: float) -> list[_Packet]:
-        runs = list(self._recent)
-        first = max((index for index, run in enumerate(runs) if run[0].time <= time), default=0)
-        return [packet for run in runs[first:] for packet in run]
-
-    def _write(self, episode: str, clip: _Clip, packet: _Packet, template: VideoStream) -> None:
-        try:
-            if packet.is_key and (clip.part is None or packet.time - clip.part.first.time >= PART_SECONDS):
+            clip.tape, clip.last = tape, None
+        tracks, began = tape.tracks, time.monotonic()
+        for piece in tape.after(clip.last.number) if clip.last else tape.since(clip.reached):
+            if piece.time > clip.end and not piece.is_sound:
                 clip.close_part()
-                path = self._media.make_room_for(self._media.clip(episode, packet.time))
-                clip.part = _Part(str(path), template, packet)
+                clip.is_over = True
+                return False
+            if time.monotonic() - began > TURN_SECONDS:
+                return True
+            self._write(clip, piece)
+        if clip.part and clip.part.tracks is not tracks and clip.part.tracks is not tape.tracks:
+            clip.close_part()
+        return False
+
+    def _best_tape(self, clip: _Clip) -> Tape:
+        main, part = self._main, clip.part
+        if main is None or not main.is_usable:
+            return self._watched
+        if clip.tape is not main.tape:
+            pieces = main.tape.since(clip.reached)
+            covers = pieces and pieces[0].time <= clip.reached and pieces[0].tracks is main.tape.tracks
+            return main.tape if covers else self._watched
+        if part and part.is_converted and clip.busy > max(TRIAL_SECONDS, clip.reached - part.start):
+            main.is_too_heavy()
+            return self._watched
+        return main.tape
+
+    def _write(self, clip: _Clip, piece: Piece) -> None:
+        began, last, part = time.monotonic(), clip.last, clip.part
+        if last and last.tracks is piece.tracks and piece.number != last.number + 1:
+            self._gap_at = began
+        if part and (part.tracks is not piece.tracks or (piece.is_key and piece.time - part.start >= PART_SECONDS)):
+            clip.close_part()
+        clip.last, clip.reached = piece, clip.reached if piece.is_sound else piece.time
+        try:
+            if piece.is_key and clip.part is None:
+                if clip.previous and clip.previous.start >= piece.time:  # the other stream's part holds all of it
+                    remove(clip.previous.path)
+                clip.part = Part(self._media.make_room_for(self._media.clip(clip.episode, piece.time)), piece)
             if clip.part is not None:
-                clip.part.write(packet)
+                clip.part.write(piece)
+                clip.busy += time.monotonic() - began
         except (av.FFmpegError, OSError, ValueError) as error:
             clip.close_part()
             trouble = getattr(error, "strerror", None) or str(error)

@@ -4,6 +4,8 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
+from sensor.capture.pace import Pace
+
 Frame = TypeVar("Frame")
 
 MAX_FRAME_GAP = 5.0  # seconds; frames further apart are a break in the video, not a low frame rate
@@ -71,20 +73,27 @@ class LiveClock:
     `now` is the wall clock in seconds since the stream's first frame. One clock serves one connection.
     """
 
-    def __init__(self, not_before: float = 0.0) -> None:
+    def __init__(self, not_before: float = 0.0, may_stamp_falsely: bool = True) -> None:
+        """A download's stamps are right, at whatever pace it arrives."""
+        self.added = 0.0  # seconds, to stamps that were too slow
         self._time = not_before
+        self._pace = Pace() if may_stamp_falsely else None
+        self._stamped = 0.0
         self._arrival: float | None = None
         self._stamp: float | None = None
 
     def time_of(self, stamp: float | None, now: float) -> float:
-        if self._arrival is None:
-            time = now
-        elif stamp is not None and self._stamp is not None and MIN_INTERVAL < stamp - self._stamp <= MAX_FRAME_GAP:
-            time = self._time + stamp - self._stamp
-        else:
-            time = self._time + now - self._arrival
-        if time < now - MAX_DRIFT:  # the stamps run slow, so only arrival tells the time
-            time = now - MAX_DRIFT
-        self._time = max(self._time, min(time, now + MAX_DRIFT))
+        before, step, speed = self._time, 0.0, 1.0
+        if stamp is not None and self._stamp is not None and MIN_INTERVAL < stamp - self._stamp <= MAX_FRAME_GAP:
+            step, speed = stamp - self._stamp, self._pace.speed if self._pace else 1.0
+        elif self._arrival is not None:
+            step = now - self._arrival
+        time = now if self._arrival is None else before + step * speed
+        self._time = max(before, now - MAX_DRIFT, min(time, now + MAX_DRIFT))
+        self._stamped += step
+        if self._arrival is not None:
+            self.added += self._time - before - step
+        if self._pace:
+            self._pace.note(self._stamped, self._time, now)
         self._stamp, self._arrival = stamp, now
         return self._time

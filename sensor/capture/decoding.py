@@ -4,26 +4,26 @@ import errno
 import math
 import time
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 import av
-from av import VideoFrame, VideoStream
+from av import AudioStream, VideoCodecContext, VideoFrame, VideoStream
 from av.container import InputContainer
-from av.stream import Disposition
 
 from sensor.capture.h264 import LossDetector
+from sensor.capture.shapes import container_aspect, declare_pixel_aspect
+from sensor.capture.tracks import sound_stream
 
 # Some encoders refresh the picture gradually and never send a key frame.
 MAX_PACKETS_WITHOUT_KEY_FRAME = 300
 MAX_FRAME_PIXELS = 8192 * 4608
 
 
-def video_stream(container: InputContainer) -> VideoStream | None:
-    # FFmpeg also plays text files, stills and a song's cover as video.
-    if container.format.name in ("tty", "image2", "bin", "adf", "idf") or container.format.name.endswith("_pipe"):
-        return None
-    moving = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
-    return moving[0] if moving and moving[0].codec_context is not None else None
+def prepared(stream: VideoStream) -> VideoCodecContext:
+    """Its decoder."""
+    stream.codec_context.thread_count = 1  # threads cost CPU and add frames of delay
+    stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+    return stream.codec_context
 
 
 class Undecodable(Exception):
@@ -31,10 +31,33 @@ class Undecodable(Exception):
 
 
 class PacketTap(Protocol):
-    def take(self, packet: "av.Packet[VideoStream]") -> None: ...
+    wants_sound: bool
 
-    def interrupt(self) -> None:
-        """The packets so far were of one container, and those that follow are of another."""
+    def begin(self, video: VideoStream, sound: AudioStream | None) -> None:
+        """The packets that follow are of another container."""
+
+    def take(self, packet: "av.Packet[Any]") -> None: ...
+
+
+def video_packets(
+    container: InputContainer, stream: VideoStream, tap: PacketTap | None, timeout: float, goes_on: bool = False
+) -> Iterator["av.Packet[VideoStream]"]:
+    """The tap gets them first, and the sound. With `goes_on`, it is not told that the container is a new one."""
+    sound = sound_stream(container) if tap and tap.wants_sound else None
+    if tap and not goes_on:
+        tap.begin(stream, sound)
+    asked_at = time.monotonic()
+    packets: Iterator[av.Packet[Any]] = container.demux(*filter(None, (stream, sound)))
+    for packet in packets:
+        # Sound may go on while the picture is frozen. And when an RTSP read times out, FFmpeg hands over
+        # what it had left, and would then wait all over again.
+        if time.monotonic() - asked_at >= timeout:
+            raise av.error.TimeoutError(errno.ETIMEDOUT, "timed out")
+        if tap and packet.size:
+            tap.take(packet)
+        if packet.stream is stream:
+            yield packet
+            asked_at = time.monotonic()
 
 
 class Decoder:
@@ -44,25 +67,22 @@ class Decoder:
         self._tap = tap
         self._container = container
         self._stream = stream
-        stream.codec_context.thread_count = 1  # threads cost CPU and add frames of delay
-        stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
+        self._codec, self._aspect = prepared(stream), container_aspect(stream)
         self.packets = 0
         self.broken_frames = 0
 
-    def frames(self, timeout: float = math.inf) -> Iterator[tuple[float | None, VideoFrame]]:
+    def frames(self, timeout: float = math.inf, goes_on: bool = False) -> Iterator[tuple[float | None, VideoFrame]]:
         """Each with its own timestamp, if it has one."""
         damaged_at: int | None = 0  # joining between key frames is damage too
         decoded_at = math.inf  # the wait for the first key frame may be long
         balance = 0  # since the last whole frame: packets that gave a frame, less those that gave none
         losses = LossDetector(self._stream)
-        if self._tap:
-            self._tap.interrupt()
-        for packet in self._packets(timeout):
+        for packet in video_packets(self._container, self._stream, self._tap, timeout, goes_on):
             if time.monotonic() - decoded_at > timeout:
                 raise Undecodable
             self.packets += packet.size > 0
-            if self._tap and packet.size:
-                self._tap.take(packet)
+            if packet.is_keyframe and packet.is_discard:  # it lies before a cut, so it is decoded and never shown
+                damaged_at = None
             if losses.follows_a_loss(packet):
                 damaged_at = self.packets
             try:
@@ -78,17 +98,9 @@ class Decoder:
                     damaged_at = self.packets
                 elif damaged_at is None or frame.key_frame or self.packets - damaged_at > MAX_PACKETS_WITHOUT_KEY_FRAME:
                     damaged_at, balance = None, 0
+                    declare_pixel_aspect(frame, self._aspect or self._codec.sample_aspect_ratio)
                     yield frame.time, frame
                     continue
                 self.broken_frames += 1
             if frames and balance >= 0:  # now and then, a packet of another codec passes for a frame
                 decoded_at = time.monotonic()
-
-    def _packets(self, timeout: float) -> Iterator["av.Packet[VideoStream]"]:
-        """When an RTSP read times out, FFmpeg hands over what it had left, and would then wait all over again."""
-        asked_at = time.monotonic()
-        for packet in self._container.demux(self._stream):
-            if time.monotonic() - asked_at >= timeout:
-                raise av.error.TimeoutError(errno.ETIMEDOUT, "timed out")
-            yield packet
-            asked_at = time.monotonic()

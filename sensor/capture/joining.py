@@ -5,21 +5,27 @@ end. So FFmpeg writes the file to nowhere first, and then the packets are read a
 """
 
 import io
+import math
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
 from fractions import Fraction
-from typing import BinaryIO, NamedTuple
+from itertools import takewhile
+from typing import Any, BinaryIO, NamedTuple
 
 import av
-from av import Packet, VideoStream
+from av import AudioStream, Packet, VideoStream
 from av.container import InputContainer, OutputContainer
+from av.packet import PacketSideData, packet_sidedata_type_from_literal
+from av.stream import Stream
 
+from sensor.capture.tape import detached
 from sensor.storage.media import ClipPart
 
 HEAD_BYTES = 4096  # more than it has
 CHUNK_BYTES = 2**20
 SLACK_SECONDS = 0.5  # by which a part's start may differ from the end of the one before
+_UNREADABLE = OSError, av.FFmpegError, IndexError  # a part has expired, or a crash has torn it
 
 
 class _Run(NamedTuple):
@@ -61,19 +67,24 @@ class Joined:
     """Holds the parts open until it is closed, so they may expire meanwhile. With no picture, its `size` is 0."""
 
     def __init__(self, parts: Sequence[ClipPart], start: float, end: float) -> None:
-        """From the key frame before `start`, in stream time. A part in another format than the first is left out."""
+        """From the key frame before `start`, in stream time. A part in another codec than the first is left out."""
         self._files, self._runs = ExitStack(), list[_Run]()
-        self._stream: VideoStream | None = None
+        self._video: VideoStream | None = None
+        self._sound: AudioStream | None = None
+        self._parameters: bytes | None = None  # of the latest part's codec
         self._written = Fraction(0)  # seconds
         self._head = self._index = b""
         self.size = 0
         ends = _Ends()
         with av.open(ends, "w", "mp4") as output:
+            sound = next(_sound_tracks(parts), None)
             for part in parts:
-                with suppress(OSError, av.FFmpegError, IndexError):  # it has expired, or a crash has torn it
+                with suppress(*_UNREADABLE):
                     file = self._files.enter_context(part.path.open("rb"))
                     with av.open(file, "r") as source:
-                        start = max(start, self._append(output, source, file, part.start, start, end))
+                        if self._video is None:
+                            self._add_tracks(output, source.streams.video[0], sound)
+                        start = max(start, self._append(output, source, file, part, start, end))
             packets = sum(run.end - run.start for run in self._runs)
             ends.tail = packets  # a little early, since the head's length is not known yet
         if packets:
@@ -94,36 +105,73 @@ class Joined:
     def close(self) -> None:
         self._files.close()
 
+    def _add_tracks(self, output: OutputContainer, video: VideoStream, sound: AudioStream | None) -> None:
+        self._video = output.add_stream_from_template(video, opaque=True)
+        self._parameters = video.codec_context.extradata
+        if video.codec_context.name == "hevc":
+            self._video.codec_context.codec_tag = "hvc1"  # Safari plays no other
+        if sound:
+            self._sound = output.add_stream_from_template(sound, opaque=True)
+
     def _append(
-        self, output: OutputContainer, source: InputContainer, file: BinaryIO, began: float, start: float, end: float
+        self, output: OutputContainer, source: InputContainer, file: BinaryIO, part: ClipPart, start: float, end: float
     ) -> float:
-        """Returns the stream time that it has reached."""
-        template = source.streams.video[0]
-        if self._stream is not None and _format(self._stream) != _format(template):
+        """Returns the stream time that it has reached. FFmpeg stores packets by their times, so they come that way."""
+        assert self._video is not None
+        codec = source.streams.video[0].codec_context
+        if codec.codec.id != self._video.codec_context.codec.id:
             return start
         shift, previous, reached = None, 0, start
-        for packet in _between(source, start - began, end - began):
-            assert packet.dts is not None and packet.pts is not None and packet.pos is not None
-            if self._stream is None:
-                self._stream = output.add_stream_from_template(template, opaque=True)
-                if template.codec_context.name == "hevc":
-                    self._stream.codec_context.codec_tag = "hvc1"  # Safari plays no other
-            unit, position, size = packet.time_base, packet.pos, packet.size
-            if shift is None:
-                shift, previous = round(self._written / unit) - packet.dts, packet.dts
-            # The last packet of a part is stored without a length, so each is taken to last as long as the one before.
-            after, previous = (packet.dts + max(packet.dts - previous, 1)) * unit, packet.dts
-            reached, self._written = began + float(after), after + shift * unit
-            packet.stream, packet.dts, packet.pts = self._stream, packet.dts + shift, packet.pts + shift
-            output.mux(packet)
-            follows = self._runs and self._runs[-1].file is file and self._runs[-1].end == position
-            self._runs.append(_Run(file, self._runs.pop().start if follows else position, position + size))
+        with closing(_sound_of(part)) as sounds:
+            sound = next(sounds, None) if self._sound and source.streams.audio else None
+            for packet in _between(source, start - part.start, end - part.start):
+                assert packet.dts is not None
+                unit, ticks = packet.time_base, packet.dts
+                if shift is None:
+                    shift, previous, first = round(self._written / unit) - ticks, ticks, ticks * unit
+                    self._announce(codec.extradata, packet)
+                while sound and self._sound:
+                    assert sound.dts is not None
+                    sound_shift = math.ceil(shift * unit / sound.time_base)
+                    if (sound.dts + sound_shift) * sound.time_base >= (ticks + shift) * unit:
+                        break
+                    if sound.dts * sound.time_base >= first:
+                        self._mux(output, self._sound, sound, sound_shift, file)
+                    sound = next(sounds, None)
+                # A part's last packet is stored without a length, so each is taken to last as long as the one before.
+                after, previous = (ticks + max(ticks - previous, 1)) * unit, ticks
+                reached, self._written = part.start + float(after), after + shift * unit
+                self._mux(output, self._video, packet, shift, file)
         return reached - SLACK_SECONDS
 
+    def _announce(self, parameters: bytes | None, packet: "Packet[VideoStream]") -> None:
+        """The size changes where a clip goes from one of a camera's streams to the other."""
+        if parameters and parameters != self._parameters:
+            note = PacketSideData(packet_sidedata_type_from_literal("new_extradata"), len(parameters))  # type: ignore[call-arg]
+            note.update(parameters)
+            packet.set_sidedata(note)
+            self._parameters = parameters
 
-def _format(stream: VideoStream) -> tuple[object, ...]:
-    codec = stream.codec_context
-    return codec.codec.id, codec.width, codec.height, codec.extradata
+    def _mux(self, output: OutputContainer, stream: Stream, packet: "Packet[Any]", shift: int, file: BinaryIO) -> None:
+        assert packet.dts is not None and packet.pts is not None and packet.pos is not None
+        position, size = packet.pos, packet.size
+        packet.stream, packet.dts, packet.pts = stream, packet.dts + shift, packet.pts + shift
+        output.mux(packet)
+        follows = self._runs and self._runs[-1].file is file and self._runs[-1].end == position
+        self._runs.append(_Run(file, self._runs.pop().start if follows else position, position + size))
+
+
+def _sound_tracks(parts: Sequence[ClipPart]) -> Iterator[AudioStream]:
+    for part in parts:
+        with suppress(*_UNREADABLE), av.open(f"file:{part.path}") as source:
+            yield detached(source.streams.audio[0])
+
+
+def _sound_of(part: ClipPart) -> Generator["Packet[AudioStream]"]:
+    with suppress(*_UNREADABLE), av.open(f"file:{part.path}") as source:
+        yield from takewhile(
+            lambda packet: packet.size and not packet.is_corrupt, source.demux(source.streams.audio[0])
+        )
 
 
 def _between(source: InputContainer, start: float, end: float) -> Iterator["Packet[VideoStream]"]:

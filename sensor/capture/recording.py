@@ -8,10 +8,11 @@ from typing import Self
 import av
 from av import VideoFrame
 
-from sensor.capture.clock import recorded_times
-from sensor.capture.decoding import Decoder, PacketTap, video_stream
+from sensor.capture.clock import MIN_INTERVAL, USUAL_INTERVAL, recorded_times
+from sensor.capture.decoding import Decoder, PacketTap
 from sensor.capture.pyav import open_input
 from sensor.capture.stepper import Stepper
+from sensor.capture.tracks import declared_end, lead, video_stream
 from sensor.core.errors import InputError
 from sensor.core.steps import Step, StepFormat
 
@@ -39,7 +40,7 @@ class Recording:
             raise self._unreadable("it has no video track")
         self._stream = stream
         self.decoder = Decoder(self._container, stream, tap)
-        self.duration = self._declared_seconds()
+        self.duration = declared_end(self._container, stream)
 
     def __enter__(self) -> Self:
         return self
@@ -51,9 +52,12 @@ class Recording:
         self._container.close()
 
     def frames(self) -> Iterator[tuple[float, VideoFrame]]:
-        time, gap = None, 0.0
-        for new_time, frame in recorded_times(self._readable_frames()):
-            time, gap = new_time, new_time - (time or 0.0)
+        """With the times that a player shows."""
+        time, gap, first = None, 0.0, 0.0
+        for elapsed, frame in recorded_times(self._readable_frames()):
+            if time is None:
+                time = first = 0.0 if frame.time is None else lead(self._container, frame.time)
+            time, gap = first + elapsed, first + elapsed - time
             yield time, frame
         if time is None:
             raise self._unreadable("no frame could be decoded")
@@ -69,20 +73,14 @@ class Recording:
             yield from stepper.push(time, frame)
         yield from stepper.flush()
 
-    def _declared_seconds(self) -> float | None:
-        """Of the video alone, since sound may go on for longer."""
-        stream, container = self._stream, self._container
-        # FFmpeg shortens a cut AVI's duration to fit the file, but keeps the header's count of frames.
-        ticks = stream.frames if container.format.name == "avi" else stream.duration
-        if ticks and stream.time_base:
-            return float(ticks * stream.time_base)
-        if tag := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):  # Matroska
-            return int(tag[1]) * 3600 + int(tag[2]) * 60 + float(tag[3]) - (container.start_time or 0) / av.time_base
-        return container.duration / av.time_base if container.duration and len(container.streams) == 1 else None
-
     def _readable_frames(self) -> Iterator[tuple[float | None, VideoFrame]]:
+        is_raw, counted = self._container.format.name in ("h264", "hevc"), 0.0  # it has a frame rate, and no stamps
         try:
-            yield from self.decoder.frames()
+            for stamp, frame in self.decoder.frames():
+                yield counted if is_raw else stamp, frame
+                if is_raw:
+                    seconds = float(frame.duration * (self._stream.time_base or 0))
+                    counted += seconds if seconds > MIN_INTERVAL else USUAL_INTERVAL
         except av.FFmpegError as error:
             self.damage = f"{self.path} is cut short: {error.strerror}"
 

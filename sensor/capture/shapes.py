@@ -3,9 +3,15 @@
 import math
 from fractions import Fraction
 
-from av import VideoFrame
+from av import VideoFrame, VideoStream
 
 MAX_STRETCH = 4  # a header that claims more is wrong
+
+
+def container_aspect(stream: VideoStream) -> Fraction | None:
+    """Of a pixel, where the container overrules the codec. Ask before decoding, as the codec's may change later."""
+    declared = stream.sample_aspect_ratio
+    return declared if declared != stream.codec_context.sample_aspect_ratio else None
 
 
 def declare_pixel_aspect(frame: VideoFrame, aspect: Fraction | None) -> None:
@@ -21,7 +27,8 @@ def pixel_aspect(frame: VideoFrame) -> float:
 def shown_size(frame: VideoFrame, max_pixels: float = math.inf) -> tuple[int, int]:
     """Width and height in square pixels, before it is turned upright."""
     aspect = pixel_aspect(frame)
-    width, height = round(frame.width * max(aspect, 1)), round(frame.height / min(aspect, 1))
+    width = 2 * round(frame.width * aspect / 2) if aspect > 1 else frame.width
+    height = 2 * round(frame.height / aspect / 2) if aspect < 1 else frame.height
     scale = min(1.0, math.sqrt(max_pixels / (width * height)))
     return max(1, int(width * scale)), max(1, int(height * scale))
 

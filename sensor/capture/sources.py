@@ -1,30 +1,37 @@
 """Each kind of source, played once, in real time. Whoever calls `frames` owns the retries."""
 
+import errno
+import itertools
 import ssl
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import av
-from av import VideoFrame
-from av.codec.hwaccel import HWAccel
+from av import VideoFrame, VideoStream
+from av.container import InputContainer
 
 from sensor.capture.clock import USUAL_INTERVAL, LiveClock
-from sensor.capture.decoding import Decoder, PacketTap, Undecodable, video_stream
+from sensor.capture.connection import Connection, Dialer, NoHardware
+from sensor.capture.decoding import Decoder, PacketTap, Undecodable, video_packets
 from sensor.capture.pins import CertificateRefused, Pins
 from sensor.capture.push_log import PushLog
-from sensor.capture.pyav import open_input
 from sensor.capture.recording import Recording
-from sensor.capture.route import Route
+from sensor.capture.tracks import video_stream
 from sensor.config.address import Address
 from sensor.core.errors import InputError
 
 TIMEOUT = 5.0  # seconds without data after which a camera counts as frozen
 MAX_LEAD = 2.0  # seconds that HTTP video, which comes in bursts, may run ahead of the wall clock
+LOGIN_DELAY = 30.0  # before the next try; cameras lock an account after a few quick failures
+POLL_SECONDS = 0.2  # between requests to an address that gives one picture each time
+PICTURE_FORMATS = "mpjpeg", "mjpeg", "png_pipe"
 
+Item = TypeVar("Item")
+Stamped = Iterator[tuple[float | None, Item]]
+Reader = Callable[[InputContainer, VideoStream, bool], Stamped[Item]]
 Frames = Iterator[tuple[float, VideoFrame]]
 WallClock = Callable[[], float]  # seconds since the source's first frame ever
 
@@ -100,64 +107,80 @@ class FileSource:
 class NetworkSource:
     def __init__(self, address: Address, loop: bool, tap: PacketTap | None, pins: Pins) -> None:
         self._tap = tap
-        self._address = address
-        self._pins = pins
-        self._hardware = None if address.decoder == "software" else address.decoder
+        self._dialer = Dialer(address, pins, bool(tap and tap.wants_sound))
         self._is_rtsp = address.location.startswith("rtsp")
         self._loop = loop
         self.decoder: Decoder | None = None
+        self.added = 0.0  # seconds, to stamps that were too slow, over all connections
+        # Told why it is offline so far, while a camera that may only be slow is given more time.
+        self.waiting: Callable[[SourceError], None] = lambda _: None
 
     def frames(self, now: WallClock, not_before: float) -> Frames:
-        route = Route(self._pins, TIMEOUT)
+        def decode(container: InputContainer, stream: VideoStream, goes_on: bool) -> Stamped[VideoFrame]:
+            self.decoder = Decoder(container, stream, self._tap)
+            return self.decoder.frames(TIMEOUT, goes_on)
+
+        return self._play(decode, now, not_before)
+
+    def stamps(self, now: WallClock) -> Generator[tuple[float, float | None]]:
+        """Decodes nothing. The tap gets each packet, and the caller its stream time and its own stamp."""
+
+        def demux(container: InputContainer, stream: VideoStream, goes_on: bool) -> Stamped[float | None]:
+            for packet in video_packets(container, stream, self._tap, TIMEOUT, goes_on):
+                if packet.size:
+                    stamp = None if packet.dts is None else float(packet.dts * packet.time_base)
+                    yield stamp, stamp
+
+        return self._play(demux, now, 0.0)
+
+    def _play(self, read: Reader[Item], now: WallClock, not_before: float) -> Generator[tuple[float, Item]]:
+        connection = None
         try:
-            with closing(route), closing(self._connect(route)) as container:
-                stream = video_stream(container)
+            connection = self._dialer.connect(TIMEOUT, lambda: self.waiting(_explained(TimeoutError())))
+            with closing(connection):
+                container = connection.container
+                is_hls, has_pictures = container.format.name == "hls", container.format.name in PICTURE_FORMATS
+                # Live MP4 has a duration too, that of its first fragments, but no size.
+                is_recording = not (self._is_rtsp or has_pictures) and container.duration and (container.size or is_hls)
+                stream = container.streams.video[0] if has_pictures else video_stream(container)
                 if stream is None:
                     raise SourceError("there is no video at this address; check its path")
-                self.decoder = Decoder(container, stream, self._tap)
-                clock = LiveClock(not_before)
-                invented_stamps = container.format.name in ("mpjpeg", "mjpeg")  # FFmpeg assumes 25 fps
-                for stamp, frame in self.decoder.frames(TIMEOUT):
-                    at = clock.time_of(None if invented_stamps else stamp, now())
+                clock, added = LiveClock(not_before, may_stamp_falsely=not (is_recording or is_hls)), self.added
+                for stamp, item in _pictures(connection, read) if has_pictures else read(container, stream, False):
+                    at = clock.time_of(stamp, now())
+                    self.added = added + clock.added
                     if not self._is_rtsp:
                         time.sleep(max(0.0, at - now() - MAX_LEAD))
-                    yield at, frame
-                if route.failure:  # HLS skips the parts that it cannot fetch
-                    raise route.failure
-                # Live MP4 has a duration too, that of its first fragments, but no size.
-                is_recording = container.duration and (container.size or container.format.name == "hls")
-                if self._loop or self._is_rtsp or not is_recording:
+                    yield at, item
+                if connection.route.failure:  # HLS skips the parts that it cannot fetch
+                    raise connection.route.failure
+                if self._loop or not is_recording:
                     raise SourceError("the stream ended")
         except Undecodable:
             raise SourceError("nothing that it sends can be decoded any more; its codec may have changed") from None
         except (av.FFmpegError, OSError) as error:
-            raise _explained(route.failure or error) from None  # PyAV's own text holds the whole URL
+            failure = connection.route.failure if connection else None
+            raise _explained(failure or error) from None  # PyAV's own text holds the whole URL
 
-    def _connect(self, route: Route) -> av.container.InputContainer:
-        address, options = route.open(self._address)
-        options |= {"analyzeduration": "500000", "fpsprobesize": "0"}
-        options["http_persistent"] = "0"  # or FFmpeg 9 aborts when the last parts of HLS cannot be fetched
-        if self._is_rtsp:
-            options |= {"rtsp_transport": "tcp", "allowed_media_types": "video"}
-        *likelier, last = address.urls()
-        for url in likelier:
-            try:
-                return self._open(url, options)
-            except av.error.HTTPUnauthorizedError:
-                first, *others = self._address.passwords  # the reading of the password that works stays in front
-                self._address = replace(self._address, passwords=(*others, first))
-        return self._open(last, options)
 
-    def _open(self, url: str, options: dict[str, str]) -> av.container.InputContainer:
-        hardware = HWAccel(self._hardware, allow_software_fallback=False) if self._hardware else None
+def _pictures(connection: Connection, read: Reader[Item]) -> Stamped[Item]:
+    """Of MJPEG, or of an address that gives one a request. They have no stamps but those that FFmpeg makes up."""
+    shown_at = time.monotonic()
+    for request in itertools.count():
+        count, due = 0, time.monotonic() + POLL_SECONDS
         try:
-            return open_input(url, options=options, timeout=TIMEOUT, hwaccel=hardware)
-        except (RuntimeError, av.error.PermissionError):
-            if hardware is None:
+            for _, item in read(connection.container, connection.container.streams.video[0], request > 0):
+                yield None, item
+                count, shown_at = count + 1, time.monotonic()
+        except av.error.OSError as error:
+            if error.errno != errno.EIO:  # how an answer of no stated length ends
                 raise
-            raise SourceError(
-                f'{self._hardware} cannot decode it; check the driver, or set decoder = "software"'
-            ) from None
+        if count > 1:
+            return
+        if time.monotonic() - shown_at > TIMEOUT:
+            raise Undecodable
+        time.sleep(max(0.0, due - time.monotonic()))
+        connection.renew()
 
 
 class DeviceSource:
@@ -182,7 +205,7 @@ class DeviceSource:
 
 
 def _explained(error: av.FFmpegError | OSError) -> SourceError:
-    if isinstance(error, CertificateRefused):
+    if isinstance(error, CertificateRefused | NoHardware):
         return SourceError(str(error))
     if isinstance(error, ssl.SSLError):
         return SourceError(f"TLS failed ({error.reason}); check that this is the camera's port for rtsps or https")

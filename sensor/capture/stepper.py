@@ -7,12 +7,15 @@ from av import VideoFrame
 from av.video.reformatter import VideoReformatter
 
 from sensor.capture.clock import MAX_FRAME_GAP, USUAL_INTERVAL
+from sensor.capture.shapes import quarter_turns, shown_size
 from sensor.core.steps import FRAME_RATE, MAX_PICTURE_PIXELS, Picture, Step, StepFormat, nearest_tick
 
 
 class Stepper:
-    def __init__(self, form: StepFormat) -> None:
+    def __init__(self, form: StepFormat, max_repeats: float = math.inf) -> None:
+        """A frame that stays for more than `max_repeats` steps leaves a hole, where it would give a burst of them."""
         self._form = form
+        self._max_repeats = max_repeats
         self._scalers = _Scaler(), _Scaler()
         self._showing: VideoFrame | None = None
         self._time = 0.0
@@ -49,6 +52,8 @@ class Stepper:
             if len(self._frames) == self._wanted:
                 steps.append(self._take_step())
                 self._wanted = self._form.stride
+                if len(steps) >= self._max_repeats:
+                    self._tick += (nearest_tick(time) - self._tick) // self._form.stride * self._form.stride
         return steps
 
     def _take_step(self) -> Step:
@@ -61,12 +66,12 @@ class Stepper:
         return Step(start, self._tick / FRAME_RATE, self._picture(frames[-1]), clip)
 
     def _picture(self, frame: VideoFrame) -> Picture:
-        scale = min(1.0, math.sqrt(MAX_PICTURE_PIXELS / (frame.width * frame.height)))
-        return self._scalers[0].upright(frame, int(frame.width * scale), int(frame.height * scale))
+        return self._scalers[0].upright(frame, *shown_size(frame, MAX_PICTURE_PIXELS))
 
     def _square(self, frame: VideoFrame, size: int) -> Picture:
-        scale = self._form.clip_short_side / min(frame.width, frame.height)
-        small = self._scalers[1].upright(frame, round(frame.width * scale), round(frame.height * scale))
+        width, height = shown_size(frame)
+        scale = self._form.clip_short_side / min(width, height)
+        small = self._scalers[1].upright(frame, round(width * scale), round(height * scale))
         top, left = (small.shape[0] - size) // 2, (small.shape[1] - size) // 2
         return small[top : top + size, left : left + size]
 
@@ -78,7 +83,7 @@ class _Scaler:
         self._shrinker, self._converter = VideoReformatter(), VideoReformatter()
 
     def upright(self, frame: VideoFrame, width: int, height: int) -> Picture:
-        turns = round(frame.rotation / 90)
+        turns = quarter_turns(frame)
         if width < frame.width and frame.format.name.startswith("yuv"):  # two passes take a quarter of the time of one
             frame = self._shrinker.reformat(frame, width, height, interpolation="BILINEAR", threads=1)
         rgb = self._converter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()

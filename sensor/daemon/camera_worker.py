@@ -104,10 +104,11 @@ class CameraWorker(Worker):
             case CameraState(_, reason, finished):
                 self.finished = finished
                 self._change_state("offline", reason, logging.INFO if finished else logging.WARNING)
-            case CaptureReport(fps, broken_frames, cause):
+            case CaptureReport(fps, broken_frames, cause, clip_problem):
                 self.status.fps = round(fps, 1)
                 self.status.broken_frames += broken_frames
                 self.status.broken_because = cause
+                self._note_clips(clip_problem)
 
     def on_exit(self) -> None:
         if not self.retired:
@@ -126,6 +127,13 @@ class CameraWorker(Worker):
             cause = self.status.broken_because or "if this goes on, check the network"
             self._log.warning("left out %d broken frames; %s", broken, cause)
         self._logged, self._logged_at = counts, time.monotonic()
+
+    def _note_clips(self, problem: str | None) -> None:
+        if problem and problem != self.status.clip_problem:
+            self._log.warning("%s", problem)
+        elif self.status.clip_problem and not problem:
+            self._log.info("its clips are recorded as they should be again")
+        self.status.clip_problem = problem
 
     def _change_state(self, state: str, reason: str | None, level: int, first: Note | None = None) -> None:
         status = self.status

@@ -17,10 +17,15 @@ from sensor.features.registry import step_format
 
 def play_orders(settings: Settings) -> dict[str, Play]:
     form = step_format(settings)
-    return {
-        name: Play(name, settings.address(name), camera.loop, form, settings.data_folder())
-        for name, camera in settings.watched().items()
-    }
+    orders = {}
+    for name, camera in settings.watched().items():
+        address = settings.address(name)
+        main_stream = camera.record_address() if camera.record else None
+        keeps_frames = camera.record and address.kind in ("device", "push")
+        orders[name] = Play(
+            name, address, camera.loop, form, settings.data_folder(), main_stream, camera.record_sound, keeps_frames
+        )
+    return orders
 
 
 def check_sources(settings: Settings) -> None:
@@ -73,8 +78,7 @@ class Cameras:
                 self.watched[name] = camera = self._new_worker(order)
                 features.watch(camera)
                 camera.start()
-            has_packets = order.address.kind in ("url", "file")
-            self.watched[name].records = settings.camera(name).record and has_packets
+            self.watched[name].records = settings.camera(name).record
 
     def follow(self, event: Event, unfinished: Unfinished) -> None:
         if isinstance(event, EpisodeEvent) and event.camera in self.watched:

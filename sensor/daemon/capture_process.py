@@ -1,14 +1,25 @@
 """The process that plays one source into its ring, and reconnects to it."""
 
 import logging
+import math
 import time
 
 from sensor.capture.clips import ClipRecorder
+from sensor.capture.main_stream import MainStream
 from sensor.capture.pins import Pins
 from sensor.capture.push_log import PushLog
 from sensor.capture.ring import MAX_BEHIND, Ring
-from sensor.capture.sources import FileSource, LoginRefused, Silence, SourceError, open_source
+from sensor.capture.sources import (
+    LOGIN_DELAY,
+    FileSource,
+    LoginRefused,
+    NetworkSource,
+    Silence,
+    SourceError,
+    open_source,
+)
 from sensor.capture.stepper import Stepper
+from sensor.capture.tape import Tape
 from sensor.core.events import RECORDING_ENDED
 from sensor.core.steps import Step
 from sensor.daemon.child import Parent, run_child
@@ -18,7 +29,8 @@ from sensor.storage.media import MediaFolder
 log = logging.getLogger(__name__)
 
 FIRST_DELAY, MAX_DELAY = 0.25, 2.0
-LOGIN_DELAY = 30.0  # cameras lock an account after a few quick failures
+MAX_REPEATS = MAX_BEHIND // 2  # steps of one frame; after a gap, more at once would overrun the ring
+CLOSING_SECONDS = 0.75  # to finish clips at a stop
 REPORT_SECONDS = 2.0
 
 
@@ -27,16 +39,19 @@ class Player:
         self._parent = parent
         self._order = order
         self._ring = ring
-        # A file's time is its position, which may be behind the wall clock.
-        clock = (lambda: ring.last_end) if order.address.kind == "file" else ring.stream_time
-        self._recorder = ClipRecorder(MediaFolder(order.data_dir), clock)
-        self._pushed = PushLog()
-        self._source = open_source(order.address, order.loop, self._recorder, Pins(order.data_dir), self._pushed)
-        self._stepper = Stepper(order.form)
+        pins, self._pushed = Pins(order.data_dir), PushLog()
+        self._tape = Tape(order.sound, order.keeps_frames)
+        self._main = MainStream(order.main_stream, pins, order.sound, ring.stream_time) if order.main_stream else None
+        self._recorder = ClipRecorder(MediaFolder(order.data_dir), self._tape, self._main)
+        self._source = open_source(order.address, order.loop, self._tape, pins, self._pushed)
+        if isinstance(self._source, NetworkSource):
+            self._source.waiting = lambda error: parent.send(CameraState(False, str(error)))
+        self._stepper = Stepper(order.form, math.inf if order.address.kind == "file" else MAX_REPEATS)
         self._delay = FIRST_DELAY
         self._refusals_told = 0
 
     def run(self) -> None:
+        self._recorder.start()
         while not self._parent.stopping.is_set():
             try:
                 self._play()
@@ -47,7 +62,9 @@ class Player:
             except SourceError as error:
                 state = CameraState(False, str(error))
                 self._delay = LOGIN_DELAY if isinstance(error, LoginRefused) else min(self._delay * 2, MAX_DELAY)
-            self._recorder.interrupt()
+            self._tape.interrupt()
+            if self._main:
+                self._main.realign()
             if last_steps := self._stepper.flush():
                 self._write(last_steps)
             if (newest := self._ring.newest()) and newest.step:
@@ -59,6 +76,9 @@ class Player:
             with self._parent.taking_time():
                 self._parent.stopping.wait(None if state.finished else self._delay)
             self._obey()
+        if self._main:
+            self._main.close()
+        self._recorder.close(CLOSING_SECONDS)
 
     def _play(self) -> None:
         frames, reported_at, broken_before = 0, 0.0, 0
@@ -67,7 +87,9 @@ class Player:
                 self._parent.send(CameraState(True, first=self._pushed.newest))
                 reported_at, self._delay = time.monotonic(), FIRST_DELAY
             self._write(self._stepper.push(at, frame))
-            self._recorder.time = at
+            self._tape.show(at, frame)
+            if self._main:
+                self._main.align(at, self._source.added if isinstance(self._source, NetworkSource) else 0.0)
             self._obey()
             frames += 1
             if (elapsed := time.monotonic() - reported_at) >= REPORT_SECONDS:
@@ -79,7 +101,7 @@ class Player:
 
     def _report(self, fps: float, broken: int) -> None:
         refused, self._refusals_told = self._pushed.refused - self._refusals_told, self._pushed.refused
-        self._parent.send(CaptureReport(fps, broken + refused, self._pushed.refusal))
+        self._parent.send(CaptureReport(fps, broken + refused, self._pushed.refusal, self._recorder.problem))
 
     def _obey(self) -> None:
         while self._parent.has_mail():

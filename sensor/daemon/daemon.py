@@ -209,6 +209,8 @@ class Daemon:
         for name, camera in cameras.items():
             if camera.status.state == "offline":
                 problems.append(f"camera {name}: {camera.status.reason}")
+            elif camera.status.clip_problem:
+                problems.append(f"camera {name}: {camera.status.clip_problem}")
         outputs = self.outputs.copy()
         problems += [f"{name}: {output.problem}" for name, output in outputs.items() if output.problem]
         problems += filter(None, (watchdog() for watchdog in self.watchdogs))

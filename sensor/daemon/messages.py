@@ -63,6 +63,9 @@ class Play:
     loop: bool
     form: StepFormat
     data_dir: Path
+    main_stream: Address | None = None  # for clips
+    sound: bool = False
+    keeps_frames: bool = False  # for clips of a source that has no packets
 
 
 @dataclass(frozen=True)
@@ -90,6 +93,7 @@ class CaptureReport:
     fps: float
     broken_frames: int
     cause: str | None = None  # of the last one, if it was pushed
+    clip_problem: str | None = None
 
 
 # Features and proposals

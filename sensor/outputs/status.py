@@ -26,6 +26,7 @@ class CameraStatus:
     broken_frames: int = 0
     broken_because: str | None = None  # the last one, if it was pushed
     reconnects: int = 0
+    clip_problem: str | None = None
 
 
 @dataclass

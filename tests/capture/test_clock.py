@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -54,3 +55,30 @@ def test_any_stamps_give_monotonic_time_near_the_wall_clock(frames):
         last = time
     times = [time for time, _ in recorded_times(frames)]
     assert times == sorted(times)
+
+
+def live_times(stamps, arrivals):
+    clock = LiveClock()
+    return np.array([clock.time_of(*pair) for pair in zip(stamps, arrivals, strict=True)])
+
+
+@pytest.mark.parametrize(("real", "claimed"), [(10, 15), (15, 10), (5, 30), (25, 30), (30, 25), (24, 25), (2, 25)])
+def test_frames_stamped_at_another_rate_than_they_come_run_in_real_time(real, claimed):
+    true = np.arange(60 * real) / real
+    times = live_times(true * real / claimed, true + np.random.default_rng(0).uniform(0, 0.02, len(true)))
+    assert np.abs(times - true)[11 * real :].max() < 0.35
+    assert (times[23 * real] - times[11 * real]) == pytest.approx(12, abs=0.2)
+
+
+def test_time_is_true_again_soon_after_the_stamps_are():
+    true = np.cumsum([0, *[1 / 15] * 150, *[1 / 10] * 200, *[1 / 15] * 300])
+    error = live_times(np.arange(len(true)) / 15, true) - true
+    assert np.abs(error).max() < 1.5 and np.abs(error[250:350]).max() < 0.1 and np.abs(error[-150:]).max() < 0.1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_stalls_and_bursts_do_not_bend_true_stamps(seed):
+    random, true = np.random.default_rng(seed), np.arange(3000) / 25
+    delays = random.exponential(0.05, 3000) + (random.random(3000) < 0.004) * random.uniform(0, 2.5, 3000)
+    arrivals = np.maximum.accumulate(true + delays * (true > 0))
+    assert np.abs(live_times(true, arrivals) - true).max() < 0.1

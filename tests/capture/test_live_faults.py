@@ -19,10 +19,10 @@ from tests.support.video import write_video
 WRAP = 2**33 / 90_000
 
 
-def shot(folder, first_stamp, count=10, fps=20, size=(96, 160), codec="libx264", claimed_fps=None):
+def shot(folder, first_stamp, count=10, fps=20, size=(96, 160), codec="libx264", claimed_fps=None, picture=None):
     """MPEG-TS, frame by frame, each with the seconds that it lasts."""
     stamps = [first_stamp + index / (claimed_fps or fps) for index in range(count)]
-    pictures = [np.full((*size, 3), index, np.uint8) for index in range(count)]
+    pictures = [picture(index) if picture else np.full((*size, 3), index, np.uint8) for index in range(count)]
     quiet = {"x265-params": "log-level=none:bframes=0"} if codec == "libx265" else {}
     path = write_video(folder / "shot.ts", pictures, fps, stamps, codec, **quiet)
     with av.open(str(path)) as container:
@@ -54,7 +54,9 @@ def camera(chunks, with_length=False):
     with HTTPServer(("127.0.0.1", 0), Camera) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         try:
-            yield open_source(Address.parse(f"http://127.0.0.1:{server.server_port}/live"), False)
+            source = open_source(Address.parse(url := f"http://127.0.0.1:{server.server_port}/live"), False)
+            source.url = url
+            yield source
         finally:
             server.shutdown()
 

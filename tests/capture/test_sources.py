@@ -63,8 +63,9 @@ def test_mjpeg_over_http_is_timed_by_arrival(mjpeg_camera):
     assert frames[0][1].width == 176
 
 
-def test_an_at_sign_in_the_query_leaves_the_login_with_the_first_host():
+def test_an_at_sign_in_the_query_leaves_the_login_with_the_first_host(monkeypatch):
     """Where an address has only one reading, FFmpeg must read it so too."""
+    monkeypatch.setattr(sources, "TIMEOUT", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as other:
         other.setblocking(False)
         with socket.create_server(("127.0.0.1", 0)) as camera:
@@ -90,7 +91,7 @@ def test_hardware_decoding_that_cannot_start_says_so(mjpeg_camera):
 
 
 def test_a_camera_that_accepts_and_sends_nothing_times_out(monkeypatch):
-    monkeypatch.setattr(sources, "TIMEOUT", 0.5)
+    monkeypatch.setattr(sources, "TIMEOUT", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as mute, pytest.raises(SourceError, match="no data"):
         play(open_source(Address.parse(f"rtsp://127.0.0.1:{mute.getsockname()[1]}/cam"), False))
 

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from av import VideoFrame
 
+from sensor.capture.ring import MAX_BEHIND
 from sensor.capture.stepper import Stepper
 from sensor.core.steps import MAX_PICTURE_PIXELS, StepFormat
+from sensor.daemon.capture_process import MAX_REPEATS
 
 
 def steps_of(times, form=None, shape=(36, 64)):
@@ -58,3 +60,13 @@ def test_shrinking_keeps_the_colours(size, form, levels):
     stepper.push(0, rgb.reformat(format=form, dst_colorspace="ITU709", dst_color_range=levels))
     (step,) = stepper.flush()
     assert step.picture.shape[1] < size[0] and np.abs(step.picture - np.array(colour)).max() <= 3
+
+
+@pytest.mark.parametrize("stride", [1, 8])
+@pytest.mark.parametrize("gap", [0.3, 2, 4.2, 4.9])
+def test_a_gap_in_a_live_stream_gives_no_burst_that_would_overrun_the_ring(gap, stride):
+    stepper, frame = Stepper(StepFormat(stride), MAX_REPEATS), VideoFrame(64, 36, "yuv420p")
+    bursts = [stepper.push(time, frame) for time in [*(np.arange(30) / 30), *(1 + gap + np.arange(30) / 30)]]
+    steps = [step for burst in bursts for step in burst]
+    assert max(map(len, bursts)) <= MAX_BEHIND // 2 and steps[-1].end == pytest.approx(2 + gap, abs=0.3)
+    assert [step.end - step.start for step in steps] == pytest.approx([stride / 30] * len(steps))

@@ -8,6 +8,8 @@ import subprocess
 
 from tests.support.programs import free_port, is_listening, program, wait_for
 
+LOOPED = "-re", "-stream_loop", "-1"
+
 
 def encode_like_a_camera(source, target, size="640:360", fps=30, codec="libx264", *more):
     """A key frame every second, and no B-frames."""
@@ -20,11 +22,12 @@ def encode_like_a_camera(source, target, size="640:360", fps=30, codec="libx264"
 
 
 class RtspServer:
-    def __init__(self, folder, login=None, certificate=None):
+    def __init__(self, folder, login=None, certificate=None, transport="tcp"):
         """With `login`, a user name and password, readers must give it. With `certificate`, they come over TLS."""
         self._plain_port = free_port(2)
         self.port = self._plain_port + bool(certificate)
         self._scheme = "rtsps" if certificate else "rtsp"
+        self._transport = transport
         self._files = {}
         self._publishers = {}
         self._process = None
@@ -40,12 +43,15 @@ class RtspServer:
         config = {
             "logLevel": "error",
             "rtspAddress": f"127.0.0.1:{self._plain_port}",
-            "rtspTransports": ["tcp"],
+            "rtspTransports": [transport],
             **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
             "readTimeout": "60s",  # so that publishers outlast a freeze
             "authInternalUsers": users,
             "paths": {"all_others": {}},
         }
+        if transport == "udp":
+            even = (free_port(3) + 1) // 2 * 2
+            config |= {"rtpAddress": f"127.0.0.1:{even}", "rtcpAddress": f"127.0.0.1:{even + 1}"}
         if certificate:
             self.show(certificate)
             config |= {"rtspEncryption": "optional", "rtspsAddress": f"127.0.0.1:{self.port}"}
@@ -95,9 +101,18 @@ class RtspServer:
             old.kill()
             old.wait()
         self._files[path] = file
-        play = ["-v", "fatal", "-re", "-stream_loop", "-1", "-ss", str(skip), "-i", file, "-c", "copy"]
-        target = f"rtsp://127.0.0.1:{self._plain_port}/{path}"
-        self._publishers[path] = subprocess.Popen(
-            [program("ffmpeg"), *play, "-f", "rtsp", "-rtsp_transport", "tcp", target], stdin=subprocess.DEVNULL
-        )
+        self._send(path, *LOOPED, "-ss", str(skip), "-i", file, *self._to(path))
         return self.url(path)
+
+    def publish_both(self, small, large):
+        """Two streams of one camera, in step with each other: "cam" and "main"."""
+        inputs = *LOOPED, "-i", small, *LOOPED, "-i", large
+        self._send("cam", *inputs, "-map", "0", *self._to("cam"), "-map", "1", *self._to("main"))
+        return self.url()
+
+    def _to(self, path):
+        target = f"rtsp://127.0.0.1:{self._plain_port}/{path}"
+        return "-c", "copy", "-f", "rtsp", "-rtsp_transport", self._transport, target
+
+    def _send(self, path, *flags):
+        self._publishers[path] = subprocess.Popen([program("ffmpeg"), "-v", "fatal", *flags], stdin=subprocess.DEVNULL)

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from sensor.capture.clips import ClipRecorder
+from sensor.capture.recording import Recording
+from sensor.capture.tape import Tape
 from sensor.core.events import Place, Tracks
 from sensor.storage import actor_paths
 from tests.support.video import write_video
@@ -58,17 +60,19 @@ def test_an_incident_takes_in_the_episodes_that_it_overlaps(stage):
     assert [times[:10], times[10:20], times[20:]] == [between(start, start + 5) for start in (5, 35, 60)]
 
 
-def test_a_part_that_grows_is_included_and_a_torn_or_different_one_is_not(stage):
-    episode = stage.proposal("walking")["episode"]
-    recorder, source = ClipRecorder(stage.media, lambda: 0.0), record(stage, new_id(), 0, 80)
+def test_a_part_that_grows_or_has_another_size_is_included_and_a_torn_one_or_another_codec_is_not(stage):
+    episode, tape = stage.proposal("walking")["episode"], Tape()
+    recorder = ClipRecorder(stage.media, tape)
     recorder.begin(episode, 0.0)
-    with av.open(str(source)) as file:
-        for packet in (packet for packet in file.demux(video=0) if packet.size):
-            recorder.time = float(packet.dts * packet.time_base)
-            recorder.take(packet)
+    with Recording(record(stage, new_id(), 0, 80), tape) as recording:
+        for time, frame in recording.frames():
+            tape.show(time, frame)
+            recorder.work()
     record(stage, episode, 100, 2, size=32)
+    write_video(stage.media.clip(episode, 105), [np.zeros((64, 64, 3), np.uint8)] * 4, 2, codec="libx265")
     stage.media.clip(episode, 110).write_bytes(b"torn")
-    assert shown(stage.web.get(f"/api/episodes/{episode}/clip").content) == between(0, 79)
+    times = shown(stage.web.get(f"/api/episodes/{episode}/clip").content)
+    assert times[:-4] == between(0, 79) and times[-4:] == between(100, 102)
 
 
 def test_a_download_is_bounded(stage):

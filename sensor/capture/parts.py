@@ -1,0 +1,115 @@
+"""One file of a clip. H.264 that browsers play is copied into it, and everything else is converted to that."""
+
+import math
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import av
+from av import Packet, VideoCodecContext, VideoFrame, VideoStream
+
+from sensor.capture.decoding import prepared
+from sensor.capture.encoding import TIME_BASE, H264Track, encoded_size
+from sensor.capture.shapes import declare_pixel_aspect
+from sensor.capture.sound import SoundTrack
+from sensor.capture.tape import Piece, detached
+from sensor.core.steps import FRAME_RATE
+
+# Written in fragments, a part plays while it grows and after a crash. Closing it makes it an ordinary MP4.
+MP4_OPTIONS = {"movflags": "hybrid_fragmented+frag_keyframe+delay_moov", "flush_packets": "1"}
+PLAYABLE_PROFILES = "Baseline", "Constrained Baseline", "Main", "High"  # of H.264; all are 8 bits and at most 4:2:0
+MAX_CONVERTED_PIXELS = 1920 * 1080
+MAX_SOUND_DELAY = 2.0  # seconds; the file waits for sound that lags, so silence takes its place after this
+
+
+class Part:
+    def __init__(self, path: Path, first: Piece) -> None:
+        """`first` is a key frame, and still has to be written."""
+        self.path, self.tracks, self.start = path, first.tracks, first.time
+        self._file = av.open(f"file:{path}", "w", "mp4", container_options=MP4_OPTIONS)
+        self._source = self.tracks.video and detached(self.tracks.video)
+        self._copy = self._copied_stream(first)
+        self._converted: H264Track | None = None
+        self._sound: SoundTrack | None = None
+        self._shown_at = -math.inf
+        if self._source:
+            prepared(self._source)
+        if self._copy:
+            self._add_sound()
+
+    @property
+    def is_converted(self) -> bool:
+        return self._copy is None
+
+    def write(self, piece: Piece) -> None:
+        time = piece.time - self.start
+        if isinstance(piece.content, VideoFrame):
+            self._convert(time, piece.content)
+        elif piece.is_sound:
+            if self._sound:
+                self._sound.write(time, piece.content)
+        else:
+            packet = Packet(piece.content)
+            packet.time_base, packet.is_keyframe = TIME_BASE, piece.is_key
+            packet.dts, packet.pts = round(time / TIME_BASE), round((time + (piece.show_after or 0)) / TIME_BASE)
+            if self._copy:
+                packet.stream = self._copy
+                self._file.mux(packet)
+            else:
+                self._decode(packet, time if piece.show_after is None else None)
+            if self._sound:
+                self._sound.pad_until(time - MAX_SOUND_DELAY)
+
+    def close(self) -> None:
+        with suppress(av.FFmpegError, OSError, ValueError):  # the fragments before the failure still play
+            try:
+                if self._source and self._converted:
+                    self._decode(None, None)
+                if self._sound:
+                    self._sound.finish()
+            finally:
+                self._file.close()
+
+    def _copied_stream(self, first: Piece) -> VideoStream | None:
+        """Only a key frame tells the format for sure. What a camera announces may be missing, or out of date."""
+        template = self.tracks.video
+        if template is None or template.codec_context.name != "h264" or not isinstance(first.content, bytes):
+            return None
+        probed = detached(template)
+        codec = prepared(probed)
+        _decoded(codec, Packet(first.content))
+        is_out_of_order = first.show_after is None and codec.has_b_frames
+        if codec.profile not in PLAYABLE_PROFILES or codec.pix_fmt not in ("yuv420p", "yuvj420p") or is_out_of_order:
+            return None
+        stream = self._file.add_stream_from_template(template, opaque=True)
+        stream.time_base = TIME_BASE
+        stream.codec_context.width, stream.codec_context.height = codec.width, codec.height
+        if aspect := self.tracks.pixel_aspect or codec.sample_aspect_ratio:
+            stream.codec_context.sample_aspect_ratio = aspect
+        return stream
+
+    def _add_sound(self) -> None:
+        if self.tracks.sound:
+            self._sound = SoundTrack(self._file, detached(self.tracks.sound))
+
+    def _decode(self, packet: "Packet[Any] | None", time: float | None) -> None:
+        assert self._source is not None
+        codec = self._source.codec_context
+        for frame in _decoded(codec, packet):
+            declare_pixel_aspect(frame, self.tracks.pixel_aspect or codec.sample_aspect_ratio)
+            self._convert(float((frame.pts or 0) * TIME_BASE) if time is None else time, frame)
+
+    def _convert(self, time: float, frame: VideoFrame) -> None:
+        if self._converted is None:
+            self._converted = H264Track(self._file, encoded_size(frame, MAX_CONVERTED_PIXELS))
+            self._add_sound()
+        if time - self._shown_at >= 0.6 / FRAME_RATE:  # every second frame of 60 is enough
+            self._converted.write(time, frame)
+            self._shown_at = time
+
+
+def _decoded(codec: VideoCodecContext, packet: "Packet[Any] | None") -> list[VideoFrame]:
+    try:
+        return codec.decode(packet)
+    except av.FFmpegError:
+        return []

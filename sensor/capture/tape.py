@@ -1,0 +1,132 @@
+"""The last seconds of a stream, kept as they came. One thread adds to it, and another writes clips from it."""
+
+import io
+import itertools
+import math
+import threading
+from collections import deque
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeVar
+
+import av
+from av import AudioStream, Packet, VideoFrame, VideoStream
+
+from sensor.capture.clock import MAX_FRAME_GAP, MIN_INTERVAL
+from sensor.capture.encoding import Conformer, encoded_size
+from sensor.capture.shapes import container_aspect
+from sensor.core.steps import FRAME_RATE, MAX_PICTURE_PIXELS
+
+KEPT_SECONDS, KEPT_BYTES = 12.0, 64 * 2**20  # news of an episode comes a few seconds after its start
+MAX_UNTIMED = 1000  # packets that wait for a frame
+MAX_SOUND_OFFSET = 1.5  # seconds between the stamps of sound and picture that arrive together
+
+Track = TypeVar("Track", VideoStream, AudioStream)
+
+
+def detached(stream: Track) -> Track:
+    """A copy with a decoder of its own, which outlasts the connection."""
+    return av.open(io.BytesIO(), "w", "null").add_stream_from_template(stream, opaque=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """Of one connection."""
+
+    video: VideoStream | None = None  # None where the source gives frames, and no packets
+    sound: AudioStream | None = None
+    pixel_aspect: Fraction | None = None  # where the container overrules the codec
+
+
+@dataclass(frozen=True)
+class Piece:
+    number: int
+    tracks: Tracks
+    time: float  # stream time at which it is decoded
+    content: bytes | VideoFrame
+    size: int
+    is_key: bool = True
+    show_after: float | None = 0.0  # None if it has no stamp
+    is_sound: bool = False
+
+
+class Tape:
+    def __init__(self, wants_sound: bool = False, keeps_frames: bool = False) -> None:
+        self.wants_sound = wants_sound
+        self.tracks: Tracks | None = None  # None between connections
+        self.is_in_use = False  # a clip is being written
+        self._keeps_frames = keeps_frames
+        self._lock = threading.Lock()
+        self._runs: deque[list[Piece]] = deque()  # each begins with a key frame
+        self._bytes = 0
+        self._numbers = itertools.count()
+        self._untimed: deque[Packet[Any]] = deque(maxlen=MAX_UNTIMED)
+        self._time = self._frame_due = -math.inf
+        self._conformer = Conformer()
+
+    def begin(self, video: VideoStream, sound: AudioStream | None) -> None:
+        self._untimed.clear()
+        self.tracks = Tracks(detached(video), sound and detached(sound), container_aspect(video))
+
+    def take(self, packet: "Packet[Any]") -> None:
+        self._untimed.append(packet)
+
+    def interrupt(self) -> None:
+        self._untimed.clear()
+        self.tracks = None
+
+    def show(self, time: float, frame: VideoFrame) -> None:
+        """The stream time of each frame, once it is known."""
+        if self._keeps_frames:
+            self._keep_frame(time, frame)
+        else:
+            self.settle(time, frame.time)
+
+    def settle(self, time: float, stamp: float | None) -> None:
+        """The packets taken so far get their stream times, given that this stamp means this time."""
+        while self._untimed and self.tracks:
+            packet = self._untimed.popleft()
+            unit, is_sound = float(packet.time_base or 0), packet.stream.type == "audio"
+            ticks = packet.pts if packet.dts is None else packet.dts
+            offset = math.nan if ticks is None or stamp is None else ticks * unit - stamp
+            at = time + offset if abs(offset) <= (MAX_SOUND_OFFSET if is_sound else MAX_FRAME_GAP) else time
+            if not is_sound:
+                at = self._time = max(at, self._time + MIN_INTERVAL)
+            delay = None if packet.pts is None or ticks is None else (packet.pts - ticks) * unit
+            delay = delay if delay is None or 0 < delay < 2 else 0.0
+            is_key = packet.is_keyframe and not is_sound
+            self._add(Piece(next(self._numbers), self.tracks, at, bytes(packet), packet.size, is_key, delay, is_sound))
+
+    def since(self, time: float) -> list[Piece]:
+        """From the key frame before this time, or else from the first one after it."""
+        with self._lock:
+            runs = list(self._runs)
+            first = max((index for index, run in enumerate(runs) if run[0].time <= time), default=0)
+            is_over = bool(runs) and runs[first][-1].time < time - MAX_FRAME_GAP  # an outage lies between
+            return [piece for run in runs[first + is_over :] for piece in run]
+
+    def after(self, number: int) -> list[Piece]:
+        with self._lock:
+            return [piece for run in self._runs if run[-1].number > number for piece in run if piece.number > number]
+
+    def _keep_frame(self, time: float, frame: VideoFrame) -> None:
+        """Nothing is encoded until there is a clip. Until then, only as many frames are kept as there is room for."""
+        if time < self._frame_due and not (self.is_in_use and time - self._time >= 0.75 / FRAME_RATE):
+            return
+        width, height = encoded_size(frame, MAX_PICTURE_PIXELS)
+        size, self.tracks = width * height * 3 // 2, self.tracks or Tracks()
+        interval = max(size * KEPT_SECONDS / KEPT_BYTES, 0.75 / FRAME_RATE)
+        self._time, self._frame_due = time, min(max(self._frame_due, time - interval / 2), time) + interval
+        self._add(Piece(next(self._numbers), self.tracks, time, self._conformer.conformed(frame, width, height), size))
+
+    def _add(self, piece: Piece) -> None:
+        with self._lock:
+            runs = self._runs
+            if piece.is_key:
+                runs.append([])
+            elif not runs or runs[-1][0].tracks is not piece.tracks:
+                return
+            runs[-1].append(piece)
+            self._bytes += piece.size
+            while self._bytes > KEPT_BYTES or (len(runs) > 1 and runs[1][0].time < piece.time - KEPT_SECONDS):
+                self._bytes -= sum(old.size for old in runs.popleft())
