@@ -9,17 +9,18 @@ import cv2
 from pydantic import SecretStr
 
 from sensor.capture.pins import Pins
+from sensor.capture.shapes import shown_size
 from sensor.capture.sources import SourceError, open_source
 from sensor.config.added_cameras import AddedCamera
 from sensor.config.address import Address
 from sensor.config.camera_form import asks_onvif
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
+from sensor.core.steps import MAX_PICTURE_PIXELS
 from sensor.onvif.device import Device
 from sensor.onvif.streams import streams_of
 from sensor.web.consultant import Consultant
 
-PICTURE_WIDTH = 960
 NOTABLE_CLOCK_ERROR = timedelta(minutes=5)
 
 
@@ -83,7 +84,7 @@ def _first_picture(address: Address, pins: Pins) -> tuple[bytes, tuple[int, int]
     frames: Any = open_source(address, loop=False, pins=pins).frames(lambda: 0.0, 0.0)
     with closing(frames):  # many cameras take only a few viewers
         for _, frame in frames:
-            width = min(frame.width, PICTURE_WIDTH)
-            picture = frame.to_ndarray(format="bgr24", width=width, height=max(1, frame.height * width // frame.width))
+            width, height = shown_size(frame, MAX_PICTURE_PIXELS)
+            picture = frame.to_ndarray(format="bgr24", width=width, height=height)
             return cv2.imencode(".jpg", picture)[1].tobytes(), (frame.width, frame.height)
     raise SourceError("it ended before its first picture; check the address")

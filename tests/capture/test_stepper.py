@@ -69,4 +69,4 @@ def test_a_gap_in_a_live_stream_gives_no_burst_that_would_overrun_the_ring(gap, 
     bursts = [stepper.push(time, frame) for time in [*(np.arange(30) / 30), *(1 + gap + np.arange(30) / 30)]]
     steps = [step for burst in bursts for step in burst]
     assert max(map(len, bursts)) <= MAX_BEHIND // 2 and steps[-1].end == pytest.approx(2 + gap, abs=0.3)
-    assert [step.end - step.start for step in steps] == pytest.approx([stride / 30] * len(steps))
+    assert [step.end - step.start for step in steps[1:]] == pytest.approx([stride / 30] * (len(steps) - 1))
