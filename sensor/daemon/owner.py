@@ -65,6 +65,12 @@ class Owner(BaseModel):
         # The service's variables are all missing. If nothing else differs, its last output was removed.
         return not self.limits and (not self.alerts or self.phrases == run.phrases)
 
+    def after(self, earlier: Self | None) -> Self:
+        """A run without sources must not make a trial of the service's next start with its own."""
+        if earlier is None or self.cameras != CONSOLE:
+            return self
+        return self.model_copy(update={"cameras": earlier.cameras | CONSOLE})
+
     def save(self, folder: Path) -> None:
         with suppress(OSError), replacing(folder / FILE_NAME) as draft:  # the journal reports a full disk
             draft.write_text(self.model_dump_json())

@@ -12,7 +12,7 @@ from sensor.daemon.allocator import keep_memory_flat
 from sensor.daemon.cameras import check_sources
 from sensor.daemon.daemon import Daemon
 from sensor.daemon.log_guard import guard_the_log
-from sensor.daemon.owner import Owner, trial_of
+from sensor.daemon.owner import Owner, owner_of, trial_of
 from sensor.outputs.echo import echoing
 from sensor.outputs.registry import OUTPUTS
 from sensor.outputs.zeromq import ZeroMqOutput
@@ -63,7 +63,7 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None], config: P
         wire = stack.enter_context(closing(ZeroMqOutput(settings.bind, settings.zeromq)))
         listener = None if settings.http == "off" else stack.enter_context(listen(settings.http))
         stack.enter_context(claim(folder))
-        (service or this_run).save(folder)
+        (service or this_run.after(None if take_over else owner_of(folder))).save(folder)
         if service:
             log.warning(TRIAL, folder, f" ({service.config})" if service.config else "")
         edited.claimed(folder)

@@ -1,7 +1,10 @@
 """Every probe here goes to a port on loopback."""
 
+import socket
+
 import pytest
 
+from sensor.config.discovery import LOCAL_NETWORK, host_and_port
 from sensor.onvif import discovery
 from tests.support.command import error_line, json_output
 from tests.support.onvif import onvif_camera
@@ -27,6 +30,17 @@ def test_an_answer_to_another_question_or_with_another_scheme_is_left_out(field,
     with onvif_camera() as camera:
         camera.onvif._templates["probe_match"] = camera.onvif._templates["probe_match"].replace(field, value)
         assert discovery.discover([camera.discovery]) == [] and camera.probes
+
+
+def test_a_multicast_would_leave_by_every_interface():
+    class Unplugged(socket.socket):
+        def sendto(self, _, place):
+            places.append(place)
+
+    places = []
+    with Unplugged(socket.AF_INET, socket.SOCK_DGRAM) as link:
+        assert discovery._send(link, b"", *host_and_port(LOCAL_NETWORK))
+    assert places == [("239.255.255.250", 3702)] * len(socket.if_nameindex())
 
 
 def test_the_command():

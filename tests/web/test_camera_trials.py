@@ -142,7 +142,6 @@ def test_from_no_camera_to_a_first_one_and_back(camera, page, tmp_path, monkeypa
         assert recorded.passwords == LOGIN[1:]
 
         button(name="Address and login").click()
-        page.get_by_text("Record from a larger stream").click()
         page.get_by_label("Record the watched stream instead").check()
         button(name="Save").click()
         expect(page.locator("#cameras-outcome")).to_have_text("Saved Porch.")

@@ -11,7 +11,7 @@ from sensor.config import added_cameras
 from sensor.config.camera_form import CameraForm
 from sensor.config.loading import load_settings
 from sensor.core.errors import InputError
-from sensor.daemon.owner import Owner, trial_of
+from sensor.daemon.owner import Owner, owner_of, trial_of
 from sensor.outputs import home_assistant
 from tests.web.stage import SETTINGS, Stage
 
@@ -181,3 +181,5 @@ def test_a_run_without_sources_goes_on_with_the_cameras_of_the_console(tmp_path)
     for service in (outline(), outline("door=rtsp://127.0.0.1:9/door")):
         service.save(tmp_path)
         assert trial_of(tmp_path, outline()) is None and trial_of(tmp_path, outline("clip.mp4"))
+    outline().after(owner_of(tmp_path)).save(tmp_path)
+    assert trial_of(tmp_path, service) is None

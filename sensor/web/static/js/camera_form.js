@@ -8,6 +8,7 @@ const fields = form.elements;
 const outcome = byId("camera-outcome");
 const picture = byId("camera-picture");
 let edited = null; // the camera that is being changed
+let suggested = ""; // the name that a found camera gave itself
 let turn = 0; // a trial's answer is dropped if the form has changed since
 
 export const saves = new EventTarget(); // it emits "saved"
@@ -31,6 +32,15 @@ function offerChannels(count) {
   byId("camera-channel").hidden = count < 2;
 }
 
+/** A new address may show another picture, so the stored stream to record goes with the old one. */
+function showRecording() {
+  const kept = !fields.address.value.trim() && edited?.record_source;
+  byId("camera-no-recording").hidden = fields.no_recording.disabled = !kept;
+  fields.no_recording.checked &&= Boolean(kept);
+  fields.record_address.placeholder = kept ? `Unchanged: ${kept}/…` : "rtsp://…";
+  form.querySelector("details").open ||= Boolean(edited?.record_source);
+}
+
 function reset(camera) {
   edited = camera;
   form.reset();
@@ -40,9 +50,8 @@ function reset(camera) {
   setText(byId("camera-save"), camera ? "Save" : "Add camera");
   byId("camera-name").hidden = fields.title.disabled = Boolean(camera);
   byId("camera-cancel").hidden = fields.address.required = !camera;
-  byId("camera-no-recording").hidden = !camera?.record_source;
+  showRecording();
   fields.address.placeholder = camera ? `Unchanged: ${camera.source}/…` : "192.168.1.20";
-  fields.record_address.placeholder = camera?.record_source ? `Unchanged: ${camera.record_source}/…` : "rtsp://…";
   fields.password.placeholder = camera?.has_password ? "Unchanged" : "";
   fields.username.value = camera?.username ?? "";
 }
@@ -59,7 +68,8 @@ export function useFound({ address, name }) {
   forgetTrial();
   offerChannels(1);
   fields.address.value = address;
-  fields.title.value ||= name.replace(/[^\p{L}\p{M}\p{N}_ .-]+/gu, " ").trim();
+  if (["", suggested].includes(fields.title.value))
+    fields.title.value = suggested = name.replace(/[^\p{L}\p{M}\p{N}_.-]+/gu, " ").trim();
   fields.username.focus();
 }
 
@@ -100,12 +110,12 @@ async function tryOut(isCurrent) {
 }
 
 async function save(isCurrent) {
-  const old = edited;
+  const [old, { address }] = [edited, typed()];
   const { title } = await (old
     ? request("PUT", cameraPath(old.name), {}, typed())
     : request("POST", "cameras", {}, { ...typed(), name: fields.title.value.trim() }));
   if (isCurrent()) reset(null);
-  saves.dispatchEvent(new CustomEvent("saved", { detail: `${old ? "Saved" : "Added"} ${title}.` }));
+  saves.dispatchEvent(new CustomEvent("saved", { detail: { address, words: `${old ? "Saved" : "Added"} ${title}.` } }));
 }
 
 byId("camera-try").onclick = () => {
@@ -120,5 +130,6 @@ form.onsubmit = (event) => {
 form.oninput = ({ target }) => {
   if (target !== fields.title) forgetTrial();
   if (target === fields.address) offerChannels(1);
+  showRecording();
 };
 reset(null);

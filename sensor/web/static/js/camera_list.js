@@ -99,7 +99,7 @@ async function load() {
 }
 
 saves.addEventListener("saved", ({ detail }) => {
-  tell(outcome, detail, "done");
+  tell(outcome, detail.words, "done");
   outcome.scrollIntoView({ block: "nearest" });
   turn += 1;
   load();

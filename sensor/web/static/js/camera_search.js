@@ -7,6 +7,7 @@ import { counted } from "./format.js";
 
 const NONE = "No camera answered. Check that ONVIF is turned on in it, or type its address.";
 const [button, outcome, list] = ["camera-look", "camera-look-outcome", "camera-found"].map(byId);
+let listed = [];
 
 function item(camera) {
   const facts = element("small", {}, [camera.address, camera.model].filter(Boolean).join(" · "));
@@ -20,6 +21,7 @@ function item(camera) {
 }
 
 function show(found, words, kind) {
+  listed = found;
   list.replaceChildren(...found.map(item));
   tell(outcome, words, kind);
 }
@@ -34,4 +36,4 @@ button.onclick = async () => {
   button.disabled = false;
   if (document.activeElement === document.body) (list.querySelector("button") ?? button).focus();
 };
-saves.addEventListener("saved", () => list.children.length === 1 && show([], ""));
+saves.addEventListener("saved", ({ detail }) => show(listed.filter(({ address }) => address !== detail.address), ""));

@@ -11,7 +11,7 @@ import { livePicture, MAX_LAG } from "./picture.js";
 const tiles = new Map();
 const waiting = note("The sensor is starting", "Its cameras appear here once the models have loaded.", "busy");
 const none = note("No camera yet", "Add one by its address, or look for it on the network.");
-none.classList.add("panel");
+none.classList.add("camera");
 none.append(element("a", { className: "button primary", href: "#setup" }, "Add a camera"));
 
 function newTile(name) {
