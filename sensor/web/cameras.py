@@ -83,7 +83,7 @@ def routes(host: Host, edited: EditedSettings, trier: CameraTrier) -> APIRouter:
         return {"source": found.camera.over().address().shown, **facts, "picture": base64.b64encode(found.jpeg)}
 
     @router.post("/cameras/discover")
-    def look() -> dict[str, Any]:
+    def look(_: Section) -> dict[str, Any]:
         if not looking.acquire(blocking=False):
             raise HTTPException(429, "a search for cameras is under way; try again in a few seconds")
         try:
@@ -94,26 +94,26 @@ def routes(host: Host, edited: EditedSettings, trier: CameraTrier) -> APIRouter:
         hosts = {each.host for each in map(settings.address, settings.watched()) if each.kind == "url"}
         return {"found": [asdict(camera) | {"watched": camera.host in hosts} for camera in found]}
 
-    @router.put("/cameras/{name}")
-    def change(name: str, form: CameraForm) -> dict[str, Any]:
-        old = stored(name)
-        edited.save_camera(name, with_streams(form, old), old, host.reload)
-        return entry(name, host.settings)
+    @router.put("/cameras/{camera}")
+    def change(camera: str, form: CameraForm) -> dict[str, Any]:
+        old = stored(camera)
+        edited.save_camera(camera, with_streams(form, old), old, host.reload)
+        return entry(camera, host.settings)
 
-    @router.put("/cameras/{name}/title")
-    def rename(name: str, body: _Title) -> dict[str, Any]:
+    @router.put("/cameras/{camera}/title")
+    def rename(camera: str, body: _Title) -> dict[str, Any]:
         def titled(settings: Settings) -> Values:
-            check_name_is_free(body.title, settings, own=name)
-            return {"title": None if body.title == name else body.title}
+            check_name_is_free(body.title, settings, own=camera)
+            return {"title": None if body.title == camera else body.title}
 
-        check_exists(name)
-        edited.change(name, titled, host.reload)
-        return entry(name, host.settings)
+        check_exists(camera)
+        edited.change(camera, titled, host.reload)
+        return entry(camera, host.settings)
 
-    @router.delete("/cameras/{name}")
-    def remove(name: str) -> dict[str, Any]:
-        stored(name)
-        edited.remove_camera(name, host.reload)
+    @router.delete("/cameras/{camera}")
+    def remove(camera: str) -> dict[str, Any]:
+        stored(camera)
+        edited.remove_camera(camera, host.reload)
         return listing()
 
     return router

@@ -29,6 +29,7 @@ from tests.support.events import new_event
 from tests.support.programs import free_port
 
 SETTINGS = """
+discover_at = ["127.0.0.1:9"]  # no test may multicast
 actions = ["walking", "running"]
 [cameras.door]
 source = "rtsp://admin:hunter2@127.0.0.1:9/door"

@@ -29,7 +29,7 @@ function show(found, words, kind) {
 button.onclick = async () => {
   button.disabled = true;
   show([], "Looking…", "busy");
-  await request("POST", "cameras/discover").then(
+  await request("POST", "cameras/discover", {}, {}).then(
     ({ found }) => show(found, found.length ? `Found ${counted(found.length, "camera")}.` : NONE),
     (error) => show([], error.message, "failed"),
   );
