@@ -1,6 +1,7 @@
 """One file of a clip. H.264 that browsers play is copied into it, and everything else is converted to that."""
 
 import math
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ MP4_OPTIONS = {"movflags": "hybrid_fragmented+frag_keyframe+delay_moov", "flush_
 PLAYABLE_PROFILES = "Baseline", "Constrained Baseline", "Main", "High"  # of H.264; all are 8 bits and at most 4:2:0
 MAX_CONVERTED_PIXELS = 1920 * 1080
 MAX_SOUND_DELAY = 2.0  # seconds; the file waits for sound that lags, so silence takes its place after this
+_PARAMETERS = re.compile(rb"\0?\0\0\x01[\x27\x47\x67]")  # the start of H.264's sequence parameter set, in a stream
 
 
 class Part:
@@ -28,6 +30,7 @@ class Part:
         self.path, self.tracks, self.start = path, first.tracks, first.time
         self._file = av.open(f"file:{path}", "w", "mp4", container_options=MP4_OPTIONS)
         self._source = self.tracks.video and detached(self.tracks.video)
+        self._parameters = self._source.codec_context.extradata or b"" if self._source else b""
         self._copy = self._copied_stream(first)
         self._converted: H264Track | None = None
         self._sound: SoundTrack | None = None
@@ -49,7 +52,7 @@ class Part:
             if self._sound:
                 self._sound.write(time, piece.content)
         else:
-            packet = Packet(piece.content)
+            packet = Packet(self._self_contained(piece.content) if piece.is_key and self._copy else piece.content)
             packet.time_base, packet.is_keyframe = TIME_BASE, piece.is_key
             packet.dts, packet.pts = round(time / TIME_BASE), round((time + (piece.show_after or 0)) / TIME_BASE)
             if self._copy:
@@ -87,6 +90,12 @@ class Part:
         if aspect := self.tracks.pixel_aspect or codec.sample_aspect_ratio:
             stream.codec_context.sample_aspect_ratio = aspect
         return stream
+
+    def _self_contained(self, key_frame: bytes) -> bytes:
+        """Some cameras describe their format only on connecting. Joined after another stream's, that would be lost."""
+        if not _PARAMETERS.match(self._parameters) or _PARAMETERS.search(key_frame):
+            self._parameters = b""
+        return self._parameters + key_frame
 
     def _add_sound(self) -> None:
         if self.tracks.sound:

@@ -90,6 +90,8 @@ class Tape:
             ticks = packet.pts if packet.dts is None else packet.dts
             offset = math.nan if ticks is None or stamp is None else ticks * unit - stamp
             at = time + offset if abs(offset) <= (MAX_SOUND_OFFSET if is_sound else MAX_FRAME_GAP) else time
+            if offset < -MAX_FRAME_GAP and self._untimed:  # long before the first frame that was shown
+                at = time - MAX_FRAME_GAP
             if not is_sound:
                 at = self._time = max(at, self._time + MIN_INTERVAL)
             delay = None if packet.pts is None or ticks is None else (packet.pts - ticks) * unit

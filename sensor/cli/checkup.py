@@ -60,6 +60,9 @@ def findings(settings: Settings) -> Iterator[Finding]:
     cameras = {name: settings.address(name) for name, camera in settings.cameras.items() if camera.source}
     pins = Pins(settings.data_folder(), remember=False)
     remote = {f"camera {name}": partial(_camera, address, pins) for name, address in cameras.items()}
+    for name in cameras:
+        if main_stream := settings.cameras[name].record_address():
+            remote[f"camera {name}, record_source"] = partial(_camera, main_stream, pins)
     if settings.mqtt:
         remote["mqtt broker"] = partial(mqtt.probe, settings.mqtt, settings.name)
     remote |= {f"webhook {name}": partial(_webhook, hook, settings) for name, hook in settings.webhooks.items()}

@@ -1,11 +1,13 @@
 import io
 import itertools
+import re
 import shutil
 import time
 from contextlib import closing
 from types import SimpleNamespace
 
 import av
+import cv2
 import numpy as np
 import pytest
 
@@ -13,6 +15,7 @@ from sensor.capture import clips
 from sensor.capture.clips import ClipRecorder
 from sensor.capture.joining import Joined
 from sensor.capture.recording import Recording
+from sensor.capture.sources import FileSource
 from sensor.capture.tape import KEPT_BYTES, Tape
 from sensor.client import Pusher
 from sensor.storage.media import MediaFolder
@@ -209,6 +212,27 @@ def test_pushed_frames_get_a_clip(tmp_path):
     assert capture.misalignment(part, 10).max() <= 0.1
 
 
+def test_a_local_camera_gets_a_clip(numbers, tmp_path, monkeypatch):
+    file = cv2.VideoCapture(str(numbers))  # OpenCV reads a file as it reads a device, but does not wait for frames
+    device = SimpleNamespace(read=lambda: time.sleep(0.1) or file.read(), release=file.release)
+    monkeypatch.setattr(cv2, "VideoCapture", lambda _: device)
+    with Capture(tmp_path, source="/dev/video9") as capture:
+        capture.begin(0)
+        capture.reach(1)
+    (part,) = capture.media.clips(EPISODE)
+    assert shown_in(part)[0][1] == 0 and capture.misalignment(part, 10).max() <= 0.1
+
+
+def test_a_file_that_is_taken_up_in_its_middle_keeps_its_times(numbers, media):
+    recorder = ClipRecorder(media, tape := Tape())
+    for at, frame in FileSource(numbers, False, tape).frames(lambda: 100.0, 8.0):
+        tape.show(at, frame)
+    recorder.begin(EPISODE, 8)
+    finish(recorder, tape)
+    times, shown = np.array(shown_in(media.clips(EPISODE)[0])).T
+    assert times == pytest.approx(shown / 10, abs=0.01) and times[0] <= 5
+
+
 def test_a_writer_that_cannot_keep_up_leaves_a_gap_and_says_so(numbers, media, monkeypatch):
     monkeypatch.setattr("sensor.capture.tape.KEPT_SECONDS", 2)
     recorder = ClipRecorder(media, tape := Tape())
@@ -222,3 +246,15 @@ def test_a_writer_that_cannot_keep_up_leaves_a_gap_and_says_so(numbers, media, m
     finish(recorder, tape)
     times, shown = np.array(shown_in(media.clips(EPISODE)[0])).T
     assert times == pytest.approx(shown / 10, abs=0.01) and np.diff(times).max() > 3
+
+
+def test_each_key_frame_carries_the_format_that_a_camera_told_only_once(numbers, media, tmp_path):
+    once = ffmpeg("-i", numbers, "-t", "3", "-g", "10", "-bf", "0", "-sc_threshold", "0", tmp_path / "once.h264")
+    content = once.read_bytes()
+    parameters = re.search(rb"\0\0\0\x01\x67.*?\0\0\x01\x68.*?(?=\0?\0\0\x01)", content, re.DOTALL)
+    once.write_bytes(content[: parameters.end()] + content[parameters.end() :].replace(parameters[0], b""))
+    record(once, media, {2.5: lambda r: r.begin(EPISODE, 4.5)})
+    (part,) = media.clips(EPISODE)
+    with av.open(str(part.path)) as clip:
+        assert [bytes(packet)[4] for packet in clip.demux() if packet.is_keyframe] == [0x67, 0x67]
+    assert [number for _, number in shown_in(part)] == list(range(10, 30))

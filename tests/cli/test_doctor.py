@@ -129,6 +129,13 @@ def test_a_camera_whose_certificate_has_changed_is_sent_nothing(tmp_path):
     assert "its certificate has changed" in result.stdout and not camera.requests
 
 
+def test_the_main_stream_is_tried_too(tmp_path):
+    place = f"rtsp://admin:T0KEN@127.0.0.1:{free_port()}"
+    env = {"ACTION_SENSOR_MODELS_DIR": str(tmp_path), "ACTION_SENSOR_CAMERAS__DOOR__RECORD_SOURCE": f"{place}/T0KEN"}
+    result = run_command("doctor", f"door={place}/small", "--data-dir", tmp_path, env=env)
+    assert "camera door, record_source: Connection refused" in result.stdout and "T0KEN" not in result.stdout
+
+
 def test_a_gpu_that_cannot_be_used_is_a_fault(store, tmp_path):
     broken_driver(tmp_path, 0)
     env = {"LD_LIBRARY_PATH": str(tmp_path), "CUDA_VISIBLE_DEVICES": "0"}

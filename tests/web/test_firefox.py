@@ -7,6 +7,7 @@ from sensor.config.rules import RuleSettings
 from tests.support.programs import lacking
 from tests.support.video import read_pictures, write_video
 from tests.web.stage import PICTURE
+from tests.web.test_browser_clips import PLAY, check_playing
 from tests.web.test_browser_review import last_night
 
 
@@ -41,6 +42,11 @@ def test_a_clip_plays_and_downloads(firefox, stage):
     assert saved.name.startswith("door") and saved.suffix == ".mp4"
     pictures = read_pictures(saved)
     assert len(pictures) == 30 and np.abs(pictures[-1].astype(int) - PICTURE).mean() < 5
+
+
+def test_every_cameras_clip_plays(firefox, stage, tmp_path):
+    firefox.goto(stage.url)
+    check_playing(stage, tmp_path, lambda url: firefox.driver.execute_script(f"return ({PLAY})(arguments[0])", url))
 
 
 def test_alerts_are_reviewed_by_keyboard_and_one_is_downloaded(firefox, stage):
