@@ -22,6 +22,7 @@ from sensor.config.phrases import Phrases
 from sensor.core.events import EventMap, FrameId
 from sensor.core.steps import Picture
 from sensor.features.registry import step_format
+from sensor.naming.registry import expect_new_phrases
 from sensor.pipeline.chain import Chain
 from sensor.pipeline.handover import Handover
 from sensor.pipeline.inbox import Inbox
@@ -44,6 +45,8 @@ class Watcher:
         chosen = load_settings(Path(config) if config else None, settings)
         check_rules(chosen, [camera])
         pull_models(chosen)
+        if background:
+            expect_new_phrases(chosen)
         self._camera, self._first_settings, self._settings = camera, chosen, chosen
         self._stepper = Stepper(step_format(chosen))
         self._inbox = Inbox(chosen.name, chosen.tracks.publish)

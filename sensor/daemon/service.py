@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sensor.config.settings import Settings
 from sensor.core.events import Event
-from sensor.daemon.allocator import keep_memory_flat
+from sensor.daemon.allocator import keep_memory_flat, return_large_blocks
 from sensor.daemon.cameras import check_sources
 from sensor.daemon.daemon import Daemon
 from sensor.daemon.log_guard import guard_the_log
@@ -47,7 +47,7 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None], config: P
         check_rules(settings)
         return settings.model_copy(update={"data_dir": settings.data_folder()})
 
-    keep_memory_flat(return_large_blocks=True)
+    keep_memory_flat()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as process 1, it would ignore it during a download
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is something to reload
     loaded = load_and_guard()
@@ -73,6 +73,7 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None], config: P
         stack.enter_context(wire.serving_replay(journal))
         stack.enter_context(echoing(journal, show))
         pull_models(settings)
+        return_large_blocks()  # not sooner, as building graphs would take twice as long
 
         daemon = Daemon(settings, read_settings, journal, wire)
         stack.callback(daemon.kill_workers)

@@ -17,6 +17,8 @@ import numpy as np
 
 from sensor.core.files import replacing
 from sensor.core.steps import Vector
+from sensor.core.turns import turn_to_make
+from sensor.core.waiting import waiting
 from sensor.inference.session import DeviceUnavailable, Session, Tensors
 
 # Importing OpenVINO imports its model converter if it can, and that sends telemetry.
@@ -63,11 +65,22 @@ class OpenVinoSession(Session):
 
     def _cached(self, graph: Path, blob: Path) -> Any:
         """A compiled model loads several times faster, and in half the memory."""
-        if blob.exists():
-            try:
-                return self._import(blob)
-            except (RuntimeError, OSError, ValueError) as error:
-                log.debug("compiling %s again: %s", graph, error)
+        if (compiled := self._kept(blob)) is not None:
+            return compiled
+        with turn_to_make(blob):
+            if (compiled := self._kept(blob)) is not None:
+                return compiled
+            with waiting(f"compiling {graph.parent.name}", "for this processor"):
+                return self._compile_and_keep(graph, blob)
+
+    def _kept(self, blob: Path) -> Any:
+        try:
+            return self._import(blob)
+        except (RuntimeError, OSError, ValueError) as error:
+            log.debug("cannot use %s: %s", blob, error)
+            return None
+
+    def _compile_and_keep(self, graph: Path, blob: Path) -> Any:
         compiled = self._compile(graph)
         try:
             for stale in blob.parent.glob("*.blob"):  # each upgrade would leave hundreds of megabytes

@@ -1,22 +1,24 @@
 """SigLIP: pictures and sentences as unit vectors in one space."""
 
-import logging
+import functools
 import string
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from sensor.core.arrays import unit
+from sensor.core.resources import MODELS
 from sensor.core.steps import Picture, Vector
+from sensor.core.waiting import waiting
 from sensor.inference.cards import load_card
 from sensor.inference.pixels import to_tensor
 from sensor.inference.runtime import Runtime
+from sensor.inference.session import Session
 from sensor.inference.store import ModelStore
 from sensor.inference.vector_cache import VectorCache
-
-log = logging.getLogger(__name__)
 
 # The text tower reads its last position, so any other padding gives wrong vectors and no error.
 TOKENS, PADDING = 64, "</s>"
@@ -35,7 +37,7 @@ class ImageTower:
 
 
 class TextTower:
-    """Keeps each sentence's vector on disk, and holds the graph only while it embeds new ones."""
+    """The vocabulary's vectors are shipped, and others are kept on disk. It holds the graph only to embed new ones."""
 
     def __init__(self, store: ModelStore, runtime: Runtime) -> None:
         self._card = load_card("siglip")
@@ -44,16 +46,48 @@ class TextTower:
         self._cache = VectorCache(store.folder / "siglip" / f"sentences-{self._card.revision[:8]}.sqlite3")
 
     def tokenize(self, sentences: Sequence[str]) -> NDArray[np.int64]:
-        tokenizer = Tokenizer.from_file(str(self._store.file(self._card, "tokenizer.json")))
-        tokenizer.enable_truncation(TOKENS)
-        tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id(PADDING), pad_token=PADDING)
+        tokenizer = _tokenizer(self._store.file(self._card, "tokenizer.json"))
         return np.array([tokenizer.encode(sentence.translate(NO_PUNCTUATION)).ids for sentence in sentences], np.int64)
 
     def embed(self, sentences: Sequence[str]) -> Vector:
-        return np.stack(self._cache.get(sentences, self._compute))
+        vectors = _shipped(sentences)
+        others = [sentence for sentence in sentences if sentence not in vectors]
+        vectors.update(zip(others, self._cache.get(others, self.compute), strict=True))
+        return np.stack([vectors[sentence] for sentence in sentences])
 
-    def _compute(self, sentences: list[str]) -> Iterator[Vector]:
-        log.info("embedding %d new sentences (kept for next time)", len(sentences))
-        session = self._runtime.open(self._store.graph(self._card, "siglip-text"))
-        for tokens in self.tokenize(sentences):
-            yield unit(session.run(["feature"], {"tokens": tokens[None]})[0])[0]
+    def warm_up(self) -> None:
+        """Loading the tokenizer and saving the compiled graph both hold Python's lock, and so stop every thread."""
+        self.tokenize([])
+        self._open()
+
+    def _open(self) -> Session:
+        return self._runtime.open(self._store.graph(self._card, "siglip-text"))
+
+    def compute(self, sentences: list[str]) -> Iterator[Vector]:
+        with waiting(f"embedding {len(sentences)} new sentences", "kept for next time", len(sentences)) as progress:
+            session = self._open()
+            for tokens in self.tokenize(sentences):
+                yield unit(session.run(["feature"], {"tokens": tokens[None]})[0])[0]
+                progress.done += 1
+
+
+def shipped_vectors_path() -> Path:
+    """Its name holds the weights' revision, so vectors of other weights are never found."""
+    return MODELS / "vocabularies" / f"siglip-{load_card('siglip').revision[:8]}.npz"
+
+
+def _shipped(sentences: Sequence[str]) -> dict[str, Vector]:
+    with np.load(shipped_vectors_path()) as table:
+        rows = {sentence: row for row, sentence in enumerate(table["sentences"].tolist())}
+        found = [sentence for sentence in sentences if sentence in rows]
+        vectors = table["vectors"][[rows[sentence] for sentence in found]]
+    return dict(zip(found, unit(vectors.astype(np.float32)), strict=True))
+
+
+@functools.lru_cache(maxsize=1)
+def _tokenizer(path: Path) -> Tokenizer:
+    """Kept, because loading or freeing one holds Python's lock, and so stops every thread."""
+    tokenizer = Tokenizer.from_file(str(path))
+    tokenizer.enable_truncation(TOKENS)
+    tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id(PADDING), pad_token=PADDING)
+    return tokenizer

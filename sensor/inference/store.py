@@ -2,17 +2,16 @@
 
 import hashlib
 import json
-import logging
-import os
 import re
 from pathlib import Path
 
 from sensor.core.errors import InputError, SensorError
 from sensor.core.files import replacing
+from sensor.core.turns import turn_to_make
 from sensor.core.validation import read_text
+from sensor.core.waiting import waiting
 from sensor.inference.cards import Card, load_card
-
-log = logging.getLogger(__name__)
+from sensor.inference.download import download
 
 # Raise this when a builder changes, so that graphs in users' folders are built again.
 GRAPH_VERSION = 1
@@ -21,6 +20,7 @@ GRAPH_VERSION = 1
 class ModelStore:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._checked: set[tuple[Path, int, int]] = set()  # two graphs may come from one large file
 
     def pull(self, card: Card) -> None:
         """Gets everything of the card ready for use without a network."""
@@ -38,10 +38,15 @@ class ModelStore:
         """One of the card's files, with its checksum verified."""
         path = self.folder / card.name / name
         if not path.exists():
-            _download(card, name, self.folder / card.name)
-        with path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() != card.files[name]:
-                raise SensorError(f"{path} has the wrong checksum; delete it and it will be downloaded again")
+            with turn_to_make(path):
+                if not path.exists():
+                    download(card, name, self.folder / card.name)
+        stat = path.stat()
+        if (version := (path, stat.st_size, stat.st_ctime_ns)) not in self._checked:
+            with path.open("rb") as file:
+                if hashlib.file_digest(file, "sha256").hexdigest() != card.files[name]:
+                    raise SensorError(f"{path} has the wrong checksum; delete it and it will be downloaded again")
+            self._checked.add(version)
         return path
 
     def graph(self, card: Card, graph: str) -> Path:
@@ -53,12 +58,15 @@ class ModelStore:
                 f"{card.name} is not downloaded for you; get {card.supplied} ({card.licence}), "
                 f"then run: action-sensor models pull {card.name} --from FILE"
             )
-        if card.file:
-            self._adapt(card, path)
-        else:
-            weights = self.file(card, next(iter(card.files)))
-            log.info("building %s for %s (first use only)", graph, card.name)
-            self._build(card, graph, weights)
+        with turn_to_make(path):
+            if path.exists():
+                return path
+            if card.file:
+                self._adapt(card, path)
+            else:
+                weights = self.file(card, next(iter(card.files)))
+                with waiting(f"building {graph} for {card.name}"):
+                    self._build(card, graph, weights)
         return path
 
     def install(self, card: Card, weights: Path) -> None:
@@ -84,9 +92,10 @@ class ModelStore:
 
     def _build(self, card: Card, graph: str, weights: Path) -> None:
         from sensor.inference.graphs.registry import BUILDERS  # imports onnx, which workers can spare
+        from sensor.inference.graphs.weights import move_to_file
 
-        with replacing(self._graph_path(card, graph)) as draft:
-            draft.write_bytes(BUILDERS[graph](weights).SerializeToString())
+        with replacing(self._graph_path(card, graph)) as draft, draft.open("wb") as file:
+            move_to_file(BUILDERS[graph](weights), file)
 
     def _adapt(self, card: Card, path: Path) -> None:
         from sensor.inference.graphs.supplied import build_from_card
@@ -113,22 +122,3 @@ def _fingerprint(card: Card) -> str:
     tensors = sorted(card.outputs.tensors)
     facts = card.input, tensors, card.outputs.objects, card.classes, [(s.st_size, s.st_mtime_ns) for s in stats]
     return hashlib.sha256(repr(facts).encode()).hexdigest()
-
-
-def _download(card: Card, name: str, folder: Path) -> None:
-    # Read when the client is imported. Left alone, it logs each retry.
-    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_VERBOSITY="critical")
-    import huggingface_hub
-
-    folder.mkdir(parents=True, exist_ok=True)
-    log.info("downloading %s of %s (first use only)", name, card.repo)
-    try:
-        huggingface_hub.hf_hub_download(card.repo, name, revision=card.revision, local_dir=folder)
-    except Exception as error:  # the client lets its HTTP library's own errors through
-        cause = str(error.__cause__ or error).strip().partition("\n")[0]
-        raise SensorError(
-            f"cannot download {name} of {card.repo} from {huggingface_hub.constants.ENDPOINT} ({cause}); "
-            f"check the network, or run 'action-sensor models pull' elsewhere and copy its folder to {folder.parent}"
-        ) from None
-    for partial in folder.rglob(f"*.{card.files[name]}*.incomplete"):  # left by a killed download, and never resumed
-        partial.unlink(missing_ok=True)

@@ -3,10 +3,12 @@
 import hashlib
 import logging
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 from sensor.core.errors import SensorError
 from sensor.core.files import replacing
+from sensor.core.turns import turn_to_make
+from sensor.core.waiting import waiting
 from sensor.inference import processor
 from sensor.inference.calibration import calibration_path, read_calibration
 
@@ -40,9 +42,9 @@ def derive(graph: Path, variant: Variant) -> Path | None:
     if path.exists():
         return path
     try:
-        with replacing(path) as draft, draft.open("wb") as file:  # a read-only folder fails before the work is done
-            log.info("building the %s form of %s (first use only)", variant, graph.parent.name)
-            file.write(_rewritten(graph, variant))
+        with turn_to_make(path):
+            if not path.exists():
+                _write(graph, variant, path)
     except OSError as error:
         log.warning(
             "%s runs in floating point, which is slower, because %s cannot be written (%s); "
@@ -66,10 +68,20 @@ def derive_ahead(graph: Path, device: str, precision: str) -> None:
         derive(graph, variant)
 
 
-def _rewritten(graph: Path, variant: Variant) -> bytes:
+def _write(graph: Path, variant: Variant, path: Path) -> None:
+    with (
+        replacing(path) as draft,
+        draft.open("wb") as file,  # a read-only folder fails before the work is done
+        waiting(f"building the {variant} form of {graph.parent.name}"),
+    ):
+        _rewrite(graph, variant, file)
+
+
+def _rewrite(graph: Path, variant: Variant, file: BinaryIO) -> None:
     import onnx  # which workers can spare once the variant exists
     from google.protobuf.message import DecodeError
 
+    from sensor.inference.graphs.weights import move_to_file
     from sensor.inference.rewriting import convnet, half, transformer
 
     try:
@@ -77,7 +89,8 @@ def _rewritten(graph: Path, variant: Variant) -> bytes:
     except DecodeError:
         raise SensorError(f"{graph} is damaged; delete it and it will be built again") from None
     if variant == "fp16":
-        return bytes(half.halved(model).SerializeToString())
-    family = transformer if transformer.is_one(model) else convnet
-    calibration = read_calibration(calibration_path(graph))
-    return bytes(family.quantised(model, calibration, saturating=variant == "int7").SerializeToString())
+        move_to_file(half.halved(model), file)
+    else:
+        family = transformer if transformer.is_one(model) else convnet
+        calibration = read_calibration(calibration_path(graph))
+        move_to_file(family.quantised(model, calibration, saturating=variant == "int7"), file)

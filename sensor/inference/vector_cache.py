@@ -1,5 +1,6 @@
 """Vectors of words and sentences, kept on disk so that each is computed once."""
 
+import hashlib
 import logging
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
@@ -9,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from sensor.core.steps import Vector
+from sensor.core.turns import turn_to_make
 
 log = logging.getLogger(__name__)
 
-WRITE_EVERY = 200  # an interrupted first start keeps most of its work
+WRITE_EVERY = 200  # an interrupted run keeps most of its work
 
 
 class VectorCache:
@@ -23,14 +25,24 @@ class VectorCache:
 
     def get(self, keys: Sequence[str], compute: Callable[[list[str]], Iterable[Vector]]) -> list[Vector]:
         vectors = self._read(keys)
-        if missing := [key for key in dict.fromkeys(keys) if key not in vectors]:
-            fresh: dict[str, Vector] = {}
-            for key, vector in zip(missing, compute(missing), strict=True):
-                vectors[key] = fresh[key] = np.asarray(vector, np.float32).ravel()
-                if len(fresh) == WRITE_EVERY or key == missing[-1]:
-                    self._write(fresh)
-                    fresh = {}
+        if not vectors.keys() >= set(keys):
+            # A turn for each request, so that a search for one phrase never waits for somebody's long list.
+            request = hashlib.sha256(ascii(list(keys)).encode()).hexdigest()[:8]
+            with turn_to_make(self._path.with_name(f"{self._path.stem}-{request}")):
+                vectors |= self._read(keys)
+                if missing := [key for key in dict.fromkeys(keys) if key not in vectors]:
+                    vectors |= self._keep(missing, compute(missing))
         return [vectors[key] for key in keys]
+
+    def _keep(self, keys: list[str], computed: Iterable[Vector]) -> dict[str, Vector]:
+        vectors: dict[str, Vector] = {}
+        fresh: dict[str, Vector] = {}
+        for key, vector in zip(keys, computed, strict=True):
+            vectors[key] = fresh[key] = np.asarray(vector, np.float32).ravel()
+            if len(fresh) == WRITE_EVERY or key == keys[-1]:
+                self._write(fresh)
+                fresh = {}
+        return vectors
 
     def _read(self, keys: Sequence[str]) -> dict[str, Vector]:
         try:

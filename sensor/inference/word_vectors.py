@@ -1,8 +1,10 @@
 """A vector for each word: from a file or a gensim-data name, or else from MiniLM."""
 
+import functools
 import hashlib
 import importlib.util
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,14 +13,14 @@ import numpy as np
 
 from sensor.core.errors import InputError, SensorError
 from sensor.core.steps import Vector
+from sensor.core.waiting import waiting
 from sensor.inference.cards import load_card
 from sensor.inference.runtime import Runtime
 from sensor.inference.store import ModelStore
 from sensor.inference.vector_cache import VectorCache
 
-log = logging.getLogger(__name__)
-
 DEFAULT_CARD = "minilm"
+WORDS_AT_ONCE = 64  # one at a time, most of the work is fetching the weights
 UNKNOWN = np.empty(0, np.float32)
 
 
@@ -44,31 +46,52 @@ class WordVectors:
                 "a table of word vectors is read by gensim, which is not installed on Python 3.14 and later; "
                 "use Python 3.13, or leave out objects2action.vectors and vectors_file to use the built-in vectors"
             )
-        log.info("looking up %d new words in %s (kept for next time)", len(words), self._file or self._name)
-        table = _read_file(self._file) if self._file else _download(str(self._name))
+        with waiting(f"looking up {len(words)} new words in {self._file or self._name}", "kept for next time"):
+            table = _read_file(self._file) if self._file else _download(str(self._name))
         for word in words:
             spelling = next((form for form in (word, word.title(), word.upper()) if form in table), None)
             yield UNKNOWN if spelling is None else table[spelling]
 
     def _from_model(self, words: list[str]) -> Iterator[Vector]:
-        from tokenizers import Tokenizer
+        with waiting(f"embedding {len(words)} new words", "kept for next time", len(words)) as progress:
+            tokenizer = load_word_model(self._store)
+            # Words differ in length, and the plain provider takes any shape without compiling for it.
+            session = Runtime("cpu", self._threads).open(self._store.file(load_card(DEFAULT_CARD), "onnx/model.onnx"))
+            session.largest_batch = WORDS_AT_ONCE
+            vectors: dict[str, Vector] = {}
+            for group in _by_length(words, tokenizer):
+                ids = np.array(list(group.values()), np.int64)
+                inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+                vectors.update(zip(group, session.run(["last_hidden_state"], inputs)[0].mean(axis=1), strict=True))
+                progress.done = len(vectors)
+        return (vectors.get(word, UNKNOWN) for word in words)
 
-        log.info("embedding %d new words (kept for next time)", len(words))
-        card = load_card(DEFAULT_CARD)
-        tokenizer = Tokenizer.from_file(str(self._store.file(card, "tokenizer.json")))
-        tokenizer.no_padding()
-        # Words differ in length, and the plain provider takes any shape without compiling for it.
-        session = Runtime("cpu", self._threads).open(self._store.file(card, "onnx/model.onnx"))
-        for word in words:
-            encoding = tokenizer.encode(word)
-            pieces = len(encoding.ids) - 2
-            # Any string of letters can be spelt in pieces; a real word needs few.
-            if "[UNK]" in encoding.tokens or pieces > max(2, (len(word) - 1) // 2):
-                yield UNKNOWN
-                continue
-            ids = np.array([encoding.ids], np.int64)
-            inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            yield session.run(["last_hidden_state"], inputs)[0][0].mean(axis=0)
+
+def load_word_model(store: ModelStore) -> Any:
+    """Its engine and its tokenizer, whose loading holds Python's lock. Returns the tokenizer."""
+    importlib.import_module("sensor.inference.onnxruntime_session")
+    return _tokenizer(store.file(load_card(DEFAULT_CARD), "tokenizer.json"))
+
+
+@functools.lru_cache(maxsize=1)
+def _tokenizer(path: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(path))
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def _by_length(words: list[str], tokenizer: Any) -> list[dict[str, list[int]]]:
+    """The real words' tokens, in groups that need no padding."""
+    groups: defaultdict[int, dict[str, list[int]]] = defaultdict(dict)
+    for word in words:
+        encoding = tokenizer.encode(word)
+        pieces = len(encoding.ids) - 2
+        # Any string of letters can be spelt in pieces; a real word needs few.
+        if "[UNK]" not in encoding.tokens and pieces <= max(2, (len(word) - 1) // 2):
+            groups[pieces][word] = encoding.ids
+    return list(groups.values())
 
 
 def _read_file(path: Path) -> Any:

@@ -14,7 +14,7 @@ from sensor.features.registry import backbone_card
 from sensor.inference.cards import Card, load_card
 from sensor.inference.runtime import Runtime
 from sensor.inference.store import ModelStore
-from sensor.inference.word_vectors import DEFAULT_CARD, WordVectors
+from sensor.inference.word_vectors import DEFAULT_CARD, WordVectors, load_word_model
 
 if TYPE_CHECKING:
     from sensor.naming.objects2action import Objects2action, ObjectSpace
@@ -57,6 +57,11 @@ def open_labeler(settings: Settings) -> "Objects2action":
         classifier = functools.cache(lambda: _open_classifier(settings)[0])
         return Objects2action(lambda views: classifier()(views), "the backbone's scores", open_space(settings), True)
     return Objects2action(*_open_classifier(settings), open_space(settings), False)
+
+
+def expect_new_phrases(settings: Settings) -> None:
+    if not (settings.objects2action.vectors or settings.objects2action.vectors_file):
+        load_word_model(ModelStore(settings.models_dir))
 
 
 def _reuses_backbone(settings: Settings) -> bool:

@@ -20,6 +20,9 @@ class LabelerModule(Protocol):
 
     def open_labeler(self, settings: Settings) -> "Labeler": ...
 
+    def expect_new_phrases(self, settings: Settings) -> None:
+        """Loads now what would stop every thread of the process if it were loaded for a new phrase."""
+
 
 LABELERS: dict[str, LabelerModule] = {"siglip": siglip_models, "objects2action": objects2action_models}
 
@@ -34,6 +37,10 @@ def open_space(settings: Settings) -> Space:
 
 def open_labeler(settings: Settings) -> "Labeler":
     return _chosen(settings).open_labeler(settings)
+
+
+def expect_new_phrases(settings: Settings) -> None:
+    _chosen(settings).expect_new_phrases(settings)
 
 
 def _chosen(settings: Settings) -> LabelerModule:

@@ -36,3 +36,9 @@ def open_labeler(settings: Settings) -> "ImageTextLabeler":
     space = open_space(settings)  # first, so that the two towers are not in memory together
     tower = ImageTower(ModelStore(settings.models_dir), Runtime.of(settings))
     return ImageTextLabeler(tower.embed, tower.provider, space)
+
+
+def expect_new_phrases(settings: Settings) -> None:
+    from sensor.inference.siglip import TextTower
+
+    TextTower(ModelStore(settings.models_dir), Runtime.of(settings)).warm_up()

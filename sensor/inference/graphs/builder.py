@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
+
+from sensor.inference.graphs.weights import add_constant
 
 OPSET = 20  # the first with Gelu
 IR_VERSION = 9
@@ -55,6 +57,4 @@ class GraphBuilder:
         return self._model
 
     def _constant(self, value: NDArray[Any]) -> str:
-        name = f"constant_{len(self._graph.initializer)}"
-        self._graph.initializer.append(numpy_helper.from_array(value, name))
-        return name
+        return add_constant(self._graph, f"constant_{len(self._graph.initializer)}", value)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
 from sensor.core.steps import Vector
+from sensor.inference.graphs.weights import add_constant
 
 TINY = 1e-12
 
@@ -52,5 +53,4 @@ class Copy:
         return self.op("DequantizeLinear", integers, steps.astype(np.float32), zeros, axis=axis)
 
     def _constant(self, value: NDArray[Any]) -> str:
-        self.model.graph.initializer.append(numpy_helper.from_array(value, name := self.new_name()))
-        return name
+        return add_constant(self.model.graph, self.new_name(), value)
