@@ -14,11 +14,11 @@ from statistics import median
 
 from benchmarks.rig import EMPTY_ROOM, footage, hardware, readings
 from sensor.core.events import as_map, from_map, unpack
-from sensor.core.samples import sample_video
 from sensor.storage import schema, tags
 from tests.support.command import json_output, of_type
 from tests.support.daemon import Sensor
 from tests.support.programs import wait_for
+from tests.support.samples import sample_video
 
 CAMERAS, DAYS, REPEATS = 8, 30, 5
 LIFE = "started", "appeared", "updated", "changed", "closed", "labeled", "gone"

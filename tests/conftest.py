@@ -8,10 +8,10 @@ from hypothesis import settings
 
 from sensor.config.loading import load_settings
 from sensor.core.cores import ONE_THREAD_EACH, usable_cores
-from sensor.core.samples import sample_video
 from sensor.inference.store import ModelStore
 from tests.support.command import json_output
 from tests.support.rtsp import RtspServer, encode_like_a_camera
+from tests.support.samples import sample_video
 from tests.support.video import read_pictures, write_video
 
 os.environ.update(ONE_THREAD_EACH)

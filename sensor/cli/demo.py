@@ -3,22 +3,36 @@
 import logging
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
+from typing import Annotated
 
-from typer import Exit
+import platformdirs
+from typer import Exit, Option
 
 from sensor.cli import options
 from sensor.cli.printing import print_event
 from sensor.config.loading import PREFIX
-from sensor.core.samples import sample_video
+from sensor.config.settings import APP
+from sensor.core.samples import CREDIT, demo_video
 
 log = logging.getLogger(__name__)
 
-CAMERAS = {"street": "bikes.mp4", "car": "carphone_pristine.mp4"}
-ACTIONS = "a bicycle in a city street, talking in a car, swimming, cooking"
-# On a service's machine these would send the samples' events to its broker and webhooks, or keep them from the client.
+VIDEO_FOLDER = platformdirs.user_cache_path(APP) / "demo"  # the models' folder may be a service's, and read-only
+ACTIONS = "walking, jumping, doing a somersault, fighting, riding a bicycle"
+SETTINGS = """\
+[cameras.park]
+zones.roof = [[0, 0.3], [0.47, 0.3], [0.47, 0.52], [0, 0.52]]
+
+[rules.on-the-roof]
+kinds = ["person"]
+zones = ["roof"]
+for_seconds = 2
+"""
+# On a service's machine these would send the sample's events to its broker and webhooks, or keep them from the client.
 SERVICE_VARIABLES = tuple(
     PREFIX + name for name in ("CONFIG", "MQTT", "WEBHOOKS", "NOTIFY", "RULES", "CAMERAS", "SHARE", "ZEROMQ")
 )
@@ -29,25 +43,32 @@ def demo(
     actions: options.Actions = ACTIONS,
     detector: options.Detector = None,
     device: options.Device = None,
+    loop: Annotated[bool | None, Option(help="Play until Ctrl-C. Default: in a terminal, without --json.")] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Watch two sample videos as if they were cameras, and print what a subscriber gets."""
+    """Watch a sample video as if it were a camera: people, their actions, an alert, and the console."""
     from sensor.client import Client
 
-    sources = [f"{camera}={sample_video(file)}" for camera, file in CAMERAS.items()]
-    environment = daemon_environment()
-    log.info("watching for: %s", actions)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the daemon is stopped too
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that the daemon is stopped too
+        signal.signal(number, signal.default_int_handler)
+    video = demo_video(VIDEO_FOLDER)
+    if loop is None:
+        loop = sys.stdout.isatty() and not as_json
+    log.info("footage: %s", CREDIT)
+    log.info("watching for: %s; and for a person who stays on the roof", actions)
+    log.info("it plays until Ctrl-C" if loop else "it plays once; --loop leaves time for the console")
     with tempfile.TemporaryDirectory() as folder:
         endpoint = f"ipc://{folder}/events"  # no port, so it runs beside a real daemon
-        flags = [f"--bind={endpoint}", "--http=off", f"--data-dir={folder}/data", f"--actions={actions}"]
+        (config := Path(folder) / "sensor.toml").write_text(SETTINGS)
+        flags = [f"--config={config}", f"--data-dir={folder}/data", f"--actions={actions}"]
+        flags += [f"--bind={endpoint}", f"--http={_free_address()}", *(["--loop"] if loop else [])]
         flags += [f"--{name}={value}" for name, value in {"detector": detector, "device": device}.items() if value]
-        command = [sys.executable, "-P", "-m", "sensor", "run", *sources, *flags]
+        command = [sys.executable, "-P", "-m", "sensor", "run", f"park={video}", *flags]
         with (
             subprocess.Popen(
                 command,
                 stdout=subprocess.DEVNULL,
-                env=environment,
+                env=daemon_environment(),
                 start_new_session=True,  # Ctrl-C reaches it once, from below; a second signal would cut its clean-up
             ) as daemon,
             Client(endpoint, since=0, on_notice=lambda notice: None) as client,  # it is silent while models download
@@ -55,11 +76,16 @@ def demo(
             try:
                 while (event := client.receive(timeout=0.5)) or daemon.poll() is None:
                     if event:
-                        print_event(event, as_json)
+                        print_event(event, as_json, with_box=True)
             finally:
                 daemon.terminate()
                 daemon.wait()
     raise Exit(1 if daemon.returncode else 0)
+
+
+def _free_address() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return f"127.0.0.1:{probe.getsockname()[1]}"
 
 
 def daemon_environment() -> dict[str, str]:

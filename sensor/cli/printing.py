@@ -10,8 +10,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from sensor.core.events import EventMap
 
 
-def print_event(event: EventMap, as_json: bool) -> None:
-    line = f"{json.dumps(event) if as_json else describe(event)}\n"
+def print_event(event: EventMap, as_json: bool, with_box: bool = False) -> None:
+    line = f"{json.dumps(event) if as_json else describe(event, with_box)}\n"
     # Past stdout's buffer, whose lock would hang the exit if a reader had stalled; but a progress bar needs to see it.
     if sys.stdout is sys.__stdout__:
         os.write(1, line.encode())
@@ -19,7 +19,7 @@ def print_event(event: EventMap, as_json: bool) -> None:
         sys.stdout.write(line)
 
 
-def describe(event: EventMap) -> str:
+def describe(event: EventMap, with_box: bool = False) -> str:
     kind = event["type"]
     details = []
     if "start" in event:
@@ -43,6 +43,8 @@ def describe(event: EventMap) -> str:
         details.append(f"withheld: {_describe_actions(event['withheld'])}")
     if event.get("zones") and "rule" not in event:
         details.append(f"in {', '.join(event['zones'])}")
+    if with_box and event.get("box"):
+        details.append(f"box {' '.join(f'{side:.2f}' for side in event['box'])}")
     if event.get("stored") is False:
         details.append("[not stored]")
     line = f"{event.get('camera', '')}  {kind:9} {'  '.join(details)}".rstrip()

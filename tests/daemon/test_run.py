@@ -93,13 +93,6 @@ def test_run_and_analyze_agree_even_when_the_reader_stalls(street, tmp_path):
     assert {len(row["vector"]) for row in rows} == {2048 * 4}
 
 
-def test_demo_names_both_videos():
-    labeled = of_type(json_output("demo"), "labeled")
-    assert {("street", "a bicycle in a city street"), ("car", "talking in a car")} <= {
-        (e["camera"], e["action"]) for e in labeled
-    }
-
-
 @pytest.mark.parametrize("taken", ["events", "replay", "http"])
 def test_a_port_in_use_is_named(taken, bikes, tmp_path):
     ports = dict(zip(["events", "replay", "http"], range(first := free_port(3), first + 3), strict=True))

@@ -7,13 +7,13 @@ import transformers
 from safetensors.torch import load_file
 
 from benchmarks.frames import varied_pictures
-from sensor.core.samples import sample_video
 from sensor.inference.cards import load_card
 from sensor.inference.pixels import to_tensor
 from sensor.inference.runtime import Runtime
 from sensor.inference.siglip import ImageTower, TextTower
 from sensor.inference.variants import derive
 from tests.support.backbones import transformers_name
+from tests.support.samples import sample_video
 from tests.support.video import read_pictures
 
 SENTENCES = ["Riding a bicycle.", "doing pull-ups, in/out of the <gym>!", "  café   naïve 走路 ", "word " * 90]
