@@ -121,6 +121,11 @@ class Past:
         query = "SELECT start FROM spans WHERE type = 'labeled' AND seq > (SELECT seq FROM expiry) ORDER BY end LIMIT 1"
         return min((row[0] for row in self.rows(query)), default=None)
 
+    def newest(self) -> float | None:
+        """When the last proposal or alert ended."""
+        query = "SELECT end FROM spans WHERE type = :type ORDER BY end DESC LIMIT 1"
+        return max((row[0] for each in ("labeled", "alert") for row in self.rows(query, type=each)), default=None)
+
     def first_time(self) -> float | None:
         """From when no event has expired."""
         query = "SELECT at_utc FROM events WHERE seq > (SELECT seq FROM expiry) ORDER BY seq LIMIT 1"

@@ -22,6 +22,8 @@ def routes(host: Host) -> APIRouter:
     def timeline(chosen: Namings, bins: Annotated[int, Query(ge=1, le=500)] = 60) -> dict[str, Any]:
         with reading(folder, host.journal) as past:
             until, since = time.time() if chosen.until is None else chosen.until, chosen.since
+            if since is None and chosen.until is None and not host.status().cameras:  # only recordings
+                until = min(until, (past.newest() or until) + 1)
             if since is None:
                 since = min(past.oldest() or until, until - LEAST_SECONDS)
             width = max(math.ceil((until - since) / bins), 1)

@@ -1,8 +1,11 @@
+import json
+
 import numpy as np
 import pytest
 
 from sensor.core.errors import InputError
 from sensor.evaluation.labeled_videos import truth_from_table
+from tests.support.command import json_output
 from tests.support.video import write_video
 
 PLAIN = "file,start,end,action\nmonday/cam.mp4,1.5,83.5,falling down\ntuesday/cam.mp4,,,\nyard.mp4,2,3,café\n"
@@ -63,8 +66,25 @@ def test_a_row_that_cannot_be_right_is_named(row, cause, folder):
         read(folder, PLAIN + row)
 
 
+def test_a_point_among_decimal_commas_is_not_guessed(folder):
+    with pytest.raises(InputError, match=r"line 3.*thousands"):
+        read(folder, "file;start;end;action\nfar.mp4;1,5;2;a\nfar.mp4;1.200;1.300;a")
+
+
 def test_events_of_a_folder_meet_their_own_videos(folder):
     truth = read(folder, PLAIN)
     sources = {"monday/cam.mp4": "monday/cam", "week/tuesday/cam.mp4": "tuesday/cam", "yard.mp4": "tuesday/yard"}
     sources |= {other: other for other in ("cam.mp4", "friday/cam.mp4", "monday/yard.mp4")}
     assert truth.videos_of(sources) == sources
+
+
+def test_eval_scores_results_against_the_table(folder, tmp_path):
+    read(folder, PLAIN, "utf-16")
+    found = {
+        "monday/cam": [{"segment": [1.5, 83.5], "score": 1}],
+        "tuesday/cam": [{"segment": [1.5, 83.5], "score": 1}],
+    }
+    (results := tmp_path / "results.json").write_text(json.dumps({"results": found}))
+    (report,) = json_output("eval", results, folder / "labels.csv")
+    assert report["videos"] == 3 and report["missing"] == ["tuesday/yard"]
+    assert report["scores"]["proposals"]["f1"] == 50

@@ -5,6 +5,7 @@ const DAY = { day: "numeric", month: "short" };
 const clock = new Intl.DateTimeFormat([], { ...TIME, second: "2-digit" });
 const dated = new Intl.DateTimeFormat([], { ...DAY, ...TIME, second: "2-digit" });
 const datedRoughly = new Intl.DateTimeFormat([], { ...DAY, ...TIME });
+const withYear = new Intl.DateTimeFormat([], { year: "numeric", ...DAY, ...TIME });
 
 export function moment(seconds) {
   const date = new Date(seconds * 1000);
@@ -15,7 +16,12 @@ export function moment(seconds) {
 export const fullMoment = (seconds) =>
   new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
 
-export const tick = (seconds, span) => (span > 6 * 3600 ? datedRoughly : clock).format(seconds * 1000);
+/** Of a scale that is `span` seconds long. */
+export function tick(seconds, span) {
+  const date = new Date(seconds * 1000);
+  if (date.getFullYear() !== new Date().getFullYear()) return withYear.format(date);
+  return (span > 6 * 3600 || date.toDateString() !== new Date().toDateString() ? datedRoughly : clock).format(date);
+}
 
 export function duration(seconds) {
   const whole = Math.max(1, Math.round(seconds));
