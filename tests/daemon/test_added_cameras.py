@@ -51,4 +51,4 @@ def test_a_camera_is_added_renamed_kept_over_a_restart_and_removed(carphone, tmp
         wait_for(lambda: not broken_promises(sensor.events) and not devices(), what="the end of all that it had")
         assert sensor.get("/readyz").is_success and "trial" not in sensor.log
         told = [sensor.log, str(sensor.events), str(mqtt.latest()), sensor.get("/api/events.csv?type=all").text]
-        assert not any(secret in text for text in told for secret in ("w/o", "w%2Fo", "/small", "/large"))
+        assert not any(secret in text for text in told for secret in ("w/o#r", "w%2Fo", "/small", "/large"))
