@@ -1,6 +1,8 @@
-"""CPU seconds of all the demo's processes, from a folder that holds only the downloads to the first events.
+"""CPU seconds of all the demo's processes, from a folder that holds only the downloaded models to the first events.
 
     python -m benchmarks.first_start [--avx2] [--starts 2] [-- DEMO'S OPTIONS]
+
+The demo's video is downloaded and converted anew, and that counts.
 
 --avx2 holds OpenVINO's kernels, NumPy and OpenBLAS to AVX2, and has the sensor choose as it would without VNNI: int7
 graphs, and ONNX Runtime for SigLIP's pictures. ONNX Runtime, OpenCV, FFmpeg and SHA-256 keep this processor's
@@ -19,9 +21,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.rig import hardware
-from sensor.cli.demo import VIDEO_FOLDER
 from sensor.config.loading import load_settings
-from sensor.core.samples import demo_video
 from sensor.inference.store import ModelStore
 from sensor.pipeline.preparation import needed_cards
 from tests.support.command import COMMAND
@@ -43,7 +43,6 @@ MILESTONES = {
 
 def link_downloads(settings, folder):
     store = ModelStore(settings.models_dir)
-    demo_video(VIDEO_FOLDER)
     for file in [store.file(card, name) for card in needed_cards(settings) for name in card.files]:
         (link := folder / file.relative_to(store.folder)).parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(file)
@@ -80,7 +79,7 @@ def main():
     arguments, settings = parser.parse_args(), load_settings()
     with tempfile.TemporaryDirectory(dir=settings.models_dir.parent) as scratch:  # /tmp may be too small
         link_downloads(settings, models := Path(scratch) / "models")
-        environment = os.environ | {"ACTION_SENSOR_MODELS_DIR": str(models)}
+        environment = os.environ | {"ACTION_SENSOR_MODELS_DIR": str(models), "XDG_CACHE_HOME": scratch}
         if arguments.avx2:
             (Path(scratch) / "sitecustomize.py").write_text(WITHOUT_VNNI)
             paths = os.pathsep.join(filter(None, [scratch, os.environ.get("PYTHONPATH")]))

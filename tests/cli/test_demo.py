@@ -44,7 +44,7 @@ def test_the_demo_shows_people_names_an_alert_and_the_console_until_ctrl_c(store
 def test_a_video_that_is_missing_or_not_the_right_one_is_refused(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
-    with pytest.raises(SensorError, match=r"cannot download the demo's video \(No matching.* or copy"):
+    with pytest.raises(SensorError, match=r"cannot download the demo's video \(No matching.*PIP_FIND_LINKS"):
         demo_video(tmp_path / "demo")
     with zipfile.ZipFile(tmp_path / "sports2d-0.8.34-py3-none-any.whl", "w") as wheel:
         wheel.writestr(MEMBER, "another video")
