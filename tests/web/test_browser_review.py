@@ -102,7 +102,9 @@ def test_a_long_episodes_card_shows_its_fall_and_plays_what_it_says(page, stage)
         film(stage, events[0]["episode"], start, 25)
     page.goto(stage.url)
     card = page.locator("#feed .card")
-    expect(card).to_contain_text(re.compile("^No snapshotfalling downdoor · 29 May, 0?5:39:10.*falling down ×2"))
+    expect(card).to_contain_text(
+        re.compile("^No snapshotfalling downdoor · 29 May( 2026)?, 0?5:39:10.*falling down ×2")
+    )
     card.click()
     for _ in ("opened", "reloaded"):
         expect(page.locator("video")).to_have_attribute("src", re.compile("/740000#t=9.00"))
