@@ -9,7 +9,6 @@ python -m benchmarks.cameras [PART...] [--files PATTERN...] [--jobs N]
   quiet                 false alarms for the same phrases on `fixed`, `idle` and `traffic`
   pace                  walking against running on `fixed`
   loop                  `traffic` looped for ten minutes, with its zone
-  empty                 the CPU that the detector adds on an empty room
 
 SENSOR_DATA names the folder of sets. The events of each run are kept in the benchmarks' cache folder.
 The exit status is 1 if a target is missed.
@@ -26,18 +25,16 @@ from math import ceil
 from typing import NamedTuple
 
 from benchmarks.left_out import THRESHOLDS, each_left_out
-from benchmarks.rig import CACHE, COMMAND, DATA, EMPTY_ROOM, cpu_seconds, footage, hardware, records, zone_of
+from benchmarks.rig import ALARMS, CACHE, COMMAND, DATA, hardware, records, zone_of
 from benchmarks.variants import varied
 from sensor.evaluation.predictions import from_events
 from sensor.evaluation.segments import Segment, overlaps
 from tests.support.programs import program
 
-ALARMS = "--actions-file", DATA / "cameras" / "actions.txt"
 ALTERED = "mirrored", "half", "dark"
 HARDER = "distant", "night"
 PACES = {"walking": {"walking"}, "running": {"running"}, "jogging": {"walking", "running"}}
 LOOP_SECONDS = 600
-START_SECONDS, CPU_REPEATS = 5, 3
 
 
 class Row(NamedTuple):
@@ -195,18 +192,6 @@ def loop():
     yield Row("episodes begun in the last loop", begun[-1], least=begun[0])
 
 
-def empty():
-    """The least of several runs, since other load only adds. A run of the first seconds is taken off as start-up."""
-    videos, costs = [footage(EMPTY_ROOM, seconds=START_SECONDS), footage(EMPTY_ROOM)], []
-    seconds = records(EMPTY_ROOM.parent)[EMPTY_ROOM.stem]["duration"] - START_SECONDS
-    for flags in ([], ["--detector", "none"]):
-        lines = [[*COMMAND, "analyze", video, *ALARMS, *flags] for video in videos]
-        start, whole = (min(cpu_seconds(line)[0] for _ in range(CPU_REPEATS)) for line in lines)
-        costs.append((whole - start) / seconds)
-        yield Row(f"CPU ms a second of video {' '.join(flags)}", 1000 * costs[-1])
-    yield Row("added by the detector, %", 100 * (costs[0] / costs[1] - 1), most=10)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART")
@@ -216,12 +201,12 @@ def main():
     jobs = max(1, arguments.jobs)
     parts = {variant: partial(cameras, variant, arguments.files, jobs) for variant in ("plain", *ALTERED)}
     parts |= {variant: partial(harder, variant, jobs) for variant in HARDER} | {"left-out": partial(left_out, jobs)}
-    parts |= {"quiet": partial(quiet, jobs), "pace": partial(pace, jobs), "loop": loop, "empty": empty}
+    parts |= {"quiet": partial(quiet, jobs), "pace": partial(pace, jobs), "loop": loop}
     if unknown := set(arguments.parts) - parts.keys():
         parser.error(f"there is no part '{min(unknown)}'; choose among {', '.join(parts)}")
     print(hardware())
     missed = False
-    for name in arguments.parts or ("plain", "quiet", "pace", "loop", "empty"):
+    for name in arguments.parts or ("plain", "quiet", "pace", "loop"):
         print(f"\n{name}", flush=True)
         for row in parts[name]():
             figure = "-" if row.figure is None else f"{round(row.figure, 2):g}"

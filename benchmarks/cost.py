@@ -1,6 +1,6 @@
-"""CPU seconds for each second of video: the sensor, against decoding alone, DVR-Scan and a plain script.
+"""CPU seconds for each second of video: the sensor, against decoding alone and DVR-Scan.
 
-    python -m benchmarks.cost [--seconds 60] [--repeats 3]
+    python -m benchmarks.cost [busy] [idle] [crowd] [--repeats 3] [--sizes 360p 1080p]
 
 Each program also runs on the first seconds alone, and that run is taken off as its start-up.
 """
@@ -12,14 +12,23 @@ import sys
 import tempfile
 from statistics import median
 
-from benchmarks.rig import ACTIONS, CACHE, COMMAND, EMPTY_ROOM, REELS, SIZES, cpu_seconds, footage, hardware
-from sensor.config.loading import load_settings
-from sensor.inference.cards import load_card
-from sensor.inference.store import ModelStore
+from benchmarks.rig import ALARMS, CACHE, COMMAND, DATA, EMPTY_ROOM, SIZES, STREETS, cpu_seconds, footage, hardware
+from sensor.core.files import replacing
+from sensor.core.steps import DEFAULT_STRIDE, FRAME_RATE
 from tests.support.command import of_type
+from tests.support.programs import program
+from tests.support.rtsp import encode_like_a_camera
 
 START_SECONDS = 5  # long enough for a proposal, so that every model has loaded and run
-PLAIN = [sys.executable, "-m", "benchmarks.plain"]
+BUSY_SECONDS, IDLE_SECONDS, CROWD_SECONDS = 55, 900, 35  # an idle second is too cheap to time in less
+ENTERED_SECONDS = 20  # into `office`, from which its one person stays
+DECODE = """
+import av, sys
+with av.open(sys.argv[1]) as container:
+    container.streams.video[0].codec_context.thread_count = 1
+    for _ in container.decode(video=0):
+        pass
+"""
 
 
 def dvr_scan():
@@ -30,45 +39,98 @@ def dvr_scan():
     return environment / "bin" / "dvr-scan"
 
 
-def measure_once(video, graphs):
-    costs = {"floor": cpu_seconds([*PLAIN, "decode", video])[0]}
-    analyze = [*COMMAND, "analyze", video, "--actions-file", ACTIONS, "--json"]
-    costs["sensor"], output = cpu_seconds(analyze)
-    costs["no detector"] = cpu_seconds([*analyze, "--detector", "none"])[0]
-    closed = of_type(map(json.loads, output.splitlines()), "closed")
-    frames = [int(30 * (e["start"] + (e["end"] - e["start"]) * (n + 0.5) / 4)) for e in closed for n in range(4)]
-    costs["plain script"] = cpu_seconds([*PLAIN, "name", video, *graphs, *frames])[0]
-    with tempfile.TemporaryDirectory() as folder:  # by default it saves each event as a video there
-        costs["DVR-Scan"] = cpu_seconds([dvr_scan(), "-i", video], cwd=folder)[0]
-    return costs
+def decoding(video):
+    return [sys.executable, "-c", DECODE, video]
+
+
+def sensor(video):
+    return [*COMMAND, "analyze", video, *ALARMS, "--json", "--tracks"]
+
+
+def without_detector(video):
+    return [*sensor(video), "--detector", "none"]
+
+
+def peer(video):
+    return [dvr_scan(), "-i", video]
+
+
+def rate(command, start, whole, seconds, repeats):
+    """With what the whole run printed."""
+    rates = []
+    with tempfile.TemporaryDirectory() as folder:  # DVR-Scan saves each event as a video there
+        for _ in range(repeats):
+            (first, _), (all_of_it, printed) = (cpu_seconds(command(video), cwd=folder) for video in (start, whole))
+            rates.append((all_of_it - first) / (seconds - START_SECONDS))
+    return median(rates), printed
+
+
+def busy(sizes, repeats):
+    print("| Street | Decoding | Sensor | `--detector none` | DVR-Scan | Sensor ÷ DVR-Scan |\n" + "|---" * 6 + "|")
+    commands = decoding, sensor, without_detector, peer
+    for size in sizes:
+        for street in STREETS:
+            videos = [footage(street, size, seconds) for seconds in (START_SECONDS, BUSY_SECONDS)]
+            costs = [rate(command, *videos, BUSY_SECONDS, repeats)[0] for command in commands]
+            cells = " | ".join(f"{cost:.3f}" for cost in costs)
+            print(f"| {street.stem}, {size} | {cells} | {costs[1] / costs[3]:.2f} |", flush=True)
+
+
+def idle(sizes, repeats):
+    print("| Empty room | Decoding | Sensor | `--detector none` | Sensor ÷ decoding |\n" + "|---" * 5 + "|")
+    for size in sizes:
+        seconds = IDLE_SECONDS if size == "360p" else IDLE_SECONDS // 5
+        videos = footage(EMPTY_ROOM, size, START_SECONDS), looped(footage(EMPTY_ROOM, size, 20), seconds)
+        floor, ours, lean = (rate(each, *videos, seconds, repeats)[0] for each in (decoding, sensor, without_detector))
+        print(f"| {size} | {floor:.4f} | {ours:.4f} | {lean:.4f} | {ours / floor:.2f} |", flush=True)
+
+
+def looped(video, seconds):
+    path = video.with_stem(f"{video.stem}-looped-{seconds}")
+    if not path.exists():
+        with replacing(path) as draft:
+            line = ["-v", "error", "-y", "-stream_loop", "-1", "-i", video, "-t", str(seconds), "-c", "copy", draft]
+            subprocess.run([program("ffmpeg"), *line], check=True)
+    return path
+
+
+def crowd(_, repeats):
+    """One room with one person, as 1 or as 10 tiles of a 360p picture. Each tile is at another moment."""
+    print("| Tiles | Actors in view | Sensor |\n" + "|---" * 3 + "|")
+    for tiles in (1, 10):
+        videos = [mosaic(tiles, seconds) for seconds in (START_SECONDS, CROWD_SECONDS)]
+        cost, printed = rate(sensor, *videos, CROWD_SECONDS, repeats)
+        boxes = sum(len(each["actors"]) for each in of_type(map(json.loads, printed.splitlines()), "tracks"))
+        print(f"| {tiles} | {boxes / (CROWD_SECONDS * FRAME_RATE / DEFAULT_STRIDE):.1f} | {cost:.3f} |", flush=True)
+
+
+def mosaic(tiles, seconds):
+    path = CACHE / f"mosaic-{tiles}-{seconds}.mp4"
+    if not path.exists():
+        room = DATA / "cameras" / "office.mp4"
+        graph = ["color=gray:640x360:30[on0]"]
+        for tile in range(tiles):
+            graph += [f"movie={room},trim={ENTERED_SECONDS + tile},setpts=PTS-STARTPTS,scale=160:120[tile{tile}]"]
+            graph += [f"[on{tile}][tile{tile}]overlay={tile % 4 * 160}:{tile // 4 * 120}[on{tile + 1}]"]
+        with tempfile.TemporaryDirectory() as folder, replacing(path) as draft:
+            line = ["-filter_complex", ";".join(graph), "-map", f"[on{tiles}]", "-t", str(seconds), "-c:v", "ffv1"]
+            subprocess.run([program("ffmpeg"), "-v", "error", *line, f"{folder}/tiles.mkv"], check=True)
+            encode_like_a_camera(f"{folder}/tiles.mkv", draft)
+    return path
 
 
 def main():
+    parts = {part.__name__: part for part in (busy, idle, crowd)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
-    arguments, settings = parser.parse_args(), load_settings()
-    store = ModelStore(settings.models_dir)
-    graphs = [store.graph(card, card.graphs[0]) for card in map(load_card, (settings.backbone, "detr", "siglip"))]
+    arguments = parser.parse_args()
+    if not set(arguments.parts) <= parts.keys():
+        parser.error(f"choose from {', '.join(parts)}")
     print(hardware())
-    programs = "Decoding | Sensor | `--detector none` | Plain script | DVR-Scan"
-    print(f"| Video | {programs} | Sensor ÷ decoding | Plain ÷ sensor | Peer ÷ sensor |\n{'|---' * 9}|")
-    for size in arguments.sizes:
-        for kind, sources in (("Busy", REELS), ("Idle", [EMPTY_ROOM])):
-            rates = []
-            for repeat in range(arguments.repeats):  # each repeat takes another reel
-                source = sources[repeat % len(sources)]
-                start, whole = (
-                    measure_once(footage(source, size, seconds), graphs)
-                    for seconds in (START_SECONDS, arguments.seconds)
-                )
-                seconds = arguments.seconds - START_SECONDS
-                rates.append({name: (whole[name] - start[name]) / seconds for name in whole})
-            floor, ours, lean, plain, peer = (median(rate[name] for rate in rates) for name in rates[0])
-            cells = [f"{cost:.3f}" for cost in (floor, ours, lean, plain, peer)]
-            cells += [f"{ratio:.2f}" for ratio in (ours / floor, plain / ours, peer / ours)]
-            print(f"| {kind}, {size} | {' | '.join(cells)} |", flush=True)
+    for part in arguments.parts:
+        parts[part](arguments.sizes, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -6,12 +6,13 @@ python -m benchmarks.live --busy 4 --idle 20 --minutes 10 [flags for run]
 import argparse
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
-from benchmarks.rig import ACTIONS, EMPTY_ROOM, REELS, footage, hardware, readings, total
+from benchmarks.rig import ALARMS, EMPTY_ROOM, STREETS, footage, hardware, readings, total
 from tests.support.command import of_type
 from tests.support.daemon import Sensor, broken_promises
 from tests.support.programs import wait_for
@@ -26,16 +27,16 @@ def main():
     parser.add_argument("--idle", type=int, default=0)
     parser.add_argument("--minutes", type=float, default=10)
     arguments, flags = parser.parse_known_args()
-    busy, idle = [footage(reel) for reel in REELS], footage(EMPTY_ROOM)
+    busy, idle = [footage(street) for street in STREETS], footage(EMPTY_ROOM)
 
     with tempfile.TemporaryDirectory() as folder, RtspServer(Path(folder)) as server:
         # Each busy camera is somewhere else in its footage. The idle ones share a stream, to spare the cores.
-        sources = [f"busy{n}={server.publish(busy[n % 3], f'busy{n}', n // 3 * 37)}" for n in range(arguments.busy)]
+        sources = [f"busy{n}={server.publish(busy[n % 3], f'busy{n}', n // 3 * 9)}" for n in range(arguments.busy)]
         if arguments.idle:
             url = server.publish(idle, "idle")
             sources += [f"idle{n}={url}" for n in range(arguments.idle)]
         began = time.monotonic()
-        with Sensor(Path(folder), *sources, "--actions-file", ACTIONS, *flags) as sensor:
+        with Sensor(Path(folder), *sources, *ALARMS, *flags) as sensor:
             wait_for(lambda: any(c["steps"] for c in sensor.health().get("cameras", {}).values()), 600)
             start_up = time.monotonic() - began
             samples, lags, began = [readings(sensor)], [], time.monotonic()
@@ -62,6 +63,8 @@ def main():
     print(f"proposals: {len(labeled)}, unnamed for lack of time: {sum('error' in event for event in labeled)}")
     looks = sum(camera["looks"] for camera in cameras) / seconds
     print(f"actors: {len(of_type(sensor.events, 'appeared'))}, looks of the detector: {looks:.1f} a second")
+    appeared = Counter(event["camera"] for event in of_type(sensor.events, "appeared"))
+    print(f"actors on each busy camera: {[appeared[f'busy{n}'] for n in range(arguments.busy)]}")
     print(f"problems: {health['problems']}")
     print(f"broken promises: {broken_promises(sensor.events)}")
     print(f"labeled after closed: median {median(delays):.2f} s, 95th percentile {np.percentile(delays, 95):.2f} s")

@@ -13,8 +13,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.cameras import ALARMS, analyze
-from benchmarks.rig import DATA, hardware, records
+from benchmarks.cameras import analyze
+from benchmarks.rig import ALARMS, DATA, hardware, records
 from benchmarks.variants import varied
 from sensor.client import Client, Pusher
 from tests.support.daemon import Sensor

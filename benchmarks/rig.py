@@ -29,8 +29,10 @@ DATA = Path(os.environ.get("SENSOR_DATA", Path(__file__).parents[2] / "shared" /
 CACHE = platformdirs.user_cache_path("action-sensor") / "benchmarks"
 SIZES = {"360p": "640:360", "1080p": "1920:1080"}
 REELS = [DATA / "reels" / f"reel{index}.mp4" for index in range(3)]
+STREETS = [DATA / "cameras" / f"{name}.mp4" for name in ("crossing", "courtyard", "highway")]
 EMPTY_ROOM = DATA / "idle" / "empty-room.mp4"
 ACTIONS = DATA / "reels" / "actions.txt"
+ALARMS = "--actions-file", DATA / "cameras" / "actions.txt"
 
 
 def records(folder):

@@ -17,7 +17,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
 
-from benchmarks.rig import ACTIONS, REELS, footage, hardware, readings, total
+from benchmarks.rig import ALARMS, STREETS, footage, hardware, readings, total
 from sensor.client import Client
 from sensor.core.events import as_map, unpack
 from sensor.storage.schema import open_for_reading
@@ -32,6 +32,12 @@ RECOVERY_SECONDS = 10
 GIVE_UP_SECONDS = 90
 REST_SECONDS = 5
 MAX_GROWTH = 1.03
+RULES = """
+rules.lingering = { kinds = ["person"], for_seconds = 4 }
+rules.traffic = { kinds = ["vehicle"] }
+rules.crowd = { kinds = ["person"], at_least = 3 }
+rules.lost = { offline = true }
+"""
 
 
 class Subscriber(threading.Thread):
@@ -144,10 +150,11 @@ WITH_START_UP = ("killed_daemon", "killed_features", "killed_labeler")
 def soak(folder, minutes):
     with ExitStack() as stack:
         servers = {camera: stack.enter_context(RtspServer(folder)) for camera in CAMERAS}
-        videos = [footage(reel) for reel in REELS]
+        videos = [footage(street) for street in STREETS]
         sources = [f"{c}={servers[c].publish(videos[n % 3], skip=n // 3 * 37)}" for n, c in enumerate(CAMERAS)]
         began = time.monotonic()
-        sensor = stack.enter_context(Sensor(folder, *sources, "--actions-file", ACTIONS))
+        (folder / "rules.toml").write_text(RULES)
+        sensor = stack.enter_context(Sensor(folder, *sources, *ALARMS, "--config", folder / "rules.toml"))
         wait_for(lambda: sensor.health().get("ready"), 600)
         start_up = time.monotonic() - began
         subscriber = Subscriber(sensor.endpoint, folder / "position")
@@ -189,12 +196,14 @@ def main():
 
     count, broken = sum(map(len, recoveries.values())), broken_promises(stored)
     appeared, gone = (sorted(event["actor"] for event in of_type(stored, kind)) for kind in ("appeared", "gone"))
+    alerts, cleared = (sorted(event["alert"] for event in of_type(stored, kind)) for kind in ("alert", "cleared"))
     checks = [
         (f"faults: {count}", count >= FAULTS_PER_MINUTE * minutes),
         (f"events: {len(stored)} journalled, {len(received)} received, in the same order", received == stored),
         ("numbers without a gap", [event["seq"] for event in stored] == list(range(1, len(stored) + 1))),
         (f"proposals, episodes and actors left open or ended twice: {broken}", not broken),
         (f"actors: {len(appeared)} appeared, {len(gone)} gone, each once", bool(appeared) and appeared == gone),
+        (f"alerts: {len(alerts)} raised, {len(cleared)} cleared, each once", bool(alerts) and alerts == cleared),
     ]
     for name, times in recoveries.items():
         limit = RECOVERY_SECONDS + (start_up if name in WITH_START_UP else 0)

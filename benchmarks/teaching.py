@@ -15,9 +15,8 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.cameras import ALARMS
 from benchmarks.naming import command
-from benchmarks.rig import COMMAND, DATA, hardware, records
+from benchmarks.rig import ALARMS, COMMAND, DATA, hardware, records
 from sensor.evaluation.alarms import LEEWAY
 
 THRESHOLD = 0.02

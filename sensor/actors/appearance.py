@@ -1,5 +1,6 @@
 """What an actor looks like: enough to find it in the next picture, and to tell it from its neighbour."""
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ def find(patch: Patch, picture: Picture, expected: Point, reach: Point) -> tuple
     width, height = (patch.pixels.shape[1::-1] + 2 * margin).astype(int)
     region = _cut(picture, np.concatenate([expected - half, expected + half]), width, height)
     likeness = cv2.matchTemplate(region, patch.pixels, cv2.TM_CCOEFF_NORMED)
-    across, down = (np.linspace(-1, 1, side) ** 2 for side in likeness.shape[::-1])
+    across, down = (_distances(side) for side in likeness.shape[::-1])
     row, column = np.unravel_index((likeness - FAR_PENALTY * (across + down[:, None])).argmax(), likeness.shape)
     return expected + (np.array([column, row]) - margin) * pixel, float(likeness[row, column])
 
@@ -69,8 +70,15 @@ def likeness(first: Plane, others: Plane) -> Plane:
     return np.asarray(np.sqrt(first * others).sum(axis=(1, 2)) / 2)
 
 
-def likeness_in_any_pose(first: Plane, second: Plane) -> float:
-    return float(np.sqrt(first.mean(axis=0) * second.mean(axis=0)).sum())
+def likeness_in_any_pose(first: Plane, others: Plane) -> Plane:
+    """For one other, or each of several."""
+    return np.asarray(np.sqrt(first.sum(axis=0) * others.sum(axis=-2)).sum(axis=-1) / 2)
+
+
+@functools.cache
+def _distances(side: int) -> Plane:
+    """Squared, from the middle of a search to its ends."""
+    return np.linspace(-1, 1, side) ** 2
 
 
 def _bins(pixels: Plane) -> Plane:
@@ -80,7 +88,7 @@ def _bins(pixels: Plane) -> Plane:
 
 def _cut(picture: Picture, box: Corners, width: int, height: int) -> Picture:
     """Beyond the picture's edge, the edge is repeated. It is sampled at twice the size, which hides the steps."""
-    x0, y0, x1, y1 = box * np.tile(picture.shape[1::-1], 2)
+    x0, y0, x1, y1 = (box * (picture.shape[1::-1] * 2)).tolist()
     across, down = (x1 - x0) / (2 * width), (y1 - y0) / (2 * height)
     to_picture = np.array([[across, 0, x0 + (across - 1) / 2], [0, down, y0 + (down - 1) / 2]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -13,6 +13,7 @@ from sensor.actors.windows import WHOLE, windows
 from sensor.core.steps import Box
 
 MOVING_SECONDS = 0.5  # between looks at actors that move
+CARRIED_SECONDS = 1.0  # and at those whose patches are followed without doubt
 FIDGETING_SECONDS = 2.0  # and at those that stay in one place
 ROUND_SECONDS = 300.0  # between looks at a scene in which nothing stirs
 WHOLE_SECONDS = 4.0  # that close looks may leave out the rest of a busy picture
@@ -21,6 +22,8 @@ MAX_STIR_SECONDS = 30.0  # between looks at change that never comes to anything,
 STIR_HEIGHT = 0.1  # of the picture; lower change is looked at only once it travels
 FEW_ACTORS, CROWD, CROWD_SCORE = 2, 6, 0.96
 SURE_OF_SHAPE = 0.8
+KNOWN_HITS = 3  # detections, after which its speed is known
+SAME_SHAPE, CHANGED_SHAPE = 0.7, 0.6  # the likeness of a patch to what was last detected
 LARGE = 0.2  # of the window's height; something larger gains nothing from a closer look
 
 
@@ -42,7 +45,7 @@ class Attention:
         self._unseen |= view in ("new", "relit") or (view == "elsewhere" and bool(frame.change.moved.any()))
         if self._unseen and time - self._whole_at >= MOVING_SECONDS:
             return Wish(WHOLE, self._whole_at + MOVING_SECONDS, new=True)
-        tracks = [track for track in tracker.tracks if time >= _due(track)]
+        tracks = [track for track in tracker.tracks if time >= _due(track, frame.aspect)]
         movers = [mover for mover in tracker.movers if mover.moving and mover.counts(time)]
         unknown = [m for m in movers if time - m.looked_at >= min(0.1 * 2 ** min(m.looks, 9), MAX_UNKNOWN_SECONDS)]
         stirs = self._stirs(tracker, frame)
@@ -51,9 +54,7 @@ class Attention:
         patience = MOVING_SECONDS if someone_near else WHOLE_SECONDS
         if tracks and _is_distant_crowd(tracker.tracks, frame.aspect) and time - self._whole_at < patience:
             return Wish(_most_overdue(tracks, frame), self._looked_at + MOVING_SECONDS)
-        # In a crowd something is always new, so a look that has just been taken must do.
-        at_once = len(tracker.actors) <= FEW_ACTORS or any(t.is_near(frame.aspect) and t.is_sinking for t in tracks)
-        if (tracks or new) and (at_once or time - self._looked_at >= MOVING_SECONDS):
+        if (tracks or new) and time - self._looked_at >= _rest(tracker, tracks, frame):
             if time - self._whole_at > WHOLE_SECONDS:
                 return Wish(WHOLE, self._looked_at + MOVING_SECONDS, bool(new))
             busy = [track.box for track in tracker.tracks if (track.disturbed and track.actor) or track.jostled]
@@ -86,7 +87,25 @@ class Attention:
         return stirs if frame.time - self._looked_at >= self._stir_wait else []
 
 
-def _due(track: Track) -> float:
+def _rest(tracker: Tracker, due: list[Track], frame: Frame) -> float:
+    """Seconds between two looks. In a crowd something is always new or hidden, so only the unexpected shortens it."""
+    if len(tracker.actors) <= FEW_ACTORS or any(track.is_near(frame.aspect) and track.is_sinking for track in due):
+        return 0.0
+    everyone = np.array([track.box for track in tracker.tracks])
+    return MOVING_SECONDS if any(_is_unexpected(track, everyone, frame.aspect) for track in due) else CARRIED_SECONDS
+
+
+def _is_unexpected(track: Track, everyone: Corners, aspect: float) -> bool:
+    """It has vanished in the open, has only just come, or is someone near who has changed shape."""
+    if track.actor and not track.visible and not track.misses:
+        alone = np.count_nonzero(boxes.shared(track.box, everyone)) == 1
+        return bool(alone and not boxes.cut_sides(track.box).any())
+    if track.hits < KNOWN_HITS and not track.misses and (track.actor or track.score > SURE_OF_SHAPE):
+        return True
+    return track.kind == "person" and track.is_near(aspect) and track.likeness < CHANGED_SHAPE
+
+
+def _due(track: Track, aspect: float) -> float:
     if not track.actor:
         if track.hits < 2 and (track.jostled or track.arrived or (track.kind == "person" and track.score > 0.9)):
             return track.looked_at
@@ -99,7 +118,9 @@ def _due(track: Track) -> float:
     if track.visible and track.misses > 3:  # it is held without the detector
         return track.looked_at + (FIDGETING_SECONDS if track.stirring else MAX_STIR_SECONDS)
     settled = track.visible and track.likeness > 0.8 and track.looked_at - track.moved_at > FIDGETING_SECONDS
-    return track.looked_at + (FIDGETING_SECONDS if settled else MOVING_SECONDS)
+    carried = track.visible and track.likeness > SAME_SHAPE and track.hits >= KNOWN_HITS and not track.misses
+    carried &= track.kind != "person" or not track.is_near(aspect)  # a fall begins with little change
+    return track.looked_at + (FIDGETING_SECONDS if settled else CARRIED_SECONDS if carried else MOVING_SECONDS)
 
 
 def _is_distant_crowd(tracks: list[Track], aspect: float) -> bool:

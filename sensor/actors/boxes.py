@@ -23,7 +23,7 @@ def centre(box: Corners) -> Point:
 
 
 def area(box: Corners) -> Corners:
-    return np.asarray(size(box).clip(0).prod(axis=-1))
+    return _area_of(size(box))
 
 
 def extent(box: Corners, aspect: float) -> float:
@@ -47,8 +47,7 @@ def grown(box: Corners, share: float) -> Corners:
 
 
 def shared(first: Corners, second: Corners) -> Corners:
-    sides = np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])
-    return np.asarray(sides.clip(0).prod(axis=-1))
+    return _area_of(np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2]))
 
 
 def overlap(first: Corners, second: Corners) -> Corners:
@@ -69,7 +68,8 @@ def around(boxes: Iterable[Corners]) -> Corners:
 
 def travel(old: Corners, new: Corners) -> Point:
     """How far both opposite sides have moved the same way. Growing on one side is no travel."""
-    near, far = np.split(new - old, 2, axis=-1)
+    moved = new - old
+    near, far = moved[..., :2], moved[..., 2:]
     return np.where(near * far > 0, np.sign(near) * np.minimum(abs(near), abs(far)), 0.0)
 
 
@@ -90,3 +90,9 @@ def square_around(picture: Picture, box: Corners, sides: float) -> Picture:
     corner = (centre(box) * pixels - wanted / 2).clip(0, pixels - wanted)
     (left, top), (right, bottom) = corner.astype(int), (corner + wanted).astype(int)
     return picture[top:bottom, left:right].copy()
+
+
+def _area_of(sides: Point) -> Corners:
+    """Written out, since `clip` and `prod` take several times as long for so few numbers."""
+    sides = np.maximum(sides, 0.0)
+    return np.asarray(sides[..., 0] * sides[..., 1])

@@ -14,6 +14,7 @@ CERTAIN = 0.98  # of a person, who then counts without having moved
 BEYOND_DOUBT = 0.99
 MIN_STIRS = 3
 WITHIN = 0.8  # of a box, that lies in another's
+SAME_BOX = 0.5  # the overlap from which two boxes are on one body
 
 
 def is_actor(track: Track, others: Sequence[Track]) -> bool:
@@ -41,14 +42,15 @@ def believed_kind(track: Track) -> Kind:
 
 def without_parts(detections: list[Detection]) -> list[Detection]:
     """A detector in doubt puts further boxes on one body, or one around two. The best come first."""
-    kept: list[Detection] = []
-    for detection in detections:
-        box = np.array(detection.box)
-        surer = np.array([each.box for each in kept if each.kind == detection.kind]).reshape(-1, 4)
-        nested = np.maximum(boxes.inside(box, surer), boxes.inside(surer, box)) > WITHIN
-        if detection.score >= CERTAIN or not (nested | (boxes.overlap(box, surer) > 0.5)).any():
-            kept.append(detection)
-    return kept
+    found = np.array([detection.box for detection in detections]).reshape(-1, 4)
+    within = boxes.inside(found[:, None], found)
+    twins = (np.maximum(within, within.T) > WITHIN) | (boxes.overlap(found[:, None], found) > SAME_BOX)
+    kept: list[int] = []
+    for index, detection in enumerate(detections):
+        surer = (other for other in kept if detections[other].kind == detection.kind)
+        if detection.score >= CERTAIN or not any(twins[index, other] for other in surer):
+            kept.append(index)
+    return [detections[index] for index in kept]
 
 
 def _is_part(track: Track, others: Sequence[Track]) -> bool:

@@ -78,7 +78,7 @@ def became(lost: Track, new: Track) -> bool:
     if not lost.actor or lost.visible or lost.kind != new.kind or not 0 < new.start - lost.detected_at < POSE_SECONDS:
         return False
     touching = boxes.shared(boxes.grown(lost.found_box, 0.1), new.box) > 0 and not boxes.cut_sides(lost.found_box).any()
-    return bool(touching) and appearance.likeness_in_any_pose(lost.colours, new.colours) > POSE_COLOURS
+    return bool(touching and appearance.likeness_in_any_pose(lost.colours, new.colours) > POSE_COLOURS)
 
 
 def excuse(track: Track, tracks: list[Track], frame: Frame) -> None:

@@ -29,12 +29,15 @@ def match(tracks: list[Track], detections: list[Detection], frame: Frame) -> dic
         return {}
     found = np.array([detection.box for detection in detections])
     colours = np.array([appearance.colours_of(frame.picture, box) for box in found])
-    merits = np.array([_merits(track, detections, found, colours, frame) for track in tracks]).clip(0)
+    in_front = np.array([grid.share(frame.change.foreground, box) > IN_FRONT for box in found])
+    merits = np.array([_merits(track, detections, found, colours, in_front, frame) for track in tracks]).clip(0)
     pairs = zip(*linear_sum_assignment(merits, maximize=True), strict=True)
     return {tracks[row]: detections[column] for row, column in pairs if merits[row, column] > 0}
 
 
-def _merits(track: Track, detections: list[Detection], found: Corners, colours: Plane, frame: Frame) -> Corners:
+def _merits(
+    track: Track, detections: list[Detection], found: Corners, colours: Plane, in_foreground: grid.Mask, frame: Frame
+) -> Corners:
     scale = np.array([frame.aspect, 1])
     sizes, own_size = (boxes.size(found) * scale).max(axis=1), boxes.extent(track.box.clip(0, 1), frame.aspect) + 1e-3
     # Its patch may have jumped to a neighbour, and its speed may have changed, but seldom both.
@@ -56,9 +59,7 @@ def _merits(track: Track, detections: list[Detection], found: Corners, colours: 
     merits += OTHER_KIND * ~same_kind
     merits += UNCONFIRMED * (not track.actor) - DOUBT_WEIGHT * (1 - scores) / 2
     # What walked in is not in the empty scene, so it is not the rubbish bag that always was.
-    in_front = np.array(
-        [not (frame.steady and track.walked_in) or grid.share(frame.change.foreground, box) > IN_FRONT for box in found]
-    )
+    in_front = in_foreground | (not (frame.steady and track.walked_in))
     merits += SCENERY * ~in_front
     overlaps = boxes.overlap(expected, found).max(axis=0)
     if track.held:  # its box is only a guess, and the detector's is better
@@ -69,7 +70,7 @@ def _merits(track: Track, detections: list[Detection], found: Corners, colours: 
     if track.actor and track.kind == "person" and unseen < POSE_SECONDS:
         # Someone who falls changes place, shape and colours at once. A stranger there is still less likely.
         touching = boxes.shared(boxes.grown(track.found_box, 0.1), found) > 0
-        alike = np.array([appearance.likeness_in_any_pose(track.colours, each) for each in colours])
+        alike = appearance.likeness_in_any_pose(track.colours, colours)
         as_long = (sizes > own_size * POSE_SIZE) & (scores > POSE_SCORE)
         merits = np.maximum(merits, (touching & same_kind & in_front & as_long) * (alike - POSE_COLOURS))
     return np.where((scores >= SURE) | ((overlaps > MIN_DOUBTFUL_OVERLAP) & in_front), merits, 0)

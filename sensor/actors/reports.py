@@ -68,9 +68,10 @@ class Reporter:
         """Of those that this picture shows better than any before: larger, whole, and with nobody in front."""
         shots = []
         seen = [actor for actor in actors if actor.seen_at == time]
-        for actor in seen:
+        places = np.array([actor.box for actor in seen]).reshape(-1, 4)
+        covered = boxes.inside(places[:, None], places) * (1 - np.eye(len(seen)))
+        for actor, hidden in zip(seen, covered.max(axis=1, initial=0), strict=True):
             story = self._stories[actor.id]
-            hidden = max((boxes.inside(actor.box, other.box) for other in seen if other is not actor), default=0)
             whole = 0.1 if boxes.cut_sides(actor.box).any() else 1.0
             worth = float(np.sqrt(boxes.area(actor.box)) * whole * (1 - hidden / 2) * (1 + actor.sureness))
             if worth > BETTER * story.snapshot_worth:

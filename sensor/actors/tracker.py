@@ -18,6 +18,8 @@ from sensor.actors.track import Frame, Track
 MAX_ACTORS = 64
 MAX_TRACKS = 2 * MAX_ACTORS  # with the scenery, and what is not yet confirmed
 SOMEWHERE = 0.6  # of its own size
+# Shares of a box. In the detector's window: it was looked at. In another's: its colours are mixed; it is hidden.
+IN_WINDOW, SHARED_BOX, COVERED = 0.9, 0.2, 0.6
 OTHER_SECONDS, OTHER_ACTS, OTHER_LOOKS = 2.0, 4, 3  # before something unknown is an actor
 
 
@@ -57,22 +59,24 @@ class Tracker:
     def see(self, detections: list[Detection], window: Corners, frame: Frame) -> None:
         detections = without_parts(detections)
         pairs = match(self.tracks, detections, frame)
+        found = np.array([detection.box for detection in pairs.values()]).reshape(-1, 4)
+        owners, kinds = list(pairs), np.array([track.kind for track in pairs], str)
         for track in self.tracks:
             if track in pairs:
-                others = (found.box for other, found in pairs.items() if other is not track and other.kind != "bag")
-                alone = all(boxes.inside(np.array(pairs[track].box), np.array(box)) < 0.2 for box in others)
+                others = (kinds != "bag") & (np.arange(len(owners)) != owners.index(track))
+                alone = not (boxes.inside(np.array(pairs[track].box), found[others]) >= SHARED_BOX).any()
                 track.update(pairs[track], frame, alone)
                 track.distant_score = pairs[track].score if boxes.area(window) == 1 else track.distant_score
-            elif boxes.inside(track.box.clip(0, 1), window) > 0.9:
-                rivals = (np.array(found.box) for other, found in pairs.items() if other.kind == track.kind)
-                track.miss(frame.time, covered=any(boxes.inside(track.box, box) > 0.6 for box in rivals))
+            elif boxes.inside(track.box.clip(0, 1), window) > IN_WINDOW:
+                covered = (boxes.inside(track.box, found[kinds == track.kind]) > COVERED).any()
+                track.miss(frame.time, bool(covered))
         new = [each for each in detections if each.score >= SURE and each not in pairs.values()]
         self.tracks += [Track(each, frame) for each in new]
         if len(self.tracks) > MAX_TRACKS:  # a full car park must leave room for whoever walks through it
             self.tracks.sort(key=lambda track: (not track.actor, track.kind not in LIVING, not track.jostled))
             del self.tracks[MAX_TRACKS:]
         for mover in self.movers:
-            if mover.acts and boxes.inside(mover.blob.box, window) > 0.9:
+            if mover.acts and boxes.inside(mover.blob.box, window) > IN_WINDOW:
                 mover.looks, mover.looked_at = mover.looks + 1, frame.time
 
     def conclude(self, frame: Frame) -> None:

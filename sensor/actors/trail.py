@@ -18,6 +18,7 @@ FLAT = 1.5  # width over height
 WIDER, SPRAWLED = 1.15, 1.3
 STOOPED, AS_WIDE = 0.85, 0.8  # width over height, and over its width before, of a body that the picture's side cuts
 SHORTER = 0.75
+HIDDEN = 0.45  # of its full height; a box that is shorter both ways has lost most of its body behind something
 STRIDING = 0.7  # of its full height: a width that swinging limbs do not reach
 MOST_OF_A_BODY = 0.45  # of the picture's height; less of someone at its lower edge may be only their head and arms
 SUDDEN_DROP = 0.15
@@ -42,10 +43,11 @@ class Trail:
         self._places: deque[tuple[float, Corners, bool]] = deque()  # a time, a box, and whether its head was in view
         self.flailing = math.nan
         self._aspect, self._feet_at = 1.0, -math.inf
+        self._measured: Movement | None = None  # several stages ask in each step
 
     def add(self, time: float, box: Corners | None, camera: Corners | None, aspect: float) -> None:
         """With no box, it is hidden."""
-        self._aspect = aspect
+        self._aspect, self._measured = aspect, None
         if camera is not None:
             self._places = deque((when, carried(old, camera), whole) for when, old, whole in self._places)
         if box is not None:
@@ -56,6 +58,10 @@ class Trail:
             self._places.popleft()
 
     def movement(self) -> Movement:
+        self._measured = self._measured or self._measure()
+        return self._measured
+
+    def _measure(self) -> Movement:
         if not self._places:
             return Movement()
         times, corners, whole = map(np.array, zip(*self._places, strict=True))
@@ -73,7 +79,7 @@ class Trail:
         cut, width, height = boxes.cut_sides(box), widths[-1], heights[-1]
         was_wide, was_high = widths[heights.argmax()], heights.max()
         if not cut.any():
-            return True
+            return bool(max(width, height) > HIDDEN * was_high)
         if time - self._feet_at >= FEET_SECONDS:  # an arm that is stretched out would pass for a body
             sinking_out = height < SHORTER * was_high and (width < SPRAWLED * was_wide or was_high < MOST_OF_A_BODY)
             return bool(width > SPRAWLED * was_high and not sinking_out)

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from sensor.actors import boxes
 from sensor.actors.attention import FEW_ACTORS
 from sensor.actors.boxes import Corners
@@ -106,10 +108,9 @@ class ViewCutter:
 
 
 def _has_company(actor: Actor, people: list[Corners], aspect: float) -> bool:
-    return any(_is_beside(actor.box, other, aspect) and boxes.overlap(actor.box, other) < ITSELF for other in people)
-
-
-def _is_beside(box: Corners, other: Corners, aspect: float) -> bool:
     """Someone much smaller or larger is further away or nearer."""
-    sizes = boxes.extent(box, aspect), boxes.extent(other, aspect)
-    return bool(boxes.shared(boxes.grown(box, COMPANY_REACH), other) > 0) and max(sizes) < COMPANY_SIZES * min(sizes)
+    others = np.array(people).reshape(-1, 4)
+    own, sizes = boxes.extent(actor.box, aspect), (boxes.size(others) * (aspect, 1)).max(axis=1)
+    beside = boxes.shared(boxes.grown(actor.box, COMPANY_REACH), others) > 0
+    as_near = np.maximum(sizes, own) < COMPANY_SIZES * np.minimum(sizes, own)
+    return bool((beside & as_near & (boxes.overlap(actor.box, others) < ITSELF)).any())

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensor.actors.kinds import Kind
+from sensor.actors.trail import STOOPED
 from sensor.config.phrases import Phrases
 from sensor.core.steps import MAX_PROPOSAL_SECONDS, Vector
 from sensor.naming.actor_views import RIDING_PACE, ActorView
@@ -18,6 +19,7 @@ from sensor.naming.subjects import KINDS
 
 LOOKS_A_SECOND, LOOKS_AT_ONCE, HURRIED_LOOKS = 4.0, 8, 2  # for all of a camera's actors
 RESERVED_LOOKS = 2
+ROUTINE_A_SECOND, ROUTINE_AT_ONCE = 1.0, 8  # of those, the looks that nothing in particular calls for
 USUAL_SECONDS = 1.5  # between looks at one actor
 # How many times as often it is looked at:
 DROPPING, UNDECIDED, NEW, HASTY, STILL, NOT_A_PERSON = 10.0, 8.0, 4.0, 3.0, 0.4, 0.4
@@ -25,6 +27,7 @@ LIKENESS_SHARE = 0.2  # of its looks, in which a passer-by may have been taken f
 WALKING_PACE = 0.1  # heights a second; slow enough for someone who comes straight at the camera
 HINDSIGHT_SECONDS, DEEP_PLUNGE = 0.4, 0.45  # of its height, which is more than bending over or sitting down
 NEAR_THRESHOLD = 0.7
+FEW_ACTORS, SMALL = 3, 0.2  # of the picture's height
 KEPT_LOOKS = 600  # more than two proposals can have
 RECORDED_LOOKS, RECALLED_LOOKS = 24, 100
 
@@ -99,11 +102,14 @@ class Cast:
         self.members: dict[str, Member] = {}
         self._seen: deque[_Seen] = deque(maxlen=KEPT_LOOKS)
         self._viewed_at: dict[str, float] = {}  # of those that count for proposals, gone or not
-        self._stream, self._time, self._allowance = "", 0.0, 0.0
+        self._stream, self._time = "", 0.0
+        self._allowance = self._routine = 0.0  # looks in hand: all, and those of them that may be routine
 
     def advance(self, stream: str, time: float, present: frozenset[str], views: list[ActorView]) -> None:
-        refill = (time - self._time) * LOOKS_A_SECOND if stream == self._stream else math.inf
-        self._stream, self._time, self._allowance = stream, time, min(self._allowance + refill, LOOKS_AT_ONCE)
+        seconds = time - self._time if stream == self._stream else math.inf
+        self._stream, self._time = stream, time
+        self._allowance = min(self._allowance + seconds * LOOKS_A_SECOND, LOOKS_AT_ONCE)
+        self._routine = min(self._routine + seconds * ROUTINE_A_SECOND, ROUTINE_AT_ONCE)
         self.members = {actor: member for actor, member in self.members.items() if actor in present}
         for view in views:
             member = self.members.setdefault(view.actor, Member(view))
@@ -131,8 +137,10 @@ class Cast:
         order = np.lexsort((waits, np.array(urgencies) >= UNDECIDED))[::-1]
         for index in order[waits[order] >= USUAL_SECONDS][: HURRIED_LOOKS if hurry else LOOKS_AT_ONCE]:
             # A crowd would use the allowance up, and leave none for the second look that an alarm needs.
-            if self._allowance >= (1 if urgencies[index] >= UNDECIDED else 1 + RESERVED_LOOKS):
-                member = members[index]
+            member, urgent = members[index], urgencies[index] >= UNDECIDED
+            routine = not urgent and (urgencies[index] < HASTY or member.count >= REACH)
+            if self._allowance >= (1 if urgent else 1 + RESERVED_LOOKS) and self._routine >= routine:
+                self._routine -= routine
                 look, seen_as = see(member.view)
                 member.take(look, seen_as, self._time)
                 self._allowance -= 1
@@ -175,11 +183,13 @@ class Cast:
     def _urgency(self, member: Member, phrases: Phrases, thresholds: Vector, usual_pace: float, crowd: int) -> float:
         view = member.view
         could_be_a_person = view.kind in ("person", "other") or view.ridden
-        dropping, named = view.is_dropping and could_be_a_person, np.zeros(1, np.bool_)
+        # In a crowd some small box always seems to drop, so there it must have lost its upright shape too.
+        telling = crowd <= FEW_ACTORS or view.box[3] - view.box[1] > SMALL or view.movement.wide > STOOPED
+        dropping, named = view.is_dropping and could_be_a_person and telling, np.zeros(1, np.bool_)
         if member.looks:
             named = member.evidence(self._space, phrases) >= thresholds
             undecided = (member.scores(self._space, phrases)[-1] > NEAR_THRESHOLD * thresholds) != named
-            if undecided.any() or (member.was_dropping and not dropping):
+            if undecided.any() or (member.was_dropping and not view.is_dropping and telling):
                 return UNDECIDED
         if dropping:
             return HASTY if member.was_dropping and named.any() else DROPPING
@@ -187,7 +197,7 @@ class Cast:
             return DROPPING
         if view.on_a_cycle and view.movement.pace > 2 * RIDING_PACE and member.count < REACH:
             return UNDECIDED
-        if member.count <= REACH and crowd <= 3:
+        if member.count < REACH + could_be_a_person and crowd <= FEW_ACTORS:
             return NEW
         if not could_be_a_person or (member.kind == "other" and member.count > 2 * REACH and not view.ridden):
             return NOT_A_PERSON

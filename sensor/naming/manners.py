@@ -1,5 +1,6 @@
 """Manners of moving, and how well a measured movement fits each. A fit is a log of odds."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,13 @@ USUAL_MOVEMENT = 0.0, 0.2, 0.0, 0.45, 0.2  # stands in for what cannot be told
 def actor_fit(movement: NDArray[Any]) -> Vector:
     """For rows of `actors.trail.Movement`. People walk at 0.4 to 0.9 of their height a second, and jog from 1.1."""
     drop, pace, plunge, wide, flailing = movement.astype(np.float32).T
+    log_pace = np.log(np.maximum(pace, 1e-3))
 
     def ramp(measure: Vector, low: float, high: float, start: float, end: float, unknown: float = 0) -> NDArray[Any]:
-        return np.nan_to_num(np.interp(measure, (low, high), (start, end)), nan=unknown)
+        return np.where(np.isnan(measure), unknown, np.interp(measure, (low, high), (start, end)))
 
     def by_pace(slow: float, fast: float, start: float, end: float, unknown: float = 0) -> NDArray[Any]:
-        return ramp(np.log(np.maximum(pace, 1e-3)), np.log(slow), np.log(fast), start, end, unknown)
+        return ramp(log_pace, math.log(slow), math.log(fast), start, end, unknown)
 
     sudden = np.minimum(drop, plunge)
     staying = by_pace(0.15, 0.6, 0, -3)

@@ -312,3 +312,22 @@ def test_whatever_happens_each_actor_appears_once_and_is_gone_once(walks):
                 assert event["start"] <= event["end"] <= event["at"]
                 present.remove(event["actor"])
     assert not present
+
+
+def strolling(time, count):
+    return [Figure(0.1 + 0.16 * n + time / 90, feet=0.4 + 0.1 * n, height=0.25, width=0.05) for n in range(count)]
+
+
+def test_people_who_are_followed_without_doubt_cost_a_look_a_second_however_many():
+    street = Street().watch(lambda time: strolling(time, 5) if time > 1 else [], 15)
+    assert len(street.of("appeared")) == 5
+    assert 8 <= sum(time > 5 for time in street.looks) <= 12
+
+
+def test_someone_who_vanishes_in_the_open_is_looked_for_within_half_a_second_in_a_crowd_too():
+    def script(time):
+        return strolling(time, 5)[time > fallen_at :] if time > 1 else []
+
+    fallen_at = 99
+    fallen_at = max(Street().watch(script, 8).looks) + 0.1
+    assert next(time for time in Street().watch(script, 10).looks if time > fallen_at) < fallen_at + 0.5

@@ -141,7 +141,7 @@ def test_a_provisional_name_never_rests_on_one_picture(tower, car, bikes, hurry)
     rider = pictures_of(bikes)[17]
     street, talking = [rider] * 26, [car[0]] * 26
     looked_at = [round(job.time / STEP - 0.5) for job in jobs_of(street)[:-1]]
-    assert len(looked_at) == 2 and names(talking) == {TALKING}
+    assert len(looked_at) == 3 and names(talking) == {TALKING}
     for step in looked_at:
         assert names([*street[:step], car[0], *street[step + 1 :]]) == {None}
 
