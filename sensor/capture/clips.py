@@ -21,6 +21,7 @@ MARGIN_SECONDS = 3.0  # before and after the episode
 PART_SECONDS = 60.0
 POLL_SECONDS, TURN_SECONDS = 0.1, 0.25
 TRIAL_SECONDS = 2.0  # of converting, before its speed is judged
+AHEAD_SECONDS = 1.0  # two streams that end together differ by less
 TROUBLE_SECONDS = 60.0
 CANNOT_KEEP_UP = (
     "its clips have gaps, as they cannot be written in real time; set the camera to H.264, or to a smaller size"
@@ -141,14 +142,17 @@ class ClipRecorder:
 
     def _best_tape(self, clip: _Clip) -> Tape:
         main, part = self._main, clip.part
-        if main is None or not main.is_usable:
+        if main is None:
             return self._watched
+        if not main.is_usable:  # if both have ended, the watched one has nothing to add
+            is_ahead = self._watched.time > clip.reached + AHEAD_SECONDS
+            return main.tape if clip.tape is main.tape and not is_ahead else self._watched
         if clip.tape is not main.tape:
             pieces = main.tape.since(clip.reached)
             covers = pieces and pieces[0].time <= clip.reached and pieces[0].tracks is main.tape.tracks
             return main.tape if covers else self._watched
         if part and part.is_converted and clip.busy > max(TRIAL_SECONDS, clip.reached - part.start):
-            main.is_too_heavy()
+            main.give_up_converting()
             return self._watched
         return main.tape
 

@@ -139,7 +139,7 @@ class Dialer:
             form = "png_pipe" if codecs and codecs[0].name == "png" else JPEGS
             container.close()
         container = self._open(url, options, timeouts, form)
-        if not container.streams.video[0].width:
+        if not container.streams.video[0].codec_context.width:
             container.close()
             raise av.error.InvalidDataError(errno.EINVAL, "no picture")
         return container

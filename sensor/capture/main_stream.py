@@ -8,7 +8,7 @@ from contextlib import closing
 
 from sensor.capture.arrivals import Arrivals
 from sensor.capture.pins import Pins
-from sensor.capture.sources import LOGIN_DELAY, LoginRefused, NetworkSource, SourceError
+from sensor.capture.sources import LoginRefused, NetworkSource, SourceError
 from sensor.capture.tape import Tape
 from sensor.config.address import Address
 
@@ -18,7 +18,7 @@ STALL_SECONDS = 3.0
 MAX_BEHIND = 1.5  # seconds that it may lose against the watched stream
 CLOCK_TOLERANCE = 0.002  # by which two streams' clocks may differ
 SLOW_PAUSE_SECONDS, SLOW_TRIAL_SECONDS = 30.0, 10.0  # the pause leaves a weak link to the watched stream
-HEAVY_PAUSE_SECONDS = 600.0
+LONG_PAUSE_SECONDS = 600.0  # also after a refused login, as a camera that locks its account would stop the watching
 TOO_SLOW = "it arrives slower than real time; lower its bit rate, or check the network"
 TOO_HEAVY = "it cannot be converted for browsers in real time; set it to H.264, which is only copied"
 
@@ -35,7 +35,7 @@ class MainStream:
         self._heard_at = self._heavy_until = -math.inf
         self._watched = Arrivals()
         self._watched_delay = self._watched_added = 0.0
-        self._closed = threading.Event()
+        self._is_wanted = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
 
     @property
@@ -47,35 +47,36 @@ class MainStream:
         return not self.problem and time.monotonic() - self._heard_at < STALL_SECONDS
 
     def align(self, at: float, added: float) -> None:
-        """Call it with each watched frame, and the seconds added to that stream's stamps. The first call connects."""
+        """Call it with each watched frame, and the seconds added to that stream's stamps. It connects if need be."""
         self._watched_delay, self._watched_added = self._watched.delay(at, self._clock()), added
+        self._is_wanted.set()
         if self._thread.ident is None:
             self._thread.start()
 
-    def realign(self) -> None:
-        """The watched stream has broken off."""
+    def hang_up(self) -> None:
+        """When the watched stream breaks off. A camera may take only one viewer, and that must be the watched."""
         self._watched = Arrivals()
+        self._is_wanted.clear()
 
-    def is_too_heavy(self) -> None:
-        self._heavy_until = time.monotonic() + HEAVY_PAUSE_SECONDS
-
-    def close(self) -> None:
-        self._closed.set()
+    def give_up_converting(self) -> None:
+        self._heavy_until = time.monotonic() + LONG_PAUSE_SECONDS
 
     def _run(self) -> None:
         self._source.waiting = self._fail
-        pause = 0.0
-        while not self._closed.wait(pause):
+        while self._is_wanted.wait():
+            pause = 0.0
             try:
                 self._read()
             except SourceError as error:
                 self._fail(error)
                 slow_pause = SLOW_PAUSE_SECONDS if self._failure == TOO_SLOW else RETRY_SECONDS
-                pause = LOGIN_DELAY if isinstance(error, LoginRefused) else slow_pause
+                pause = LONG_PAUSE_SECONDS if isinstance(error, LoginRefused) else slow_pause
             except Exception as error:  # its text may hold the address
                 self._fail(SourceError(f"reading it failed ({type(error).__name__})"))
                 pause = SLOW_PAUSE_SECONDS
             self.tape.interrupt()
+            self._heard_at = -math.inf
+            time.sleep(pause)
 
     def _fail(self, error: SourceError) -> None:
         self._failure = str(error)
@@ -96,5 +97,5 @@ class MainStream:
                     self.tape.settle(at + delay - self._watched_delay, stamp)
                 if now - began >= trial:
                     self._failure, self._heard_at = None, time.monotonic()
-                if self._closed.is_set():
+                if not self._is_wanted.is_set():
                     return

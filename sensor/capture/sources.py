@@ -25,7 +25,6 @@ from sensor.core.errors import InputError
 
 TIMEOUT = 5.0  # seconds without data after which a camera counts as frozen
 MAX_LEAD = 2.0  # seconds that HTTP video, which comes in bursts, may run ahead of the wall clock
-LOGIN_DELAY = 30.0  # before the next try; cameras lock an account after a few quick failures
 POLL_SECONDS = 0.2  # between requests to an address that gives one picture each time
 PICTURE_FORMATS = "mpjpeg", "mjpeg", "png_pipe"
 

@@ -54,6 +54,7 @@ class Tape:
     def __init__(self, wants_sound: bool = False, keeps_frames: bool = False) -> None:
         self.wants_sound = wants_sound
         self.tracks: Tracks | None = None  # None between connections
+        self.time = -math.inf  # of the newest picture
         self.is_in_use = False  # a clip is being written
         self._keeps_frames = keeps_frames
         self._lock = threading.Lock()
@@ -61,7 +62,7 @@ class Tape:
         self._bytes = 0
         self._numbers = itertools.count()
         self._untimed: deque[Packet[Any]] = deque(maxlen=MAX_UNTIMED)
-        self._time = self._frame_due = -math.inf
+        self._frame_due = -math.inf
         self._conformer = Conformer()
 
     def begin(self, video: VideoStream, sound: AudioStream | None) -> None:
@@ -93,7 +94,7 @@ class Tape:
             if offset < -MAX_FRAME_GAP and self._untimed:  # long before the first frame that was shown
                 at = time - MAX_FRAME_GAP
             if not is_sound:
-                at = self._time = max(at, self._time + MIN_INTERVAL)
+                at = self.time = max(at, self.time + MIN_INTERVAL)
             delay = None if packet.pts is None or ticks is None else (packet.pts - ticks) * unit
             delay = delay if delay is None or 0 < delay < 2 else 0.0
             is_key = packet.is_keyframe and not is_sound
@@ -113,12 +114,12 @@ class Tape:
 
     def _keep_frame(self, time: float, frame: VideoFrame) -> None:
         """Nothing is encoded until there is a clip. Until then, only as many frames are kept as there is room for."""
-        if time < self._frame_due and not (self.is_in_use and time - self._time >= 0.75 / FRAME_RATE):
+        if time < self._frame_due and not (self.is_in_use and time - self.time >= 0.75 / FRAME_RATE):
             return
         width, height = encoded_size(frame, MAX_PICTURE_PIXELS)
         size, self.tracks = width * height * 3 // 2, self.tracks or Tracks()
         interval = max(size * KEPT_SECONDS / KEPT_BYTES, 0.75 / FRAME_RATE)
-        self._time, self._frame_due = time, min(max(self._frame_due, time - interval / 2), time) + interval
+        self.time, self._frame_due = time, min(max(self._frame_due, time - interval / 2), time) + interval
         self._add(Piece(next(self._numbers), self.tracks, time, self._conformer.conformed(frame, width, height), size))
 
     def _add(self, piece: Piece) -> None:

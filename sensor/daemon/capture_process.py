@@ -9,15 +9,7 @@ from sensor.capture.main_stream import MainStream
 from sensor.capture.pins import Pins
 from sensor.capture.push_log import PushLog
 from sensor.capture.ring import MAX_BEHIND, Ring
-from sensor.capture.sources import (
-    LOGIN_DELAY,
-    FileSource,
-    LoginRefused,
-    NetworkSource,
-    Silence,
-    SourceError,
-    open_source,
-)
+from sensor.capture.sources import FileSource, LoginRefused, NetworkSource, Silence, SourceError, open_source
 from sensor.capture.stepper import Stepper
 from sensor.capture.tape import Tape
 from sensor.core.events import RECORDING_ENDED
@@ -29,6 +21,7 @@ from sensor.storage.media import MediaFolder
 log = logging.getLogger(__name__)
 
 FIRST_DELAY, MAX_DELAY = 0.25, 2.0
+LOGIN_DELAY = 30.0  # cameras lock an account after a few quick failures
 MAX_REPEATS = MAX_BEHIND // 2  # steps of one frame; after a gap, more at once would overrun the ring
 CLOSING_SECONDS = 0.75  # to finish clips at a stop
 REPORT_SECONDS = 2.0
@@ -64,7 +57,7 @@ class Player:
                 self._delay = LOGIN_DELAY if isinstance(error, LoginRefused) else min(self._delay * 2, MAX_DELAY)
             self._tape.interrupt()
             if self._main:
-                self._main.realign()
+                self._main.hang_up()
             if last_steps := self._stepper.flush():
                 self._write(last_steps)
             if (newest := self._ring.newest()) and newest.step:
@@ -76,8 +69,6 @@ class Player:
             with self._parent.taking_time():
                 self._parent.stopping.wait(None if state.finished else self._delay)
             self._obey()
-        if self._main:
-            self._main.close()
         self._recorder.close(CLOSING_SECONDS)
 
     def _play(self) -> None:

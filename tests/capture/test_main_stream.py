@@ -1,7 +1,10 @@
 """Clips from a camera's main stream while its small one is watched, through a real RTSP server."""
 
 import io
+import threading
+import time
 from contextlib import closing, contextmanager
+from functools import partial
 
 import av
 import numpy as np
@@ -9,6 +12,7 @@ import pytest
 
 from sensor.capture import clips, main_stream
 from sensor.capture.joining import Joined
+from tests.capture.test_odd_cameras import BOUNDARY, MJPEG, TYPE, picture, web_camera
 from tests.capture.test_recording import ffmpeg
 from tests.support.capture import EPISODE, NUMBERS, Capture, Link, format_of, number_of, numbered, shown_in
 from tests.support.programs import wait_for
@@ -30,31 +34,49 @@ def two_streams(rtsp, folder, *main_codec, **settings):
     with Link(rtsp.port) as link:
         record_source = f"rtsp://127.0.0.1:{link.port}/main"
         with Capture(folder, source=source, record_source=record_source, **settings) as capture:
-            wait_for(lambda: capture.ring.last_end > 3 and not capture.clip_problem)
+            tape = capture.player._main.tape
+            wait_for(lambda: (kept := tape.since(0)) and kept[0].time < capture.ring.last_end - 0.5)
+            wait_for(lambda: not capture.clip_problem)
             yield capture, link
 
 
 def check_unbroken(capture):
     parts = capture.media.clips(EPISODE)
-    times = sorted(time for part in parts for time, _ in shown_in(part))
+    times = sorted(at for part in parts for at, _ in shown_in(part))
     assert np.diff(times).max() < 0.35 and [state.online for state in capture.states].count(True) == 1
     assert all(np.median(capture.misalignment(part, FPS)) <= 0.2 for part in parts)
     return [format_of(part.path) for part in parts]
 
 
-def test_clips_come_from_the_main_stream_in_line_with_the_steps_and_with_its_sound(rtsp, tmp_path):
-    with two_streams(rtsp, tmp_path, record_sound=True) as (capture, _):
-        capture.begin(capture.ring.last_end + 2.5)
-        capture.reach(capture.ring.last_end + 2)
-    assert check_unbroken(capture) == [LARGE]
-    with av.open(str(capture.media.clips(EPISODE)[0].path)) as clip:
-        assert clip.streams.video[0].bit_rate > 250_000, "it was copied"
-        assert clip.streams.audio[0].name == "aac"
-        assert max(frame.to_ndarray().max() for frame in clip.decode(audio=0)) > 0.1
+def test_the_main_stream_is_let_go_while_the_watched_one_is_down(tmp_path):
+    """A camera may take only one viewer."""
+    viewers, is_up = set(), threading.Event()
+
+    def stream(name, request):
+        try:
+            viewers.add(viewer := (name, request))
+            while name == "main" or is_up.is_set():
+                yield BOUNDARY + TYPE + picture(0) + b"\r\n"
+                time.sleep(0.01)
+        finally:
+            viewers.remove(viewer)
+
+    with (
+        web_camera(MJPEG, partial(stream, "small")) as small,
+        web_camera(MJPEG, partial(stream, "main")) as main,
+        Capture(tmp_path, source=small, record_source=main) as capture,
+    ):
+        wait_for(lambda: capture.states)
+        assert not any(name == "main" for name, _ in set(viewers))
+        for request in range(2):
+            is_up.set()
+            wait_for(lambda request=request: ("main", request) in viewers)
+            is_up.clear()
+            wait_for(lambda: not viewers, 20)
 
 
 @pytest.mark.footage
-def test_while_the_main_stream_is_frozen_the_clip_goes_on_from_the_watched_one(rtsp, tmp_path):
+def test_a_clip_is_copied_from_the_main_stream_and_goes_on_from_the_watched_one_while_that_is_frozen(rtsp, tmp_path):
     with two_streams(rtsp, tmp_path, record_sound=True) as (capture, link):
         capture.begin(capture.ring.last_end + 2.5)
         capture.reach(capture.ring.last_end + 2)
@@ -62,7 +84,11 @@ def test_while_the_main_stream_is_frozen_the_clip_goes_on_from_the_watched_one(r
         assert "not from record_source: no data" in wait_for(lambda: capture.clip_problem)
         link.is_frozen = False
         wait_for(lambda: not capture.clip_problem and len(capture.media.clips(EPISODE)) == 3)
+        capture.reach(capture.ring.last_end + 1)
     assert check_unbroken(capture) == [LARGE, SMALL, LARGE]
+    with av.open(str(capture.media.clips(EPISODE)[0].path)) as clip:
+        assert clip.streams.video[0].codec_context.bit_rate > 250_000, "it was copied"
+        assert max(frame.to_ndarray().max() for frame in clip.decode(audio=0)) > 0.1
     with closing(Joined(capture.media.clips(EPISODE), 0, 100)) as joined:
         content = b"".join(joined.chunks())
     with av.open(io.BytesIO(content)) as download:
@@ -86,7 +112,7 @@ def test_an_h265_main_stream_is_converted_unless_the_machine_is_too_slow_for_tha
     with two_streams(rtsp, tmp_path, "-c:v", "libx265", "-crf", "5") as (capture, _):
         capture.begin(capture.ring.last_end + 2.5)
         capture.reach(capture.ring.last_end + 1.5)
-        slowly = lambda part, piece: (write(part, piece), clips.time.sleep(0.5 * part.is_converted))  # noqa: E731
+        slowly = lambda part, piece: (write(part, piece), time.sleep(0.5 * part.is_converted))  # noqa: E731
         monkeypatch.setattr(clips.Part, "write", slowly)
         assert main_stream.TOO_HEAVY in wait_for(lambda: capture.clip_problem)
     assert check_unbroken(capture) == [LARGE, SMALL]

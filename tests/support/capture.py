@@ -10,6 +10,7 @@ import av
 import numpy as np
 
 from sensor.capture.entrance import readable
+from sensor.capture.pushed import PushSource
 from sensor.capture.ring import Ring
 from sensor.config.loading import load_settings
 from sensor.daemon.cameras import play_orders
@@ -55,7 +56,8 @@ class Capture:
         self.media, self.ring = MediaFolder(folder), Ring.create(order.form)
         self.steps, self.states, self.clip_problem = [], [], None
         self.stopping, self._mail = threading.Event(), queue.SimpleQueue()
-        self._threads = [threading.Thread(target=job) for job in (Player(self, order, self.ring).run, self._read)]
+        self.player = Player(self, order, self.ring)
+        self._threads = [threading.Thread(target=job) for job in (self.player.run, self._read)]
 
     def __enter__(self):
         for thread in self._threads:
@@ -66,6 +68,8 @@ class Capture:
         self.stopping.set()
         for thread in self._threads:
             thread.join()
+        if isinstance(self.player._source, PushSource):  # left open, it would hang the garbage collector
+            self.player._source.close()
         self.ring.close()
 
     def reach(self, time):
