@@ -20,7 +20,7 @@ from tests.support.programs import program
 from tests.support.rtsp import encode_like_a_camera
 
 START_SECONDS = 5  # long enough for a proposal, so that every model has loaded and run
-BUSY_SECONDS, IDLE_SECONDS, CROWD_SECONDS = 55, 900, 35  # an idle second is too cheap to time in less
+BUSY_SECONDS, IDLE_SECONDS, CROWD_SECONDS = 55, 720, 35  # an idle second is too cheap to time in less
 ENTERED_SECONDS = 20  # into `office`, from which its one person stays
 DECODE = """
 import av, sys
@@ -79,8 +79,8 @@ def busy(sizes, repeats):
 def idle(sizes, repeats):
     print("| Empty room | Decoding | Sensor | `--detector none` | Sensor ÷ decoding |\n" + "|---" * 5 + "|")
     for size in sizes:
-        seconds = IDLE_SECONDS if size == "360p" else IDLE_SECONDS // 5
-        videos = footage(EMPTY_ROOM, size, START_SECONDS), looped(footage(EMPTY_ROOM, size, 20), seconds)
+        seconds = IDLE_SECONDS if size == "360p" else IDLE_SECONDS // 4
+        videos = footage(EMPTY_ROOM, size, START_SECONDS), looped(footage(EMPTY_ROOM, size), seconds)
         floor, ours, lean = (rate(each, *videos, seconds, repeats)[0] for each in (decoding, sensor, without_detector))
         print(f"| {size} | {floor:.4f} | {ours:.4f} | {lean:.4f} | {ours / floor:.2f} |", flush=True)
 

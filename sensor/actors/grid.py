@@ -1,5 +1,6 @@
 """The coarse grid on which a camera's scene is watched. It has one size, whatever the picture's."""
 
+import functools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -65,6 +66,7 @@ def erode(mask: Mask, cells: int = 1) -> Mask:
     return cv2.erode(mask.view(np.uint8), square(cells)).view(np.bool_)
 
 
+@functools.cache
 def square(radius: int) -> Plane:
     return np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)
 
@@ -85,6 +87,12 @@ def excess_over(picture: Plane, reference: Plane, cells: int = 1) -> Plane:
     below = cv2.subtract(cv2.erode(reference, square(cells)), picture)
     red, green, blue = cv2.split(cv2.max(above, below))
     return cv2.max(cv2.max(red, green), blue)
+
+
+def bounds_around(reference: Plane, levels: int) -> tuple[Plane, Plane]:
+    """The lowest and highest colours whose `excess_over` it is no more than `levels`."""
+    margin = np.full_like(reference, min(levels, 255))
+    return cv2.subtract(cv2.erode(reference, square(1)), margin), cv2.add(cv2.dilate(reference, square(1)), margin)
 
 
 class Regions:

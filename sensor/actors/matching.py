@@ -1,7 +1,6 @@
 """Which detection is which track."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from sensor.actors import appearance, boxes, grid
 from sensor.actors.boxes import Corners
@@ -25,6 +24,8 @@ MIN_DOUBTFUL_OVERLAP = 0.35
 
 
 def match(tracks: list[Track], detections: list[Detection], frame: Frame) -> dict[Track, Detection]:
+    from scipy.optimize import linear_sum_assignment  # 30 MB, in processes that import only the actors' types
+
     if not tracks or not detections:
         return {}
     found = np.array([detection.box for detection in detections])

@@ -20,7 +20,7 @@ SETTLE_SECONDS = 15.0  # that a new view must hold before it is learnt
 RELIT_SHARE = 0.2  # of the picture; light that changes so much is learnt at once
 SWITCH_SHARE = 0.8  # when so much of the same view changes at once, it is the light
 MAX_LEARN_SECONDS = 1.0
-GLANCE_SECONDS = 1.0  # between close looks at an unchanged scene
+GLANCE_SECONDS = 2.0  # between close looks at an unchanged scene
 
 # The usual view; the same in another light; a view that is not the empty scene's; one just taken for the empty scene.
 View = Literal["usual", "relit", "elsewhere", "new"]
@@ -42,7 +42,7 @@ class Motion:
         self._new_view: tuple[Plane, float] | None = None  # and since when it has held
         self._previous: Plane
         self._lesson: tuple[Difference, float] | None = None  # of the last close look, and the seconds that it covers
-        self._calm_floor: float | None = None  # of the last close look, if it found nothing going on
+        self._calm: tuple[Plane, Plane] | None = None  # after a close look that found nothing: what passes for the same
         self._glanced = 0.0  # seconds of glances since
         self._shape: tuple[int, ...] = ()
         self._time: float | None = None
@@ -61,7 +61,7 @@ class Motion:
             seconds = self._glanced = self._glanced + seconds
             if seconds < GLANCE_SECONDS:
                 return None
-        self._calm_floor, self._lesson, self._glanced = None, None, 0.0
+        self._calm, self._lesson, self._glanced = None, None, 0.0
         if self._background is None:
             return self._start_afresh(picture)
         difference = self._background.compare(picture, self._previous, self.regions.visible, self.strictness)
@@ -82,12 +82,12 @@ class Motion:
             self._background.learn(difference, ~occupied, seconds)
         else:
             self._background.absorb(difference, settled & ~occupied)
-        self._calm_floor = difference.floor if calm else None
+        self._calm = grid.bounds_around(self._previous, int(difference.floor / 2)) if calm else None
 
     def _is_unchanged(self, picture: Plane) -> bool:
-        if self._calm_floor is None:
+        if self._calm is None:
             return False
-        return not np.any((grid.excess_over(picture, self._previous) > self._calm_floor / 2) & self.regions.visible)
+        return not np.any((cv2.inRange(picture, *self._calm) == 0) & self.regions.visible)
 
     def _start_afresh(self, picture: Plane) -> Change:
         self._background, self._previous, self._new_view = Background(picture), picture, None

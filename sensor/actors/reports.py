@@ -66,11 +66,11 @@ class Reporter:
 
     def snapshots(self, actors: list[Actor], time: float, picture: Picture) -> list[Snapshot]:
         """Of those that this picture shows better than any before: larger, whole, and with nobody in front."""
-        shots = []
-        seen = [actor for actor in actors if actor.seen_at == time]
-        places = np.array([actor.box for actor in seen]).reshape(-1, 4)
+        if not (seen := [actor for actor in actors if actor.seen_at == time]):
+            return []
+        shots, places = [], np.array([actor.box for actor in seen])
         covered = boxes.inside(places[:, None], places) * (1 - np.eye(len(seen)))
-        for actor, hidden in zip(seen, covered.max(axis=1, initial=0), strict=True):
+        for actor, hidden in zip(seen, covered.max(axis=1), strict=True):
             story = self._stories[actor.id]
             whole = 0.1 if boxes.cut_sides(actor.box).any() else 1.0
             worth = float(np.sqrt(boxes.area(actor.box)) * whole * (1 - hidden / 2) * (1 + actor.sureness))

@@ -1,6 +1,7 @@
 """Resamples frames to 30 fps and groups them into steps. Only the frames that are used get converted."""
 
 import math
+from collections import deque
 
 import numpy as np
 from av import VideoFrame
@@ -21,8 +22,9 @@ class Stepper:
         self._time = 0.0
         self._interval = USUAL_INTERVAL
         self._tick = 0  # the next 30th of a second that has no frame yet
-        self._frames: list[VideoFrame] = []
-        self._wanted = 0  # frames for the step under way
+        self._taken = self._wanted = 0  # frames in the step under way, and for it
+        # Only a clip needs them all. Frames that are held keep the decoder from reusing warm memory.
+        self._frames: deque[VideoFrame] = deque(maxlen=form.stride if form.clip_size else 1)
 
     def push(self, time: float, frame: VideoFrame) -> list[Step]:
         steps = self.flush() if time - self._time > MAX_FRAME_GAP else []
@@ -41,15 +43,15 @@ class Stepper:
             return []
         steps = self._show_until(self._time + self._interval)
         self._showing, self._interval = None, USUAL_INTERVAL
-        return [*steps, self._take_step()] if self._frames else steps
+        return [*steps, self._take_step()] if self._taken else steps
 
     def _show_until(self, time: float) -> list[Step]:
         assert self._showing is not None
         steps = []
         while self._tick < nearest_tick(time):
             self._frames.append(self._showing)
-            self._tick += 1
-            if len(self._frames) == self._wanted:
+            self._tick, self._taken = self._tick + 1, self._taken + 1
+            if self._taken == self._wanted:
                 steps.append(self._take_step())
                 self._wanted = self._form.stride
                 if len(steps) >= self._max_repeats:
@@ -57,12 +59,12 @@ class Stepper:
         return steps
 
     def _take_step(self) -> Step:
-        frames, self._frames = self._frames, []
+        frames, start, self._taken = list(self._frames), (self._tick - self._taken) / FRAME_RATE, 0
+        self._frames.clear()
         clip = None
         if self._form.clip_size:
             padding = [frames[-1]] * (self._form.stride - len(frames))
             clip = np.stack([self._square(frame, self._form.clip_size) for frame in frames + padding])
-        start = (self._tick - len(frames)) / FRAME_RATE
         return Step(start, self._tick / FRAME_RATE, self._picture(frames[-1]), clip)
 
     def _picture(self, frame: VideoFrame) -> Picture:
@@ -87,4 +89,4 @@ class _Scaler:
         if width < frame.width and frame.format.name.startswith("yuv"):  # two passes take a quarter of the time of one
             frame = self._shrinker.reformat(frame, width, height, interpolation="BILINEAR", threads=1)
         rgb = self._converter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
-        return np.ascontiguousarray(np.rot90(rgb, turns), np.uint8)
+        return np.ascontiguousarray(np.rot90(rgb, turns) if turns else rgb, np.uint8)

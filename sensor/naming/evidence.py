@@ -14,8 +14,8 @@ from sensor.naming.motion import MotionMeter, Stir
 from sensor.naming.tubes import Frame, Tube, tubes_of
 from sensor.naming.views import View, measure_motion, window_around
 
-KEPT_BYTES = 24_000_000
-MAX_MOMENTS = 32
+KEPT_BYTES = 10_000_000  # of pictures, which is most of what a camera adds to the pipeline's memory
+MIN_MOMENTS, MAX_MOMENTS = 12, 32
 MAX_FRAMES = 1000
 LEAD_IN_SECONDS = 8.0  # a proposal can be dated back, and the motion that led up to it counts
 VIEWS_PER_PROPOSAL = 4
@@ -150,7 +150,7 @@ class EvidenceKeeper:
         return np.asarray(total / max(total.sum(), 1e-9), np.float32)
 
     def _capacity(self) -> int:
-        return int(np.clip(KEPT_BYTES // self._moments[-1].picture.nbytes, 8, MAX_MOMENTS))
+        return min(max(KEPT_BYTES // self._moments[-1].picture.nbytes, MIN_MOMENTS), MAX_MOMENTS)
 
     def _thin(self) -> None:
         """The newer half is never thinned, because a boundary may still fall there."""
