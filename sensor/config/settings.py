@@ -1,4 +1,4 @@
-"""All settings. docs/configuration.md explains each."""
+"""All settings. docs/configuration.md leads to each."""
 
 import socket
 from dataclasses import replace

@@ -56,7 +56,7 @@ def _remedy(schema: Schema, location: Sequence[str | int]) -> str:
         return f"did you mean '{close[0]}'?"
     if section:
         return f"this section takes: {', '.join(keys)}"
-    return "docs/configuration.md lists them all, with their sections"
+    return "docs/configuration.md leads to them all, with their sections"
 
 
 def _keys(node: Schema, path: Sequence[str | int], definitions: Schema) -> Iterator[str]:

@@ -1,4 +1,4 @@
-// The HTTP API, as docs/console.md describes it.
+// The HTTP API, as docs/api.md describes it.
 
 export function url(path, parameters = {}) {
   const query = new URLSearchParams();
