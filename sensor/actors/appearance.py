@@ -12,10 +12,13 @@ from sensor.actors.boxes import Corners, Point
 from sensor.actors.grid import Mask, Plane
 from sensor.core.steps import Picture
 
-PATCH_PIXELS = 400
-FAR_PENALTY = 0.6  # for a match at the end of the search, against one where it was expected
-UNCHANGED, NOISE = 0.85, 2.0  # a patch's correlation with itself; levels
-LEVELS = 6  # of each colour
+PATCH_PIXELS = 400  # whatever the actor's size, so that each costs the same to follow
+PATCH_SIDES = 4, 60  # pixels; the least and the most, for a very thin box
+MAX_SEARCH_PIXELS = 40  # of the patch's, on each side of it, which bounds the cost
+FAR_PENALTY = 0.6  # of likeness, for a match at the end of the search, against one where it was expected
+UNCHANGED = 0.85  # the likeness from which a patch is as it was
+NOISE_LEVELS = 2.0  # of 255; a plain patch that differs by less is unchanged, though it has no pattern to compare
+COLOUR_BINS = 6  # for each of red, green and blue
 
 
 class Patch(NamedTuple):
@@ -26,14 +29,14 @@ class Patch(NamedTuple):
 def patch_of(picture: Picture, box: Corners) -> Patch:
     size = boxes.size(box)
     pixels = size * picture.shape[1::-1]
-    width, height = (pixels * math.sqrt(PATCH_PIXELS / max(pixels.prod(), 1))).round().clip(4, 60).astype(int)
+    width, height = (pixels * math.sqrt(PATCH_PIXELS / max(pixels.prod(), 1))).round().clip(*PATCH_SIDES).astype(int)
     return Patch(_cut(picture, box, width, height), size)
 
 
 def find(patch: Patch, picture: Picture, expected: Point, reach: Point) -> tuple[Point, float]:
     """The centre within `reach` that looks most like the patch, and how alike they are, up to 1."""
     pixel = patch.size / patch.pixels.shape[1::-1]
-    margin = np.ceil(reach / pixel).clip(1, 40)
+    margin = np.ceil(reach / pixel).clip(1, MAX_SEARCH_PIXELS)
     half = patch.size / 2 + margin * pixel
     width, height = (patch.pixels.shape[1::-1] + 2 * margin).astype(int)
     region = _cut(picture, np.concatenate([expected - half, expected + half]), width, height)
@@ -46,7 +49,7 @@ def find(patch: Patch, picture: Picture, expected: Point, reach: Point) -> tuple
 def is_unchanged(patch: Patch, picture: Picture, box: Corners) -> bool:
     """Whatever the light does."""
     now = _cut(picture, box, *patch.pixels.shape[1::-1])
-    if cv2.norm(now, patch.pixels, cv2.NORM_L1) < NOISE * now.size:
+    if cv2.norm(now, patch.pixels, cv2.NORM_L1) < NOISE_LEVELS * now.size:
         return True
     return bool(cv2.matchTemplate(now, patch.pixels, cv2.TM_CCOEFF_NORMED).item() > UNCHANGED)
 
@@ -55,13 +58,15 @@ def colours_of(picture: Picture, box: Corners) -> Plane:
     """Histograms of its upper and lower half, without the sides, which show mostly what is behind it."""
     pixels = _cut(picture, box, 20, 32)[2:-2, 4:-4]
     bins = _bins(pixels)
-    return np.array([np.bincount(half, minlength=LEVELS**3) / len(half) for half in bins.reshape(2, -1)], np.float32)
+    return np.array(
+        [np.bincount(half, minlength=COLOUR_BINS**3) / len(half) for half in bins.reshape(2, -1)], np.float32
+    )
 
 
 def cells_in(colours: Plane, small: Plane, backdrop: Mask) -> Mask:
     """Those of the grid whose colour is commoner in the actor than in the `backdrop` cells around it."""
     bins = _bins(small)
-    usual = np.bincount(bins[backdrop], minlength=LEVELS**3) / max(int(np.count_nonzero(backdrop)), 1)
+    usual = np.bincount(bins[backdrop], minlength=COLOUR_BINS**3) / max(int(np.count_nonzero(backdrop)), 1)
     return np.asarray((colours.mean(axis=0) >= usual)[bins])
 
 
@@ -82,8 +87,8 @@ def _distances(side: int) -> Plane:
 
 
 def _bins(pixels: Plane) -> Plane:
-    levels = np.sqrt(pixels / 256) * LEVELS  # most clothes are dark
-    return np.asarray(levels.astype(int) @ (LEVELS**2, LEVELS, 1))
+    levels = np.sqrt(pixels / 256) * COLOUR_BINS  # most clothes are dark
+    return np.asarray(levels.astype(int) @ (COLOUR_BINS**2, COLOUR_BINS, 1))
 
 
 def _cut(picture: Picture, box: Corners, width: int, height: int) -> Picture:

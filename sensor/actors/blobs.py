@@ -12,22 +12,29 @@ from sensor.actors.background import Difference
 from sensor.actors.boxes import Corners
 from sensor.actors.grid import Mask, Plane
 
-MIN_CELLS = 6
-MAX_BLOBS = 32
-COVERED_SHARE = 0.3
+MIN_CELLS = 6  # of area; less is noise
+MAX_BLOBS = 32  # the largest, which bounds the work in rain
+WEAK_CONTRAST = 0.7  # of the least contrast, that is enough for a cell beside a sure one
+COVERED_SHARE = 0.3  # of a blob's cells; when an actor covers so many, the rest may be its shadow
 GLINT_SHARE = 0.9  # of a blob's cells, that are brighter than the empty scene
-MOVING_SHARE = 0.02  # of a blob's cells
-MOVING_CELLS = 2, 12  # the least and the most that this asks for
-SAME_PATTERN = 0.8  # unrelated pictures agree at about 0.4
+MOVING_SHARE = 0.02  # of a blob's cells, that must have changed since the picture before
+MIN_MOVING_CELLS = 2  # since one is noise
+MAX_MOVING_CELLS = 12  # since a large body may move only a hand
+
+# A change of light leaves the pattern as it was, or has a soft outline.
+SAME_PATTERN = 0.8  # the agreement of edges; unrelated pictures agree at about 0.4
 SHARP_EDGE = 0.65  # the least slope of an outline, over the least contrast
 SHARP_SHARE = 0.3  # of the blob's side, that must be so sharp
-MIN_FILL = 0.15, 0.43  # the share of a thing's cells that surely differ, in calm and in wind
+
+# Leaves are ragged, and only sway.
 WIND_CELLS = 15, 60  # stirring nearby, in calm and in wind
-SWAY_CELLS = 4
-SWAY_MARGIN = 2.5
+MIN_FILL = 0.15, 0.43  # the share of a thing's cells that surely differ, in calm and in wind
+SWAY_CELLS = 4  # how far a colour may have come by swaying
+SWAY_MARGIN = 2.5  # in wind, a thing's share of new colours is so many times the share of its change that cancels out
+
 GHOST_EDGE = 0.6  # the outline's strength in the picture, over that in the empty scene
 
-# A ghost is the place of something that was taken for background and has left.
+# A ghost is the place of something that was taken for part of the empty scene and has left.
 Nature = Literal["thing", "light", "rustle", "ghost"]
 Bounds = tuple[int, int, int, int]  # left, top, right, bottom, in cells
 Window = tuple[slice, slice]
@@ -68,7 +75,7 @@ def find_blobs(difference: Difference, moved: Mask) -> list[Blob]:
     if np.count_nonzero(difference.changed) < MIN_CELLS:
         return []
     # Weaker cells beside a sure one belong to it, which keeps a body in one piece.
-    likely = grid.grow(difference.changed, 2) & (difference.excess > 0.7 * difference.floor)
+    likely = grid.grow(difference.changed, 2) & (difference.excess > WEAK_CONTRAST * difference.floor)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(grid.grow(likely).view(np.uint8))
     areas = np.bincount(labels[difference.changed], minlength=count)
     blobs = []
@@ -77,7 +84,7 @@ def find_blobs(difference: Difference, moved: Mask) -> list[Blob]:
         bounds, area = (left, top, left + width, top + height), int(areas[label])
         around = window(bounds, SWAY_CELLS)
         cells = labels[around] == label
-        needed = min(max(MOVING_CELLS[0], MOVING_SHARE * area), MOVING_CELLS[1])
+        needed = min(max(MIN_MOVING_CELLS, MOVING_SHARE * area), MAX_MOVING_CELLS)
         moving = bool(np.count_nonzero(moved[around] & cells) >= needed)
         wind = float(np.interp(difference.wind[top + height // 2, left + width // 2], WIND_CELLS, (0, 1)))
         ragged = area / stats[label, cv2.CC_STAT_AREA] < np.interp(wind, (0, 1), MIN_FILL)

@@ -10,8 +10,10 @@ from sensor.core.steps import Box, Picture
 Corners = NDArray[np.float64]  # a box, or boxes along the last axis
 Point = NDArray[np.float64]
 
-EDGE = 0.015  # a box this near to a side may be cut by it
-MIN_SQUARE_PIXELS = 40
+EDGE = 0.015  # of the picture; a box this near to a side may be cut by it
+WOBBLE = 0.1  # of a box's size, by which its sides may be off
+SAME_BODY = 0.5  # the overlap from which two boxes are on one body
+MIN_SQUARE_PIXELS = 40  # across; a smaller cut shows nothing that can be made out
 
 
 def size(box: Corners) -> Point:

@@ -7,10 +7,11 @@ from sensor.actors import boxes, grid
 from sensor.actors.boxes import Corners
 from sensor.core.steps import Picture
 
-SIZE = np.array([320, 180])
+SIZE = np.array([320, 180])  # pixels, at which the POINTS are followed
 POINTS = np.stack(np.meshgrid(np.linspace(12, 308, 12), np.linspace(10, 170, 8)), -1).reshape(-1, 2).astype(np.float32)
-MIN_POINTS = 12
-STEADY_PIXELS = 0.7
+MIN_POINTS = 12  # of the 96, that must agree on one movement
+STEADY_PIXELS = 0.35  # a smaller mean shift is noise
+AGREEING_PIXELS = 2  # a point that ends further from where the camera takes it has moved by itself
 OWN_LEVELS = 20  # by which a cell must change beyond what the camera explains
 
 
@@ -26,10 +27,10 @@ def camera_motion(before: Picture, after: Picture, occupied: grid.Mask) -> Corne
     points, ends = points[found.ravel() > 0], ends[found.ravel() > 0]
     if len(points) < MIN_POINTS:
         return None
-    moved, agreeing = cv2.estimateAffinePartial2D(points, ends, ransacReprojThreshold=2)
+    moved, agreeing = cv2.estimateAffinePartial2D(points, ends, ransacReprojThreshold=AGREEING_PIXELS)
     if moved is None or agreeing.sum() < MIN_POINTS:
         return None
-    if np.abs(cv2.transform(POINTS[None], moved) - POINTS).mean() < STEADY_PIXELS / 2:
+    if np.abs(cv2.transform(POINTS[None], moved) - POINTS).mean() < STEADY_PIXELS:
         return None
     return np.asarray(moved * [*SIZE, 1] / SIZE[:, None])
 

@@ -17,10 +17,11 @@ from sensor.inference.pixels import resized, to_tensor
 from sensor.inference.runtime import Runtime
 from sensor.inference.store import ModelStore
 
-MIN_SCORE = 0.3
+MIN_SCORE = 0.3  # low, since a doubtful detection can keep a track going
 MAX_STRETCH = 1.25  # a picture may be made this much wider or narrower to fill the input; the rest is padded
 SAME_THING = 0.7  # the overlap above which two boxes of one kind are one detection
-NARROWEST = 1e-3
+NARROWEST = 1e-3  # of the picture; a thinner box lay in the padding
+PADDING_LEVEL = 114  # the grey that YOLO models are trained with
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def _fit(look: Look, card: Card) -> tuple[Picture, Vector]:
     wider = 1 if look.squeezed else (right - left) / (bottom - top) / (width / height)
     used_width = max(1, round(width * (wider if wider < 1 / MAX_STRETCH else 1)))
     used_height = max(1, round(height / (wider if wider > MAX_STRETCH else 1)))
-    fitted = np.full((height, width, 3), 114, np.uint8)
+    fitted = np.full((height, width, 3), PADDING_LEVEL, np.uint8)
     fitted[:used_height, :used_width] = resized(look.picture[top:bottom, left:right], used_height, used_width)
     far_corner = left + (right - left) * width / used_width, top + (bottom - top) * height / used_height
     return fitted, np.array([left, top, *far_corner]) / sides

@@ -6,13 +6,14 @@ import numpy as np
 from sensor.core.arrays import quantile
 from sensor.core.steps import Picture
 
-DIM, BRIGHT = 130, 210  # the level of a picture's highlights, under which it is raised, and to which
+DIM_LEVEL = 130  # of 255; a picture whose highlights are darker is brightened
+BRIGHT_LEVEL = 210  # to which they are raised
 MAX_GAIN = 4.0  # more would show mostly noise
 
 
 def gain_for(picture: Picture) -> float:
     highlights = quantile(picture[::8, ::8], 0.99)
-    return min(BRIGHT / max(highlights, 1), MAX_GAIN) if highlights < DIM else 1.0
+    return min(BRIGHT_LEVEL / max(highlights, 1), MAX_GAIN) if highlights < DIM_LEVEL else 1.0
 
 
 def brightened(picture: Picture, gain: float) -> Picture:

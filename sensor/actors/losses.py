@@ -7,24 +7,42 @@ from sensor.actors import appearance, boxes, grid
 from sensor.actors.blobs import MIN_CELLS, cells_of
 from sensor.actors.boxes import Corners
 from sensor.actors.camera_motion import own_motion
-from sensor.actors.confirmation import CERTAIN
+from sensor.actors.frame import Frame
 from sensor.actors.kinds import LIVING
 from sensor.actors.matching import POSE_COLOURS, POSE_SECONDS
-from sensor.actors.track import Frame, Track
+from sensor.actors.sureness import CERTAIN, LIKELY, VERY_SURE
+from sensor.actors.track import Track
 
-HIDDEN_SECONDS, LEFT_SECONDS = 4.0, 1.0  # until an actor is gone: inside the picture, and at its edge
-UPRIGHT_HOLD_SECONDS = 8.0
-HELD_OVERLAP, HELD_AREAS = 0.07, (0.25, 4)  # of a blob with the track's box
-HELD_REACH = 0.2  # of its size
-HELD_COLOURS = 0.5
+# Until an actor is gone:
+HIDDEN_SECONDS = 4.0  # inside the picture, where it may be behind something
+LEFT_SECONDS = 1.0  # at the picture's edge
+COVERED_SECONDS = 120.0  # at rest behind another
+UPRIGHT_HOLD_SECONDS = 8.0  # upright and still, while the detector keeps missing it
+DOUBTED_SECONDS = 2.0  # since it last stirred, if it seems to be scenery
+ENOUGH_MISSES = 3  # looks in a row, that are no longer chance
+
+# What is left of an actor whom the detector has lost:
+HELD_REACH = 0.2  # of its size, around its box
+HELD_OVERLAP = 0.07  # of a blob with that; someone lying shares little with where they stood
+HELD_AREAS = 0.25, 4  # the least and the most, over its own; less is a limb, and more is not only it
+HELD_COLOURS = 0.5  # the least likeness to its own, in any pose
+IN_HELD_BOX = 0.6  # of a new track's box, from which it is the one that was held there
 FALL_REACH = 0.5  # of its height: how far a falling body gets sideways or down between two pictures
-PART_SHARE = 0.3  # of the largest part
-COVERED_SECONDS = 120.0  # for which something at rest may be hidden behind another
-SAME_BODY = 0.5
-DOUBTFUL, UNLIKELY, STILL_SECONDS = 0.9, 0.8, 2.0
+BACKDROP_MARGIN = 0.3  # of a blob's size, around it, that shows the backdrop's colours
+LIMB_SHARE = 0.3  # of the largest patch in its colours; smaller ones are specks
 
 
-def hold(track: Track, tracks: list[Track], frame: Frame) -> None:
+def account_for(track: Track, tracks: list[Track], frame: Frame) -> None:
+    """For an actor's track that is not visible: finds it without the detector, or finds a reason why not."""
+    if track.misses and frame.steady:
+        _hold(track, tracks, frame)
+    elif track.misses == 1 and track.is_near(frame.aspect) and track.is_dropping:
+        _follow_down(track, frame)
+    if not track.visible:
+        _excuse(track, tracks, frame)
+
+
+def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
     """Detectors lose people who lie down or bend. What is left there, in their colours, is still them."""
     others = grid.covered_by(other.box for other in tracks if other is not track and other.actor and other.visible)
     # A body on a patterned bed can pass for a shadow.
@@ -40,7 +58,7 @@ def hold(track: Track, tracks: list[Track], frame: Frame) -> None:
         track.moved_at = frame.time if any(blob.moving for blob in blobs) else track.moved_at
 
 
-def follow_down(track: Track, frame: Frame) -> None:
+def _follow_down(track: Track, frame: Frame) -> None:
     """Detectors lose people in mid-fall. A moving camera has no empty scene, but what still moves there is them."""
     if frame.before is None:
         return
@@ -62,26 +80,31 @@ def _body_in(cells: grid.Mask, track: Track, frame: Frame) -> Corners:
     """Without the shadow, and the ghost of where it stood in the first picture: those have the backdrop's colours."""
     left, top, width, height = cv2.boundingRect(cells.view(np.uint8))
     whole = np.array([left, top, left + width, top + height]) / grid.SIDES
-    backdrop = grid.covered_by([boxes.grown(whole, 0.3)]) & ~cells
+    backdrop = grid.covered_by([boxes.grown(whole, BACKDROP_MARGIN)]) & ~cells
     own = cells & appearance.cells_in(track.colours, grid.shrink(frame.picture), backdrop)
     count, _, stats, _ = cv2.connectedComponentsWithStats(grid.grow(grid.erode(own)).view(np.uint8))
     if count < 2:
         return np.asarray(whole)
-    parts = stats[1:][stats[1:, 4] >= PART_SHARE * stats[1:, 4].max()]
+    parts = stats[1:][stats[1:, 4] >= LIMB_SHARE * stats[1:, 4].max()]
     return boxes.around(np.hstack([parts[:, :2], parts[:, :2] + parts[:, 2:4]]) / grid.SIDES)
 
 
 def became(lost: Track, new: Track) -> bool:
     """The one was lost just where and when the other was first found."""
-    if lost.actor and lost.held and lost.kind == new.kind and boxes.inside(new.box, boxes.grown(lost.box, 0.2)) > 0.6:
-        return True
-    if not lost.actor or lost.visible or lost.kind != new.kind or not 0 < new.start - lost.detected_at < POSE_SECONDS:
+    if not lost.actor or lost.kind != new.kind:
         return False
-    touching = boxes.shared(boxes.grown(lost.found_box, 0.1), new.box) > 0 and not boxes.cut_sides(lost.found_box).any()
-    return bool(touching and appearance.likeness_in_any_pose(lost.colours, new.colours) > POSE_COLOURS)
+    if lost.held and boxes.inside(new.box, boxes.grown(lost.box, HELD_REACH)) > IN_HELD_BOX:
+        return True
+    if lost.visible or not 0 < new.start - lost.detected_at < POSE_SECONDS:
+        return False
+    touching = boxes.shared(boxes.grown(lost.found_box, boxes.WOBBLE), new.box) > 0
+    may_have_left = boxes.cut_sides(lost.found_box).any()
+    return bool(
+        touching and not may_have_left and appearance.likeness_in_any_pose(lost.colours, new.colours) > POSE_COLOURS
+    )
 
 
-def excuse(track: Track, tracks: list[Track], frame: Frame) -> None:
+def _excuse(track: Track, tracks: list[Track], frame: Frame) -> None:
     """Someone lying or something parked has not left while another stands in front of it, or the light is off."""
     down = track.is_down(frame.aspect)
     if not down and (track.kind in LIVING or track.rested_at < track.moved_at):
@@ -89,7 +112,8 @@ def excuse(track: Track, tracks: list[Track], frame: Frame) -> None:
     covers = (other for other in tracks if other is not track and other.actor and other.visible)
     # A box in the very same place is the same body under another id.
     covered = any(
-        boxes.shared(track.box, other.box) > 0 and boxes.overlap(track.box, other.box) < SAME_BODY for other in covers
+        boxes.shared(track.box, other.box) > 0 and boxes.overlap(track.box, other.box) < boxes.SAME_BODY
+        for other in covers
     )
     if (covered and frame.time - track.seen_at < COVERED_SECONDS) or (down and frame.is_black):
         track.excused_at, track.box, track.velocity = frame.time, track.before, np.zeros(2)
@@ -98,19 +122,18 @@ def excuse(track: Track, tracks: list[Track], frame: Frame) -> None:
 def is_over(track: Track, frame: Frame) -> bool:
     time = frame.time
     if not track.actor:
-        return track.misses >= (1 if track.hits < 2 else 3) or time - track.seen_at > HIDDEN_SECONDS
+        return track.misses >= (1 if track.found_once else ENOUGH_MISSES) or time - track.seen_at > HIDDEN_SECONDS
     if not track.visible:
-        return time - max(track.seen_at, track.excused_at) > (
-            LEFT_SECONDS if boxes.cut_sides(track.box).any() else HIDDEN_SECONDS
-        )
+        patience = LEFT_SECONDS if boxes.cut_sides(track.box).any() else HIDDEN_SECONDS
+        return time - max(track.seen_at, track.excused_at) > patience
     still_for = time - track.moved_at
     # What walked in cannot be part of the empty scene. Its track has caught on a post or a bag.
-    if track.kind in LIVING and track.walked_in and not track.in_foreground and track.last_score < DOUBTFUL:
+    if track.kind in LIVING and track.walked_in and not track.in_foreground and track.last_score < VERY_SURE:
         return still_for > HIDDEN_SECONDS
     # It is part of the empty scene, has never gone anywhere, and the detector was never sure and now doubts it.
-    rooted = track.kind in LIVING and not (track.actor.trusted or track.in_foreground or track.best_score >= CERTAIN)
-    if rooted and track.score < UNLIKELY and time - track.stirred_at > STILL_SECONDS:
+    unproven = track.kind in LIVING and not (track.actor.trusted or track.in_foreground or track.best_score >= CERTAIN)
+    if unproven and track.score < LIKELY and time - track.stirred_at > DOUBTED_SECONDS:
         return True
     # The detector knows a standing person. A still patch of that shape which it keeps missing is an open door.
-    missed = track.misses >= 3 and min(time - track.detected_at, still_for) > UPRIGHT_HOLD_SECONDS
+    missed = track.misses >= ENOUGH_MISSES and min(time - track.detected_at, still_for) > UPRIGHT_HOLD_SECONDS
     return missed and not track.is_down(frame.aspect)

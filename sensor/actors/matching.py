@@ -5,8 +5,9 @@ import numpy as np
 from sensor.actors import appearance, boxes, grid
 from sensor.actors.boxes import Corners
 from sensor.actors.detector import Detection
+from sensor.actors.frame import Frame
 from sensor.actors.grid import Plane
-from sensor.actors.track import IN_FRONT, Frame, Track
+from sensor.actors.track import Track
 
 SURE = 0.7  # a less sure detection only keeps a track going
 # A pair's merit is roughly the log of the odds that they are the same, and only one above 0 can match.
@@ -30,7 +31,7 @@ def match(tracks: list[Track], detections: list[Detection], frame: Frame) -> dic
         return {}
     found = np.array([detection.box for detection in detections])
     colours = np.array([appearance.colours_of(frame.picture, box) for box in found])
-    in_front = np.array([grid.share(frame.change.foreground, box) > IN_FRONT for box in found])
+    in_front = np.array([frame.has_foreground_in(box) for box in found])
     merits = np.array([_merits(track, detections, found, colours, in_front, frame) for track in tracks]).clip(0)
     pairs = zip(*linear_sum_assignment(merits, maximize=True), strict=True)
     return {tracks[row]: detections[column] for row, column in pairs if merits[row, column] > 0}

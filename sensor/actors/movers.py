@@ -8,23 +8,27 @@ from sensor.actors import boxes
 from sensor.actors.blobs import Blob, Bounds, cells_of
 from sensor.actors.identity import Actor
 
-LARGE_CELLS = 50
+# A mover acts when it travels, or when it is large and moves. Lengths are in cells of the grid.
+LARGE_CELLS = 50  # of area; a clock's digits and a blinking lamp are smaller
 LARGE_HEIGHT = 11  # a line of burnt-in text is lower
-TRAVEL_CELLS = 3
-MIN_SHIFTS = 2
-REACH_CELLS = 4
-# Pictures in a row that must show the same thing. Rain and moths are bright, and somewhere else in each.
-MIN_CHAIN, MIN_GLINT_CHAIN = 2, 4
-GLINT_GROWTH = 1.6
-SAME_PLACE = 0.3  # of the larger blob's cells
+TRAVEL_CELLS = 3  # since it last acted; an outline flickers by less
+MIN_SHIFTS = 2  # pictures in which it moved as a whole, since one jump may be two things
+
+# Whether a blob is the mover of the picture before:
+REACH_CELLS = 4  # the least gap that it may have crossed; a wide one may cross its own width
+CONTINUED_SHARE = 0.3  # of the larger blob's cells, that both have
+MIN_CHAIN = 2  # pictures in a row that must show the same thing
+MIN_GLINT_CHAIN = 4  # the same if it is bright: rain and moths are, and are somewhere else in each
+GLINT_GROWTH = 1.6  # of area; bright streaks that differ by more are not one thing
+REMNANT_SHARE = 0.15  # of its recent largest area; less is something that it has left behind
+PEAK_HALF_LIFE_SECONDS = 2.0  # of that area, since whoever walks away gets smaller
+
 # How long something may keep still before it is part of the scene:
-STILL_SECONDS = 45.0
+PARKED_SECONDS = 45.0  # if it has acted
 PROBATION_SECONDS = 4.0  # if it has done no more than appear
-PATIENCE = {"ghost": 0.7, "light": 2.0, "rustle": 2.0}  # if it does not look like a thing
+PATIENCE_SECONDS = {"ghost": 0.7, "light": 2.0, "rustle": 2.0}  # if it does not look like a thing
 FLAPPING_SECONDS = 180.0  # for which something may move in one place, as a flag does
-FLAPPING_CELLS = 600  # anything larger may be smoke
-REMNANT_SHARE = 0.15
-PEAK_HALF_LIFE = 2.0
+FLAPPING_CELLS = 600  # of area; anything larger may be smoke
 
 
 @dataclass(eq=False)
@@ -38,10 +42,10 @@ class Mover:
     origin: Bounds  # where it was then
     home_since: float
     home: Bounds  # which it has not left since
-    first: Bounds
-    chain: int = 1
+    first: Bounds  # where it showed
+    chain: int = 1  # pictures in a row that showed the same thing
     shifts: int = 0  # pictures since it acted in which it moved as a whole
-    acts: int = 0
+    acts: int = 0  # pictures in which it acted
     moving: bool = False
     looks: int = 0  # by the detector, since it first acted
     looked_at: float = -np.inf
@@ -52,25 +56,22 @@ class Mover:
         return cls(blob, blob, time, blob.area, time, time, blob.bounds, time, blob.bounds, blob.bounds)
 
     def is_scenery(self, time: float) -> bool:
-        if self.blob.nature != "thing" and time - self.solid_at > PATIENCE[self.blob.nature]:
+        if self.blob.nature != "thing" and time - self.solid_at > PATIENCE_SECONDS[self.blob.nature]:
             return True
-        return time - self.acted_at > (STILL_SECONDS if self.acts > 1 else PROBATION_SECONDS)
+        return time - self.acted_at > (PARKED_SECONDS if self.acts > 1 else PROBATION_SECONDS)
 
     def counts(self, time: float) -> bool:
         return self.acts > 0 and self.blob.nature != "light" and time - self.home_since < FLAPPING_SECONDS
 
     def continues_in(self, blob: Blob) -> bool:
         """It is where it was, or where its last move leads."""
-        if (
-            blob.glint
-            and not self.acts
-            and max(blob.area, self.blob.area) > GLINT_GROWTH * min(blob.area, self.blob.area)
-        ):
+        smaller, larger = sorted((blob.area, self.blob.area))
+        if blob.glint and not self.acts and larger > GLINT_GROWTH * smaller:
             return False
-        if np.count_nonzero(cells_of([self.blob]) & cells_of([blob])) > SAME_PLACE * max(blob.area, self.blob.area):
+        if np.count_nonzero(cells_of([self.blob]) & cells_of([blob])) > CONTINUED_SHARE * larger:
             return True
         expected = 2 * self.blob.box - self.before.box
-        return self.blob is not self.before and bool(boxes.overlap(expected, blob.box) > SAME_PLACE)
+        return self.blob is not self.before and bool(boxes.overlap(expected, blob.box) > CONTINUED_SHARE)
 
     def advance(self, blob: Blob, time: float, seconds: float, strictness: float) -> None:
         self.chain = self.chain + 1 if self.continues_in(blob) else 1
@@ -78,7 +79,7 @@ class Mover:
             self.start = time - seconds
         self.shifts += _travel(self.blob.bounds, blob.bounds) > 0
         self.before, self.blob = self.blob, blob
-        self.peak = max(blob.area, self.peak * 0.5 ** (seconds / PEAK_HALF_LIFE))
+        self.peak = max(blob.area, self.peak * 0.5 ** (seconds / PEAK_HALF_LIFE_SECONDS))
         travelled = self.shifts >= MIN_SHIFTS and _travel(self.origin, blob.bounds) >= TRAVEL_CELLS * strictness
         large = blob.area >= LARGE_CELLS * strictness**2 and blob.bounds[3] - blob.bounds[1] >= LARGE_HEIGHT
         # Someone plain before a busy backdrop has a ghost's outline, but ghosts stay put.

@@ -10,10 +10,11 @@ from sensor.actors.identity import Actor
 from sensor.core.events import ActorEvent, Appeared, Changed, Gone, Place, Tracks
 from sensor.core.steps import Picture, Snapshot, Utc
 
-MAX_PATH = 64
+MAX_PATH = 64  # rows in a `gone`
 SHOWN_SECONDS = 0.3  # for which a hidden actor is still drawn where it is expected
-MARGIN = 0.25  # around an actor in its snapshot
-BETTER = 1.25  # by which a snapshot must beat the last
+SNAPSHOT_MARGIN = 0.25  # of an actor's size, around it
+BETTER_TIMES = 1.25  # a snapshot's worth must be so many times the last one's, so that few are written
+CUT_WORTH = 0.1  # of its worth, left to a snapshot that the picture's edge cuts
 
 
 @dataclass
@@ -72,11 +73,13 @@ class Reporter:
         covered = boxes.inside(places[:, None], places) * (1 - np.eye(len(seen)))
         for actor, hidden in zip(seen, covered.max(axis=1), strict=True):
             story = self._stories[actor.id]
-            whole = 0.1 if boxes.cut_sides(actor.box).any() else 1.0
+            whole = CUT_WORTH if boxes.cut_sides(actor.box).any() else 1.0
             worth = float(np.sqrt(boxes.area(actor.box)) * whole * (1 - hidden / 2) * (1 + actor.sureness))
-            if worth > BETTER * story.snapshot_worth:
+            if worth > BETTER_TIMES * story.snapshot_worth:
                 story.snapshot_worth = worth
-                shots.append(Snapshot(actor.id, actor.id, boxes.square_around(picture, actor.box, 1 + 2 * MARGIN)))
+                shots.append(
+                    Snapshot(actor.id, actor.id, boxes.square_around(picture, actor.box, 1 + 2 * SNAPSHOT_MARGIN))
+                )
         return shots
 
     def _gone(self, story: _Story, at: float) -> Gone:

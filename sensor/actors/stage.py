@@ -6,27 +6,29 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sensor.actors import boxes, grid
-from sensor.actors.attention import FEW_ACTORS, Attention, Wish
-from sensor.actors.blobs import MOVING_CELLS, cells_of
+from sensor.actors.attention import Attention, Wish
+from sensor.actors.blobs import MAX_MOVING_CELLS, cells_of
 from sensor.actors.boxes import Corners
 from sensor.actors.camera_motion import camera_motion
-from sensor.actors.confirmation import CERTAIN
 from sensor.actors.detector import Detection, Look
 from sensor.actors.exposure import brightened, gain_for
+from sensor.actors.frame import Frame
 from sensor.actors.grid import Regions
 from sensor.actors.motion import Change, Motion
 from sensor.actors.sight import Sight
-from sensor.actors.track import Frame
-from sensor.actors.tracker import Tracker
+from sensor.actors.sureness import CERTAIN
+from sensor.actors.tracker import FEW_ACTORS, Tracker
 from sensor.actors.windows import WHOLE
 from sensor.config.settings import Settings
 from sensor.core.steps import Box, Picture
 
-MIN_SECONDS = 0.19  # between pictures, so that the stride changes neither cost nor thresholds
+MIN_PICTURE_SECONDS = 0.19  # between pictures, so that the stride changes neither cost nor thresholds
 HALO_CELLS = 2  # around a blob, that are not empty either
 SHAKE_SHARE = 0.35  # of the picture; when change is scattered so widely, the camera may have moved
 MASKED_SHARE = 0.6  # of a detection, from which it is the picture on a masked screen
-DOWN_DROP = 0.3  # of its height
+WAKE_MARGIN = 0.5  # of an actor's size, around it, in which its blob is not learnt as the empty scene
+ARRIVING_HITS = 4  # detections, before which what has arrived counts as moving, even at rest
+DOWN_DROP = 0.3  # of its height; someone who has suddenly sunk so far, and is wider than tall, went down
 BOX_SHARE = 0.2  # of the largest thing's area; smaller things stay out of the box
 
 
@@ -80,7 +82,7 @@ class ActorStage:
 
     def notice(self, time: float, picture: Picture) -> Wish | None:
         last = self.frame
-        if last and time - last.time < MIN_SECONDS:
+        if last and time - last.time < MIN_PICTURE_SECONDS:
             self.sight = replace(self.sight, fresh=False)
             return None
         self.sight = replace(self.sight, fresh=True)
@@ -137,7 +139,7 @@ class ActorStage:
         active = [track for track in tracker.tracks if track.is_active(frame.time)]
         actors = grid.covered_by(track.box for track in active)
         # What an actor has left behind, its ghost above all, is in its blob for a while.
-        theirs = cells_of(tracker.explained) & grid.covered_by(boxes.grown(track.box, 0.5) for track in active)
+        theirs = cells_of(tracker.explained) & grid.covered_by(boxes.grown(track.box, WAKE_MARGIN) for track in active)
         movers = cells_of(
             mover.blob for mover in tracker.movers if mover.acts or mover.blob.nature == "thing" or not relit
         )
@@ -152,30 +154,39 @@ class ActorStage:
         movements = (actor.trail.movement() for actor in self.tracker.actors if actor.kind == "person")
         return any(min(each.drop, each.plunge) > DOWN_DROP and each.wide > 1 for each in movements)
 
-    def _describe(self, frame: Frame) -> Sight:
+    def _presences(self, frame: Frame) -> list[_Presence]:
+        """All that keeps an episode open. Where there are zones, only what is in one."""
         tracker, time, zones_at = self.tracker, frame.time, self.regions.zones_at
         presences = [
             _Presence(
                 track.box,
-                track.stirring or (track.arrived and track.hits < 4 and track.detected_at == time),
-                zones_at(track.box, track.before),
-                track.start,
-                bool(track.actor) or track.score >= CERTAIN,
+                moving=track.stirring or (track.arrived and track.hits < ARRIVING_HITS and track.detected_at == time),
+                zones=zones_at(track.box, track.before),
+                since=track.start,
+                sure=bool(track.actor) or track.score >= CERTAIN,
             )
             for track in tracker.tracks
             if track.is_active(time) or track.is_arriving or (self.regions.zones and track.is_rushing_on(time))
         ]
-        for mover in tracker.movers:
-            if mover.counts(time):
-                box = mover.blob.box
-                zones = zones_at(box, mover.before.box)
-                presences.append(
-                    _Presence(box, mover.moving, zones, mover.start, bool(mover.actor), mover.blob.nature == "thing")
-                )
-        presences = [each for each in presences if each.zones or not self.regions.zones]
+        presences += [
+            _Presence(
+                mover.blob.box,
+                moving=mover.moving,
+                zones=zones_at(mover.blob.box, mover.before.box),
+                since=mover.start,
+                sure=bool(mover.actor),
+                solid=mover.blob.nature == "thing",
+            )
+            for mover in tracker.movers
+            if mover.counts(time)
+        ]
+        return [each for each in presences if each.zones or not self.regions.zones]
+
+    def _describe(self, frame: Frame) -> Sight:
+        tracker, presences = self.tracker, self._presences(frame)
         zones = frozenset[str]().union(*(each.zones for each in presences))
         if frame.change.view == "elsewhere" and (presences or not self.regions.zones):
-            moving = bool(np.count_nonzero(frame.change.moved) >= MOVING_CELLS[1])
+            moving = bool(np.count_nonzero(frame.change.moved) >= MAX_MOVING_CELLS)
             return Sight(present=True, moving=moving, zones=zones, camera_moves=True)
         if not presences:
             parked = any(track.actor and track.visible and track.travelled for track in tracker.tracks)

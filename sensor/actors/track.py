@@ -1,201 +1,166 @@
 """A track: one thing that the detector has found, carried from picture to picture between its looks."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-
 import numpy as np
 
 from sensor.actors import appearance, boxes, grid
 from sensor.actors.appearance import UNCHANGED, Patch
 from sensor.actors.boxes import Corners
 from sensor.actors.camera_motion import carried
+from sensor.actors.course import COAST_SECONDS, Course
 from sensor.actors.detector import Detection
+from sensor.actors.frame import Frame
 from sensor.actors.identity import Actor
 from sensor.actors.kinds import LIVING, RIDDEN, Kind
-from sensor.actors.motion import Change
-from sensor.actors.movers import STILL_SECONDS
+from sensor.actors.movers import PARKED_SECONDS
+from sensor.actors.sureness import VERY_SURE
+from sensor.actors.trail import BODY_LENGTH
+from sensor.actors.votes import Votes
 from sensor.actors.windows import WHOLE
-from sensor.core.arrays import quantile
-from sensor.core.steps import Picture
 
-FOUND = 0.5  # the likeness of a patch from which it is taken to be the same thing
-STIR_SHARE = 0.02  # of a box's cells
-IN_FRONT, ARRIVED_SHARE = 0.05, 0.3  # of them, that differ from the empty scene
-LOW, BODY = 0.75, 0.45  # of its full height
-BUST = 0.5  # of the picture; someone so tall at its lower edge shows only their upper body
-NEAR = 0.3  # of the picture's height
-TRAVEL = 0.3  # of its own size; the detector's boxes wobble by less
-BLACK = 20  # levels
-COAST_SECONDS = 2.0  # in which something hidden is taken to lose most of its speed
-MIN_GROWTH, MAX_GROWTH = 1.1, 2.5  # from one detection to the next
+# The search for its patch between looks.
+STIR_SHARE = 0.02  # of a box's cells; when fewer move, it may be at rest
+SEARCH_REACH = 0.4  # of its size, around where its speed leads
+NEW_SEARCH_REACH = 1.0  # of its size, while its speed is not known
+SEARCH_SECONDS = 0.25  # between pictures, for which those reaches hold; closer pictures need less
+FOUND_LIKENESS = 0.5  # of a patch, from which it is taken to be the same thing
+DOUBTING_MISSES = 2  # by the detector, after which only an unchanged patch in the same place is believed
+SAME_PLACE = 0.85  # the overlap with its last detection, from which it has not moved
+IN_PICTURE_SHARE = 0.5  # of a patch; beyond the edge there is nothing to compare
+SPEED_CORRECTION = 0.5  # of the error in its speed, mended at each picture, since the patch's place is rough too
+
+# How fast what is known of it follows the newest picture or detection.
+FIRST_FLAILING = 0.2  # a usual value, until it is measured
 FLAILING_SHARE = 0.35  # that the newest picture makes up
-ROOTED_HITS = 3
-RUSH_SECONDS = 0.9
-VOTE_MEMORY = 0.9
+SCORED_HITS = 4  # detections, over which its score is averaged
+COLOUR_SHARE = 0.25  # that the newest detection makes up
+MIXED_COLOUR_SHARE = 0.05  # the same, when another is in its box
+AREA_MEMORY = 0.9  # of its largest area, left after each detection, since whoever walks away gets smaller
+HEIGHT_MEMORY = 0.95  # the same for its full height
 
-
-@dataclass(frozen=True)
-class Frame:
-    """A picture, with all that is known of it before the detector looks."""
-
-    time: float
-    seconds: float  # since the one before
-    picture: Picture
-    change: Change
-    camera: Corners | None  # how the camera moved
-    before: Picture | None = None
-
-    @property
-    def aspect(self) -> float:
-        return float(self.picture.shape[1] / self.picture.shape[0])
-
-    @property
-    def is_black(self) -> bool:
-        return quantile(self.picture[::16, ::16], 0.9) < BLACK
-
-    @property
-    def steady(self) -> bool:
-        """The picture can be compared with the empty scene."""
-        return self.change.view == "usual" and self.camera is None
+# What its box tells.
+TRAVEL = 0.3  # of its own size; the detector's boxes wobble by less
+DOWN_HEIGHT = 0.75  # of its full height; someone lower is not standing
+BUST_HEIGHT = 0.5  # of the picture; someone so tall at its lower edge shows only their upper body
+NEAR_SIZE = 0.3  # of the picture's height; the box of anything smaller is too rough to tell how it moves
+RUSH_SECONDS = 0.9  # for which a vehicle that has outrun its patch is still on its way
+KNOWN_HITS = 3  # detections, after which it is no longer new, and its speed can be relied on
 
 
 class Track:
-    # As it was last detected, and set by `update`:
+    # Set by `update`, at each detection:
+    kind: Kind
+    word: str  # the detector's class
+    agreement: float  # the share of its detections' votes that its kind has
+    kind_in_doubt: bool  # the last one was of another kind
+    last_score: float
+    earlier: tuple[float, Corners]  # the detection before the last
     _patch: Patch
     _filled: float  # the share of its box that was foreground
+    # Since the last detection:
+    disturbed: bool  # it has looked different
+    jostled: bool  # something has moved in its box
+    held: bool  # it has been followed by its foreground, without the detector
+    _camera_moved: bool
+    # In this picture:
+    visible: bool  # if not, its box is where it is expected
+    likeness: float  # of its patch to what was last detected
     _last_patch: Patch  # as it was last seen in any way
-    _camera_moved: bool  # since then
-    held: bool  # by its foreground, without the detector
-    visible: bool
 
     def __init__(self, detection: Detection, frame: Frame) -> None:
         self.actor: Actor | None = None  # once it is confirmed
-        self.box = self.found_box = self._anchor = self._origin = self.before = np.array(detection.box)
-        self.velocity = self._found_velocity = np.zeros(2)  # without the camera's
-        self.start = self.rested_at = self.seen_at = self.detected_at = self.moved_at = self.looked_at = frame.time
-        self.hits = self.misses = 0
-        self.stirs = 0  # pictures in which it moved, and nobody else did there
-        self.stirred_at = self.excused_at = -np.inf
-        self.in_foreground = True
-        self._nearing = 0.0  # the share of its distance that it covers in a second
-        self.way = 0.0  # from where it was first found, in its own sizes
-        self.travelled = False
-        self.arrived = self.walked_in = False  # it is not in the empty scene: now, and at any time since it travelled
-        self.stirring = False  # in this picture
-        self.disturbed = self.jostled = False  # since it was last detected: it looks different; something moved there
-        self.stood = False  # it has been taller than wide
-        self.likeness = 1.0
-        self.flailing = 0.2  # how much its outline changes from picture to picture, from 0 to 1
-        self.area = self.tallest = self.best_score = 0.0
+
+        self.box = np.array(detection.box)
+        self.before = self.box  # in the picture before
+        self.found_box = self.box  # at the last detection
+        self._origin = self.box  # at the first
+        self._anchor = self.box  # when it last travelled
+        self.velocity = np.zeros(2)  # of its patch, without the camera's
+        self._course = Course()  # between its detections
+
+        self.start = self.seen_at = self.detected_at = frame.time
+        self.looked_at = frame.time  # by the detector, whether or not that found it
+        self.moved_at = frame.time  # to another place
+        self.rested_at = frame.time  # it was as in the picture before
+        self.stirred_at = -np.inf  # it moved by itself, if only in one place
+        self.excused_at = -np.inf  # it had a reason not to be visible
+
+        self.hits = 0  # looks that found it
+        self.misses = 0  # looks since the last of those
         self.score = detection.score  # the mean of late
+        self.best_score = 0.0  # the highest such mean
         self.distant_score = detection.score  # its last in a look at the whole picture
+        self._votes = Votes()
+
+        self.stirring = False  # it looks different in this picture
+        self.stirs = 0  # pictures in which it moved, and nobody else did there
+        self.way = 0.0  # from where it was first found, in its own sizes
+        self.travelled = False  # it has gone somewhere by itself
+        self.in_foreground = True  # some of its box differs from the empty scene
+        self.arrived = False  # much of it does, and no passer-by explains that
+        self.walked_in = False  # it has had both `arrived` and `travelled`
+
+        self.stood = False  # it has been taller than wide
+        self.area = self.tallest = 0.0  # the largest of late
+        self.flailing = FIRST_FLAILING  # how much its outline changes from picture to picture, from 0 to 1
         self.colours = appearance.colours_of(frame.picture, self.box)
-        self._votes: defaultdict[tuple[Kind, str], float] = defaultdict(float)
         self.update(detection, frame)
 
     def carry(self, frame: Frame) -> None:
+        """Into the next picture, without the detector."""
         self.before = self.box
         self.box, self.found_box, self._anchor, self._origin = (
             carried(box, frame.camera) for box in (self.box, self.found_box, self._anchor, self._origin)
         )
         moved = frame.camera is not None or grid.share(frame.change.moved, self.box) > STIR_SHARE
+        may_rest = (self.visible or self.held) and not moved
         # Someone distant can walk off unnoticed on the coarse grid.
-        if (
-            (self.visible or self.held)
-            and not moved
-            and appearance.is_unchanged(self._last_patch, frame.picture, self.box)
-        ):
+        if may_rest and appearance.is_unchanged(self._last_patch, frame.picture, self.box):
             self.visible = True
             self.rest(frame.time)
             return
         self.stirring = self.disturbed = True
         self.jostled |= moved
         self._camera_moved |= frame.camera is not None
-        expected = self.coasted(frame.time) if self._nearing else boxes.shifted(self.box, self.velocity * frame.seconds)
-        patch = self._patch._replace(size=boxes.size(expected)) if self._nearing else self._patch
-        unsure = 1.0 if self.hits < 2 else 0.4
-        reach = unsure * boxes.extent(self.box, frame.aspect) * min(1, 4 * frame.seconds) / np.array([frame.aspect, 1])
-        place, self.likeness = appearance.find(patch, frame.picture, boxes.centre(expected), reach)
-        self.flailing += FLAILING_SHARE * (1 - self.likeness - self.flailing)
-        found = boxes.shifted(expected, place - boxes.centre(expected))
-        # A small patch is half backdrop, and the backdrop alone can pass for it.
-        in_front = not frame.steady or grid.share(frame.change.foreground, found) >= self._filled / 2
-        self.visible = in_front and self.likeness > (FOUND if self.misses < 2 else UNCHANGED)
-        self.visible &= self.misses < 2 or bool(boxes.overlap(found, self.found_box) > UNCHANGED)
-        self.visible &= bool(boxes.inside(found, np.array(WHOLE)) > 0.5)
-        if self.visible:
-            if frame.seconds:
-                self.velocity = self.velocity + 0.5 * (boxes.centre(found) - boxes.centre(expected)) / frame.seconds
-            self.box, self.seen_at = found, frame.time
-            self._last_patch = appearance.patch_of(frame.picture, found)
-        else:
-            self.box = expected
-            self.velocity = self.velocity * np.exp(-frame.seconds / COAST_SECONDS)
+        self._follow_patch(frame)
 
     def rest(self, time: float) -> None:
         """Nothing has changed where it is. So it is as it was, however long for."""
         self.before, self.stirring, self.flailing = self.box, False, (1 - FLAILING_SHARE) * self.flailing
         if self.visible:
-            self.velocity = self._found_velocity = np.zeros(2)
-            self.seen_at, self.rested_at, self._nearing = time, time, 0.0
+            self.velocity, self._course = np.zeros(2), Course()
+            self.seen_at = self.rested_at = time
 
     def coasted(self, time: float) -> Corners:
         """Where it would be by now, at the speed with which it was last detected."""
-        seconds = COAST_SECONDS * -np.expm1((self.detected_at - time) / COAST_SECONDS)
-        growth = 1 / max(1 - self._nearing * seconds, 1 / MAX_GROWTH)
-        box = boxes.grown(self.found_box, (growth - 1) / 2)
-        return boxes.shifted(box, self._found_velocity * seconds * growth) if self.disturbed else self.box
+        return self._course.leads_to(self.found_box, time - self.detected_at) if self.disturbed else self.box
 
     def update(self, detection: Detection, frame: Frame, alone: bool = True) -> None:
-        """Unless it is `alone` in its box, some of the colours there are another's."""
+        """The detector has found it. Unless it is `alone` in its box, some of the colours there are another's."""
         box = np.array(detection.box)
         if (seconds := frame.time - self.detected_at) > 0:
-            velocity = (boxes.centre(box) - boxes.centre(self.found_box)) / seconds
-            growth = float(np.sqrt(boxes.area(box) / (boxes.area(self.found_box) + 1e-9)))
-            # A vehicle keeps its shape, so its growth says how fast it nears, and how it will speed up in the picture.
             rigid = detection.kind == "vehicle" and detection.word not in RIDDEN
             rigid &= not boxes.cut_sides(box).any() and frame.camera is None
-            self._nearing = (
-                (growth - 1) / seconds if rigid and MIN_GROWTH < max(growth, 1 / growth) < MAX_GROWTH else 0.0
-            )
-            if self._nearing or self.hits < 2:
-                self.velocity = self._found_velocity = velocity * (growth if self._nearing else 1)
-            else:
-                self.velocity = self._found_velocity = (self._found_velocity + velocity) / 2
-        self.earlier = self.detected_at, self.found_box  # the detection before this one
+            self._course = self._course.after(self.found_box, box, seconds, rigid, first=self.found_once)
+            self.velocity = self._course.velocity
+        self.earlier = self.detected_at, self.found_box
         self.box = self.found_box = box
         self.seen_at = self.detected_at = self.looked_at = frame.time
         self.hits, self.misses, self.likeness = self.hits + 1, 0, 1.0
         self.visible = True
         self.disturbed = self.jostled = self._camera_moved = self.held = False
-        self.last_score = detection.score
-        self.score += (detection.score - self.score) / min(self.hits, 4)
-        self.stood |= box[3] - box[1] > (box[2] - box[0]) * frame.aspect and not boxes.cut_sides(box)[::2].any()
-        self.stood |= box[3] > 1 - boxes.EDGE and box[3] - box[1] > BUST
-        self.best_score = max(self.best_score, self.score * (self.hits > 1))
-        self.area = max(0.9 * self.area, float(boxes.area(box)))
-        self.tallest = max(0.95 * self.tallest, box[3] - box[1])
-        self._patch = self._last_patch = appearance.patch_of(frame.picture, box)
-        self.colours += (
-            (0.25 if alone else 0.05) * detection.score * (appearance.colours_of(frame.picture, box) - self.colours)
-        )
-        self._filled = grid.share(frame.change.foreground, box)
-        self._vote(detection)
-        self.kind_in_doubt = detection.kind != self.kind
-        self.way = boxes.length(boxes.travel(self._origin, box), frame.aspect) / boxes.extent(box, frame.aspect)
-        way = boxes.length(boxes.travel(self._anchor, box), frame.aspect)
-        if way > TRAVEL * min(boxes.size(box) * (frame.aspect, 1)) and self.stirs:
-            self.travelled, self.moved_at, self._anchor = True, frame.time, box
+        self._note_verdict(detection)
+        self._note_shape(frame.aspect)
+        self._note_appearance(frame, (COLOUR_SHARE if alone else MIXED_COLOUR_SHARE) * detection.score)
+        self._note_travel(frame)
 
     def miss(self, time: float, covered: bool) -> None:
         """The detector looked there and did not find it. That says little if it is still just as it was found."""
         self.looked_at = time
-        in_place = self.likeness > UNCHANGED and bool(boxes.overlap(self.box, self.found_box) > UNCHANGED)
-        in_place &= not self._camera_moved
+        in_place = self.likeness > UNCHANGED and self._is_where_found(self.box) and not self._camera_moved
         if self.actor and self.visible and not covered and (not self.disturbed or in_place):
             return
         self.misses += 1
-        if covered or (self.misses > 1 and (self.stirring or not self.held)):
+        if covered or (self.misses >= DOUBTING_MISSES and (self.stirring or not self.held)):
             self.visible, self.disturbed, self.held = False, True, self.held and not covered
 
     def hold(self, box: Corners, frame: Frame) -> None:
@@ -203,52 +168,38 @@ class Track:
         self.box, self.velocity, self.seen_at, self.visible = box, np.zeros(2), frame.time, True
         self._last_patch, self.held = appearance.patch_of(frame.picture, box), True
 
-    def note_movement(self, frame: Frame, others: "list[Track]") -> None:
-        """Someone who passes in front of a thing does not make it move."""
-        self.walked_in &= frame.change.view != "new"  # whoever is there is in the new empty scene
+    def note_view(self, frame: Frame) -> None:
+        """Whoever is there is part of a new empty scene, and has other colours in a new light."""
+        self.walked_in &= frame.change.view != "new"
         if self.visible and frame.change.view == "relit" and not frame.is_black:
             self.colours = appearance.colours_of(frame.picture, self.box)
-        if not self.visible or not (self.stirring or self.detected_at == frame.time):
-            return
-        if frame.steady:
-            in_front = (other for other in others if other.actor or (other.arrived and other.kind in LIVING))
-            # People overlap in a crowd. But what has stood in one place for some looks may be a cone.
-            rooted = not self.walked_in and self.hits >= ROOTED_HITS and self.way < TRAVEL
-            passing = [other for other in in_front if other is not self and (rooted or other.kind != self.kind)]
-            places = [other.box for other in passing] + [other.before for other in passing if rooted]
-            own = ~grid.covered_by(boxes.grown(box, 0.1) for box in places)
-            stirs = grid.share(frame.change.moved & own, self.box) > 2 * STIR_SHARE
-            if self.detected_at == frame.time:
-                self.in_foreground = grid.share(frame.change.foreground, self.box) > IN_FRONT
-                self.arrived = grid.share(frame.change.foreground & own, self.box) > ARRIVED_SHARE
-                self.walked_in |= self.arrived and self.travelled
-        else:
-            stirs = frame.change.view == "elsewhere" and self.kind in LIVING and self.stirring
-        if stirs:
-            self.stirs, self.stirred_at = self.stirs + 1, frame.time
 
     def is_down(self, aspect: float) -> bool:
         """Lower than it was, and still about as long as a body."""
-        low = (
-            self.box[3] - self.box[1] < LOW * self.tallest or boxes.size(self.box)[0] * aspect > boxes.size(self.box)[1]
-        )
-        return self.kind in LIVING and bool(low) and boxes.extent(self.box, aspect) > BODY * self.tallest
+        width, height = boxes.size(self.box)
+        low = height < DOWN_HEIGHT * self.tallest or width * aspect > height
+        return self.kind in LIVING and bool(low) and boxes.extent(self.box, aspect) > BODY_LENGTH * self.tallest
 
     def is_near(self, aspect: float) -> bool:
         """Large enough for its box to tell how it moves from one picture to the next."""
-        return boxes.extent(self.box, aspect) > NEAR
+        return boxes.extent(self.box, aspect) > NEAR_SIZE
 
     def is_active(self, time: float) -> bool:
         """Whether it keeps an episode open. A visitor does for the whole stay, and a parked car does not."""
         if not (self.actor and self.visible):
             return False
         if self.kind in LIVING:
-            return self.travelled or self.arrived or time - self.stirred_at < STILL_SECONDS
-        return (self.travelled or self.arrived) and time - self.moved_at < STILL_SECONDS
+            return self.travelled or self.arrived or time - self.stirred_at < PARKED_SECONDS
+        return (self.travelled or self.arrived) and time - self.moved_at < PARKED_SECONDS
 
     def is_rushing_on(self, time: float) -> bool:
         """A vehicle that has just outrun its patch is still on its way, perhaps through a zone."""
         return bool(self.actor) and self.kind == "vehicle" and not self.visible and time - self.moved_at < RUSH_SECONDS
+
+    @property
+    def found_once(self) -> bool:
+        """So nothing bears it out, and its speed is not known."""
+        return self.hits < 2
 
     @property
     def outline(self) -> Corners:
@@ -259,20 +210,71 @@ class Track:
         return box
 
     @property
-    def is_sinking(self) -> bool:
+    def is_dropping(self) -> bool:
         return self.actor is not None and self.kind == "person" and self.actor.trail.movement().is_dropping
 
     @property
     def is_arriving(self) -> bool:
         """One sure look at something new starts a proposal, which can still be cancelled."""
-        return not self.actor and self.visible and self.arrived and self.score >= 0.9 and self.hits < 3
+        return not self.actor and self.visible and self.arrived and self.score >= VERY_SURE and self.hits < KNOWN_HITS
 
-    def _vote(self, detection: Detection) -> None:
-        kinds: defaultdict[Kind, float] = defaultdict(float)
-        self._votes[detection.kind, detection.word] += detection.score**2
-        for key in self._votes:
-            self._votes[key] *= VOTE_MEMORY
-            kinds[key[0]] += self._votes[key]
-        self.kind = max(kinds, key=kinds.__getitem__)
-        self.agreement = kinds[self.kind] / sum(kinds.values())
-        self.word = max((key for key in self._votes if key[0] == self.kind), key=self._votes.__getitem__)[1]
+    def _follow_patch(self, frame: Frame) -> None:
+        if self._course.nearing:
+            expected = self.coasted(frame.time)
+            patch = self._patch._replace(size=boxes.size(expected))
+        else:
+            expected, patch = boxes.shifted(self.box, self.velocity * frame.seconds), self._patch
+        heights = (NEW_SEARCH_REACH if self.found_once else SEARCH_REACH) * boxes.extent(self.box, frame.aspect)
+        reach = heights * min(1, frame.seconds / SEARCH_SECONDS) / np.array([frame.aspect, 1])
+        place, self.likeness = appearance.find(patch, frame.picture, boxes.centre(expected), reach)
+        self.flailing += FLAILING_SHARE * (1 - self.likeness - self.flailing)
+        found = boxes.shifted(expected, place - boxes.centre(expected))
+        self.visible = self._is_itself(found, frame)
+        if self.visible:
+            if frame.seconds:
+                error = boxes.centre(found) - boxes.centre(expected)
+                self.velocity = self.velocity + SPEED_CORRECTION * error / frame.seconds
+            self.box, self.seen_at = found, frame.time
+            self._last_patch = appearance.patch_of(frame.picture, found)
+        else:
+            self.box = expected
+            self.velocity = self.velocity * np.exp(-frame.seconds / COAST_SECONDS)
+
+    def _is_itself(self, found: Corners, frame: Frame) -> bool:
+        # A small patch is half backdrop, and the backdrop alone can pass for it.
+        in_front = not frame.steady or grid.share(frame.change.foreground, found) >= self._filled / 2
+        if self.misses < DOUBTING_MISSES:
+            alike = self.likeness > FOUND_LIKENESS
+        else:
+            alike = self.likeness > UNCHANGED and self._is_where_found(found)
+        return in_front and alike and bool(boxes.inside(found, np.array(WHOLE)) > IN_PICTURE_SHARE)
+
+    def _is_where_found(self, box: Corners) -> bool:
+        return bool(boxes.overlap(box, self.found_box) > SAME_PLACE)
+
+    def _note_verdict(self, detection: Detection) -> None:
+        self.last_score = detection.score
+        self.score += (detection.score - self.score) / min(self.hits, SCORED_HITS)
+        self.best_score = max(self.best_score, 0.0 if self.found_once else self.score)
+        self.kind, self.word, self.agreement = self._votes.add(detection)
+        self.kind_in_doubt = detection.kind != self.kind
+
+    def _note_shape(self, aspect: float) -> None:
+        width, height = boxes.size(self.box)
+        cut_left, _, cut_right, cut_below = boxes.cut_sides(self.box)
+        self.stood |= height > width * aspect and not (cut_left or cut_right)
+        self.stood |= cut_below and height > BUST_HEIGHT
+        self.area = max(AREA_MEMORY * self.area, float(boxes.area(self.box)))
+        self.tallest = max(HEIGHT_MEMORY * self.tallest, height)
+
+    def _note_appearance(self, frame: Frame, colour_share: float) -> None:
+        self._patch = self._last_patch = appearance.patch_of(frame.picture, self.box)
+        self.colours += colour_share * (appearance.colours_of(frame.picture, self.box) - self.colours)
+        self._filled = grid.share(frame.change.foreground, self.box)
+
+    def _note_travel(self, frame: Frame) -> None:
+        box, aspect = self.box, frame.aspect
+        self.way = boxes.length(boxes.travel(self._origin, box), aspect) / boxes.extent(box, aspect)
+        since_anchor = boxes.length(boxes.travel(self._anchor, box), aspect)
+        if since_anchor > TRAVEL * min(boxes.size(box) * (aspect, 1)) and self.stirs:
+            self.travelled, self.moved_at, self._anchor = True, frame.time, box

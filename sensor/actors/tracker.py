@@ -5,22 +5,43 @@ import numpy as np
 from sensor.actors import boxes, grid
 from sensor.actors.blobs import Blob
 from sensor.actors.boxes import Corners
-from sensor.actors.confirmation import BEYOND_DOUBT, believed_kind, is_actor, without_parts
+from sensor.actors.confirmation import believed_kind, is_actor, without_parts
 from sensor.actors.detector import Detection
+from sensor.actors.frame import Frame
 from sensor.actors.grid import Mask
 from sensor.actors.identity import Actor
 from sensor.actors.kinds import LIVING
-from sensor.actors.losses import HIDDEN_SECONDS, became, excuse, follow_down, hold, is_over
-from sensor.actors.matching import SURE, match
+from sensor.actors.losses import HIDDEN_SECONDS, account_for, became, is_over
+from sensor.actors.matching import match
 from sensor.actors.movers import Mover, follow
-from sensor.actors.track import Frame, Track
+from sensor.actors.own_movement import note_movement
+from sensor.actors.sureness import BEYOND_DOUBT, FAIRLY_SURE
+from sensor.actors.track import Track
 
 MAX_ACTORS = 64
 MAX_TRACKS = 2 * MAX_ACTORS  # with the scenery, and what is not yet confirmed
-SOMEWHERE = 0.6  # of its own size
-# Shares of a box. In the detector's window: it was looked at. In another's: its colours are mixed; it is hidden.
-IN_WINDOW, SHARED_BOX, COVERED = 0.9, 0.2, 0.6
-OTHER_SECONDS, OTHER_ACTS, OTHER_LOOKS = 2.0, 4, 3  # before something unknown is an actor
+FEW_ACTORS = 2  # among more, something is always new or hidden, and some box always seems to drop
+TRUSTED_WAY = 0.6  # of its own size; what has come so far is no bag taken for a person
+CLEAR_AGREEMENT = 0.7  # of its votes, to change an actor's kind, or one that is hard to tell would change at every look
+
+# Shares of a box:
+IN_WINDOW = 0.9  # in the detector's window, from which it was looked at
+SHARED_BOX = 0.2  # in another's box, from which its colours are mixed
+COVERED = 0.6  # in another's box, from which it is hidden
+IN_MOVER = 0.5  # in a mover's, from which they are the same thing
+TAKEOVER_OVERLAP = 0.2  # with an `other`, from which a new track is that actor
+
+# Around a box, as shares of its size:
+OWN_MARGIN = 0.15  # change there is the actor's own
+MOVER_MARGIN = 0.2  # a blob is only the part of a body that shows against the empty scene
+BESIDE_REACH = 0.3  # a mover there belongs to the actor
+RETURN_REACH = 0.5  # a mover there is the `other` that was lost
+
+# Before a mover is an actor of the kind `other`:
+OTHER_SECONDS = 2.0  # since it showed
+OTHER_ACTS = 4  # pictures in which it travelled, or moved and was large
+OTHER_LOOKS = 3  # in which the detector did not recognise it
+OTHER_HIDDEN_SECONDS = HIDDEN_SECONDS / 2  # until it is gone again
 
 
 class Tracker:
@@ -29,7 +50,7 @@ class Tracker:
         self.tracks: list[Track] = []
         self.movers: list[Mover] = []
         self.settled: list[Mover] = []  # those that became scenery in this picture
-        self.explained: list[Blob] = []
+        self.explained: list[Blob] = []  # by an actor
         self.actors: list[Actor] = []
         self.crowded = False  # there are more actors than are followed
 
@@ -70,7 +91,7 @@ class Tracker:
             elif boxes.inside(track.box.clip(0, 1), window) > IN_WINDOW:
                 covered = (boxes.inside(track.box, found[kinds == track.kind]) > COVERED).any()
                 track.miss(frame.time, bool(covered))
-        new = [each for each in detections if each.score >= SURE and each not in pairs.values()]
+        new = [each for each in detections if each.score >= FAIRLY_SURE and each not in pairs.values()]
         self.tracks += [Track(each, frame) for each in new]
         if len(self.tracks) > MAX_TRACKS:  # a full car park must leave room for whoever walks through it
             self.tracks.sort(key=lambda track: (not track.actor, track.kind not in LIVING, not track.jostled))
@@ -83,15 +104,11 @@ class Tracker:
         """After the detector has looked, or has not."""
         self.crowded &= len(self.actors) >= MAX_ACTORS
         for track in self.tracks:
-            track.note_movement(frame, self.tracks)
+            track.note_view(frame)
+            note_movement(track, self.tracks, frame)
         for track in self.tracks:
-            if track.actor and not track.visible and track.misses:
-                if frame.steady:
-                    hold(track, self.tracks, frame)
-                elif track.misses == 1 and track.is_near(frame.aspect) and track.is_sinking:
-                    follow_down(track, frame)
             if track.actor and not track.visible:
-                excuse(track, self.tracks, frame)
+                account_for(track, self.tracks, frame)
         self.tracks = [track for track in self.tracks if not is_over(track, frame)]
         for track in self.tracks:
             if not track.actor and track.detected_at == frame.time and is_actor(track, self.tracks):
@@ -101,13 +118,17 @@ class Tracker:
 
     def _actors_cells(self, time: float) -> Mask:
         near = (track for track in self.tracks if track.is_active(time) or (track.actor and not track.visible))
-        return grid.covered_by(boxes.grown(track.box, 0.15) for track in near)
+        return grid.covered_by(boxes.grown(track.box, OWN_MARGIN) for track in near)
 
     def _confirm(self, track: Track, aspect: float) -> None:
         """If it was followed by its motion so far, it stays the same actor."""
-        same = [mover for mover in self.movers if boxes.inside(track.box, boxes.grown(mover.blob.box, 0.2)) > 0.5]
+        same = [
+            mover
+            for mover in self.movers
+            if boxes.inside(track.box, boxes.grown(mover.blob.box, MOVER_MARGIN)) > IN_MOVER
+        ]
         taken_up = {other.actor for other in self.tracks}
-        unknown = [a for a in self.actors if a not in taken_up and boxes.overlap(a.box, track.box) > 0.2]
+        unknown = [a for a in self.actors if a not in taken_up and boxes.overlap(a.box, track.box) > TAKEOVER_OVERLAP]
         if lost := next((other for other in self.tracks if became(other, track)), None):
             track.actor, track.tallest, track.stood = lost.actor, max(lost.tallest, track.tallest), lost.stood
             self.tracks = [other for other in self.tracks if other is not lost]
@@ -121,7 +142,7 @@ class Tracker:
             _tell_kind(track, track.actor)
         for mover in self.movers:
             mover.actor = None if mover.actor is track.actor else mover.actor
-        cells = grid.covered_by([boxes.grown(track.box, 0.15)])
+        cells = grid.covered_by([boxes.grown(track.box, OWN_MARGIN)])
         taken = [mover for mover in same if track.actor and mover.blob.lies_in(cells)]
         self.explained += [mover.blob for mover in taken]
         self.movers = [mover for mover in self.movers if mover not in taken]
@@ -133,13 +154,15 @@ class Tracker:
             if mover.actor or not mover.counts(frame.time):
                 continue
             box = mover.blob.box
-            if again := next((actor for actor in hidden if boxes.shared(boxes.grown(actor.box, 0.5), box) > 0), None):
+            if again := next(
+                (actor for actor in hidden if boxes.shared(boxes.grown(actor.box, RETURN_REACH), box) > 0), None
+            ):
                 mover.actor = again
                 hidden.remove(again)
                 continue
             lasts = frame.time - mover.start >= OTHER_SECONDS and mover.acts >= OTHER_ACTS and mover.moving
             # A shadow, a door or a loose part of a body belongs to whoever is beside it.
-            alone = all(boxes.shared(boxes.grown(actor.box, 0.3), box) == 0 for actor in self.actors)
+            alone = all(boxes.shared(boxes.grown(actor.box, BESIDE_REACH), box) == 0 for actor in self.actors)
             if lasts and alone and mover.looks >= self._looks_needed and self._has_room():
                 mover.actor = Actor("other", None, box, mover.start, frame.time)
                 self.actors.append(mover.actor)
@@ -159,10 +182,10 @@ class Tracker:
             if actor := track.actor:
                 actor.box, actor.seen_at = track.outline, track.seen_at
                 actor.active = track.is_active(frame.time)
-                actor.trusted |= track.way > SOMEWHERE or track.best_score >= BEYOND_DOUBT
+                actor.trusted |= track.way > TRUSTED_WAY or track.best_score >= BEYOND_DOUBT
                 actor.trail.flailing = track.flailing
                 actor.sureness = track.last_score if track.detected_at == frame.time else 0.0
-                if track.agreement > 0.7:  # or one that is hard to tell would change with every look
+                if track.agreement > CLEAR_AGREEMENT:
                     _tell_kind(track, actor)
         for mover in self.movers:
             if mover.actor and mover.counts(frame.time):
@@ -173,7 +196,7 @@ class Tracker:
         self.actors = [
             actor
             for actor in self.actors
-            if actor in tracked or (actor.kind == "other" and frame.time - actor.seen_at <= HIDDEN_SECONDS / 2)
+            if actor in tracked or (actor.kind == "other" and frame.time - actor.seen_at <= OTHER_HIDDEN_SECONDS)
         ]
         for mover in self.movers:
             mover.actor = mover.actor if mover.actor in self.actors else None

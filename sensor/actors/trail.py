@@ -10,18 +10,25 @@ from sensor.actors import boxes
 from sensor.actors.boxes import Corners
 from sensor.actors.camera_motion import carried
 
-MEMORY_SECONDS = 2.2
-PACE_SECONDS = 1.1
-PLUNGE_SECONDS = 0.85
-FEET_SECONDS = 3.0
-FLAT = 1.5  # width over height
-WIDER, SPRAWLED = 1.15, 1.3
-STOOPED, AS_WIDE = 0.85, 0.8  # width over height, and over its width before, of a body that the picture's side cuts
-SHORTER = 0.75
-HIDDEN = 0.45  # of its full height; a box that is shorter both ways has lost most of its body behind something
+MEMORY_SECONDS = 2.2  # of its boxes: a drop is measured from the height that it had in that time
+PACE_SECONDS = 1.1  # over which its pace is measured, which evens out the wobble of its box
+PLUNGE_SECONDS = 0.85  # a fall is over in that time, and sitting down is not
+FEET_SECONDS = 3.0  # without its feet in view, after which its box is only an upper body
+SUDDEN_DROP = 0.15  # of its height; from so much it may be falling, and gets the models' attention
+
+# Width over height:
+FLAT_SHAPE = 1.5  # someone lying
+STOOPED_SHAPE = 0.85  # someone who is no longer upright
+
+# A body that the picture's edge cuts, against itself before:
+AS_WIDE = 0.8  # of its width; whoever walks out gets narrower than that
+WIDER = 1.15  # times its width; more than its box wobbles
+SPRAWLED = 1.3  # times its width or height: it has stretched out
+SHORTER = 0.75  # of its height: it is sinking out of the picture
 STRIDING = 0.7  # of its full height: a width that swinging limbs do not reach
 MOST_OF_A_BODY = 0.45  # of the picture's height; less of someone at its lower edge may be only their head and arms
-SUDDEN_DROP = 0.15
+
+BODY_LENGTH = 0.45  # of its full height; a box that is shorter both ways has lost most of its body behind something
 
 
 class Movement(NamedTuple):
@@ -68,7 +75,7 @@ class Trail:
         widths, heights = (boxes.size(corners) * (self._aspect, 1) + 1e-6).T
         if whole.any():  # someone who leaves gets narrower, and someone who falls across the edge does not
             widest = widths[whole].max()
-            whole |= (widths > WIDER * widest) | ((widths > AS_WIDE * widest) & (widths > STOOPED * heights))
+            whole |= (widths > WIDER * widest) | ((widths > AS_WIDE * widest) & (widths > STOOPED_SHAPE * heights))
         wide = float(widths[-1] / heights[-1]) if self._shows_its_shape(widths, heights) else math.nan
         drop, plunge = _descent(times[whole], corners[whole], self._aspect) if whole[-1] else (0.0, 0.0)
         return Movement(drop, self._pace(times, corners), plunge, wide, self.flailing)
@@ -79,12 +86,12 @@ class Trail:
         cut, width, height = boxes.cut_sides(box), widths[-1], heights[-1]
         was_wide, was_high = widths[heights.argmax()], heights.max()
         if not cut.any():
-            return bool(max(width, height) > HIDDEN * was_high)
+            return bool(max(width, height) > BODY_LENGTH * was_high)
         if time - self._feet_at >= FEET_SECONDS:  # an arm that is stretched out would pass for a body
             sinking_out = height < SHORTER * was_high and (width < SPRAWLED * was_wide or was_high < MOST_OF_A_BODY)
             return bool(width > SPRAWLED * was_high and not sinking_out)
-        at_the_side = not cut[[1, 3]].any() and width > max(STOOPED * height, AS_WIDE * was_wide)
-        sprawled = width > SPRAWLED * min(was_wide, was_high, FLAT * height)
+        at_the_side = not cut[[1, 3]].any() and width > max(STOOPED_SHAPE * height, AS_WIDE * was_wide)
+        sprawled = width > SPRAWLED * min(was_wide, was_high, FLAT_SHAPE * height)
         return bool(at_the_side or (sprawled and width > min(WIDER * height, STRIDING * was_high)))
 
     def _pace(self, times: Corners, corners: Corners) -> float:
@@ -103,9 +110,9 @@ def _descent(times: Corners, corners: Corners, aspect: float) -> tuple[float, fl
     sunk, shrunk = tops - tops[:, None], heights[:, None] - heights  # from the row's time to the column's
     widths = (corners[:, 2] - corners[:, 0]) * aspect
     down = np.where(sunk * shrunk > 0, np.sign(sunk) * np.sqrt(abs(sunk * shrunk)), 0)
-    flat = widths > FLAT * heights  # someone lying can only fall as a whole
+    flat = widths > FLAT_SHAPE * heights  # someone lying can only fall as a whole
     down = np.where(flat & flat[:, None], np.minimum(sunk, sunk - shrunk).clip(0), down)
-    down /= np.maximum(np.maximum(heights, heights[:, None]), (widths * flat / FLAT)[:, None])
+    down /= np.maximum(np.maximum(heights, heights[:, None]), (widths * flat / FLAT_SHAPE)[:, None])
     since = down[:, -1]
     apart = times - times[:, None]
     plunge = np.where((apart > 0) & (apart <= PLUNGE_SECONDS), down, 0).max()

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensor.actors import boxes
-from sensor.actors.attention import FEW_ACTORS
 from sensor.actors.boxes import Corners
 from sensor.actors.exposure import brightened, gain_for
 from sensor.actors.identity import Actor
 from sensor.actors.kinds import RIDDEN, Kind
-from sensor.actors.track import NEAR
+from sensor.actors.track import NEAR_SIZE
+from sensor.actors.tracker import FEW_ACTORS
 from sensor.actors.trail import Movement
 from sensor.core.steps import Box, Picture
 from sensor.inference.pixels import resized
@@ -63,7 +63,7 @@ class ViewCutter:
         wait = DETECTED_SECONDS if any(a.sureness for a in shown) else CARRIED_SECONDS if moving else STILL_SECONDS
         dropping = [actor for actor, each in zip(shown, movements, strict=True) if each.is_dropping]
         # In a crowd some small box always seems to drop.
-        if any(len(shown) <= FEW_ACTORS or boxes.extent(actor.box, aspect) > NEAR for actor in dropping):
+        if any(len(shown) <= FEW_ACTORS or boxes.extent(actor.box, aspect) > NEAR_SIZE for actor in dropping):
             self._dropped_at = time
         if time - self._dropped_at < STILL_SECONDS:  # until it is seen to be over, too
             wait = SUDDEN_SECONDS if moving else DETECTED_SECONDS

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sensor.actors.kinds import Kind
-from sensor.actors.trail import STOOPED
+from sensor.actors.trail import STOOPED_SHAPE
 from sensor.config.phrases import Phrases
 from sensor.core.steps import MAX_PROPOSAL_SECONDS, Vector
 from sensor.naming.actor_views import RIDING_PACE, ActorView
@@ -184,7 +184,7 @@ class Cast:
         view = member.view
         could_be_a_person = view.kind in ("person", "other") or view.ridden
         # In a crowd some small box always seems to drop, so there it must have lost its upright shape too.
-        telling = crowd <= FEW_ACTORS or view.box[3] - view.box[1] > SMALL or view.movement.wide > STOOPED
+        telling = crowd <= FEW_ACTORS or view.box[3] - view.box[1] > SMALL or view.movement.wide > STOOPED_SHAPE
         dropping, named = view.is_dropping and could_be_a_person and telling, np.zeros(1, np.bool_)
         if member.looks:
             named = member.evidence(self._space, phrases) >= thresholds

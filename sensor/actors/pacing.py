@@ -1,0 +1,75 @@
+"""How soon each track needs the detector again, and how long the detector may rest between looks."""
+
+import math
+
+import numpy as np
+
+from sensor.actors import boxes
+from sensor.actors.boxes import Corners
+from sensor.actors.sureness import LIKELY, VERY_SURE
+from sensor.actors.track import KNOWN_HITS, Track
+from sensor.actors.tracker import FEW_ACTORS, Tracker
+
+# Between looks at:
+MOVING_SECONDS = 0.5  # actors that move
+CARRIED_SECONDS = 1.0  # those whose patches are followed without doubt
+FIDGETING_SECONDS = 2.0  # those that stay in one place
+MAX_STIR_SECONDS = 30.0  # change that never comes to anything, such as rain or leaves
+
+# The likeness of a patch to what was last detected:
+SETTLED_LIKENESS = 0.8  # it only fidgets
+CARRIED_LIKENESS = 0.7  # it is followed without doubt
+CHANGED_LIKENESS = 0.6  # less is a change of shape, as in a fall
+
+PATIENT_HITS = 4  # detections; after more, each doubles the wait for what has still not become an actor
+HELD_MISSES = 3  # after more, what is still visible is held without the detector
+MAX_DOUBLINGS = 9  # more than any wait needs to reach its limit
+
+
+def backed_off(seconds: float, doublings: int, limit: float) -> float:
+    return float(min(seconds * 2 ** min(max(doublings, 0), MAX_DOUBLINGS), limit))
+
+
+def is_due(track: Track, time: float, aspect: float) -> bool:
+    return time >= track.looked_at + (_actors_wait(track, aspect) if track.actor else _candidates_wait(track))
+
+
+def rest_seconds(tracker: Tracker, due: list[Track], aspect: float) -> float:
+    """Between two looks. In a crowd something is always new or hidden, so only the unexpected shortens it."""
+    if len(tracker.actors) <= FEW_ACTORS or any(track.is_near(aspect) and track.is_dropping for track in due):
+        return 0.0
+    everyone = np.array([track.box for track in tracker.tracks])
+    return MOVING_SECONDS if any(_is_unexpected(track, everyone, aspect) for track in due) else CARRIED_SECONDS
+
+
+def _candidates_wait(track: Track) -> float:
+    """For a track that is not an actor yet, and may be scenery."""
+    if track.found_once and (track.jostled or track.arrived or (track.kind == "person" and track.score > VERY_SURE)):
+        return 0.0
+    return backed_off(MOVING_SECONDS, track.hits - PATIENT_HITS, MAX_STIR_SECONDS) if track.jostled else math.inf
+
+
+def _actors_wait(track: Track, aspect: float) -> float:
+    if not track.disturbed:
+        return FIDGETING_SECONDS if track.kind_in_doubt and not track.misses else math.inf
+    if not track.misses and (not track.visible or track.is_dropping):  # a sudden change
+        return 0.0
+    if not track.visible:
+        return MOVING_SECONDS
+    if track.misses > HELD_MISSES:
+        return FIDGETING_SECONDS if track.stirring else MAX_STIR_SECONDS
+    if track.likeness > SETTLED_LIKENESS and track.looked_at - track.moved_at > FIDGETING_SECONDS:
+        return FIDGETING_SECONDS
+    carried = track.likeness > CARRIED_LIKENESS and track.hits >= KNOWN_HITS and not track.misses
+    may_fall = track.kind == "person" and track.is_near(aspect)  # a fall begins with little change
+    return CARRIED_SECONDS if carried and not may_fall else MOVING_SECONDS
+
+
+def _is_unexpected(track: Track, everyone: Corners, aspect: float) -> bool:
+    """It has vanished in the open, has only just come, or is someone near who has changed shape."""
+    if track.actor and not track.visible and not track.misses:
+        alone = np.count_nonzero(boxes.shared(track.box, everyone)) == 1
+        return bool(alone and not boxes.cut_sides(track.box).any())
+    if track.hits < KNOWN_HITS and not track.misses and (track.actor or track.score > LIKELY):
+        return True
+    return track.kind == "person" and track.is_near(aspect) and track.likeness < CHANGED_LIKENESS
