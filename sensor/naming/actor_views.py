@@ -15,13 +15,23 @@ from sensor.actors.tracker import FEW_ACTORS
 from sensor.actors.trail import Movement
 from sensor.core.steps import Box, Picture
 from sensor.inference.pixels import resized
+from sensor.naming.views import CONTEXT, SIDE
 
-SIDE = 224
-CONTEXT = 1.4  # a view's side, in actors: what they hold, what they stand on and whom they touch is part of the action
-RIDING_PACE = 0.3
-COMPANY_REACH, COMPANY_SIZES, ITSELF = 0.15, 1.7, 0.7
-COMPANY_SECONDS = 3.0  # two who grapple are one box to the detector
-SUDDEN_SECONDS, DETECTED_SECONDS, CARRIED_SECONDS, STILL_SECONDS = 0.2, 0.4, 0.7, 2.0  # between views
+RIDING_PACE = 0.3  # of its size a second, from which a two-wheeler has a rider
+RIDER_HEIGHT = 0.6  # of the two-wheeler's, that the rider adds above it
+
+COMPANY_REACH = 0.15  # of an actor's size, around it, in which another person is with it
+COMPANY_SIZES = 1.7  # times; someone so much smaller or larger is further away or nearer
+OWN_OVERLAP = 0.7  # from which a person's box is the actor's own
+COMPANY_SECONDS = 3.0  # for which company lasts, since two who grapple are one box to the detector
+
+# Between views:
+SUDDEN_GAP_SECONDS = 0.2  # while something is new or quick
+DETECTED_GAP_SECONDS = 0.4  # when the detector has just drawn the boxes
+MOVING_GAP_SECONDS = 0.7  # when they are only carried along
+STILL_GAP_SECONDS = 2.0  # while nothing moves
+AFTER_DROP_SECONDS = 2.0  # for which views stay frequent, until the drop is seen to be over
+AFTER_ENTRY_SECONDS = 0.4  # the same after someone has entered a zone, for a second look there
 
 
 @dataclass(frozen=True)
@@ -42,12 +52,16 @@ class ActorView:
     def is_dropping(self) -> bool:
         return self.movement.is_dropping
 
+    @property
+    def may_be_a_person(self) -> bool:
+        return self.kind in ("person", "other") or self.ridden
+
 
 class ViewCutter:
     def __init__(self) -> None:
         self._cut_at = self._dropped_at = self._entered_at = -math.inf
-        self._inside: set[str] = set()
-        self._known: set[str] = set()
+        self._inside: set[str] = set()  # the actors in a zone
+        self._known: set[str] = set()  # those that there were at the last cut
         self._met_at: dict[str, float] = {}  # when each actor last had another person within reach
 
     def views(
@@ -57,60 +71,66 @@ class ViewCutter:
         aspect = picture.shape[1] / picture.shape[0]
         shown = [actor for actor in actors if actor.seen_at == time and (actor.active or actor.kind == "person")]
         self._met_at = {actor: at for actor, at in self._met_at.items() if time - at < COMPANY_SECONDS}
-        if not shown or time - self._cut_at < SUDDEN_SECONDS:
+        if not shown or time - self._cut_at < SUDDEN_GAP_SECONDS:
             return []
-        movements = [actor.trail.movement() for actor in shown]
-        wait = DETECTED_SECONDS if any(a.sureness for a in shown) else CARRIED_SECONDS if moving else STILL_SECONDS
-        dropping = [actor for actor, each in zip(shown, movements, strict=True) if each.is_dropping]
-        # In a crowd some small box always seems to drop.
-        if any(len(shown) <= FEW_ACTORS or boxes.extent(actor.box, aspect) > NEAR_SIZE for actor in dropping):
-            self._dropped_at = time
-        if time - self._dropped_at < STILL_SECONDS:  # until it is seen to be over, too
-            wait = SUDDEN_SECONDS if moving else DETECTED_SECONDS
-        inside = {actor.id for actor in shown if actor.zones}
-        entered, self._inside = bool(inside - self._inside), inside
-        self._entered_at = time if entered else self._entered_at
-        riding = any(
-            actor.word in RIDDEN and each.pace > RIDING_PACE for actor, each in zip(shown, movements, strict=True)
-        )
-        if (
-            riding
-            or not self._known.issuperset(actor.id for actor in shown)
-            or time - self._entered_at < DETECTED_SECONDS
-        ):
-            wait = SUDDEN_SECONDS  # they are new, or will soon be past
-        if time - self._cut_at < wait:
+        self._note_sudden(shown, time, aspect)
+        if time - self._cut_at < self._gap(shown, time, moving):
             return []
         self._cut_at, self._known = time, {actor.id for actor in actors}
         self._met_at |= {actor.id: time for actor in shown if _has_company(actor, people, aspect)}
-        cycles = [actor.box for actor in shown if actor.word in RIDDEN]
-        views, gain = [], gain_for(picture)
-        for actor, movement in zip(shown, movements, strict=True):
-            ridden = actor.word in RIDDEN and movement.pace > RIDING_PACE
-            box = actor.box - [0, 0.6 * ridden * boxes.size(actor.box)[1], 0, 0]
-            cut = brightened(boxes.square_around(picture, box, CONTEXT), gain)
-            views.append(
-                ActorView(
-                    actor.id,
-                    actor.kind,
-                    boxes.plain(actor.box),
-                    resized(cut, SIDE) if cut.size > 3 * SIDE**2 else cut,
-                    movement,
-                    in_company=actor.id in self._met_at,
-                    ridden=ridden,
-                    on_a_cycle=any(boxes.shared(cycle, actor.box) > 0 for cycle in cycles),
-                    trusted=actor.trusted,
-                    active=actor.active,
-                    counts=bool(actor.zones) or not zoned,
-                )
+        cycles, gain = [actor.box for actor in shown if actor.word in RIDDEN], gain_for(picture)
+        return [
+            ActorView(
+                actor.id,
+                actor.kind,
+                boxes.plain(actor.box),
+                _cut_out(actor, picture, gain),
+                actor.trail.movement(),
+                in_company=actor.id in self._met_at,
+                ridden=_is_ridden(actor),
+                on_a_cycle=any(boxes.shared(cycle, actor.box) > 0 for cycle in cycles),
+                trusted=actor.trusted,
+                active=actor.active,
+                counts=bool(actor.zones) or not zoned,
             )
-        return views
+            for actor in shown
+        ]
+
+    def _note_sudden(self, shown: list[Actor], time: float, aspect: float) -> None:
+        dropping = [actor for actor in shown if actor.trail.movement().is_dropping]
+        # In a crowd some small box always seems to drop.
+        if any(len(shown) <= FEW_ACTORS or boxes.extent(actor.box, aspect) > NEAR_SIZE for actor in dropping):
+            self._dropped_at = time
+        inside = {actor.id for actor in shown if actor.zones}
+        if inside - self._inside:
+            self._entered_at = time
+        self._inside = inside
+
+    def _gap(self, shown: list[Actor], time: float, moving: bool) -> float:
+        someone_new = not self._known.issuperset(actor.id for actor in shown)
+        soon_past = any(map(_is_ridden, shown)) or time - self._entered_at < AFTER_ENTRY_SECONDS
+        if someone_new or soon_past:
+            return SUDDEN_GAP_SECONDS
+        if time - self._dropped_at < AFTER_DROP_SECONDS:
+            return SUDDEN_GAP_SECONDS if moving else DETECTED_GAP_SECONDS
+        if any(actor.sureness for actor in shown):
+            return DETECTED_GAP_SECONDS
+        return MOVING_GAP_SECONDS if moving else STILL_GAP_SECONDS
+
+
+def _is_ridden(actor: Actor) -> bool:
+    return actor.word in RIDDEN and actor.trail.movement().pace > RIDING_PACE
+
+
+def _cut_out(actor: Actor, picture: Picture, gain: float) -> Picture:
+    box = actor.box - [0, RIDER_HEIGHT * _is_ridden(actor) * boxes.size(actor.box)[1], 0, 0]
+    cut = brightened(boxes.square_around(picture, box, CONTEXT), gain)
+    return resized(cut, SIDE) if cut.size > 3 * SIDE**2 else cut
 
 
 def _has_company(actor: Actor, people: list[Corners], aspect: float) -> bool:
-    """Someone much smaller or larger is further away or nearer."""
     others = np.array(people).reshape(-1, 4)
     own, sizes = boxes.extent(actor.box, aspect), (boxes.size(others) * (aspect, 1)).max(axis=1)
     beside = boxes.shared(boxes.grown(actor.box, COMPANY_REACH), others) > 0
     as_near = np.maximum(sizes, own) < COMPANY_SIZES * np.minimum(sizes, own)
-    return bool((beside & as_near & (boxes.overlap(actor.box, others) < ITSELF)).any())
+    return bool((beside & as_near & (boxes.overlap(actor.box, others) < OWN_OVERLAP)).any())

@@ -10,17 +10,19 @@ import numpy as np
 from sensor.actors import boxes
 from sensor.core.steps import Box, Picture, Vector
 from sensor.naming.figures import Figure
-from sensor.naming.motion import MotionMeter, Stir
-from sensor.naming.tubes import Frame, Tube, tubes_of
+from sensor.naming.flow import FlowMeter, Stir
+from sensor.naming.tubes import Trace, Tube, tubes_of
 from sensor.naming.views import View, measure_motion, window_around
 
 KEPT_BYTES = 10_000_000  # of pictures, which is most of what a camera adds to the pipeline's memory
-MIN_MOMENTS, MAX_MOMENTS = 12, 32
-MAX_FRAMES = 1000
+MIN_MOMENTS = 12  # pictures that are kept however large they are
+MAX_MOMENTS = 32  # and however small
+MAX_TRACES = 1000  # steps; more than the longest proposal has
 LEAD_IN_SECONDS = 8.0  # a proposal can be dated back, and the motion that led up to it counts
 VIEWS_PER_PROPOSAL = 4
 LATEST_SECONDS = 1.0  # between the two views of an open proposal
-SUDDEN_TIMES, CALM_FRAMES = 3.0, 8  # change is sudden when it is so many times the most of these steps before
+CALM_STEPS = 8  # before the newest, with which its change is compared
+SUDDEN_TIMES = 3.0  # change is sudden when it is so many times the most of those
 SUDDEN_AMOUNT = 0.02  # and more than a leaf makes: about a two-hundredth of the picture, changing clearly
 SWEEP = 0.1  # of a figure's box, on each side: where its limbs were a step ago
 CLOSE_UP_SHARE = 0.5  # of the picture; a larger window would show nothing that the whole does not
@@ -49,17 +51,17 @@ class Evidence:
 class EvidenceKeeper:
     """Holds the last steps in full, and older ones ever more thinly."""
 
-    def __init__(self, max_frames: int | None = MAX_FRAMES) -> None:
+    def __init__(self, max_traces: int | None = MAX_TRACES) -> None:
         self._moments: list[Moment] = []
-        self._frames: deque[Frame] = deque(maxlen=max_frames)
-        self._meter = MotionMeter()
+        self._traces: deque[Trace] = deque(maxlen=max_traces)
+        self._meter = FlowMeter()
 
     def push(
         self, moment: Moment, figures: Sequence[Figure] = (), active: bool = True, foreground: Box | None = None
     ) -> None:
         """Motion is measured only in `active` steps. The `foreground` leaves out what is masked or always astir."""
         if active:
-            self._frames.append(self._frame(moment, figures, foreground))
+            self._traces.append(self._trace(moment, figures, foreground))
         self._moments.append(moment)
         while len(self._moments) > self._capacity():
             self._thin()
@@ -67,7 +69,7 @@ class EvidenceKeeper:
     @property
     def changed_suddenly(self) -> bool:
         """In the newest step."""
-        newest, *before = [frame.amount for frame in islice(reversed(self._frames), CALM_FRAMES + 1)] or [0.0]
+        newest, *before = [trace.amount for trace in islice(reversed(self._traces), CALM_STEPS + 1)] or [0.0]
         return newest > max(SUDDEN_AMOUNT, SUDDEN_TIMES * max(before, default=0.0))
 
     def forget_before(self, time: float | None) -> None:
@@ -78,8 +80,8 @@ class EvidenceKeeper:
             del self._moments[: -self._capacity() // 2]
         else:
             self._moments = [moment for moment in self._moments[:-1] if moment.time >= time] + self._moments[-1:]
-        while self._frames and self._frames[0].time < self._moments[0].time - LEAD_IN_SECONDS:
-            self._frames.popleft()
+        while self._traces and self._traces[0].time < self._moments[0].time - LEAD_IN_SECONDS:
+            self._traces.popleft()
 
     def between(self, start: float, end: float, views: int = VIEWS_PER_PROPOSAL) -> Evidence:
         moments = self._spread(start, end, views)
@@ -99,23 +101,23 @@ class EvidenceKeeper:
         return replace(evidence, objects=self._mean_objects(start, end))
 
     def tubes(self, start: float, end: float, limit: int) -> list[Tube]:
-        return tubes_of([frame for frame in self._frames if start <= frame.time <= end], limit)
+        return tubes_of([trace for trace in self._traces if start <= trace.time <= end], limit)
 
     def inside_tube(self, tube: Tube, views: int) -> Evidence:
         """Just the tube's own pixels."""
         moments = self._spread(tube.rows[0, 0], tube.rows[-1, 0], views) or self._spread(0, self._moments[-1].time, 1)
         return Evidence([self._view(moment, tube, tube.box_at(moment.time)) for moment in moments])
 
-    def _frame(self, moment: Moment, figures: Sequence[Figure], foreground: Box | None) -> Frame:
+    def _trace(self, moment: Moment, figures: Sequence[Figure], foreground: Box | None) -> Trace:
         aspect = moment.picture.shape[1] / moment.picture.shape[0]
         if not self._moments:
-            return Frame(moment.time, 0.0, aspect, {figure.id: (figure, Stir()) for figure in figures})
+            return Trace(moment.time, 0.0, aspect, {figure.id: (figure, Stir()) for figure in figures})
         last = self._moments[-1]
         flow = self._meter.measure(last.picture, moment.picture)
         stirs = {figure.id: (figure, flow.inside(boxes.grown(figure.box, SWEEP))) for figure in figures}
         box = np.array(foreground) if foreground else flow.extent()
         change = (Figure(None, box, "other"), flow.inside(box)) if flow.amount else None
-        return Frame(moment.time, moment.time - last.time, aspect, stirs, change, flow.amount, flow.camera_moved)
+        return Trace(moment.time, moment.time - last.time, aspect, stirs, change, flow.amount, flow.camera_moved)
 
     def _evidence(self, moments: list[Moment], tubes: list[Tube], time: float) -> Evidence:
         if not tubes:
@@ -129,7 +131,7 @@ class EvidenceKeeper:
         return Evidence(views, tube.box_at(time))
 
     def _view(self, moment: Moment, tube: Tube, box: Box | None) -> View:
-        return View.of(moment.time, moment.picture, box, measure_motion(self._frames, tube, moment.time))
+        return View.of(moment.time, moment.picture, box, measure_motion(self._traces, tube, moment.time))
 
     def _inside(self, start: float, end: float) -> list[Moment]:
         return [moment for moment in self._moments if start <= moment.time <= end]

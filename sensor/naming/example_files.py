@@ -9,6 +9,7 @@ import numpy as np
 
 from sensor.actors import boxes
 from sensor.actors.detector import Look, open_detector
+from sensor.actors.sureness import FAIRLY_SURE
 from sensor.capture.recording import Recording
 from sensor.config.phrases import EVENT_PREFIX
 from sensor.config.settings import Settings
@@ -20,19 +21,19 @@ from sensor.inference.runtime import Runtime
 from sensor.inference.siglip import ImageTower
 from sensor.inference.store import ModelStore
 from sensor.inference.vector_cache import VectorCache
-from sensor.naming.actor_views import CONTEXT, SIDE
 from sensor.naming.examples import Example
 from sensor.naming.image_text_looks import WIDTH, ImageTextLooks, vectors_of
 from sensor.naming.image_text_space import ImageTextSpace, vectors_in
 from sensor.naming.records import Record
+from sensor.naming.views import CONTEXT, SIDE
 from sensor.storage import marking
 
 log = logging.getLogger(__name__)
 
 PICTURES = 4  # of a clip
-MAX_SECONDS, MAX_BYTES = 60, 500 * 10**6
+MAX_SECONDS = 60  # of a clip, all of whose pictures are in memory at once
+MAX_BYTES = 500 * 10**6
 STILLS = ".jpg", ".jpeg", ".png", ".webp", ".bmp"
-SURE = 0.7  # the detector's score for an example's actor
 
 
 class ExampleFiles:
@@ -57,7 +58,7 @@ class ExampleFiles:
         log.info("embedding the example %s (kept for next time)", path.name)
         for before, picture in moments:
             detections = detector.detect([Look(picture)])[0] if detector else []
-            if found := [np.array(each.box) for each in detections if each.score >= SURE]:
+            if found := [np.array(each.box) for each in detections if each.score >= FAIRLY_SURE]:
                 subject = found[int(np.argmax([_stir(before, picture, box) for box in found]))]
                 crops.append(boxes.square_around(picture, subject, CONTEXT))
         tower = ImageTower(self._store, Runtime.of(self._settings))

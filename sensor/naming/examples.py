@@ -11,10 +11,11 @@ from sensor.core.steps import Vector
 from sensor.naming.likeness import Likeness
 
 # A picture passes at a likeness between that of strangers and that of the examples among themselves.
-BASE, SHARE_OF_OWN = 0.33, 0.55
+BASE_LIKENESS = 0.33  # the likeness that is needed in any case
+SHARE_OF_OWN = 0.55  # of the examples' own likeness, that is added to it
 USUAL_OWN = 0.85  # for a single example
 SPREAD = 0.04  # of likeness, that multiplies the odds by e
-PASSING_ODDS = 0.3 / 0.7
+PASSING_ODDS = 0.3 / 0.7  # those of the default threshold
 
 Part = Literal["actor", "view"]
 
@@ -57,4 +58,4 @@ class Examples:
         if len(shares) > 1:
             rest = np.sqrt(np.maximum(shares.sum(axis=0) - shares, 0) / (len(shares) - 1))
             own = float(np.mean([(rows @ others).mean() for rows, others in zip(senses, rest, strict=True)]))
-        return np.sqrt(shares.mean(axis=0)), BASE + SHARE_OF_OWN * own
+        return np.sqrt(shares.mean(axis=0)), BASE_LIKENESS + SHARE_OF_OWN * own

@@ -15,8 +15,11 @@ from sensor.naming.surroundings import Surroundings
 from sensor.naming.view_manners import DROP
 from sensor.naming.views import Motion, View
 
-REMEMBERED_PROPOSALS, REMEMBERED_VIEWS = 256, 16
-ENOUGH_VIEWS, DECISIVE = 2, 0.7
+REMEMBERED_PROPOSALS = 256  # open ones, whose views need not be embedded again at their end
+REMEMBERED_VIEWS = 16  # of each
+ENOUGH_VIEWS = 2  # of a closed proposal, in a hurry or when they are decisive
+DECISIVE_SCORE = 0.7  # the score that further views would hardly change
+CLEAR_DROP = 2 * DROP  # body lengths; a view of a deeper descent is embedded all the same
 
 
 class ImageTextLabeler:
@@ -72,10 +75,10 @@ class ImageTextLabeler:
                 unseen.append(view)
         for view in unseen:
             enough = len(sightings) >= ENOUGH_VIEWS and (
-                request.hurry or self._score(request, sightings).max() > DECISIVE
+                request.hurry or self._score(request, sightings).max() > DECISIVE_SCORE
             )
             # A descent is the moment not to miss, whatever else was seen.
-            if not enough or view.motion.drop > max(2 * DROP, *(seen.motion.drop for seen in sightings)):
+            if not enough or view.motion.drop > max(CLEAR_DROP, *(seen.motion.drop for seen in sightings)):
                 sightings.append(self._look(view))
         return sightings
 

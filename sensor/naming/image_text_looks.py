@@ -13,13 +13,16 @@ from sensor.naming.meanings import CASE_WEIGHT, SHARPNESS, Meaning, Meanings
 from sensor.naming.scoring import log_sum_exp, share
 from sensor.naming.subjects import KINDS
 
-WIDTH = 768
-PRIOR, THING_PRIOR = 5.0, 1.0  # how many rivals a user's phrase weighs
-WITH_COMPANY, WITHOUT_COMPANY = -0.9, -4.5  # for what takes two; most who are side by side only pass
-SURE_KIND = 0.8
+WIDTH = 768  # of SigLIP's vectors
+LOOK_PRIOR = 5.0  # how many rivals a user's phrase weighs
+THING_PRIOR = 1.0  # the same for one that describes a thing, and no action
+WITH_COMPANY = -0.9  # added to the logit of what takes two; most who are side by side only pass
+WITHOUT_COMPANY = -4.5  # the same for someone alone
+SURE_KIND = 0.8  # the probability from which the labeler's word on an actor's kind is taken
 # In a picture that fits nothing well, the movement alone must not decide. A phrase loses this share of what the
 # rivals' total logit lacks to that of a usual picture.
-DOUBT, USUAL = 0.3, 10.0
+LOOK_DOUBT = 0.3
+USUAL_LOGIT = 10.0
 
 
 class ImageTextLooks:
@@ -70,9 +73,11 @@ class ImageTextLooks:
         own += actor_fit(looks["movement"]) @ np.stack([meaning.manner for meaning in meanings]).T
         own += np.outer(_company_fit(looks), [meaning.of_two for meaning in meanings])
         own += np.outer(struggle_fit(looks["movement"]), [_struggle(meaning) for meaning in meanings])
-        lack = USUAL - log_sum_exp(views @ self._meanings.rivals[~self._meanings.is_thing].T, axis=1) if exact else 0
-        own -= np.outer(DOUBT * np.maximum(lack, 0), [not meaning.describes for meaning in meanings])
-        own += np.log([THING_PRIOR if meaning.describes else PRIOR for meaning in meanings])
+        lack = (
+            USUAL_LOGIT - log_sum_exp(views @ self._meanings.rivals[~self._meanings.is_thing].T, axis=1) if exact else 0
+        )
+        own -= np.outer(LOOK_DOUBT * np.maximum(lack, 0), [not meaning.describes for meaning in meanings])
+        own += np.log([THING_PRIOR if meaning.describes else LOOK_PRIOR for meaning in meanings])
         scores = np.where([meaning.general for meaning in meanings], GENERAL_SCORE, share(own, rivals))
         scores = np.asarray(scores * allowed(looks, np.stack([meaning.kinds for meaning in meanings])), np.float32)
         return self._examples.raised(scores, lambda: vectors_of(looks), phrases, "actor")

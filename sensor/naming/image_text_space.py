@@ -19,10 +19,11 @@ from sensor.naming.subjects import KINDS
 from sensor.naming.view_manners import view_fit
 from sensor.naming.views import Motion
 
-PRIOR = 8.0  # how many rivals a user's phrase weighs
+VIEW_PRIOR = 8.0  # how many rivals a user's phrase weighs
 # In a picture that fits nothing well, the least bad phrase is not the answer. So the rivals' total logit is drawn this
 # far towards that of a picture which clearly shows an action.
-DOUBT, CLEAR = 0.25, 14.0
+VIEW_DOUBT = 0.25
+CLEAR_LOGIT = 14.0
 ABSENT = -1e4  # the logit of a view that a record lacks
 
 # Format 1 has the same layout.
@@ -78,7 +79,7 @@ class ImageTextSpace:
             record["scale"][0, index], record["motion"][0, index] = scale, sighting.motion
             record["views"][0, index] = np.rint(sighting.vector / scale)
         totals = log_sum_exp(self._rival_logits(*_opened(record))[..., ~self._meanings.is_thing], axis=2)
-        record["offsets"] = _weights(record["scale"]) - totals - DOUBT * (CLEAR - totals)
+        record["offsets"] = _weights(record["scale"]) - totals - VIEW_DOUBT * (CLEAR_LOGIT - totals)
         return record.tobytes()
 
     def scores(self, records: Sequence[bytes], phrases: Phrases) -> Vector:
@@ -98,7 +99,7 @@ class ImageTextSpace:
         logits = self._rival_logits(views, scale, motion).astype(np.float64)
         top = logits.max(axis=2, keepdims=True)
         rivals = np.log(np.exp(logits - top) @ np.stack([meaning.against for meaning in meanings], axis=1)) + top
-        rivals += DOUBT * (CLEAR - rivals) * [not meaning.describes for meaning in meanings]
+        rivals += VIEW_DOUBT * (CLEAR_LOGIT - rivals) * [not meaning.describes for meaning in meanings]
         scores = _pooled(self._own_logits(views, scale, motion, phrases) - rivals + _weights(scale)[..., None])
         return self._with_examples(scores, views, scale, phrases)
 
@@ -118,7 +119,7 @@ class ImageTextSpace:
         manners = np.repeat([meaning.manner for meaning in meanings], counts, axis=0)
         logits = self._logits(views, scale, motion, vectors, manners)
         logits += np.concatenate([meaning.weights for meaning in meanings])
-        priors = np.log([THING_PRIOR if meaning.describes else PRIOR for meaning in meanings], dtype=np.float32)
+        priors = np.log([THING_PRIOR if meaning.describes else VIEW_PRIOR for meaning in meanings], dtype=np.float32)
         return np.asarray(np.logaddexp.reduceat(logits, np.cumsum([0, *counts[:-1]]), axis=2) + priors)
 
     @staticmethod

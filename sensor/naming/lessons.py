@@ -16,11 +16,13 @@ from sensor.naming.records import Record
 from sensor.naming.scoring import Space, odds_of
 
 # Looks alone would take a real fall for a false one in the same room, so the pictures must also show the same.
-ALIKE_LOOKS, ALIKE_SENSE = 0.78, 0.7
-SAME_PICTURE = 0.97
+ALIKE_LOOKS = 0.78  # the cosine of two pictures' looks
+ALIKE_SENSE = 0.7  # and of what they show
+SAME_PICTURE = 0.97  # the cosine of looks from which an actor is withheld, however clear its naming
 CLEARER = 12.0  # a naming with so many times the odds of the wrong one is let through
 FAINTER = 20.0  # of a mark's pictures, those with so many times less than its best odds were not what it is about
-PICTURES_A_MARK = 12
+CLEAR_ODDS = 0.3  # a picture with more is kept in any case
+PICTURES_A_MARK = 12  # its clearest, which bounds the cost of each comparison
 
 
 class Marked(NamedTuple):
@@ -97,7 +99,7 @@ class Lessons:
         odds = odds_of(space.scores(looks, (phrase,))[:, 0])
         best = np.argsort(-odds, kind="stable")[:PICTURES_A_MARK]
         second = odds[best[:2]].min()  # it took two looks to name it
-        rows = best[odds[best] >= min(second / FAINTER, 0.3)].tolist()
+        rows = best[odds[best] >= min(second / FAINTER, CLEAR_ODDS)].tolist()
         return _Sample(seen.only(rows), np.full(len(rows), odds.max(), np.float32))
 
     def _of_views(self, mark: Marked, phrase: Phrase) -> _Sample | None:

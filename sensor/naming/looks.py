@@ -23,7 +23,8 @@ FIELDS: list[tuple[Any, ...]] = [
     ("kinds", "u1"),  # a bit for each kind whose phrases can be said of it
     ("in_company", "?"),
 ]
-REACH = 2  # looks; two of three in a row must show a phrase
+AGREEING_LOOKS = 2  # that must show a phrase, since one look is never enough for an alarm
+REACH = 2  # looks, by which those may be apart: two of three in a row
 GENERAL_SCORE = 0.95  # of "a person" for a person: the tracker has settled that
 ALONE = 0.1  # of its score, that is left to a look which nothing bears out
 

@@ -1,60 +1,90 @@
 """Manners of moving, and how well a measured movement fits each. A fit is a log of odds."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sensor.actors.trail import Movement
 from sensor.core.steps import Vector
 
 MANNERS = (
     *("still", "lying", "gentle", "steady", "riding", "running", "vigorous"),
     *("lowering", "falling", "rising", "climbing"),
 )
-USUAL_MOVEMENT = 0.0, 0.2, 0.0, 0.45, 0.2  # stands in for what cannot be told
+USUAL_MOVEMENT = Movement(drop=0.0, pace=0.2, plunge=0.0, wide=0.45, flailing=0.2)  # stands in for what cannot be told
+
+
+class Ramp(NamedTuple):
+    """A fit that goes evenly from one value to another between two values of a measure, and is level outside them."""
+
+    between: tuple[float, float]
+    fits: tuple[float, float]
+    unknown: float = 0  # where the measure cannot be told
+
+    def of(self, measure: NDArray[Any]) -> NDArray[Any]:
+        return np.where(np.isnan(measure), self.unknown, np.interp(measure, self.between, self.fits))
+
+    def of_log(self, log_measure: NDArray[Any]) -> NDArray[Any]:
+        """Evenly by ratios, as suits a pace."""
+        low, high = self.between
+        return self._replace(between=(math.log(low), math.log(high))).of(log_measure)
+
+
+# By pace, in its own heights a second. People walk at 0.4 to 0.9, and jog from 1.1.
+STAYS = Ramp((0.15, 0.6), fits=(0, -3))
+GOES = Ramp((0.06, 0.3), fits=(-2, 0.5))
+DOES_NOT_RUN = Ramp((1.0, 1.5), fits=(0, -3))
+ROLLS = Ramp((0.15, 0.7), fits=(-4, 0.5))
+RUNS = Ramp((0.8, 1.25), fits=(-3.5, 3.5), unknown=-1)
+IS_NOT_STILL = Ramp((0.05, 0.3), fits=(-1.5, 0))
+DOES_NOT_WALK_ON = Ramp((0.6, 0.9), fits=(0, -2.5))
+CLIMBS_SLOWLY = Ramp((0.3, 0.7), fits=(-1, -4))  # low at any pace, so the picture must make the case
+STRUGGLES_IN_PLACE = Ramp((0.3, 0.7), fits=(0, -3))  # those who only pass each other go somewhere
+
+# By how far its head has gone down, as a share of its height.
+CHANGES_HEIGHT = Ramp((0.05, 0.2), fits=(-4, 2))
+DOES_NOT_PLUNGE = Ramp((0.35, 0.55), fits=(0, -2))
+DROPS_SUDDENLY = Ramp((0.12, 0.3), fits=(-9, 0))  # through a tilted lens, a walker looks like a fall in one picture
+DROPS_FAR = Ramp((0.3, 0.55), fits=(0, 2.8))
+
+# By its width over its height.
+IS_FLAT = Ramp((0.6, 1.2), fits=(-7, 0.5), unknown=-1.5)
+IS_NOT_UPRIGHT = Ramp((0.5, 1.0), fits=(-6, 0), unknown=-5.5)  # a box that jumps to another person stays narrow
+HAS_LIMBS_OUT = Ramp((0.3, 0.55), fits=(-1.3, 0.2))  # those in a queue stand straight
+
+# By how much its outline changes, from 0 to 1.
+CHANGES_SHAPE = Ramp((0.02, 0.1), fits=(-4, 0))  # a box that is drawn anew around someone seated has the same pixels
+THRASHES = Ramp((0.08, 0.28), fits=(-2.5, 0.5))
 
 
 def actor_fit(movement: NDArray[Any]) -> Vector:
-    """For rows of `actors.trail.Movement`. People walk at 0.4 to 0.9 of their height a second, and jog from 1.1."""
+    """For rows of `Movement`."""
     drop, pace, plunge, wide, flailing = movement.astype(np.float32).T
-    log_pace = np.log(np.maximum(pace, 1e-3))
-
-    def ramp(measure: Vector, low: float, high: float, start: float, end: float, unknown: float = 0) -> NDArray[Any]:
-        return np.where(np.isnan(measure), unknown, np.interp(measure, (low, high), (start, end)))
-
-    def by_pace(slow: float, fast: float, start: float, end: float, unknown: float = 0) -> NDArray[Any]:
-        return ramp(log_pace, math.log(slow), math.log(fast), start, end, unknown)
-
-    sudden = np.minimum(drop, plunge)
-    staying = by_pace(0.15, 0.6, 0, -3)
+    log_pace, sudden = np.log(np.maximum(pace, 1e-3)), np.minimum(drop, plunge)
+    staying = STAYS.of_log(log_pace)
     fits = {
         "still": staying,
-        "lying": staying + ramp(wide, 0.6, 1.2, -7, 0.5, unknown=-1.5),
+        "lying": staying + IS_FLAT.of(wide),
         "gentle": staying / 2,
-        "steady": by_pace(0.06, 0.3, -2, 0.5) + by_pace(1.0, 1.5, 0, -3),
-        "riding": by_pace(0.15, 0.7, -4, 0.5),
-        "running": by_pace(0.8, 1.25, -3.5, 3.5, unknown=-1),
-        "vigorous": by_pace(0.05, 0.3, -1.5, 0),
-        "lowering": ramp(drop, 0.05, 0.2, -4, 2) + ramp(plunge, 0.35, 0.55, 0, -2),
-        # Down, fast, no longer upright, and not walking on. A box that jumps from one person to another stays narrow,
-        # and one that the detector draws anew around someone seated has no change in its pixels.
-        "falling": ramp(sudden, 0.12, 0.3, -9, 0)
-        + ramp(sudden, 0.3, 0.55, 0, 2.8)
-        + by_pace(0.6, 0.9, 0, -2.5)
-        + ramp(wide, 0.5, 1.0, -6, 0, unknown=-5.5)
-        + ramp(flailing, 0.02, 0.1, -4, 0),
-        "rising": ramp(-drop, 0.05, 0.2, -4, 2),
-        "climbing": by_pace(0.3, 0.7, -1, -4),
+        "steady": GOES.of_log(log_pace) + DOES_NOT_RUN.of_log(log_pace),
+        "riding": ROLLS.of_log(log_pace),
+        "running": RUNS.of_log(log_pace),
+        "vigorous": IS_NOT_STILL.of_log(log_pace),
+        "lowering": CHANGES_HEIGHT.of(drop) + DOES_NOT_PLUNGE.of(plunge),
+        "falling": DROPS_SUDDENLY.of(sudden)
+        + DROPS_FAR.of(sudden)
+        + DOES_NOT_WALK_ON.of_log(log_pace)
+        + IS_NOT_UPRIGHT.of(wide)
+        + CHANGES_SHAPE.of(flailing),
+        "rising": CHANGES_HEIGHT.of(-drop),
+        "climbing": CLIMBS_SLOWLY.of_log(log_pace),
     }
     return np.stack([fits[manner] for manner in MANNERS], axis=-1, dtype=np.float32)
 
 
 def struggle_fit(movement: NDArray[Any]) -> Vector:
-    """For what two do vigorously. They thrash about in one place, with their limbs out.
-
-    Those who only pass each other go somewhere, and those in a queue stand straight.
-    """
+    """For what two do vigorously. They thrash about in one place, with their limbs out."""
     _, pace, _, wide, flailing = np.where(np.isnan(movement), USUAL_MOVEMENT, movement).T
-    fit = np.interp(flailing, (0.08, 0.28), (-2.5, 0.5)) + np.interp(pace, (0.3, 0.7), (0, -3))
-    return np.asarray(fit + np.interp(wide, (0.3, 0.55), (-1.3, 0.2)), np.float32)
+    return np.asarray(THRASHES.of(flailing) + STRUGGLES_IN_PLACE.of(pace) + HAS_LIMBS_OUT.of(wide), np.float32)

@@ -22,9 +22,15 @@ from sensor.naming.word_embedding import spaced
 
 SHARPNESS = 100.0  # from cosines to logits
 # Similarities between phrases, once what all of them share is taken away.
-SAME, SIMILAR, RELATED, UNRELATED = 0.8, 0.65, 0.4, 0.2
-SAME_VERB = 0.25
-NEIGHBOUR_SHARPNESS = 20.0
+IDENTICAL = 0.999  # the very same wording
+SAME = 0.8  # a rival that is more alike is a case of the phrase
+SIMILAR = 0.65  # one that is more alike does not speak against it
+RELATED = 0.4  # one that is more alike and has all its words is a case of it too
+UNRELATED = 0.2  # one that is less alike speaks against it in full
+NO_NEIGHBOUR = RELATED + 0.1  # a phrase whose nearest rivals are less alike takes little of their manner
+AS_NEAR = 0.05  # to the nearest rival; those within it tell of which kinds a phrase can be said
+SAME_VERB = 0.25  # added for a rival with the phrase's verb, which says most about the manner
+NEIGHBOUR_SHARPNESS = 20.0  # from similarities to the logits of the rivals' say in the manner
 CASE_WEIGHT = 0.15  # of a wording's; else a general phrase would win by its many cases
 POOR_VIDEO = (
     "a blurry picture",
@@ -110,8 +116,8 @@ class Meanings:
             cases = concerned & self.kinds[:, kinds.argmax()]
         # A phrase that is like none of them gets no help or harm from the movement.
         neighbours = np.exp(NEIGHBOUR_SHARPNESS * (akin - 1)) * concerned
-        neighbours /= neighbours.sum() + np.exp(NEIGHBOUR_SHARPNESS * (RELATED + 0.1 - 1))
-        counted = self.rivals[cases & (nearest < 0.999)]  # not the wording itself again
+        neighbours /= neighbours.sum() + np.exp(NEIGHBOUR_SHARPNESS * (NO_NEIGHBOUR - 1))
+        counted = self.rivals[cases & (nearest < IDENTICAL)]
         weights = np.log(np.repeat([1, CASE_WEIGHT], [len(vectors), len(counted)]), dtype=np.float32)
         against = (concerned & ~cases) * np.clip((SIMILAR - nearest) / (SIMILAR - UNRELATED), 0, 1)
         if describes:  # a cat resembles a dog, and is none; but a man can be "a person", and "a person in a hat"
@@ -143,7 +149,7 @@ class Meanings:
             return np.array([kind in (grammar.subject_or_object, "person") for kind in KINDS])
         if grammar.subject:
             return np.array([kind == grammar.subject for kind in KINDS])
-        kinds = np.asarray(self.kinds[nearest > max(nearest.max() - 0.05, RELATED)].any(axis=0))
+        kinds = np.asarray(self.kinds[nearest > max(nearest.max() - AS_NEAR, RELATED)].any(axis=0))
         if grammar.verb_first:
             return np.asarray(kinds | np.array([kind == "person" for kind in KINDS]))
         return kinds if nearest.max() > SIMILAR else np.ones(len(KINDS), np.bool_)

@@ -22,9 +22,10 @@ from sensor.naming.subjects import KINDS
 from sensor.naming.surroundings import Surroundings
 from sensor.naming.word_embedding import FisherEncoder, average, fisher, spaced, split_words
 
-SHARPNESS = 4.0  # the paper's scores are raised to this power before they are compared with the rivals'
-STORED_OBJECTS = 100
-EXPLAINED_PHRASES, OBJECTS_PER_PHRASE = 10, 3
+SCORE_POWER = 4.0  # the paper's scores are raised to this power before they are compared with the rivals'
+STORED_OBJECTS = 100  # the likeliest classes, in a proposal's record
+EXPLAINED_PHRASES = 10  # the best, whose objects an event lists
+OBJECTS_PER_PHRASE = 3
 RECORD = np.dtype([("total", "<f4"), ("classes", "<u4", STORED_OBJECTS), ("probabilities", "<f4", STORED_OBJECTS)])
 
 LookUp = Callable[[Sequence[str]], dict[str, Vector]]
@@ -209,4 +210,4 @@ def _top(values: Vector, count: int) -> NDArray[np.intp]:
 
 def _logits(scores: Vector) -> Vector:
     """In the order of the paper's scores, which may be negative without action sparsity."""
-    return np.asarray(SHARPNESS * np.log(np.maximum(scores, 1e-9)), np.float32)
+    return np.asarray(SCORE_POWER * np.log(np.maximum(scores, 1e-9)), np.float32)

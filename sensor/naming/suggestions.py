@@ -6,10 +6,10 @@ from typing import Any
 
 from sensor.storage.marks import Mark
 
-LEAST_MARKS = 3
+LEAST_MARKS = 3  # fewer may be chance
 LOSS_WEIGHT = 5  # a missed event costs as much as so many false alarms
 HIGHEST_UNCHECKED = 0.6  # without a right mark, nothing shows what a higher threshold would lose
-MARGIN = 0.02
+MARGIN = 0.02  # of score, between a threshold and the marks on either side, since no naming comes again exactly
 
 
 def record_of(marks: Sequence[Mark], threshold: float) -> dict[str, Any]:

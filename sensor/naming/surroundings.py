@@ -13,7 +13,7 @@ from sensor.naming.image_text_looks import WIDTH
 from sensor.naming.image_text_space import Sighting
 
 PRIOR_PROPOSALS = 2  # the correction grows as a new camera is seen
-MEMORY_PROPOSALS = 200
+MEMORY_PROPOSALS = 200  # older ones fade from the mean, so that it follows a scene that changes
 
 
 @dataclass

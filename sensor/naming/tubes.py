@@ -11,17 +11,17 @@ from sensor.actors import boxes
 from sensor.actors.boxes import Corners
 from sensor.core.steps import Box
 from sensor.naming.figures import Figure
-from sensor.naming.motion import Stir
+from sensor.naming.flow import Stir
 
 Rows = NDArray[np.float64]
 
 SAME_TUBE = 0.5  # the mean overlap above which the weaker of two is suppressed
-MIN_SUPPORT = 0.05
-NOT_A_PERSON = 0.3  # of its weight, that is left to a horse under its rider or a door that swings
+MIN_SUPPORT = 0.05  # of all the movement; a figure with less gets no tube
+THING_WEIGHT = 0.3  # of its weight, that is left to a horse under its rider or a door that swings
 
 
 @dataclass(frozen=True)
-class Frame:
+class Trace:
     """What is remembered of a step once its picture is gone."""
 
     time: float
@@ -50,16 +50,16 @@ class Tube:
         return x0, y0, x1, y1
 
 
-def tubes_of(frames: Sequence[Frame], limit: int) -> list[Tube]:
+def tubes_of(traces: Sequence[Trace], limit: int) -> list[Tube]:
     """The weightiest first. Where the tracker follows nothing that moves, the one tube is around all that does."""
-    paths: defaultdict[Hashable, list[tuple[Frame, Figure, Stir]]] = defaultdict(list)
-    for frame in frames:
-        for figure, stir in frame.figures.values():
-            paths[figure.id].append((frame, figure, stir))
-    if not (amount := sum(frame.amount for frame in frames)):
+    paths: defaultdict[Hashable, list[tuple[Trace, Figure, Stir]]] = defaultdict(list)
+    for trace in traces:
+        for figure, stir in trace.figures.values():
+            paths[figure.id].append((trace, figure, stir))
+    if not (amount := sum(trace.amount for trace in traces)):
         return []
     moving = [path for path in paths.values() if sum(stir.amount for *_, stir in path) >= MIN_SUPPORT * amount]
-    moving = moving or [[(frame, *frame.change) for frame in frames if frame.change]]
+    moving = moving or [[(trace, *trace.change) for trace in traces if trace.change]]
     return sorted((_tube(path, amount) for path in moving), key=lambda tube: -tube.weight)[:limit]
 
 
@@ -73,16 +73,16 @@ def suppress(tubes: Sequence[Tube], scores: Sequence[float]) -> list[int]:
     return kept
 
 
-def _tube(path: Sequence[tuple[Frame, Figure, Stir]], amount: float) -> Tube:
-    rows = np.array([(frame.time, *figure.box) for frame, figure, _ in path])
+def _tube(path: Sequence[tuple[Trace, Figure, Stir]], amount: float) -> Tube:
+    rows = np.array([(trace.time, *figure.box) for trace, figure, _ in path])
     sides = boxes.size(rows[:, 1:]) * [path[0][0].aspect, 1]
     support = min(sum(stir.amount for *_, stir in path) / amount, 1.0)
     personhood = float(np.mean([figure.sureness * (figure.kind == "person") for _, figure, _ in path]))
     return Tube(
         rows,
         support,
-        weight=support * max(personhood**2, NOT_A_PERSON),
+        weight=support * max(personhood**2, THING_WEIGHT),
         size=max(float(np.percentile(sides.max(axis=1), 75)), 0.01),
-        fixed_camera=sum(frame.camera_moved for frame, *_ in path) < len(path) / 2,
+        fixed_camera=sum(trace.camera_moved for trace, *_ in path) < len(path) / 2,
         id=path[0][1].id,
     )

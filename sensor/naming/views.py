@@ -8,14 +8,15 @@ from typing import NamedTuple
 from sensor.actors.boxes import Corners
 from sensor.core.steps import Box, Picture
 from sensor.inference.pixels import resized
-from sensor.naming.tubes import Frame, Tube
+from sensor.naming.tubes import Trace, Tube
 
-SIDE = 224
-CONTEXT = 1.4  # a close-up's side, in subjects: what they hold and stand on is part of the action
-MIN_WINDOW_PIXELS = 64
-DROP_SECONDS = 2.5, 0.4  # before and after the picture; a fall is told by what follows it
-PACE_SECONDS = 0.7  # before the picture
-EDGE = 0.02  # of the picture's width
+SIDE = 224  # pixels; SigLIP's own, and at half that it sees nobody lying
+CONTEXT = 1.4  # a close-up's side, in subjects: what they hold, stand on and touch is part of the action
+MIN_WINDOW_PIXELS = 64  # across; a smaller close-up shows nothing that can be made out
+DROP_BEFORE_SECONDS = 2.5  # before the picture, in which a descent counts
+DROP_AFTER_SECONDS = 0.4  # since a fall is told by what follows it
+FLOW_PACE_SECONDS = 0.7  # before the picture, over which the pace is measured
+LEAVING_MARGIN = 0.02  # of the picture's width; a box so near to a side may be on its way out
 
 
 class Motion(NamedTuple):
@@ -56,21 +57,21 @@ def window_around(tube: Tube, time: float, picture: Picture) -> Window:
     return Window((left, top, left + across, top + down), across * down)
 
 
-def measure_motion(frames: Iterable[Frame], tube: Tube, time: float) -> Motion:
+def measure_motion(traces: Iterable[Trace], tube: Tube, time: float) -> Motion:
     """It may look back past the tube's start, since the descent often ends the proposal before."""
     drop = travel = seconds = 0.0
     tops = []
-    for frame in frames:
-        if not time - DROP_SECONDS[0] <= frame.time <= time + DROP_SECONDS[1]:
+    for trace in traces:
+        if not time - DROP_BEFORE_SECONDS <= trace.time <= time + DROP_AFTER_SECONDS:
             continue
-        if (found := frame.change if tube.id is None else frame.figures.get(tube.id)) is None:
+        if (found := trace.change if tube.id is None else trace.figures.get(tube.id)) is None:
             continue
         figure, stir = found
         if not _is_leaving(figure.box):
             drop += stir.drop
             tops.append(figure.box[1])
-        if frame.time > time - PACE_SECONDS:
-            travel, seconds = travel + stir.travel, seconds + frame.seconds
+        if trace.time > time - FLOW_PACE_SECONDS:
+            travel, seconds = travel + stir.travel, seconds + trace.seconds
     if tops and tube.fixed_camera:
         # The flow misjudges what is fast, and the outline jumps from limb to limb; where they agree, both are right.
         outline = tops[-1] - min(tops) if drop > 0 else max(tops) - tops[-1]
@@ -80,4 +81,4 @@ def measure_motion(frames: Iterable[Frame], tube: Tube, time: float) -> Motion:
 
 def _is_leaving(box: Corners) -> bool:
     """At the side of the picture the head often goes out first, and what is left seems to sink."""
-    return bool(box[0] < EDGE or box[2] > 1 - EDGE)
+    return bool(box[0] < LEAVING_MARGIN or box[2] > 1 - LEAVING_MARGIN)

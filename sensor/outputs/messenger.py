@@ -2,8 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 import msgspec
@@ -15,8 +14,8 @@ from sensor.core.events import Alert, Cleared, Event, EventMap, StatusChange, as
 from sensor.outputs import courier, set_aside, wording
 from sensor.outputs.follower import Destination, Unreachable
 from sensor.outputs.outbox import Letter, Outbox
-from sensor.outputs.present import LATE_SECONDS, Present, watching
-from sensor.outputs.roster import following
+from sensor.outputs.present import LATE_SECONDS, Present
+from sensor.outputs.roster import delivering
 from sensor.outputs.status import Host
 
 log = logging.getLogger(__name__)
@@ -25,13 +24,8 @@ TRIES_IN_TURN, SILENT_TRIES_IN_TURN = 5, 2  # before later messages go ahead; on
 DOUBLINGS_IN_AN_OUTAGE = 3  # of the pause, so that a message follows within minutes of the service's return
 
 
-@contextmanager
-def notifying(host: Host) -> Iterator[None]:
-    with (
-        watching(host.journal) as present,
-        following(host, "notify", lambda settings: settings.notify, lambda *args: Messenger(host, present, *args)),
-    ):
-        yield
+def notifying(host: Host) -> AbstractContextManager[None]:
+    return delivering(host, "notify", lambda settings: settings.notify, Messenger)
 
 
 class Messenger(Destination):

@@ -4,12 +4,26 @@ import math
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from sensor.config.settings import Settings
 from sensor.outputs.bookmark import FOLDER, Bookmark
 from sensor.outputs.follower import POLL_SECONDS, Destination, Follower, finish
+from sensor.outputs.present import Present, watching
 from sensor.outputs.status import Host
+
+
+@contextmanager
+def delivering(
+    host: Host,
+    kind: str,
+    names: Callable[[Settings], Iterable[str]],
+    create: Callable[[Host, Present, str, dict[str, Any]], Destination],
+) -> Iterator[None]:
+    """`following`, for destinations that share one `Present` to tell what is late."""
+    with watching(host.journal) as present, following(host, kind, names, partial(create, host, present)):
+        yield
 
 
 @contextmanager

@@ -1,8 +1,7 @@
 """Calls a receiver for the events that a rule chooses, and decides what follows when it fails."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from http import HTTPStatus
 from typing import Any
 
@@ -12,8 +11,8 @@ from sensor.config.settings import Settings
 from sensor.core.events import AlertEvent, Event, as_map, from_map
 from sensor.outputs import links, receiver
 from sensor.outputs.follower import Destination, Unreachable
-from sensor.outputs.present import Present, watching
-from sensor.outputs.roster import following
+from sensor.outputs.present import Present
+from sensor.outputs.roster import delivering
 from sensor.outputs.set_aside import SetAside
 from sensor.outputs.status import Host
 from sensor.rules import hooks
@@ -23,13 +22,8 @@ TRIES_IN_TURN = {400: 5, 409: 5, 413: 5, 422: 5, 500: 5, None: 2}
 GONE = "the receiver answered 410, so it is no longer called; correct the url and reload, or remove the webhook"
 
 
-@contextmanager
-def calling(host: Host) -> Iterator[None]:
-    with (
-        watching(host.journal) as present,
-        following(host, "webhook", lambda settings: settings.webhooks, lambda *args: Webhook(host, present, *args)),
-    ):
-        yield
+def calling(host: Host) -> AbstractContextManager[None]:
+    return delivering(host, "webhook", lambda settings: settings.webhooks, Webhook)
 
 
 class Webhook(Destination):

@@ -17,8 +17,9 @@ from sensor.naming.figures import Figures
 from sensor.naming.jobs import FinalJob, LiveJob
 from sensor.proposals.proposer import Interest
 
-FIRST_UPDATE_SECONDS, MAX_UPDATE_GAP = 2.0, 8.0
-MOVING_SHARE = 0.3  # of a proposal, in which the camera must move for it to be a hand-held film
+FIRST_UPDATE_SECONDS = 2.0  # from a proposal's start until it is first named
+MAX_UPDATE_SECONDS = 8.0  # between its later names, which come ever less often
+HAND_HELD_SHARE = 0.3  # of a proposal, in which the camera must move for it to be a hand-held film
 FILM_SHARE = 0.9  # from which that is beyond doubt
 
 
@@ -92,9 +93,9 @@ class Briefing:
         proposal = replace(updated(started, no_name()), at=job.at, zones=sorted(update.zones))
         if not (self._glances(update, now) or due):
             return job.about(proposal) if self._views or self._someone_left else None
-        update.due = now + min(2 * age, MAX_UPDATE_GAP) if due else update.due
+        update.due = now + min(2 * age, MAX_UPDATE_SECONDS) if due else update.due
         evidence = self._evidence.latest(started.start, now)
-        return job.about(proposal, due, *self._whole_view(evidence, max(started.start, now - MAX_UPDATE_GAP), now))
+        return job.about(proposal, due, *self._whole_view(evidence, max(started.start, now - MAX_UPDATE_SECONDS), now))
 
     def forget_before(self, time: float | None) -> None:
         self._evidence.forget_before(time)
@@ -111,7 +112,7 @@ class Briefing:
         """The evidence, if the whole view must be named, and whether there was nobody in it."""
         shown = [each for each in self._shown if start <= each.time <= end]
         moving = sum(each.camera_moves for each in shown) / max(len(shown), 1)
-        hand_held = moving > MOVING_SHARE
+        hand_held = moving > HAND_HELD_SHARE
         whole = self._always_whole or hand_held or not any(each.views for each in shown)
         # In a film the person may be behind the camera, or too close to it for the detector.
         nobody = moving < FILM_SHARE and not any(each.person for each in shown)

@@ -20,7 +20,7 @@ from sensor.proposals.lifecycle import Lifecycle
 from sensor.proposals.proposer import Decision, Interest, Proposer
 from sensor.proposals.registry import proposer_factory
 
-MAX_STEP_GAP = 5.0  # seconds without a step after which a proposal cannot go on
+MAX_GAP_SECONDS = 5.0  # without a step, after which a proposal cannot go on
 NEW_FIRST_SECONDS = 1.0  # by which a look at something new jumps the queue
 
 
@@ -110,7 +110,7 @@ class Pipeline:
         return None if self._utc_offset is None else round(time + self._utc_offset, 3)
 
     def _flush_at_gap(self, step: Step) -> Outcome:
-        is_a_gap = self._previous and step.start - self._previous.end > MAX_STEP_GAP
+        is_a_gap = self._previous and step.start - self._previous.end > MAX_GAP_SECONDS
         return self.flush() if is_a_gap else Outcome(self._camera, self.at)
 
     def _advance(self, step: Step, interest: Interest, features: Features | None) -> Outcome:

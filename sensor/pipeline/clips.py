@@ -26,9 +26,11 @@ log = logging.getLogger(__name__)
 
 VIEWS_PER_CLIP = 8
 VIEWS_PER_TUBE = 2
-PROPOSED_TUBES, BEST_TUBES = 8, 5
+PROPOSED_TUBES = 8  # the weightiest, which get named
+BEST_TUBES = 5  # of those, that are given for each phrase
 MOTION_WEIGHT = 4.0  # a tube's rank is its pixels' score times its weight to this power
-FIRST_LOOKS, LOOKS_A_SECOND = 4, 1.0  # of the detector; no event waits for it here
+FIRST_LOOKS = 4  # that the detector has in hand at a clip's start, to find who is there
+DETECTOR_LOOKS_A_SECOND = 1.0  # after those; no event waits for it here
 
 
 class ClipNamer:
@@ -55,12 +57,12 @@ class ClipNamer:
 
     def watch(self, path: Path) -> tuple[EvidenceKeeper, list[float]]:
         """What is kept of the clip, and the time of each of its steps."""
-        keeper, times = EvidenceKeeper(max_frames=None), []
+        keeper, times = EvidenceKeeper(max_traces=None), []
         stage, figures, looks = ActorStage(self._settings, ""), Figures(), 0
         with Recording(path) as recording:
             for step in recording.steps(StepFormat(self._settings.stride)):
                 times.append(step.time)
-                looks += self._follow(stage, step, looks < FIRST_LOOKS + LOOKS_A_SECOND * step.time)
+                looks += self._follow(stage, step, looks < FIRST_LOOKS + DETECTOR_LOOKS_A_SECOND * step.time)
                 moment = Moment(step.time, step.picture, self._labeler.objects_in(step.picture))
                 keeper.push(moment, figures.of(stage.tracker, step.time))
         if recording.damage:

@@ -14,13 +14,17 @@ from sensor.proposals.segment import Row, Segment
 MIN_ROW_SECONDS = 0.19  # shorter steps are taken together, so that the stride changes neither cost nor thresholds
 MOVING_CAMERA_ROW_SECONDS = 0.45  # a moving camera never lets the backbone rest, and every second step is enough
 MARGIN_SECONDS = 0.35  # an entrance begins before it shows, and an exit ends after
-MAX_BACKDATING = 3.0  # to when something first showed, once it is believed
-FALL_SECONDS = 1.0
+MAX_BACKDATING_SECONDS = 3.0  # to when something first showed, once it is believed
+FALL_SECONDS = 1.0  # that a fall takes, so its proposal begins so long before someone is down
+SAME_FALL_SECONDS = 2.0  # in which going down again is the same fall
 ABSENCE_SECONDS = 1.2  # that end an episode
-CONFIRM_SECONDS = 0.35  # of motion; less is a broken frame or a switched light
-CONFIRM_CAMERA_SECONDS = 1.2  # a camera flashes for up to a second when it switches to infrared
+MOTION_SECONDS = 0.35  # of motion, that make an episode real; less is a broken frame or a switched light
+CAMERA_MOTION_SECONDS = 1.2  # a camera flashes for up to a second when it switches to infrared
 REFRESH_SECONDS = 2.0  # between the features of an unchanged picture
-MIN_ORDER = 3.0  # standard deviations
+SPLIT_SECONDS = 2 * REFRESH_SECONDS  # after the last movement, in which a boundary is still sought
+MIN_MOVED_SECONDS = 1  # a proposal at its longest is cut where the movement ended, if that leaves so much
+MAX_ROW_EVIDENCE = 0.9  # of what makes an episode real, since one look is never enough
+MIN_ORDER = 3.0  # standard deviations above chance; features with less order in time are noise
 MIN_ORDER_ROWS = 30  # fewer cannot show that they have no order
 SCORE_SECONDS = 2.0  # of motion, that earn most of the score
 EDGE_STRENGTH = 1.5  # of a boundary that no split found
@@ -48,7 +52,7 @@ class AdaptiveProposer:
         self._episode: Episode | None = None
         self._sight: Sight | None = None
         self._looked_at = self._feature_at = -math.inf
-        self._fresh = False  # the scene has looked since the last row
+        self._fresh = False  # a picture has been looked at since the last row
         self._row_start: float | None = None
         self._earliest: float | None = None  # at which a proposal can start
         self._now = 0.0
@@ -112,7 +116,7 @@ class AdaptiveProposer:
         if self._episode and not self._episode.announced and start - self._episode.moved_until > ABSENCE_SECONDS:
             self._episode = None
         if self._episode is None and (sight.moving or sight.sure):
-            shown = min(sight.since - (end - start) / 2, start) if end - sight.since < MAX_BACKDATING else start
+            shown = min(sight.since - (end - start) / 2, start) if end - sight.since < MAX_BACKDATING_SECONDS else start
             self._episode = Episode(Segment(max(self._earliest, shown - MARGIN_SECONDS), self._history), end, end)
         episode = self._episode
         if episode is None:
@@ -128,16 +132,16 @@ class AdaptiveProposer:
         episode.evidence += sight.sure
         if sight.moving:
             episode.moved_until = end
-            needed = CONFIRM_CAMERA_SECONDS if sight.camera_moves else CONFIRM_SECONDS
-            episode.evidence += min((end - start) / needed, 0.9)  # one look is never enough
+            needed = CAMERA_MOTION_SECONDS if sight.camera_moves else MOTION_SECONDS
+            episode.evidence += min((end - start) / needed, MAX_ROW_EVIDENCE)
         number = self._history.count - 1 if feature is None else self._history.add(feature)
         episode.segment.rows.append(Row(start, end, number, sight.moving, sight.camera_moves, sight.zones))
-        fell_at, was_down = end - FALL_SECONDS, end - episode.down_at < REFRESH_SECONDS
+        fell_at, was_down = end - FALL_SECONDS, end - episode.down_at < SAME_FALL_SECONDS
         episode.down_at = end if sight.went_down else episode.down_at
         if episode.announced and sight.went_down and not was_down and fell_at - episode.segment.start > FALL_SECONDS:
             return self._cut(episode, fell_at, EDGE_STRENGTH)  # a small figure's fall hardly changes the features
         if episode.announced:
-            return self._split(episode) if end - episode.moved_until < 2 * REFRESH_SECONDS else []
+            return self._split(episode) if end - episode.moved_until < SPLIT_SECONDS else []
         episode.announced = episode.evidence >= 1 or (sight.moving and not sight.camera_moves)
         return [Started(episode.segment.start, _names(sight.zones))] if episode.announced else []
 
@@ -150,7 +154,7 @@ class AdaptiveProposer:
         if not episode or not episode.announced or until - episode.segment.start <= MAX_PROPOSAL_SECONDS:
             return []
         # What has kept still since may yet turn out to be parked, so it stays open.
-        time = episode.moved_until if episode.moved_until - episode.segment.start > 1 else self._now
+        time = episode.moved_until if episode.moved_until - episode.segment.start > MIN_MOVED_SECONDS else self._now
         return self._cut(episode, min(time, episode.segment.start + MAX_PROPOSAL_SECONDS), 0.0)
 
     def _cut(self, episode: Episode, time: float, strength: float) -> list[Decision]:

@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from sensor.core.arrays import quantile
 from sensor.core.steps import Vector
 
-CAPACITY = 200
-TINY = 1e-6
+CAPACITY = 200  # features; nearly a minute of steps
+TINY = 1e-6  # a smaller squared distance is a rounding error
 
 Matrix = NDArray[np.float64]
 

@@ -5,7 +5,7 @@ import cv2
 from sensor.actors.grid import Plane
 from sensor.core.steps import Picture
 
-THUMBNAIL = 32, 18
+THUMBNAIL = 32, 18  # pixels; enough to show a cut, at next to no cost
 
 
 class JoltMeter:

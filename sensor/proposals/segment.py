@@ -9,18 +9,20 @@ from sensor.proposals.history import CAPACITY, History, Matrix
 from sensor.proposals.order import order_strength
 from sensor.proposals.splits import gains, held_out_error
 
-WINDOW = 64  # rows that the scan reads
-MIN_SECONDS = 2.0
+SCANNED_ROWS = 64  # rows that the scan reads
+MIN_ROWS = 4  # two on each side of a split, so that one can be held out
+MIN_PROPOSAL_SECONDS = 2.0  # that a split must leave before it
 CONFIRM_SECONDS = 1.5  # for which a change must last
 MOVING_CAMERA_CONFIRM_SECONDS = 1.3  # as long on average, since a moving camera's rows come half as often
 LAST_CONFIRM_SECONDS = 1.0  # when no more will come
 JITTER_MARGIN = 3.0  # the scale is at least this many changes from row to row, or noise would fill it
-MIN_GAIN = 1.3
+MIN_GAIN = 1.3  # of the rows' scatter, that a split must explain; a row unlike all others has a scatter of 1
 # A moving camera changes the features while the action stays the same.
 MIN_GAIN_MOVING_CAMERA = 3.5
 # For sudden changes that allowance fades as a proposal ages, or a quick run of actions would never be cut.
-SUDDEN, PATIENT_SECONDS = 1.2, 12.0
-MAX_ERROR = 0.2
+PATIENT_SECONDS = 12.0  # the age from which it fades
+SUDDEN_JITTERS = 1.2  # times the usual change from row to row
+MAX_ERROR = 0.2  # the share of held-out rows that the SVC may put on the wrong side
 ROW_SECONDS = 8 / 30  # for which the gains hold
 
 
@@ -47,11 +49,11 @@ class Segment:
         self._history = history
 
     def find_split(self, strictness: float, last_chance: bool = False) -> Split | None:
-        rows = list(self.rows)[-WINDOW:]
-        if len(rows) < 4:
+        rows = list(self.rows)[-SCANNED_ROWS:]
+        if len(rows) < MIN_ROWS:
             return None
         starts = np.array([row.start for row in rows[1:]])
-        allowed = starts - self.start >= MIN_SECONDS
+        allowed = starts - self.start >= MIN_PROPOSAL_SECONDS
         allowed[0] = False
         if not allowed.any():
             return None
@@ -70,7 +72,7 @@ class Segment:
         chance = (len(rows) - kernel.sum() / len(rows) - gain[split - 1]) / (len(rows) - 2)
         length = float(np.median([row.end - row.start for row in rows])) / ROW_SECONDS
         needed = MIN_GAIN_MOVING_CAMERA if camera_moves else MIN_GAIN
-        if distances[split - 1, split] > SUDDEN * jitter:
+        if distances[split - 1, split] > SUDDEN_JITTERS * jitter:
             needed = max(MIN_GAIN, needed * min(1.0, PATIENT_SECONDS / (rows[-1].end - self.start)) ** 2)
         strength = (chance + (gain[split - 1] - chance) * length) / (needed * strictness)
         if strength < 1 or held_out_error(kernel, split) > MAX_ERROR:

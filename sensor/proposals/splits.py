@@ -4,7 +4,7 @@ import numpy as np
 
 from sensor.proposals.history import Matrix
 
-RIDGE = 1.0
+RIDGE = 1.0  # the SVC's regularisation, in units of a row's kernel with itself
 
 
 def gains(kernel: Matrix) -> Matrix:

@@ -13,10 +13,11 @@ from sensor.rules.lookout import Lookout
 
 GROUP, VIEW = "group", "view"  # the keys of matches that are not one individual's
 COUNTED_SECONDS = 0.6  # for which someone hidden still counts
-JUST_CROSSED_SECONDS = 3.0
-RESTING_SECONDS = 1.0
-NEAR_WIDTHS, NEAR_HEIGHTS = 1.0, 0.25  # around a person, in their own size
-LEFT_THINGS = ("bag",)
+JUST_CROSSED_SECONDS = 3.0  # for which a crossing holds, so that the rule's other conditions can join it
+RESTING_SECONDS = 1.0  # in one place, before a thing has been put down
+NEAR_WIDTHS = 1.0  # of a person's, to each side, in which a thing is attended
+NEAR_HEIGHTS = 0.25  # the same above and below
+LEFT_THINGS = ("bag",)  # what `unattended` is about, if the rule names no kinds
 
 
 @dataclass(frozen=True)

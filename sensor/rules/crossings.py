@@ -9,7 +9,8 @@ from sensor.config.zones import Line, Point
 Side = Literal["left", "right"]
 
 # How far past the line its feet must be, in its own width and height. Boxes wobble by less.
-CLEAR_WIDTHS, CLEAR_HEIGHTS = 0.25, 0.06
+CLEAR_WIDTHS = 0.25
+CLEAR_HEIGHTS = 0.06
 
 
 class Crossing(NamedTuple):

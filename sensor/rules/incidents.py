@@ -14,8 +14,8 @@ from sensor.rules.sentences import sentence
 GAP_SECONDS = 5.0  # in which the condition may fail, and the incident go on
 NAMED_GAP_SECONDS = 10.0  # the labeler looks at someone who keeps still only every 4 s, and passers-by linger
 HELD_SHARE = 0.5  # of `for_seconds`, in which the condition must really have held
+MAX_STEP_SECONDS = 1.5  # that one judgement can add to that time, so that a stall does not count as seen
 COUNT_SECONDS = 0.5  # for which a count must hold, since one body can have two boxes for a moment
-MAX_STEP_SECONDS = 1.5
 
 
 class Moment(NamedTuple):

@@ -14,11 +14,15 @@ from sensor.rules.crossings import Approach
 
 HANDOVER_SECONDS = 8.0  # in which a new id can stand for one that was lost
 OVERLAP_SECONDS = 1.0  # for which both may have been seen
-REACH, REACH_A_SECOND, MAX_REACH = 0.3, 0.5, 1.5  # of its size, between where it was lost and where it is found
-MEMORY_SECONDS = 4.0  # of its boxes: a fall and its naming fit in
-LEAVING_SECONDS, LEAVING_WAY = 1.5, 0.15  # of its size, towards an edge that it touches
-LOWER, WIDER = 0.7, 1.4  # someone who has gone down, against their height and shape before
-RESTING_OVERLAP = 0.5
+MIN_REACH = 0.3  # of its size, between where it was lost and where it is found
+REACH_A_SECOND = 0.5  # more, since it may have gone on unseen
+MAX_REACH = 1.5  # whoever is further away is taken for somebody else
+PLACES_SECONDS = 4.0  # of its boxes: a fall and its naming fit in
+LEAVING_WAY = 0.15  # of its size, towards an edge that it touches: it is going out, and is not lost
+LEAVING_SECONDS = 1.5  # in which it has come that way
+DOWN_HEIGHT_SHARE = 0.7  # of their height before; someone who has gone down is lower
+DOWN_SHAPE_TIMES = 1.4  # their width over height before; someone who only walks away keeps their shape
+RESTING_OVERLAP = 0.5  # with the box in which it came to rest; with less it has moved
 ECHO_SECONDS = 10.0  # after a phrase has ended, in which a proposal that begins may still have it
 
 
@@ -58,7 +62,7 @@ class Individual:
     def place(self, box: list[float], at: float, lines: Mapping[str, Line]) -> None:
         self.box, self.seen_at = box, at
         self._places.append((at, box))
-        while self._places[0][0] < at - MEMORY_SECONDS:
+        while self._places[0][0] < at - PLACES_SECONDS:
             self._places.popleft()
         if box != self._resting_place and boxes.overlap(np.array(box), np.array(self._resting_place)) < RESTING_OVERLAP:
             self._resting_place, self.rested_at = box, at
@@ -81,7 +85,7 @@ class Individual:
         if self.successor or self.left or not alike or not -OVERLAP_SECONDS < apart < HANDOVER_SECONDS:
             return None
         old, found = np.array(self.box), np.array(new.box)
-        reach = min(REACH + REACH_A_SECOND * (new.at - self.seen_at), MAX_REACH)
+        reach = min(MIN_REACH + REACH_A_SECOND * (new.at - self.seen_at), MAX_REACH)
         if self._was_leaving() or not boxes.shared(boxes.grown(old, reach), found):
             return None
         return float(np.hypot(*(boxes.centre(found) - boxes.centre(old))))
@@ -117,4 +121,4 @@ class Individual:
 
 def _is_down(box: list[float], upright: list[float]) -> bool:
     (width, height), (was_wide, was_high) = ((each[2] - each[0], each[3] - each[1]) for each in (box, upright))
-    return height < LOWER * was_high and width * was_high > WIDER * was_wide * height
+    return height < DOWN_HEIGHT_SHARE * was_high and width * was_high > DOWN_SHAPE_TIMES * was_wide * height

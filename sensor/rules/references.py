@@ -9,7 +9,7 @@ from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 
-LISTED = 12
+LISTED = 12  # choices in a message, which must stay one line
 
 
 def check_rules(settings: Settings, more_cameras: Iterable[str] = ()) -> None:

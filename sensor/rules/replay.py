@@ -29,7 +29,7 @@ from sensor.rules.incidents import NAMED_GAP_SECONDS, Moment
 from sensor.rules.retracing import Retraced
 from sensor.rules.stage import RuleStage
 
-STEP_SECONDS = 0.5
+STEP_SECONDS = 0.5  # between the moments at which the rule is judged
 MAX_SECONDS = 6 * 3600  # of actors, outages and named views, added up
 NAME = "preview"
 

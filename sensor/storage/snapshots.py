@@ -18,8 +18,8 @@ QUALITY = 82
 MAX_WAITING = 256
 
 
-def jpeg_of(picture: Picture) -> bytes:
-    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, QUALITY])
+def jpeg_of(picture: Picture, quality: int = QUALITY) -> bytes:
+    _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
     return jpeg.tobytes()
 
 

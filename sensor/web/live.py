@@ -18,12 +18,14 @@ from sensor.config.cameras import MAX_CAMERAS
 from sensor.core.events import as_map
 from sensor.outputs.status import Host
 from sensor.storage.past import LAST_SEQ
+from sensor.storage.snapshots import jpeg_of
 from sensor.web.boxes import LiveBoxes
 
 MAX_STREAMS = 32
 POLL_SECONDS = 0.1
 STATE_SECONDS = 1.0
 PAGE_EVENTS = 200
+LIVE_QUALITY = 80  # of a JPEG, up to 100
 PICTURE_SECONDS = 0.25  # about a step; all viewers share one encoding for this long
 SMALL_WIDTH = 480
 
@@ -67,9 +69,7 @@ def routes(host: Host, stopping: Callable[[], bool]) -> APIRouter:
             return None
         if small and (scale := SMALL_WIDTH / picture.shape[1]) < 1:
             picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 80])[
-            1
-        ].tobytes()
+        return jpeg_of(picture, LIVE_QUALITY)
 
     @router.get("/state")
     async def current_state() -> dict[str, Any]:

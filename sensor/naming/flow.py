@@ -17,12 +17,15 @@ from sensor.core.steps import Picture
 
 Grid = NDArray[Any]
 
-WORKING_PIXELS = 160 * 100
-MIN_SIDE = 48  # the optical flow needs room for its patches
-NOISE = 3.0  # grey levels
+WORKING_PIXELS = 160 * 100  # whatever the picture has, so that the cost is the same
+MIN_SIDE = 48  # pixels; the optical flow needs room for its patches
+NOISE_LEVELS = 3.0  # of 255; less change is never movement
 FAINT = 0.07  # of the strongest change; what is fainter is nobody's
-MIN_PIXELS = 8
+MIN_PIXELS = 8  # that must change; fewer are noise
 CAMERA_SHIFT = 0.004  # of the picture's size; less is shake or noise
+AGREEING_PIXELS = 0.7  # a point that ends further from where the camera takes it has moved by itself
+TAIL_ACROSS = 0.04  # of the change, that its box leaves out on the left and on the right
+TAIL_DOWN = 0.01  # the same above and below
 
 
 class Stir(NamedTuple):
@@ -36,7 +39,7 @@ class Stir(NamedTuple):
 class Flow:
     def __init__(self, change: Grid, flow: Grid, camera_moved: bool) -> None:
         self.camera_moved = camera_moved
-        floor = max(FAINT * quantile(change[::2, ::2], 0.995), NOISE + 2 * quantile(change[::4, ::4], 0.5))
+        floor = max(FAINT * quantile(change[::2, ::2], 0.995), NOISE_LEVELS + 2 * quantile(change[::4, ::4], 0.5))
         self._weight = np.sqrt(np.maximum(change - floor, 0))
         if cv2.countNonZero(self._weight) < MIN_PIXELS:
             self._weight[:] = 0
@@ -53,11 +56,14 @@ class Flow:
 
     def extent(self) -> Corners:
         """Around nearly all that changed."""
-        (x0, x1), (y0, y1) = _extent(self._weight.sum(axis=0), 0.04), _extent(self._weight.sum(axis=1), 0.01)
+        (x0, x1), (y0, y1) = (
+            _extent(self._weight.sum(axis=0), TAIL_ACROSS),
+            _extent(self._weight.sum(axis=1), TAIL_DOWN),
+        )
         return np.array([x0, y0, x1, y1])
 
 
-class MotionMeter:
+class FlowMeter:
     def __init__(self) -> None:
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         # Small patches let the pyramid go deep enough for what a body does in a quarter of a second.
@@ -100,7 +106,7 @@ def _compensated(old: Grid, new: Grid, backwards: Grid) -> tuple[Grid, Grid, boo
     height, width = new.shape
     places, edges = _places(height, width)
     points, steps = (field.reshape(-1, 2).take(edges, axis=0) for field in (places, backwards))
-    camera, _ = cv2.estimateAffinePartial2D(points, points + steps, ransacReprojThreshold=0.7, maxIters=100)
+    camera, _ = cv2.estimateAffinePartial2D(points, points + steps, ransacReprojThreshold=AGREEING_PIXELS, maxIters=100)
     change = cv2.absdiff(old, new)
     if camera is not None:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
