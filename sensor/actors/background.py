@@ -9,18 +9,23 @@ from sensor.actors import grid
 from sensor.actors.grid import Mask, Plane
 from sensor.core.arrays import quantile
 
+# A cell has changed when it differs by more than all of these:
 MIN_CONTRAST = 0.085  # of the picture's bright level, so that a dim picture is treated like a bright one
-MIN_LEVELS = 5.0
-NOISE_MARGIN = 4.0
-RUSTLE_MARGIN = 2.0
-RUSTLE_WINDOW = 13, 13
-LEARN_SECONDS = 4.0
-WIND_WINDOW = 41, 41
-WIND_RISE_SECONDS, WIND_FALL_SECONDS = 1.0, 20.0
-CLIPPED = 250
-AGREEING_SHARE = 0.67  # of the cells, that the light is fitted to
+MIN_LEVELS = 5.0  # of 255, however dark the picture is
+NOISE_MARGIN = 4.0  # times the picture's noise
+RUSTLE_MARGIN = 2.0  # times the change that cancels out around it
 
-SAMPLE = np.s_[2::6, 2::6]
+RUSTLE_WINDOW = 13, 13  # cells, in which brighter and darker ones cancel out
+WIND_WINDOW = 41, 41  # cells, in which those that stir are counted
+WIND_RISE_SECONDS = 1.0  # in which a gust is learnt
+WIND_FALL_SECONDS = 20.0  # and forgotten, slowly, since the next will follow
+LEARN_SECONDS = 4.0  # in which the empty scene takes up most of a change where nothing is
+
+CLIPPED_LEVEL = 250  # of 255; anything brighter has lost its colour
+AGREEING_SHARE = 0.67  # of the cells, that the light is fitted to; the rest may show actors
+MIN_LIGHT_CELLS = 8  # twice the four terms that are fitted for each colour
+
+SAMPLE = np.s_[2::6, 2::6]  # cells enough to tell the light and the noise
 BESIDE_SAMPLE = np.s_[4::6, 2::6]
 
 
@@ -47,7 +52,7 @@ class Background:
         reference = cv2.convertScaleAbs(self._colours)
         expected = cv2.transform(reference, _fit_light(reference, picture, visible))
         # What was too bright to see may be anything bright.
-        cv2.copyTo(cv2.max(expected, picture), (reference >= CLIPPED).view(np.uint8), expected)
+        cv2.copyTo(cv2.max(expected, picture), (reference >= CLIPPED_LEVEL).view(np.uint8), expected)
         excess = grid.excess_over(picture, expected)
         signed = cv2.subtract(grid.grey(picture), grid.grey(expected), dtype=cv2.CV_32F)
         noise = quantile(np.abs(signed[SAMPLE] - signed[BESIDE_SAMPLE]), 0.5)
@@ -77,8 +82,8 @@ def _blend(difference: Difference, from_picture: Mask) -> Plane:
 
 def _fit_light(reference: Plane, picture: Plane, visible: Mask) -> Plane:
     """The affine map of colours that fits most cells. It covers exposure, white balance and night mode."""
-    usable = visible[SAMPLE] & (grid.grey(cv2.max(reference[SAMPLE], picture[SAMPLE])) < CLIPPED)
-    if np.count_nonzero(usable) < 8:
+    usable = visible[SAMPLE] & (grid.grey(cv2.max(reference[SAMPLE], picture[SAMPLE])) < CLIPPED_LEVEL)
+    if np.count_nonzero(usable) < MIN_LIGHT_CELLS:
         return np.eye(3, 4, dtype=np.float32)
     new = picture[SAMPLE][usable].astype(np.float64)
     old = np.ones((len(new), 4))

@@ -13,10 +13,10 @@ from sensor.actors.boxes import EDGE, Corners, area
 from sensor.config.zones import Polygon
 from sensor.core.steps import Picture
 
-WIDTH, HEIGHT = 160, 90
+WIDTH, HEIGHT = 160, 90  # cells
 CELLS = WIDTH * HEIGHT
 SIDES = np.array([WIDTH, HEIGHT, WIDTH, HEIGHT])
-TILES_ACROSS, TILES_DOWN = 8, 6
+TILES_ACROSS, TILES_DOWN = 8, 6  # for telling how widely change is scattered
 TILE_SHARE = 0.05  # of a tile's cells, that mark it
 ZONE_SHARE = 0.1  # of a footprint or of a zone, whichever is smaller
 FOOTLESS_AREA = 0.3  # of the picture; anything larger at its lower edge is at the lens, with its feet out of view

@@ -7,21 +7,35 @@ from sensor.actors.boxes import Corners
 from sensor.actors.detector import Detection
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Plane
+from sensor.actors.sureness import FAIRLY_SURE, VERY_SURE
 from sensor.actors.track import Track
+from sensor.actors.trail import BODY_LENGTH
 
-SURE = 0.7  # a less sure detection only keeps a track going
 # A pair's merit is roughly the log of the odds that they are the same, and only one above 0 can match.
-ON_THE_SPOT = 5.0
-SPREAD, SPREAD_A_SECOND, MAX_SPREAD = 0.1, 0.2, 0.8  # in its own sizes, around where it is expected
-NEW_SPREAD = 1.5  # a second, while its speed is not known
-# The same person's colours agree at about 0.9 a second later, and two people's at 0.65.
-COLOUR_WEIGHT, EVEN_COLOURS, WORST_COLOURS = 20.0, 0.8, -3.5
-SIZE_WEIGHT, WORST_SIZE = 4.0, -2.5  # for the log of their ratio; a fall or the picture's edge changes it much
-OTHER_KIND, UNCONFIRMED, SCENERY = -3.0, -1.0, -4.0
-DOUBT_WEIGHT = 6.0
-POSE_SECONDS, POSE_COLOURS, POSE_SIZE, POSE_SCORE = 1.2, 0.5, 0.45, 0.9
-HELD_WITHIN = 0.7
-MIN_DOUBTFUL_OVERLAP = 0.35
+ON_THE_SPOT = 5.0  # for a detection just where the track is expected
+DISTANCE_WEIGHT = 2.5  # for the log of its distance in spreads, which forgives a rare jump
+COLOUR_WEIGHT = 20.0  # for the likeness of their colours, over or under this one:
+EVEN_COLOURS = 0.8  # the same person's agree at about 0.9 a second later, and two people's at 0.65
+WORST_COLOURS = -3.5  # so that colours alone cannot part what is on the spot
+SIZE_WEIGHT = 4.0  # for the log of the ratio of their sizes
+WORST_SIZE = -2.5  # since a fall or the picture's edge changes that much
+DOUBT_WEIGHT = 3.0  # for what the detection's score lacks to 1
+OTHER_KIND = -3.0  # not ruled out, since the detector's word changes
+UNCONFIRMED = -1.0  # so that an actor comes before a track that is none yet
+SCENERY = -4.0  # for a part of the empty scene, against a track that walked in
+
+# How far from where it is expected a track may be, in its own sizes:
+SPREAD = 0.1  # just after it was detected
+SPREAD_A_SECOND = 0.2  # more since then
+NEW_SPREAD_A_SECOND = 1.5  # the same while its speed is not known
+MAX_SPREAD = 0.8  # further away, it would take its neighbour's place
+
+# The same person in another pose, as after a fall:
+POSE_SECONDS = 1.2  # since they were last detected
+POSE_COLOURS = 0.5  # the least likeness, without regard to top and bottom
+
+HELD_WITHIN = 0.7  # of the one box, in the other, for a detection to be a held track
+SAME_SPOT = 0.35  # the overlap that a doubtful detection needs, and any does with a track that is unchanged
 
 
 def match(tracks: list[Track], detections: list[Detection], frame: Frame) -> dict[Track, Detection]:
@@ -47,11 +61,11 @@ def _merits(
     ways = boxes.travel(expected, found) + (boxes.centre(found) - boxes.centre(expected))
     distances = np.linalg.norm(ways / 2 * scale, axis=-1).min(axis=0) / np.maximum(sizes, own_size)
     unseen = frame.time - max(track.detected_at, track.rested_at)
-    spread = min(SPREAD + unseen * (NEW_SPREAD if track.hits < 2 else SPREAD_A_SECOND), MAX_SPREAD)
+    spread = min(SPREAD + unseen * (NEW_SPREAD_A_SECOND if track.found_once else SPREAD_A_SECOND), MAX_SPREAD)
     merits = (
         ON_THE_SPOT
         - np.log(spread / SPREAD)
-        - 2.5 * np.log1p((distances / spread) ** 2 / 2)
+        - DISTANCE_WEIGHT * np.log1p((distances / spread) ** 2 / 2)
         - (distances / MAX_SPREAD) ** 2
     )
     merits += np.maximum(COLOUR_WEIGHT * (appearance.likeness(track.colours, colours) - EVEN_COLOURS), WORST_COLOURS)
@@ -59,20 +73,20 @@ def _merits(
     scores = np.array([detection.score for detection in detections])
     same_kind = np.array([detection.kind == track.kind for detection in detections])
     merits += OTHER_KIND * ~same_kind
-    merits += UNCONFIRMED * (not track.actor) - DOUBT_WEIGHT * (1 - scores) / 2
+    merits += UNCONFIRMED * (not track.actor) - DOUBT_WEIGHT * (1 - scores)
     # What walked in is not in the empty scene, so it is not the rubbish bag that always was.
     in_front = in_foreground | (not (frame.steady and track.walked_in))
     merits += SCENERY * ~in_front
     overlaps = boxes.overlap(expected, found).max(axis=0)
     if track.held:  # its box is only a guess, and the detector's is better
         within = np.maximum(boxes.inside(found, track.box), boxes.inside(track.box, found))
-        merits = np.maximum(merits, ON_THE_SPOT * (within > HELD_WITHIN) * (scores >= SURE) * same_kind)
+        merits = np.maximum(merits, ON_THE_SPOT * (within > HELD_WITHIN) * (scores >= FAIRLY_SURE) * same_kind)
     if not track.disturbed:  # it is still there, so it is nowhere else
-        return np.where(overlaps > MIN_DOUBTFUL_OVERLAP, np.maximum(merits, overlaps), 0)
+        return np.where(overlaps > SAME_SPOT, np.maximum(merits, overlaps), 0)
     if track.actor and track.kind == "person" and unseen < POSE_SECONDS:
         # Someone who falls changes place, shape and colours at once. A stranger there is still less likely.
-        touching = boxes.shared(boxes.grown(track.found_box, 0.1), found) > 0
+        touching = boxes.shared(boxes.grown(track.found_box, boxes.WOBBLE), found) > 0
         alike = appearance.likeness_in_any_pose(track.colours, colours)
-        as_long = (sizes > own_size * POSE_SIZE) & (scores > POSE_SCORE)
+        as_long = (sizes > own_size * BODY_LENGTH) & (scores > VERY_SURE)
         merits = np.maximum(merits, (touching & same_kind & in_front & as_long) * (alike - POSE_COLOURS))
-    return np.where((scores >= SURE) | ((overlaps > MIN_DOUBTFUL_OVERLAP) & in_front), merits, 0)
+    return np.where((scores >= FAIRLY_SURE) | ((overlaps > SAME_SPOT) & in_front), merits, 0)

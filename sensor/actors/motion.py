@@ -15,11 +15,11 @@ from sensor.core.steps import Picture
 
 WIDE_SHARE = 0.6  # of the picture; when so much differs, the view itself may have changed
 SAME_VIEW = 0.7  # the least agreement of its edges
-PAN_CELLS = 2.5
+PAN_CELLS = 2.5  # a view that has shifted further is another, and not a shaking mount
 SETTLE_SECONDS = 15.0  # that a new view must hold before it is learnt
 RELIT_SHARE = 0.2  # of the picture; light that changes so much is learnt at once
 SWITCH_SHARE = 0.8  # when so much of the same view changes at once, it is the light
-MAX_LEARN_SECONDS = 1.0
+MAX_LEARN_SECONDS = 1.0  # that one picture counts for, so that the first after a gap does not replace the scene
 GLANCE_SECONDS = 2.0  # between close looks at an unchanged scene
 
 # The usual view; the same in another light; a view that is not the empty scene's; one just taken for the empty scene.
