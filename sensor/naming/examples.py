@@ -14,7 +14,7 @@ from sensor.naming.likeness import Likeness
 BASE_LIKENESS = 0.33  # the likeness that is needed in any case
 SHARE_OF_OWN = 0.55  # of the examples' own likeness, that is added to it
 USUAL_OWN = 0.85  # for a single example
-SPREAD = 0.04  # of likeness, that multiplies the odds by e
+LIKENESS_SCALE = 0.04  # of likeness, that multiplies the odds by e
 PASSING_ODDS = 0.3 / 0.7  # those of the default threshold
 
 Part = Literal["actor", "view"]
@@ -44,7 +44,7 @@ class Examples:
         senses, scores = self._likeness.of(vectors()).senses, scores.copy()
         for index in taught:
             pattern, passing = self._pattern(phrases[index].examples, part)
-            odds = PASSING_ODDS * np.exp((senses @ pattern - passing) / SPREAD)
+            odds = PASSING_ODDS * np.exp((senses @ pattern - passing) / LIKENESS_SCALE)
             scores[:, index] = np.maximum(scores[:, index], odds / (1 + odds))
         return scores
 

@@ -19,11 +19,11 @@ Grid = NDArray[Any]
 
 WORKING_PIXELS = 160 * 100  # whatever the picture has, so that the cost is the same
 MIN_SIDE = 48  # pixels; the optical flow needs room for its patches
-NOISE_LEVELS = 3.0  # of 255; less change is never movement
+MIN_CHANGE_LEVELS = 3.0  # of 255; less change is never movement
 FAINT = 0.07  # of the strongest change; what is fainter is nobody's
 MIN_PIXELS = 8  # that must change; fewer are noise
 CAMERA_SHIFT = 0.004  # of the picture's size; less is shake or noise
-AGREEING_PIXELS = 0.7  # a point that ends further from where the camera takes it has moved by itself
+CAMERA_FIT_PIXELS = 0.7  # a point that ends further from where the camera takes it has moved by itself
 TAIL_ACROSS = 0.04  # of the change, that its box leaves out on the left and on the right
 TAIL_DOWN = 0.01  # the same above and below
 
@@ -39,7 +39,7 @@ class Stir(NamedTuple):
 class Flow:
     def __init__(self, change: Grid, flow: Grid, camera_moved: bool) -> None:
         self.camera_moved = camera_moved
-        floor = max(FAINT * quantile(change[::2, ::2], 0.995), NOISE_LEVELS + 2 * quantile(change[::4, ::4], 0.5))
+        floor = max(FAINT * quantile(change[::2, ::2], 0.995), MIN_CHANGE_LEVELS + 2 * quantile(change[::4, ::4], 0.5))
         self._weight = np.sqrt(np.maximum(change - floor, 0))
         if cv2.countNonZero(self._weight) < MIN_PIXELS:
             self._weight[:] = 0
@@ -106,7 +106,9 @@ def _compensated(old: Grid, new: Grid, backwards: Grid) -> tuple[Grid, Grid, boo
     height, width = new.shape
     places, edges = _places(height, width)
     points, steps = (field.reshape(-1, 2).take(edges, axis=0) for field in (places, backwards))
-    camera, _ = cv2.estimateAffinePartial2D(points, points + steps, ransacReprojThreshold=AGREEING_PIXELS, maxIters=100)
+    camera, _ = cv2.estimateAffinePartial2D(
+        points, points + steps, ransacReprojThreshold=CAMERA_FIT_PIXELS, maxIters=100
+    )
     change = cv2.absdiff(old, new)
     if camera is not None:
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
