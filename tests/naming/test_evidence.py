@@ -9,7 +9,7 @@ from sensor.actors.boxes import overlap
 from sensor.actors.detector import Detection
 from sensor.actors.stage import ActorStage
 from sensor.config.loading import load_settings
-from sensor.naming.evidence import KEPT_BYTES, EvidenceKeeper, Moment
+from sensor.naming.evidence import EvidenceKeeper, Moment
 from sensor.naming.figures import Figure, Figures
 from sensor.naming.tubes import SAME_TUBE, Tube, suppress
 from sensor.naming.view_manners import DROP
@@ -129,7 +129,7 @@ def test_a_long_proposal_stays_small_and_evenly_seen_and_averages_every_step():
     for index, row in enumerate(objects):
         keeper.push(Moment(index * STEP, np.zeros((540, 960, 3), np.uint8), row), active=False)
     evidence = keeper.between(0, 60)
-    assert len(pickle.dumps(keeper._moments)) < KEPT_BYTES
+    assert len(pickle.dumps(keeper._moments)) < 20_000_000
     assert len(pickle.dumps(evidence)) < 2_500_000
     assert [view.time for view in evidence.views] == pytest.approx([7.5, 22.5, 37.5, 52.5], abs=6)
     assert evidence.objects == pytest.approx(objects.mean(axis=0), abs=1e-5)
