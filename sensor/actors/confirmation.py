@@ -35,6 +35,12 @@ def is_actor(track: Track, others: Sequence[Track]) -> bool:
     return track.score >= SURE and track.arrived and track.hits >= KNOWN_HITS
 
 
+def is_likely_actor(track: Track, others: Sequence[Track]) -> bool:
+    """By a single look: something known that moves, and is no part of the empty scene."""
+    moves = track.visible and track.arrived and track.stirs > 0
+    return moves and not track.misses and track.score >= SURE and not _is_part(track, others)
+
+
 def believed_kind(track: Track) -> Kind:
     """The detector takes a dog seen from above for a person, and a bent back for a bird."""
     if track.best_score >= (CERTAIN if track.stood or track.kind != "person" else BEYOND_DOUBT):

@@ -23,6 +23,9 @@ from sensor.config.settings import Settings
 from sensor.core.steps import Box, Picture
 
 MIN_PICTURE_SECONDS = 0.19  # between pictures, so that the stride changes neither cost nor thresholds
+STARVED_SECONDS = 1.5  # of waiting for the detector, which other cameras keep busy, from which it makes do with less
+RECOVERY_SECONDS = 6.0  # without such a wait, until it works as usual again
+STARVED_PICTURE_SECONDS = 0.45  # between pictures meanwhile: every second step, which leaves the detector more time
 HALO_CELLS = 2  # around a blob, that are not empty either
 SHAKE_SHARE = 0.35  # of the picture; when change is scattered so widely, the camera may have moved
 MASKED_SHARE = 0.6  # of a detection, from which it is the picture on a masked screen
@@ -79,10 +82,12 @@ class ActorStage:
         self.frame: Frame | None = None
         self.sight = Sight()
         self._changed = False
+        self._waiting_since = math.inf  # for a look
+        self._starved_until = -math.inf
 
     def notice(self, time: float, picture: Picture) -> Wish | None:
         last = self.frame
-        if last and time - last.time < MIN_PICTURE_SECONDS:
+        if last and time - last.time < self._picture_seconds(last):
             self.sight = replace(self.sight, fresh=False)
             return None
         self.sight = replace(self.sight, fresh=True)
@@ -98,7 +103,11 @@ class ActorStage:
             self.tracker.carry(self.frame, self._motion.strictness)
         else:
             self.tracker.rest(self.frame)
-        return self._attention.wish(self.tracker, self.frame) if self.has_detector else None
+        wish = self._attention.wish(self.tracker, self.frame) if self.has_detector else None
+        self._waiting_since = min(self._waiting_since, time) if wish else math.inf
+        if time - self._waiting_since > STARVED_SECONDS:
+            self._starved_until = time + RECOVERY_SECONDS
+        return wish
 
     def see(self, window: Box, detections: list[Detection]) -> None:
         assert self.frame is not None
@@ -112,16 +121,23 @@ class ActorStage:
         ]
         self.tracker.see(whole, corners, self.frame)
         self._attention.looked(window, self.tracker, self.frame)
+        self._waiting_since = math.inf
 
     def conclude(self) -> Sight:
         assert self.frame is not None
         if self.sight.fresh:
-            self.tracker.conclude(self.frame)
+            self.tracker.conclude(self.frame, starved=self.frame.time < self._starved_until)
             self._place_actors(self.frame)
             if self._changed:
                 self._learn(self.frame)
             self.sight = self._describe(self.frame)
         return self.sight
+
+    def _picture_seconds(self, last: Frame) -> float:
+        if last.time >= self._starved_until:
+            return MIN_PICTURE_SECONDS
+        falling = any(track.is_near(last.aspect) and track.is_dropping for track in self.tracker.tracks)
+        return MIN_PICTURE_SECONDS if falling else STARVED_PICTURE_SECONDS
 
     def _may_have_turned(self, change: Change) -> bool:
         return change.view != "usual" or self.regions.spread(change.moved) > SHAKE_SHARE

@@ -5,7 +5,7 @@ import numpy as np
 from sensor.actors import boxes, grid
 from sensor.actors.blobs import Blob
 from sensor.actors.boxes import Corners
-from sensor.actors.confirmation import believed_kind, is_actor, without_parts
+from sensor.actors.confirmation import believed_kind, is_actor, is_likely_actor, without_parts
 from sensor.actors.detector import Detection
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Mask
@@ -100,8 +100,8 @@ class Tracker:
             if mover.acts and boxes.inside(mover.blob.box, window) > IN_WINDOW:
                 mover.looks, mover.looked_at = mover.looks + 1, frame.time
 
-    def conclude(self, frame: Frame) -> None:
-        """After the detector has looked, or has not."""
+    def conclude(self, frame: Frame, starved: bool = False) -> None:
+        """After the detector has looked, or has not. While `starved` of its looks, nobody waits for them to appear."""
         self.crowded &= len(self.actors) >= MAX_ACTORS
         for track in self.tracks:
             track.note_view(frame)
@@ -111,9 +111,12 @@ class Tracker:
                 account_for(track, self.tracks, frame)
         self.tracks = [track for track in self.tracks if not is_over(track, frame)]
         for track in self.tracks:
-            if not track.actor and track.detected_at == frame.time and is_actor(track, self.tracks):
+            if not track.actor and (
+                (track.detected_at == frame.time and is_actor(track, self.tracks))
+                or (starved and is_likely_actor(track, self.tracks))
+            ):
                 self._confirm(track, frame.aspect)
-        self._confirm_movers(frame)
+        self._confirm_movers(frame, 0 if starved else self._looks_needed)
         self._refresh_actors(frame)
 
     def _actors_cells(self, time: float) -> Mask:
@@ -128,7 +131,9 @@ class Tracker:
             if boxes.inside(track.box, boxes.grown(mover.blob.box, MOVER_MARGIN)) > IN_MOVER
         ]
         taken_up = {other.actor for other in self.tracks}
-        unknown = [a for a in self.actors if a not in taken_up and boxes.overlap(a.box, track.box) > TAKEOVER_OVERLAP]
+        places = {actor: actor.box for actor in self.actors if actor not in taken_up}
+        places |= {mover.actor: mover.blob.box for mover in same if mover.actor and mover.actor in places}  # newer
+        unknown = [actor for actor, box in places.items() if boxes.overlap(box, track.box) > TAKEOVER_OVERLAP]
         if lost := next((other for other in self.tracks if became(other, track)), None):
             track.actor, track.tallest, track.stood = lost.actor, max(lost.tallest, track.tallest), lost.stood
             self.tracks = [other for other in self.tracks if other is not lost]
@@ -147,7 +152,7 @@ class Tracker:
         self.explained += [mover.blob for mover in taken]
         self.movers = [mover for mover in self.movers if mover not in taken]
 
-    def _confirm_movers(self, frame: Frame) -> None:
+    def _confirm_movers(self, frame: Frame, looks_needed: int) -> None:
         taken_up = {track.actor for track in self.tracks} | {mover.actor for mover in self.movers}
         hidden = [actor for actor in self.actors if actor not in taken_up]
         for mover in self.movers:
@@ -163,7 +168,7 @@ class Tracker:
             lasts = frame.time - mover.start >= OTHER_SECONDS and mover.acts >= OTHER_ACTS and mover.moving
             # A shadow, a door or a loose part of a body belongs to whoever is beside it.
             alone = all(boxes.shared(boxes.grown(actor.box, BESIDE_REACH), box) == 0 for actor in self.actors)
-            if lasts and alone and mover.looks >= self._looks_needed and self._has_room():
+            if lasts and alone and mover.looks >= looks_needed and self._has_room():
                 mover.actor = Actor("other", None, box, mover.start, frame.time)
                 self.actors.append(mover.actor)
 

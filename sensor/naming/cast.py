@@ -22,6 +22,9 @@ HURRIED_LOOKS = 2  # at one picture, while the labeler is behind
 RESERVED_LOOKS = 2  # for the urgent; a crowd would leave none for the second look that an alarm needs
 ROUTINE_A_SECOND = 1.0  # of the allowance, the looks that nothing in particular calls for
 ROUTINE_AT_ONCE = 8  # that can be saved up
+HURRIED_PRICE = 3.0  # routine looks that one counts for while the labeler is behind, which leaves its time to the urgent
+CLOSE_PRICE = 0.3  # the same for someone close, of whom each look can tell what their hands are doing
+CLOSE_HEIGHT = 0.45  # of the picture's
 
 USUAL_SECONDS = 1.5  # between looks at one actor, at an urgency of 1
 MAX_WAIT_SECONDS = 2 * USUAL_SECONDS / STILL  # a longer wait counts no more; even the least urgent is overdue by then
@@ -78,9 +81,10 @@ class Cast:
         order = np.lexsort((waits, np.array(urgencies) >= UNDECIDED))[::-1]
         for index in order[waits[order] >= USUAL_SECONDS][: HURRIED_LOOKS if hurry else LOOKS_AT_ONCE]:
             member, urgent = members[index], urgencies[index] >= UNDECIDED
-            routine = not urgent and (urgencies[index] < HASTY or member.count >= REACH)
-            if self._allowance >= (1 if urgent else 1 + RESERVED_LOOKS) and self._routine >= routine:
-                self._routine -= routine
+            only_witness = member.view.counts and not any(each.counted for each in members)  # a proposal needs one
+            price = 0.0 if urgent or only_witness else _routine_price(member, urgencies[index], hurry)
+            if self._allowance >= (1 if urgent else 1 + RESERVED_LOOKS) and self._routine >= price:
+                self._routine -= price
                 look, seen_as = see(member.view)
                 member.take(look, seen_as, self._time)
                 self._allowance -= 1
@@ -102,16 +106,16 @@ class Cast:
         carried: Counter[bytes] = Counter()
         for each in earlier:
             actor = each.look["actor"][0]
-            if (counts[actor] < AGREEING_LOOKS or not carried[actor]) and self._viewed_at.get(
-                actor.decode(), -math.inf
-            ) >= start:
+            took_part = self._viewed_at.get(actor.decode(), -math.inf) >= start
+            if took_part and (counts[actor] < AGREEING_LOOKS or not carried[actor]):
                 chosen.append(each)
                 counts[actor] += 1
                 carried[actor] += 1
         if not chosen:
             return np.empty(0, self._space.dtype)
         looks = joined([each.look for each in chosen])
-        looks = looks[np.lexsort((looks["number"], looks["actor"]))]
+        _, firsts, actors = np.unique(looks["actor"], return_index=True, return_inverse=True)
+        looks = looks[np.lexsort((looks["number"], firsts[actors]))]  # ids are random, and must not decide the sample
         return looks if len(looks) <= RECORDED_LOOKS else self._thinned(looks, phrases, thresholds)
 
     def _thinned(self, looks: Looks, phrases: Phrases, thresholds: Vector) -> Looks:
@@ -123,3 +127,12 @@ class Cast:
         spread = np.linspace(1, len(looks) - 1, RECORDED_LOOKS // 2).astype(int).tolist()
         wanted += [row - back for row in (lowest, *spread) for back in (0, 1)]
         return looks[sorted({row for row in wanted if row >= 0})]
+
+
+def _routine_price(member: Member, urgency: float, hurry: bool) -> float:
+    """What a look that is not urgent takes from the routine allowance."""
+    if hurry:
+        return HURRIED_PRICE
+    if urgency >= HASTY and member.count < REACH:
+        return 0.0
+    return CLOSE_PRICE if member.view.box[3] - member.view.box[1] > CLOSE_HEIGHT else 1.0

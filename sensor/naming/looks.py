@@ -49,7 +49,7 @@ def joined(looks: Sequence[Looks]) -> Looks:
 
 
 def evidence(looks: Looks, scores: Vector) -> Vector:
-    """For each look, what it and one of its actor's two before agree on. They are sorted by actor and number."""
+    """For each look, what it and one of its actor's two before agree on. Each actor's lie together, in order."""
     agreed = ALONE * scores
     for back in range(1, REACH + 1):
         same = looks["actor"][back:] == looks["actor"][:-back]

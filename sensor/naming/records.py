@@ -26,7 +26,7 @@ SWAY = 10.0  # the most by which the whole view raises or lowers them
 class Record(NamedTuple):
     view: bytes = b""  # the labeler's own record of the whole view
     nobody: bool = False  # the detector saw no person in that
-    looks: bytes = b""  # sorted by actor and number
+    looks: bytes = b""  # each actor's together, by number
 
     def packed(self) -> bytes:
         return bytes([VERSION, HAS_VIEW * bool(self.view) + NOBODY * self.nobody]) + self.view + self.looks

@@ -60,7 +60,8 @@ class Briefing:
         figures = self._figures.of(stage.tracker, step.time)
         if stage.regions.zones:
             figures = [figure for figure in figures if stage.regions.zones_at(figure.box, least=0)]
-        self._evidence.push(Moment(step.time, step.picture, objects), figures, interest.present, interest.box)
+        active = interest.present and stage.sight.fresh
+        self._evidence.push(Moment(step.time, step.picture, objects), figures, active, interest.box)
         actors, people, sight = stage.tracker.actors, stage.people(), stage.sight
         self._views = self._cutter.views(
             actors, people, step.time, step.picture, sight.moving, bool(stage.regions.zones)

@@ -331,3 +331,16 @@ def test_someone_who_vanishes_in_the_open_is_looked_for_within_half_a_second_in_
     fallen_at = 99
     fallen_at = max(Street().watch(script, 8).looks) + 0.1
     assert next(time for time in Street().watch(script, 10).looks if time > fallen_at) < fallen_at + 0.5
+
+
+@pytest.mark.parametrize(("rest", "kinds"), [(6, {"person"}), (60, {"other"})])
+def test_everyone_appears_however_seldom_the_detector_is_free(rest, kinds):
+    cone = Figure(0.5, feet=0.3, height=0.15, colour=RED, score=0.93)
+
+    def script(time):
+        return [cone, *(figure for start in (3, 15, 27) for figure in going(time, (start, 0), (start + 7, 1)))]
+
+    street = Street(rest=rest).watch(script, 38)
+    assert [start // 12 for start, _ in street.spans()] == [0, 1, 2]
+    assert {event["kind"] for event in street.of("gone")} == kinds
+    assert len(street.of("idle")) == 3

@@ -11,7 +11,7 @@ from sensor.config.settings import Settings
 from sensor.core.events import as_map
 from sensor.core.steps import Step
 from sensor.features.backbone import Features
-from sensor.pipeline.camera import Models, Pipeline
+from sensor.pipeline.camera import Models, Pipeline, push_together
 from tests.proposals.world import HEIGHT, ROOM, STEP, WIDTH, filmed, thumbnail
 
 RED, BLUE, GREEN = (150, 20, 20), (20, 30, 120), (10, 70, 20)
@@ -50,7 +50,9 @@ def painted(figures, base):
 class Street:
     provider = "a script"
 
-    def __init__(self, detector="detr", **camera):
+    def __init__(self, detector="detr", rest=0, **camera):
+        """With `rest`, other cameras keep the detector busy for so many seconds after each look."""
+        self._rest = rest
         self.pipeline = Pipeline(Settings(detector=detector, cameras={"door": camera}), "door", "door.mp4")
         self._models = Models(self, None if detector == "none" else self)
         self.events, self.snapshots, self.jobs, self.looks = [], {}, [], []
@@ -60,7 +62,8 @@ class Street:
             self._time = time = (index + 0.5) * STEP
             self._figures = script(time)
             picture = filmed(painted(self._figures, base(time)) * light(time), index)
-            self._take(self.pipeline.push(Step(max(0, time - 7 / 30), time + 1 / 30, picture), self._models))
+            step, free = Step(max(0, time - 7 / 30), time + 1 / 30, picture), time - max([-99, *self.looks[-1:]]) > self._rest
+            self._take(*push_together([(self.pipeline, step)], self._models, int(free)))
         return self._take(self.pipeline.flush()) if flush else self
 
     def detect(self, looks):
