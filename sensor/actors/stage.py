@@ -123,6 +123,10 @@ class ActorStage:
         self._attention.looked(window, self.tracker, self.frame)
         self._waiting_since = math.inf
 
+    def forgo(self) -> None:
+        """In place of `see`, when a look is left out by choice and not for lack of time."""
+        self._waiting_since = math.inf
+
     def conclude(self) -> Sight:
         assert self.frame is not None
         if self.sight.fresh:

@@ -6,6 +6,7 @@ from fractions import Fraction
 from av import VideoFrame, VideoStream
 
 MAX_STRETCH = 4  # a header that claims more is wrong
+ROUNDING = 0.02  # a scaler that rounds to even sides declares up to so much, which is not worth resampling for
 
 
 def container_aspect(stream: VideoStream) -> Fraction | None:
@@ -16,7 +17,7 @@ def container_aspect(stream: VideoStream) -> Fraction | None:
 
 def declare_pixel_aspect(frame: VideoFrame, aspect: Fraction | None) -> None:
     """PyAV does not show a frame's own, so it travels in the field that FFmpeg leaves to its user."""
-    if aspect and aspect != 1 and 1 / MAX_STRETCH <= float(aspect) <= MAX_STRETCH:
+    if aspect and abs(aspect - 1) > ROUNDING and 1 / MAX_STRETCH <= float(aspect) <= MAX_STRETCH:
         frame.opaque = float(aspect)
 
 

@@ -22,7 +22,9 @@ HURRIED_LOOKS = 2  # at one picture, while the labeler is behind
 RESERVED_LOOKS = 2  # for the urgent; a crowd would leave none for the second look that an alarm needs
 ROUTINE_A_SECOND = 1.0  # of the allowance, the looks that nothing in particular calls for
 ROUTINE_AT_ONCE = 8  # that can be saved up
-HURRIED_PRICE = 3.0  # routine looks that one counts for while the labeler is behind, which leaves its time to the urgent
+HURRIED_PRICE = (
+    3.0  # routine looks that one counts for while the labeler is behind, which leaves its time to the urgent
+)
 CLOSE_PRICE = 0.3  # the same for someone close, of whom each look can tell what their hands are doing
 CLOSE_HEIGHT = 0.45  # of the picture's
 

@@ -14,7 +14,7 @@ from sensor.naming.flow import FlowMeter, Stir
 from sensor.naming.tubes import Trace, Tube, tubes_of
 from sensor.naming.views import View, measure_motion, window_around
 
-KEPT_BYTES = 10_000_000  # of pictures, which is most of what a camera adds to the pipeline's memory
+KEPT_BYTES = 11_200_000  # of pictures, which is most of what a camera adds to the pipeline's memory
 MIN_MOMENTS = 12  # pictures that are kept however large they are
 MAX_MOMENTS = 32  # and however small
 MAX_TRACES = 1000  # steps; more than the longest proposal has

@@ -74,6 +74,8 @@ class ClipNamer:
         wish = stage.notice(step.time, step.picture)
         if wish and self._detector and may_look:
             stage.see(wish.window, self._detector.detect([stage.look_at(wish.window)])[0])
+        else:
+            stage.forgo()
         stage.conclude()
         return bool(wish) and may_look
 

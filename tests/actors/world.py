@@ -62,7 +62,10 @@ class Street:
             self._time = time = (index + 0.5) * STEP
             self._figures = script(time)
             picture = filmed(painted(self._figures, base(time)) * light(time), index)
-            step, free = Step(max(0, time - 7 / 30), time + 1 / 30, picture), time - max([-99, *self.looks[-1:]]) > self._rest
+            step, free = (
+                Step(max(0, time - 7 / 30), time + 1 / 30, picture),
+                time - max([-99, *self.looks[-1:]]) > self._rest,
+            )
             self._take(*push_together([(self.pipeline, step)], self._models, int(free)))
         return self._take(self.pipeline.flush()) if flush else self
 
