@@ -20,7 +20,7 @@ SETTLE_SECONDS = 15.0  # that a new view must hold before it is learnt
 RELIT_SHARE = 0.2  # of the picture; light that changes so much is learnt at once
 SWITCH_SHARE = 0.8  # when so much of the same view changes at once, it is the light
 MAX_LEARN_SECONDS = 1.0  # that one picture counts for, so that the first after a gap does not replace the scene
-GLANCE_SECONDS = 2.0  # between close looks at an unchanged scene
+GLANCE_SECONDS = 1.0  # between close looks at an unchanged scene
 
 # The usual view; the same in another light; a view that is not the empty scene's; one just taken for the empty scene.
 View = Literal["usual", "relit", "elsewhere", "new"]

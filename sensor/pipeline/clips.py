@@ -24,7 +24,7 @@ from sensor.naming.tubes import Tube, suppress
 
 log = logging.getLogger(__name__)
 
-VIEWS_PER_CLIP = 8
+VIEWS_PER_CLIP = 16  # with 8, which frames they happen to be decides some names
 VIEWS_PER_TUBE = 2
 PROPOSED_TUBES = 8  # the weightiest, which get named
 BEST_TUBES = 5  # of those, that are given for each phrase
