@@ -60,7 +60,9 @@ def main():
     print(f"start-up, to the first step: {start_up:.1f} s")
     print(f"steps: {sum(c['steps'] for c in cameras)}, skipped: {sum(c['skipped_steps'] for c in cameras)}")
     print(f"reconnects: {sum(c['reconnects'] for c in cameras)}, worst sampled lag: {max(lags):.2f} s")
-    print(f"proposals: {len(labeled)}, unnamed for lack of time: {sum('error' in event for event in labeled)}")
+    print(
+        f"proposals: {len(labeled)}, unnamed: {dict(Counter(event['error'] for event in labeled if 'error' in event))}"
+    )
     looks = sum(camera["looks"] for camera in cameras) / seconds
     print(f"actors: {len(of_type(sensor.events, 'appeared'))}, looks of the detector: {looks:.1f} a second")
     appeared = Counter(event["camera"] for event in of_type(sensor.events, "appeared"))

@@ -7,7 +7,7 @@ from itertools import islice
 from sensor.naming.actor_views import ActorView
 from sensor.naming.jobs import FinalJob, LabelJob, LiveJob
 
-MAX_WAITING = 48  # each holds some megabytes of pictures
+MAX_WAITING = 48  # final jobs with a whole view, each of which holds some megabytes of pictures
 MAX_KEPT = 3  # live jobs that a camera keeps besides its newest; two looks must agree
 MAX_WAIT_SECONDS = 120.0
 DUE_SECONDS = 1.5  # from `closed` to `labeled`
@@ -97,7 +97,7 @@ class LabelQueue:
         """Removes the final jobs that will not be named."""
         dropped = []
         while self._final and (
-            len(self._final) > MAX_WAITING
+            sum(ticket.job.evidence is not None for ticket in self._final) > MAX_WAITING
             or self._final[0].attempts >= MAX_ATTEMPTS
             or now - self._final[0].queued_at > MAX_WAIT_SECONDS
         ):

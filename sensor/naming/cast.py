@@ -22,9 +22,7 @@ HURRIED_LOOKS = 2  # at one picture, while the labeler is behind
 RESERVED_LOOKS = 2  # for the urgent; a crowd would leave none for the second look that an alarm needs
 ROUTINE_A_SECOND = 1.0  # of the allowance, the looks that nothing in particular calls for
 ROUTINE_AT_ONCE = 8  # that can be saved up
-HURRIED_PRICE = (
-    3.0  # routine looks that one counts for while the labeler is behind, which leaves its time to the urgent
-)
+HURRIED_PRICE = 6.0  # routine looks that one counts for while the labeler is behind, to leave time for the urgent
 CLOSE_PRICE = 0.3  # the same for someone close, of whom each look can tell what their hands are doing
 CLOSE_HEIGHT = 0.45  # of the picture's
 
@@ -83,8 +81,8 @@ class Cast:
         order = np.lexsort((waits, np.array(urgencies) >= UNDECIDED))[::-1]
         for index in order[waits[order] >= USUAL_SECONDS][: HURRIED_LOOKS if hurry else LOOKS_AT_ONCE]:
             member, urgent = members[index], urgencies[index] >= UNDECIDED
-            only_witness = member.view.counts and not any(each.counted for each in members)  # a proposal needs one
-            price = 0.0 if urgent or only_witness else _routine_price(member, urgencies[index], hurry)
+            urgent &= not hurry or member.kind == "person" or member.view.ridden  # a mover's box is always dropping
+            price = 0.0 if urgent else _routine_price(member, urgencies[index], hurry)
             if self._allowance >= (1 if urgent else 1 + RESERVED_LOOKS) and self._routine >= price:
                 self._routine -= price
                 look, seen_as = see(member.view)

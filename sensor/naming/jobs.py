@@ -13,6 +13,7 @@ class FinalJob:
     stream: str  # times compare only within one
     evidence: Evidence | None  # of the whole view, unless actors explain it
     nobody: bool = False  # the detector saw no person
+    witness: ActorView | None = None  # one of its actors, for a labeler that had no time to look at any
 
     @property
     def camera(self) -> str:

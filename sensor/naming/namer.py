@@ -19,6 +19,7 @@ from sensor.naming.labeler import Naming, Request
 from sensor.naming.lessons import Lessons
 from sensor.naming.lessons_store import LessonsStore
 from sensor.naming.looks import Looks
+from sensor.naming.member import Member
 from sensor.naming.names import actions_in, name_of
 from sensor.naming.records import Record, Sighted
 from sensor.naming.registry import open_labeler
@@ -158,6 +159,9 @@ class Namer:
         if job.evidence and job.evidence.views:
             request = Request(job.evidence, phrases, "closed", event.id, (event.start, event.end), surroundings, hurry)
             naming = self._labeler.name(request)
+        elif not len(looks) and job.witness:
+            looks, seen_as = self._see(job.witness, surroundings)
+            Member(job.witness).take(looks, seen_as, event.end)
         elif not len(looks):
             return Named(unnamed(event, "no pictures" if job.evidence else "the labeler was too far behind"))
         if surroundings and surroundings.learn():

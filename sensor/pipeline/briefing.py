@@ -21,6 +21,8 @@ FIRST_UPDATE_SECONDS = 2.0  # from a proposal's start until it is first named
 MAX_UPDATE_SECONDS = 8.0  # between its later names, which come ever less often
 HAND_HELD_SHARE = 0.3  # of a proposal, in which the camera must move for it to be a hand-held film
 FILM_SHARE = 0.9  # from which that is beyond doubt
+WITNESS_SECONDS = 1.0  # between the views that are kept for closing proposals
+WITNESSES = 4  # so many reach back past the time that a boundary takes to be found
 
 
 class _Shown(NamedTuple):
@@ -52,6 +54,7 @@ class Briefing:
         self._shown: deque[_Shown] = deque()
         self._update: _Update | None = None
         self._views: list[ActorView] = []
+        self._witnesses: deque[tuple[float, ActorView]] = deque(maxlen=WITNESSES)
         self._present: frozenset[str] = frozenset()
         self._someone_left = self._shows_people = False
         self._time = 0.0
@@ -66,6 +69,9 @@ class Briefing:
         self._views = self._cutter.views(
             actors, people, step.time, step.picture, sight.moving, bool(stage.regions.zones)
         )
+        counting = [view for view in self._views if view.counts]
+        if counting and (not self._witnesses or step.time - self._witnesses[-1][0] >= WITNESS_SECONDS):
+            self._witnesses.append((step.time, max(counting, key=lambda view: (view.active, view.picture.size))))
         present = frozenset(actor.id for actor in actors)
         self._someone_left, self._present, self._time = bool(self._present - present), present, step.time
         self._shows_people = bool(people)
@@ -78,7 +84,7 @@ class Briefing:
         """With the picture for its snapshot."""
         evidence = self._evidence.between(closed.start, closed.end)
         whole, nobody = self._whole_view(evidence, closed.start, closed.end)
-        return FinalJob(closed, self._stream, whole, nobody), evidence.picture
+        return FinalJob(closed, self._stream, whole, nobody, None if whole else self._witness(closed)), evidence.picture
 
     def live_job(self, started: OpenProposal | None, zones: frozenset[str], now: float) -> LiveJob | None:
         """An open proposal is named at once, after a sudden change, in another zone, and at growing intervals."""
@@ -100,6 +106,11 @@ class Briefing:
 
     def forget_before(self, time: float | None) -> None:
         self._evidence.forget_before(time)
+
+    def _witness(self, closed: Closed) -> ActorView | None:
+        """The last that it had, or else the nearest in time."""
+        nearest = min(self._witnesses, key=lambda each: (each[0] > closed.end, abs(each[0] - closed.end)), default=None)
+        return nearest[1] if nearest else None
 
     def _glances(self, update: _Update, now: float) -> bool:
         """People have looks of their own, and a moving camera changes its view all the time."""

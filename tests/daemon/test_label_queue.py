@@ -5,6 +5,7 @@ import pytest
 from sensor.actors.trail import Movement
 from sensor.daemon.label_queue import MAX_WAITING, LabelQueue
 from sensor.naming.actor_views import ActorView
+from sensor.naming.evidence import Evidence
 from sensor.naming.jobs import FinalJob, LiveJob
 from tests.support.events import new_event
 
@@ -99,13 +100,14 @@ def test_it_hurries_only_when_a_queue_would_make_names_late(seconds, at_once, hu
 def test_it_gives_up_on_the_oldest_when_full_and_on_a_job_that_keeps_killing_the_labeler():
     queue = LabelQueue()
     for number in range(MAX_WAITING + 1):
-        queue.add(job("closed", str(number)), 0)
+        queue.add(replace(job("closed", str(number)), evidence=Evidence([])), 0)
+    queue.add(job("closed", "without pictures"), 0)
     assert [ticket.job.event.id for ticket in queue.hopeless(0)] == ["0"]
     queue.put_back(queue.take(0))
     assert queue.hopeless(0) == []
     queue.put_back(queue.take(0))
     assert [ticket.job.event.id for ticket in queue.hopeless(0)] == ["1"]
-    assert len(queue.hopeless(1000)) == MAX_WAITING - 1
+    assert len(queue.hopeless(1000)) == MAX_WAITING
 
 
 @pytest.mark.parametrize("kind", ["closed", "updated"])

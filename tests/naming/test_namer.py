@@ -20,12 +20,14 @@ from sensor.inference.runtime import Runtime
 from sensor.inference.siglip import ImageTower
 from sensor.naming.actor_views import ViewCutter
 from sensor.naming.image_text_space import Sighting
+from sensor.naming.jobs import FinalJob
 from sensor.naming.namer import Namer
 from sensor.naming.registry import open_space
 from sensor.naming.views import Motion
 from sensor.pipeline.briefing import Briefing
 from sensor.pipeline.camera import Models, Pipeline
 from sensor.proposals.proposer import Closed, Interest, Started
+from tests.actors.world import Street, going
 from tests.support.figures import STEP, scene_with
 
 TALKING = "talking in a car"
@@ -238,3 +240,11 @@ def test_a_record_scores_as_its_views_did_and_is_estimated_in_nearly_the_same_or
     exact = space.scores(records, phrases)
     assert exact == pytest.approx(np.array([space.score(group, phrases) for group in groups]), abs=0.03)
     assert np.array_equal(space.estimates(records, phrases)[:, :2].argsort(axis=0), exact[:, :2].argsort(axis=0))
+
+
+def test_a_proposal_whose_actors_were_never_looked_at_is_still_scored(tower):
+    street = Street().watch(lambda time: going(time, (1, 0), (6, 1)), 9)
+    final = next(job for job in street.jobs if isinstance(job, FinalJob))
+    named = Namer(watching("walking")).name(final, hurry=True).proposal
+    assert final.evidence is None and named.embedding and "error" not in as_map(named.event)
+    assert [label.name for label in named.event.labels] == ["walking"]
