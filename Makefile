@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 HOME_ASSISTANT := 2026.10.4
 
-.PHONY: install demo test footage lint wheel arm image home-assistant ros2 servers
+.PHONY: install demo test slow lint wheel arm image home-assistant ros2 servers
 
 install: .venv/.demo
 
@@ -11,11 +11,11 @@ demo: .venv/.demo
 
 # Many tests wait on live streams, so two run at a time.
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadfile -m "not footage"
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
-# Rules, marks and examples on real cameras.
-footage: .venv/.dev
-	$(BIN)/pytest -n 2 -m footage
+# Real cameras through the models, the manual's recipes, and daemons under long runs of faults.
+slow: .venv/.dev
+	$(BIN)/pytest -n 2 -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

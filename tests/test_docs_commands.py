@@ -18,7 +18,7 @@ from tests.support.ntfy import Ntfy
 from tests.support.programs import free_port, program, wait_for
 from tests.support.video import read_pictures, write_video
 
-pytestmark = [pytest.mark.footage, pytest.mark.usefixtures("store")]
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("store")]
 
 FALL = "falling down"
 EVENTS = "tcp://127.0.0.1:5556"

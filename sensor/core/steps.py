@@ -41,6 +41,10 @@ class StepFormat:
         """Frames after a step that its picture stands for too: it is the newest frame, and the nearest to them."""
         return 0 if self.clip_size else (self.stride - 1) // 2
 
+    def is_remnant(self, step: "Step") -> bool:
+        """It only ends a stream: the picture before stands for all of it."""
+        return step.start > 0 and round((step.end - step.start) * FRAME_RATE) <= self.lead
+
 
 @dataclass(frozen=True)
 class Step:

@@ -143,13 +143,15 @@ class Feeds:
         random.shuffle(batch)  # or of cameras that have waited equally for the detector, the same would always win
         outcomes = self._push(batch)
         ended = time.monotonic()
-        for (camera, feed, step, written_at), outcome in zip(batch, outcomes, strict=True):
+        for (camera, feed, _, written_at), outcome in zip(batch, outcomes, strict=True):
             feed.report.steps, feed.report.lag = feed.report.steps + 1, ended - written_at
             feed.report.crowded |= feed.pipeline.crowded
             self._step_seconds.append((ended - began) / len(batch))
             if self._settings.features.publish and outcome.feature is not None:
-                vector = outcome.feature.astype("<f4").tobytes()
-                self._parent.send(StepFeatures(camera=camera, start=step.start, end=step.end, vector=vector))
+                start, end, vector = outcome.feature
+                self._parent.send(
+                    StepFeatures(camera=camera, start=start, end=end, vector=vector.astype("<f4").tobytes())
+                )
             self._send(camera, outcome)
 
     def _push(self, batch: list[tuple[str, Feed, Step, float]]) -> list[Outcome]:

@@ -35,6 +35,14 @@ class Models(NamedTuple):
         return cls(open_backbone(settings), open_detector(settings))
 
 
+class Feature(NamedTuple):
+    """A step's, with the time that its picture stands for."""
+
+    start: float
+    end: float
+    vector: Vector
+
+
 @dataclass
 class Outcome:
     """What became certain."""
@@ -44,7 +52,7 @@ class Outcome:
     events: list[Event] = field(default_factory=list)
     jobs: list[LabelJob] = field(default_factory=list)
     snapshots: list[Snapshot] = field(default_factory=list)
-    feature: Vector | None = None
+    feature: Feature | None = None
     broke: bool = False  # the stream did, before these events
 
     def extend(self, other: "Outcome") -> None:
@@ -64,7 +72,7 @@ class Pipeline:
         self._briefing = Briefing(camera, self._always_whole)
         self._previous: Step | None = None
         self._now = 0.0
-        self._lead = step_format(settings).lead / FRAME_RATE
+        self._form = step_format(settings)
         self.play(source)
 
     @property
@@ -115,12 +123,14 @@ class Pipeline:
 
     def _advance(self, step: Step, interest: Interest, features: Features | None) -> Outcome:
         # A change between two pictures is best placed half-way between them, and not at a step's edge.
-        start, end = step.start + (self._lead if self._previous else 0), step.end + self._lead
+        lead = self._form.lead / FRAME_RATE
+        start, end = step.start + (lead if self._previous else 0), step.end + lead
         self._previous, self._now = step, step.end
         actors, vector = self._stage.tracker.actors, features.vector if features else None
         self._briefing.push(step, self._stage, interest, features.objects if features else None)
-        outcome = self._publish(self._proposer.push(start, end, vector))
-        outcome.feature = vector
+        remnant = self._form.is_remnant(step)
+        outcome = self._publish([] if remnant else self._proposer.push(start, end, vector))
+        outcome.feature = None if remnant or vector is None else Feature(start, end, vector)
         outcome.events += self._reporter.events(actors, self._now, self._utc)
         outcome.events += filter(None, [self._reporter.tracks(actors, step.time, self._now, self._utc)])
         outcome.snapshots += self._reporter.snapshots(actors, step.time, step.picture)

@@ -1,6 +1,7 @@
 """Names whole clips, with no proposer: what `label` does."""
 
 import logging
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -57,10 +58,10 @@ class ClipNamer:
 
     def watch(self, path: Path) -> tuple[EvidenceKeeper, list[float]]:
         """What is kept of the clip, and the time of each of its steps."""
-        keeper, times = EvidenceKeeper(max_traces=None), []
+        keeper, times, form = EvidenceKeeper(max_traces=None), [], StepFormat(self._settings.stride)
         stage, figures, looks = ActorStage(self._settings, ""), Figures(), 0
         with Recording(path) as recording:
-            for step in recording.steps(StepFormat(self._settings.stride)):
+            for step in filterfalse(form.is_remnant, recording.steps(form)):
                 times.append(step.time)
                 looks += self._follow(stage, step, looks < FIRST_LOOKS + DETECTOR_LOOKS_A_SECOND * step.time)
                 moment = Moment(step.time, step.picture, self._labeler.objects_in(step.picture))

@@ -129,8 +129,8 @@ class Analyzer:
         """One row for each step, with no proposer."""
         if holds_features(path):
             return read_features(path)
-        rows, previous = [], None
-        for step, _ in self._steps(path):
+        rows, previous, form = [], None, step_format(self._settings)
+        for step in (step for step, _ in self._steps(path) if not form.is_remnant(step)):
             rows.append(self.backbone.extract([(previous or step, step)])[0].vector)
             previous = step
         return np.stack(rows)
@@ -161,7 +161,7 @@ class Analyzer:
         for step, duration in steps:
             outcome = pipeline.push(step, Models(self.backbone, self.detector))
             if self._on_feature and outcome.feature is not None:
-                self._on_feature(outcome.feature)
+                self._on_feature(outcome.feature.vector)
             yield outcome, step.end, duration
 
     def _steps(self, path: Path) -> Steps:

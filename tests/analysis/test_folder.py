@@ -99,7 +99,7 @@ def test_a_killed_run_goes_on_and_gives_everything_once(command, tmp_path):
     assert len(stored(tmp_path / "data")) == len(events) and not any((tmp_path / "data" / "unfinished").iterdir())
 
 
-@pytest.mark.footage
+@pytest.mark.slow
 def test_ctrl_c_is_quiet_and_a_crash_costs_one_recording(command, tmp_path):
     def crash_a_worker(process):
         (worker,) = (each for each in psutil.Process(process.pid).children() if "spawn_main" in str(each.cmdline()))

@@ -75,7 +75,7 @@ def test_the_main_stream_is_let_go_while_the_watched_one_is_down(tmp_path):
             wait_for(lambda: not viewers, 20)
 
 
-@pytest.mark.footage
+@pytest.mark.slow
 def test_a_clip_is_copied_from_the_main_stream_and_goes_on_from_the_watched_one_while_that_is_frozen(rtsp, tmp_path):
     with two_streams(rtsp, tmp_path, record_sound=True) as (capture, link):
         capture.begin(capture.ring.last_end + 2.5)
@@ -96,7 +96,7 @@ def test_a_clip_is_copied_from_the_main_stream_and_goes_on_from_the_watched_one_
     assert set(shown) == set(range(shown[0], shown[-1] + 1)) and len(shown) > 80
 
 
-@pytest.mark.footage
+@pytest.mark.slow
 def test_a_main_stream_that_falls_behind_is_given_up(rtsp, tmp_path):
     with two_streams(rtsp, tmp_path) as (capture, link):
         link.bytes_a_second = 20_000
@@ -106,7 +106,7 @@ def test_a_main_stream_that_falls_behind_is_given_up(rtsp, tmp_path):
     assert check_unbroken(capture) == [SMALL]
 
 
-@pytest.mark.footage
+@pytest.mark.slow
 def test_an_h265_main_stream_is_converted_unless_the_machine_is_too_slow_for_that(rtsp, tmp_path, monkeypatch):
     write = clips.Part.write
     with two_streams(rtsp, tmp_path, "-c:v", "libx265", "-crf", "5") as (capture, _):

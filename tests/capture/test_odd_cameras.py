@@ -162,7 +162,7 @@ def test_a_connection_that_stays_dead_does_not_hold_up_the_next(monkeypatch):
             released.set()
 
 
-@pytest.mark.footage
+@pytest.mark.slow
 def test_frames_that_are_stamped_too_close_give_steps_and_clips_in_real_time(tmp_path):
     with (
         camera(shot(tmp_path, 0, 130, fps=10, claimed_fps=15, picture=numbered)) as source,

@@ -18,10 +18,10 @@ def test_the_manuals_example_loads_and_secrets_come_from_anywhere(tmp_path):
         tmp_path,
         re.search(r"```toml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1] + "[mqtt]\nurl = 'mqtt://b'\nusername = 'me'",
         ACTION_SENSOR_MQTT__PASSWORD_FILE=str(tmp_path / "password"),
-        ACTION_SENSOR_WEBHOOKS__INTRUDER__URL="https://127.0.0.1/T0KEN",
+        ACTION_SENSOR_WEBHOOKS__ALARM__URL="https://127.0.0.1/T0KEN",
     )
     assert settings.mqtt.password.get_secret_value() == "from a file"
-    assert settings.webhooks["intruder"].address().path == "/T0KEN"
+    assert settings.webhooks["alarm"].address().path == "/T0KEN"
     assert not re.search("T0KEN|from a file|random text", repr(settings) + settings.model_dump_json())
 
 

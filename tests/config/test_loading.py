@@ -92,7 +92,7 @@ def test_the_papers_preset_yields_to_single_choices(load):
     [
         ("strid = 4", {}, "sensor.toml: unknown setting 'strid'; did you mean 'stride'"),
         ("[journal]\nstride = 4", {}, "belong above the first"),
-        ('[cameras.a]\nurl = "rtsp://cam/a"', {}, "'cameras.a.url'; this section takes: source, username"),
+        ('[cameras.a]\nurl = "rtsp://cam/a"', {}, "'cameras.a.url'; this section takes: title, source, username"),
         ('[mqtt]\nurl = "mqtt://broker"\nport = 1883', {}, "'mqtt.port'; this section takes: url"),
         ('[MQTT]\nurl = "mqtt://broker"', {}, "did you mean 'mqtt'"),
         ('actions = [{ name = "waving", treshold = 0.2 }]', {}, "did you mean 'threshold'"),

@@ -37,6 +37,7 @@ def phrases(event):
     return {action["name"] for action in event["actions"]}
 
 
+@pytest.mark.slow
 def test_each_actor_is_gone_exactly_once_whatever_ends_it(rtsp, carphone, tmp_path):
     pictures = read_pictures(carphone)
     video = write_video(tmp_path / "to-and-fro.mp4", pictures + pictures[::-1])
@@ -99,6 +100,7 @@ def test_each_actor_is_gone_exactly_once_whatever_ends_it(rtsp, carphone, tmp_pa
         assert event["start_utc"] <= event["end_utc"] <= event["at_utc"] + 0.5
 
 
+@pytest.mark.slow
 def test_a_fall_raises_its_alerts_and_whoever_lies_still_stays_named_even_by_new_phrases(data, tmp_path):
     pictures = read_pictures(data / "cameras" / "canteen-b.avi")[75:]
     video = write_video(tmp_path / "fall.mp4", pictures + pictures[-1:] * 25 * 120, 25)

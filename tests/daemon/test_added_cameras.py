@@ -11,7 +11,7 @@ from tests.support.onvif import onvif_camera, streams_at
 from tests.support.programs import wait_for
 from tests.support.rtsp import RtspServer, encode_like_a_camera
 
-pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.footage]
+pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.slow]
 
 LOGIN = ("admin", "p@ss w/o#r%41d")
 

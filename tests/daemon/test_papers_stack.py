@@ -8,6 +8,7 @@ from tests.support.daemon import Sensor, broken_promises
 
 
 @pytest.mark.parametrize(("choice", "width"), [([], 1024), (["--backbone", "c3d"], 4096)], ids=["googlenet", "c3d"])
+@pytest.mark.slow
 def test_the_papers_preset_runs_without_siglip(choice, width, store, carphone, tmp_path):
     models = tmp_path / "models"
     seeded_models(models, store, names=("c3d",) if choice else ("googlenet",))

@@ -24,6 +24,7 @@ rules.never.kinds = ["dog"]
 """
 
 
+@pytest.mark.slow
 def test_alerts_keep_their_evidence_and_clear_once_whatever_ends_them(rtsp, carphone, tmp_path):
     pictures = read_pictures(carphone)
     video = write_video(tmp_path / "to-and-fro.mp4", pictures + pictures[::-1])

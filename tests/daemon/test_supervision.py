@@ -10,6 +10,7 @@ from tests.support.programs import free_port, wait_for
 pytestmark = pytest.mark.usefixtures("motion_only")
 
 
+@pytest.mark.slow
 def test_no_kill_or_hang_leaves_a_child_or_an_open_proposal(rtsp, street, tmp_path):
     with Sensor(tmp_path, f"cam={rtsp.publish(street)}") as sensor, Client(sensor.endpoint, since=0) as client:
 

@@ -15,6 +15,7 @@ from sensor.daemon.labeler_worker import LabelerWorker
 from sensor.daemon.messages import Labeled
 from sensor.daemon.troubles import CALM_SECONDS, Trouble
 from sensor.inference import gpu
+from sensor.naming.evidence import Evidence
 from sensor.naming.jobs import Answer, FinalJob, Named
 from tests.support.daemon import Sensor
 from tests.support.events import new_event
@@ -42,7 +43,7 @@ def test_a_trouble_lasts_through_short_gaps_and_is_logged_at_each_end(caplog):
 
 def test_giving_up_on_a_proposal_is_a_trouble():
     labeler = LabelerWorker(Settings(), None, mock.Mock())
-    job = FinalJob(new_event("closed"), "stream", None)
+    job = FinalJob(new_event("closed"), "stream", Evidence([]))
     for _ in range(MAX_WAITING):
         labeler.add(job)
     assert labeler.giving_up.check(time.monotonic()) is None
@@ -60,6 +61,7 @@ def test_so_is_a_proposal_whose_actors_were_never_looked_at():
 
 @pytest.mark.skipif(gpu.is_present(), reason="it cannot take this machine's GPU away")
 @pytest.mark.usefixtures("motion_only")
+@pytest.mark.slow
 def test_overload_and_an_unusable_gpu_show_until_they_are_over(rtsp, street, tmp_path):
     broken_driver(tmp_path, 0)
     url, env = rtsp.publish(street), {"LD_LIBRARY_PATH": str(tmp_path), "CUDA_VISIBLE_DEVICES": "0"}

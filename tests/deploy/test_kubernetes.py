@@ -62,6 +62,7 @@ def test_the_manuals_steps_give_each_pod_settings_that_load(objects, tmp_path, o
         assert mqtt.username == mqtt.password.get_secret_value() == "typed $#@"
 
 
+@pytest.mark.slow
 def test_three_daemons_watch_each_camera_once_and_meet_at_the_broker(objects, carphone, store, tmp_path):
     video = encode_like_a_camera(carphone, tmp_path / "car.mp4", "176:144")
     cameras, config = ["door", "dock", "gate"], tmp_path / "sensor.toml"

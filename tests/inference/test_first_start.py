@@ -123,7 +123,7 @@ def test_a_download_counts_its_bytes(tmp_path, monkeypatch):
     assert progress.describe(1) == "47 of 47 MB, about 0 s left"
 
 
-@pytest.mark.footage
+@pytest.mark.slow
 def test_a_background_watcher_does_ahead_what_would_stop_its_threads(store, tmp_path, monkeypatch, caplog):
     caplog.set_level(logging.INFO, "sensor")
     own_models(store, tmp_path / "models", "*siglip-text*.blob", "*.sqlite3")

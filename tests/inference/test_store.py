@@ -26,6 +26,7 @@ def test_what_a_killed_download_left_is_removed(tmp_path):
     assert not left.exists() and of_another_file.exists()
 
 
+@pytest.mark.slow
 def test_an_unreachable_hub_is_one_line(tmp_path):
     env = {"HF_ENDPOINT": f"http://127.0.0.1:{free_port()}", "ACTION_SENSOR_MODELS_DIR": str(tmp_path)}
     result = run_command("models", "pull", "resnet18", env=env)

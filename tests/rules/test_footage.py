@@ -9,7 +9,7 @@ from tests.support.command import error_line, json_output, of_type
 from tests.support.daemon import broken_promises
 from tests.support.programs import program
 
-pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.footage]
+pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.slow]
 
 
 @pytest.fixture

@@ -89,6 +89,7 @@ def test_a_service_of_the_first_release_is_known_by_what_it_left(days, is_trial,
 
 
 @pytest.mark.usefixtures("store")
+@pytest.mark.slow
 def test_after_trials_the_service_finds_all_as_it_left_it_and_can_still_change_its_own_settings(tmp_path):
     data = unpack(tmp_path)
     clips = sorted(data.glob("media/*/*"))

@@ -67,6 +67,7 @@ def play(page, card):
 
 
 @pytest.mark.usefixtures("store")
+@pytest.mark.slow
 def test_the_operators_journey(page, bikes, tmp_path):
     with (
         RtspServer(tmp_path, login=("admin", "hunter2")) as rtsp,

@@ -18,7 +18,7 @@ const ENDINGS = {
 };
 
 export function stateChip({ standing, reason, analyzed, start_utc: start, end_utc: end }) {
-  if (standing) return chip("Standing", "alarm");
+  if (standing) return chip("Ongoing", "alarm");
   if (analyzed && reason === "camera_lost") return chip("Recording ended", "doubt");
   return reason === "ended" ? chip(`Lasted ${duration(end - start)}`) : chip(ENDINGS[reason], "doubt");
 }

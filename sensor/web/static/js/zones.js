@@ -1,6 +1,6 @@
 // The Zones page. Each camera's unsaved work waits while another is shown.
 
-import { remember } from "./address.js";
+import { place, remember } from "./address.js";
 import { coalesced, inTurn } from "./api.js";
 import { titleOf } from "./camera_titles.js";
 import { byId, element, setOptions, setText, tell } from "./dom.js";
@@ -23,7 +23,6 @@ const drawing = new Drawing(byId("drawing"));
 const sheets = new Map();
 const queue = inTurn();
 let camera = ""; // that is shown
-let wanted = ""; // by the address
 let sheet = new Sheet("");
 let listed = [];
 let news = null; // how the last request went, until the next change
@@ -129,14 +128,17 @@ function show() {
   const hasNone = Boolean(live.state?.ready) && !cameraNames().length;
   for (const part of [chooser, ...byId("zones").querySelectorAll(".panel")]) part.hidden = hasNone;
   byId("zone-no-camera").hidden = !hasNone;
-  if (byId("zones").hidden || !cameraNames().length) return;
+  // Back changes the address a moment before the page hears of it, so the address is asked and not overwritten.
+  const { page, parameters } = place();
+  if (page !== "zones" || !cameraNames().length) return;
+  const wanted = parameters.get("camera") ?? "";
   setOptions(
     chooser,
     cameraNames().map((name) => [name, titleOf(name)]),
   );
   const name = [wanted, camera].find((each) => cameraNames().includes(each)) ?? cameraNames()[0];
   const missing = wanted && wanted !== name && `There is no camera “${wanted}”, so this is ${name}.`;
-  remember({ camera: (chooser.value = wanted = name) }, { replace: true });
+  remember({ camera: (chooser.value = name) }, { replace: true });
   if (name !== camera) {
     if (!sheets.has(name)) sheets.set(name, new Sheet(name));
     [camera, sheet] = [name, sheets.get(name)];
@@ -167,7 +169,7 @@ for (const tool of ["undo", "cancel", "finish"]) byId(`drawing-${tool}`).onclick
 byId("zoom-in").onclick = () => drawing.zoom(1);
 byId("zoom-out").onclick = () => drawing.zoom(-1);
 chooser.onchange = () => {
-  remember({ camera: (wanted = chooser.value) });
+  remember({ camera: chooser.value });
   show();
 };
 drawing.addEventListener("change", () => {
@@ -180,8 +182,7 @@ live.addEventListener("state", show);
 live.addEventListener("state", coalesced(() => load(), REST));
 drawing.show(sheet, camera);
 
-export function showZones(parameters) {
-  wanted = parameters.get("camera") ?? "";
+export function showZones() {
   show();
   load();
 }
