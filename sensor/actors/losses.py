@@ -30,6 +30,7 @@ IN_HELD_BOX = 0.6  # of a new track's box, from which it is the one that was hel
 FALL_REACH = 0.5  # of its height: how far a falling body gets sideways or down between two pictures
 BACKDROP_MARGIN = 0.3  # of a blob's size, around it, that shows the backdrop's colours
 LIMB_SHARE = 0.3  # of the largest patch in its colours; smaller ones are specks
+LEAVING_SHAPE = 0.6  # width over height, under which someone whom the side cuts is still on their feet
 
 
 def account_for(track: Track, tracks: list[Track], frame: Frame) -> None:
@@ -44,6 +45,9 @@ def account_for(track: Track, tracks: list[Track], frame: Frame) -> None:
 
 def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
     """Detectors lose people who lie down or bend. What is left there, in their colours, is still them."""
+    width, height = boxes.size(track.found_box) * (frame.aspect, 1)
+    if boxes.cut_sides(track.found_box)[::2].any() and width < LEAVING_SHAPE * height and not track.is_dropping:
+        return  # they walked out at the side, and what stays is their shadow or the light that they changed
     others = grid.covered_by(other.box for other in tracks if other is not track and other.actor and other.visible)
     # A body on a patterned bed can pass for a shadow.
     natures = ("thing", "light") if track.is_down(frame.aspect) else ("thing",)

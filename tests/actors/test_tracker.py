@@ -132,6 +132,15 @@ def test_a_small_figures_fall_begins_a_proposal():
     assert started["at"] > 6 and started["start"] == pytest.approx(5.5, abs=0.5)
 
 
+def test_the_shadow_of_someone_who_walked_out_at_the_side_is_not_them():
+    def script(time):
+        shadow = Figure(0.9, height=0.2, width=0.2, score=0)
+        return going(time, (1, 0.5), (6, 1.0)) if time < 6 else [shadow]
+
+    street = Street().watch(script, 30, flush=False)
+    assert street.of("gone")[0]["kind"] == "person" and street.of("gone")[0]["at"] < 12
+
+
 def test_a_bag_is_not_the_one_who_left_it():
     def script(time):
         return going(time, (1, 0), (5, 0.5)) if time < 5 else [Figure(0.5, height=0.16, width=0.08, score=0)]
