@@ -37,7 +37,7 @@ def account_for(track: Track, tracks: list[Track], frame: Frame) -> None:
     """For an actor's track that is not visible: finds it without the detector, or finds a reason why not."""
     if track.misses and frame.steady:
         _hold(track, tracks, frame)
-    elif track.misses == 1 and track.is_near(frame.aspect) and track.is_dropping:
+    elif track.misses == 1 and track.may_be_falling(frame.aspect):
         _follow_down(track, frame)
     if not track.visible:
         _excuse(track, tracks, frame)

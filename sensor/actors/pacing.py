@@ -36,7 +36,7 @@ def is_due(track: Track, time: float, aspect: float) -> bool:
 
 def rest_seconds(tracker: Tracker, due: list[Track], aspect: float) -> float:
     """Between two looks. In a crowd something is always new or hidden, so only the unexpected shortens it."""
-    if len(tracker.actors) <= FEW_ACTORS or any(track.is_near(aspect) and track.is_dropping for track in due):
+    if len(tracker.actors) <= FEW_ACTORS or any(track.may_be_falling(aspect) for track in due):
         return 0.0
     everyone = np.array([track.box for track in tracker.tracks])
     return MOVING_SECONDS if any(_is_unexpected(track, everyone, aspect) for track in due) else CARRIED_SECONDS

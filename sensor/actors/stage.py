@@ -140,7 +140,7 @@ class ActorStage:
     def _picture_seconds(self, last: Frame) -> float:
         if last.time >= self._starved_until:
             return MIN_PICTURE_SECONDS
-        falling = any(track.is_near(last.aspect) and track.is_dropping for track in self.tracker.tracks)
+        falling = any(track.may_be_falling(last.aspect) for track in self.tracker.tracks)
         return MIN_PICTURE_SECONDS if falling else STARVED_PICTURE_SECONDS
 
     def _may_have_turned(self, change: Change) -> bool:

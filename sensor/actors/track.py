@@ -184,6 +184,10 @@ class Track:
         """Large enough for its box to tell how it moves from one picture to the next."""
         return boxes.extent(self.box, aspect) > NEAR_SIZE
 
+    def may_be_falling(self, aspect: float) -> bool:
+        """It drops, and is near enough for that to be more than the wobble of its box."""
+        return self.is_near(aspect) and self.is_dropping
+
     def is_active(self, time: float) -> bool:
         """Whether it keeps an episode open. A visitor does for the whole stay, and a parked car does not."""
         if not (self.actor and self.visible):

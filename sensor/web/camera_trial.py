@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
-import cv2
+import numpy as np
 from pydantic import SecretStr
 
 from sensor.capture.pins import Pins
@@ -19,9 +19,11 @@ from sensor.core.errors import InputError
 from sensor.core.steps import MAX_PICTURE_PIXELS
 from sensor.onvif.device import Device
 from sensor.onvif.streams import streams_of
+from sensor.storage.snapshots import jpeg_of
 from sensor.web.consultant import Consultant
 
 NOTABLE_CLOCK_ERROR = timedelta(minutes=5)
+PREVIEW_QUALITY = 95
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,6 @@ def _first_picture(address: Address, pins: Pins) -> tuple[bytes, tuple[int, int]
     with closing(frames):  # many cameras take only a few viewers
         for _, frame in frames:
             width, height = shown_size(frame, MAX_PICTURE_PIXELS)
-            picture = frame.to_ndarray(format="bgr24", width=width, height=height)
-            return cv2.imencode(".jpg", picture)[1].tobytes(), (frame.width, frame.height)
+            picture = frame.to_ndarray(format="rgb24", width=width, height=height)
+            return jpeg_of(np.asarray(picture, np.uint8), PREVIEW_QUALITY), (frame.width, frame.height)
     raise SourceError("it ended before its first picture; check the address")
