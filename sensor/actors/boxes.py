@@ -1,5 +1,9 @@
-"""Sums on boxes, which are x0, y0, x1, y1 as fractions of the picture."""
+"""Sums on boxes, which are x0, y0, x1, y1 as fractions of the picture.
 
+A single box is worked out in plain floats, since one call of NumPy costs more than the whole sum.
+"""
+
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -25,31 +29,40 @@ def centre(box: Corners) -> Point:
 
 
 def area(box: Corners) -> Corners:
-    return _area_of(size(box))
+    if box.ndim > 1:
+        return _area_of(size(box))
+    x0, y0, x1, y1 = box.tolist()
+    return np.asarray(max(x1 - x0, 0.0) * max(y1 - y0, 0.0))
 
 
 def extent(box: Corners, aspect: float) -> float:
     """Its longer side, in picture heights."""
-    return float(max((box[2] - box[0]) * aspect, box[3] - box[1]))
+    x0, y0, x1, y1 = box.tolist()
+    return float(max((x1 - x0) * aspect, y1 - y0))
 
 
 def length(way: Point, aspect: float) -> float:
     """In picture heights."""
-    return float(np.hypot(way[0] * aspect, way[1]))
+    return math.hypot(way[0] * aspect, way[1])
 
 
 def shifted(box: Corners, way: Point) -> Corners:
-    return np.asarray(box + np.concatenate([way, way]))
+    (x0, y0, x1, y1), (across, down) = box.tolist(), way.tolist()
+    return np.array([x0 + across, y0 + down, x1 + across, y1 + down])
 
 
 def grown(box: Corners, share: float) -> Corners:
     """By this share of its size on each side."""
-    margin = share * size(box)
-    return np.concatenate([box[..., :2] - margin, box[..., 2:] + margin], axis=-1)
+    x0, y0, x1, y1 = box.tolist()
+    across, down = share * (x1 - x0), share * (y1 - y0)
+    return np.array([x0 - across, y0 - down, x1 + across, y1 + down])
 
 
 def shared(first: Corners, second: Corners) -> Corners:
-    return _area_of(np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2]))
+    if first.ndim > 1 or second.ndim > 1:
+        return _area_of(np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2]))
+    (x0, y0, x1, y1), (left, top, right, bottom) = first.tolist(), second.tolist()
+    return np.asarray(max(min(x1, right) - max(x0, left), 0.0) * max(min(y1, bottom) - max(y0, top), 0.0))
 
 
 def overlap(first: Corners, second: Corners) -> Corners:
@@ -77,21 +90,27 @@ def travel(old: Corners, new: Corners) -> Point:
 
 def cut_sides(box: Corners) -> NDArray[np.bool_]:
     """Left, top, right, bottom."""
-    return np.concatenate([box[:2] < EDGE, box[2:] > 1 - EDGE])
+    x0, y0, x1, y1 = box.tolist()
+    return np.array([x0 < EDGE, y0 < EDGE, x1 > 1 - EDGE, y1 > 1 - EDGE])
 
 
 def plain(box: Corners) -> Box:
-    x0, y0, x1, y1 = box.clip(0, 1).round(3).tolist()
+    x0, y0, x1, y1 = (round(1000 * min(max(side, 0), 1)) / 1000 for side in box.tolist())
     return x0, y0, x1, y1
 
 
 def square_around(picture: Picture, box: Corners, sides: float) -> Picture:
     """A copy of the square that is so many of the box's longer sides wide, as far as the picture allows."""
-    pixels = np.array(picture.shape[1::-1])
-    wanted = np.minimum(max(sides * (size(box) * pixels).max(), MIN_SQUARE_PIXELS), pixels)
-    corner = (centre(box) * pixels - wanted / 2).clip(0, pixels - wanted)
-    (left, top), (right, bottom) = corner.astype(int), (corner + wanted).astype(int)
-    return picture[top:bottom, left:right].copy()
+    height, width = picture.shape[:2]
+    x0, y0, x1, y1 = box.tolist()
+    wanted = max(sides * max((x1 - x0) * width, (y1 - y0) * height), MIN_SQUARE_PIXELS)
+    return picture[_span((y0 + y1) / 2, wanted, height), _span((x0 + x1) / 2, wanted, width)].copy()
+
+
+def _span(middle: float, wanted: float, pixels: int) -> slice:
+    wanted = min(wanted, pixels)
+    start = min(max(middle * pixels - wanted / 2, 0), pixels - wanted)
+    return slice(int(start), int(start + wanted))
 
 
 def _area_of(sides: Point) -> Corners:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -112,12 +113,12 @@ class ActorStage:
     def see(self, window: Box, detections: list[Detection]) -> None:
         assert self.frame is not None
         corners = np.array(window)
-        inner_sides = ~boxes.cut_sides(corners)
+        found = np.array([detection.box for detection in detections]).reshape(-1, 4)
+        cut = (~boxes.cut_sides(corners) & (abs(found - corners) < boxes.EDGE / 2)).any(axis=1)
         whole = [
             detection
-            for detection in detections
-            if not (inner_sides & (abs(detection.box - corners) < boxes.EDGE / 2)).any()
-            and grid.share(self.regions.visible, np.array(detection.box)) > 1 - MASKED_SHARE
+            for detection, box, is_cut in zip(detections, found, cut, strict=True)
+            if not is_cut and grid.share(self.regions.visible, box) > 1 - MASKED_SHARE
         ]
         self.tracker.see(whole, corners, self.frame)
         self._attention.looked(window, self.tracker, self.frame)
@@ -213,7 +214,8 @@ class ActorStage:
             settled = any(mover.acts and mover.blob.nature == "thing" for mover in tracker.settled)
             return Sight(settled=settled or parked or frame.change.view == "new")
         solid = [each.box for each in presences if each.solid] or [each.box for each in presences]
-        box = boxes.around(box for box in solid if boxes.area(box) >= BOX_SHARE * max(map(boxes.area, solid)))
+        areas = boxes.area(np.array(solid))
+        box = boxes.around(compress(solid, areas >= BOX_SHARE * areas.max()))
         since = math.inf if self.regions.zones else min(each.since for each in presences)  # it began in the zone
         moving, sure = any(each.moving for each in presences), any(each.sure for each in presences)
         return Sight(True, moving, boxes.plain(box), zones, since, sure, self._went_down(frame))

@@ -2,9 +2,9 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
-
-import numpy as np
 
 from sensor.actors import boxes
 from sensor.actors.boxes import Corners
@@ -45,9 +45,25 @@ class Movement(NamedTuple):
         return min(self.drop, self.plunge) > SUDDEN_DROP
 
 
+class _Place(NamedTuple):
+    """In plain floats, which are quicker than arrays for so few."""
+
+    time: float
+    box: Corners
+    whole: bool  # its head was in view
+    top: float
+    width: float  # in picture heights
+    height: float
+
+    @classmethod
+    def of(cls, time: float, box: Corners, whole: bool, aspect: float) -> "_Place":
+        x0, y0, x1, y1 = box.tolist()
+        return cls(time, box, whole, y0, (x1 - x0) * aspect + 1e-6, y1 - y0 + 1e-6)
+
+
 class Trail:
     def __init__(self) -> None:
-        self._places: deque[tuple[float, Corners, bool]] = deque()  # a time, a box, and whether its head was in view
+        self._places: deque[_Place] = deque()
         self.flailing = math.nan
         self._aspect, self._feet_at = 1.0, -math.inf
         self._measured: Movement | None = None  # several stages ask in each step
@@ -56,12 +72,15 @@ class Trail:
         """With no box, it is hidden."""
         self._aspect, self._measured = aspect, None
         if camera is not None:
-            self._places = deque((when, carried(old, camera), whole) for when, old, whole in self._places)
+            self._places = deque(
+                _Place.of(old.time, carried(old.box, camera), old.whole, aspect) for old in self._places
+            )
         if box is not None:
-            self._feet_at = self._feet_at if boxes.cut_sides(box)[3] else time
+            cut_left, _, cut_right, cut_below = boxes.cut_sides(box).tolist()
+            self._feet_at = self._feet_at if cut_below else time
             # At the side of the picture the head often goes out first, and what is left seems to sink.
-            self._places.append((time, box, not boxes.cut_sides(box)[[0, 2]].any()))
-        while len(self._places) > 1 and self._places[0][0] < time - MEMORY_SECONDS:
+            self._places.append(_Place.of(time, box, not (cut_left or cut_right), aspect))
+        while len(self._places) > 1 and self._places[0].time < time - MEMORY_SECONDS:
             self._places.popleft()
 
     def movement(self) -> Movement:
@@ -71,49 +90,59 @@ class Trail:
     def _measure(self) -> Movement:
         if not self._places:
             return Movement()
-        times, corners, whole = map(np.array, zip(*self._places, strict=True))
-        widths, heights = (boxes.size(corners) * (self._aspect, 1) + 1e-6).T
-        if whole.any():  # someone who leaves gets narrower, and someone who falls across the edge does not
-            widest = widths[whole].max()
-            whole |= (widths > WIDER * widest) | ((widths > AS_WIDE * widest) & (widths > STOOPED_SHAPE * heights))
-        wide = float(widths[-1] / heights[-1]) if self._shows_its_shape(widths, heights) else math.nan
-        drop, plunge = _descent(times[whole], corners[whole], self._aspect) if whole[-1] else (0.0, 0.0)
-        return Movement(drop, self._pace(times, corners), plunge, wide, self.flailing)
+        now = self._places[-1]
+        # Someone who leaves gets narrower, and someone who falls across the edge does not.
+        widest = max((place.width for place in self._places if place.whole), default=math.inf)
+        whole = [
+            place
+            for place in self._places
+            if place.whole or place.width > min(WIDER * widest, max(AS_WIDE * widest, STOOPED_SHAPE * place.height))
+        ]
+        wide = now.width / now.height if self._shows_its_shape() else math.nan
+        drop, plunge = _descent(whole) if whole and whole[-1] is now else (0.0, 0.0)
+        return Movement(drop, self._pace(), plunge, wide, self.flailing)
 
-    def _shows_its_shape(self, widths: Corners, heights: Corners) -> bool:
+    def _shows_its_shape(self) -> bool:
         """What is left of someone who walks out can be wide too, but is no wider than it was."""
-        time, box, _ = self._places[-1]
-        cut, width, height = boxes.cut_sides(box), widths[-1], heights[-1]
-        was_wide, was_high = widths[heights.argmax()], heights.max()
-        if not cut.any():
-            return bool(max(width, height) > BODY_LENGTH * was_high)
-        if time - self._feet_at >= FEET_SECONDS:  # an arm that is stretched out would pass for a body
+        now, tallest = self._places[-1], max(self._places, key=lambda place: place.height)
+        width, height, was_wide, was_high = now.width, now.height, tallest.width, tallest.height
+        cut = boxes.cut_sides(now.box).tolist()
+        if not any(cut):
+            return max(width, height) > BODY_LENGTH * was_high
+        if now.time - self._feet_at >= FEET_SECONDS:  # an arm that is stretched out would pass for a body
             sinking_out = height < SHORTER * was_high and (width < SPRAWLED * was_wide or was_high < MOST_OF_A_BODY)
-            return bool(width > SPRAWLED * was_high and not sinking_out)
-        at_the_side = not cut[[1, 3]].any() and width > max(STOOPED_SHAPE * height, AS_WIDE * was_wide)
+            return width > SPRAWLED * was_high and not sinking_out
+        at_the_side = not any(cut[1::2]) and width > max(STOOPED_SHAPE * height, AS_WIDE * was_wide)
         sprawled = width > SPRAWLED * min(was_wide, was_high, FLAT_SHAPE * height)
-        return bool(at_the_side or (sprawled and width > min(WIDER * height, STRIDING * was_high)))
+        return at_the_side or (sprawled and width > min(WIDER * height, STRIDING * was_high))
 
-    def _pace(self, times: Corners, corners: Corners) -> float:
-        first = int(np.searchsorted(times, times[-1] - PACE_SECONDS))
-        if times[-1] - times[first] < PACE_SECONDS / 5:
+    def _pace(self) -> float:
+        now = self._places[-1]
+        first = next(place for place in self._places if place.time >= now.time - PACE_SECONDS)
+        if now.time - first.time < PACE_SECONDS / 5:
             return math.nan
-        old, new = corners[first], corners[-1]
+        old, new = first.box, now.box
         size = max(boxes.extent(old, self._aspect), boxes.extent(new, self._aspect), 1e-3)
         way = (boxes.centre(new) - boxes.centre(old) + boxes.travel(old, new)) / 2
-        return boxes.length(way, self._aspect) / size / float(times[-1] - times[first])
+        return boxes.length(way, self._aspect) / size / (now.time - first.time)
 
 
-def _descent(times: Corners, corners: Corners, aspect: float) -> tuple[float, float]:
+def _descent(places: Sequence[_Place]) -> tuple[float, float]:
+    """Its drop and its plunge."""
+    drop = max((_down(old, places[-1]) for old in places), key=abs)
+    quick = (_down(old, new) for old, new in combinations(places, 2) if 0 < new.time - old.time <= PLUNGE_SECONDS)
+    return drop, max([0.0, *quick])
+
+
+def _down(old: _Place, new: _Place) -> float:
     """Whoever walks towards a high camera goes down the picture too, but feet first, and without getting shorter."""
-    tops, heights = corners[:, 1], corners[:, 3] - corners[:, 1] + 1e-6
-    sunk, shrunk = tops - tops[:, None], heights[:, None] - heights  # from the row's time to the column's
-    widths = (corners[:, 2] - corners[:, 0]) * aspect
-    down = np.where(sunk * shrunk > 0, np.sign(sunk) * np.sqrt(abs(sunk * shrunk)), 0)
-    flat = widths > FLAT_SHAPE * heights  # someone lying can only fall as a whole
-    down = np.where(flat & flat[:, None], np.minimum(sunk, sunk - shrunk).clip(0), down)
-    down /= np.maximum(np.maximum(heights, heights[:, None]), (widths * flat / FLAT_SHAPE)[:, None])
-    since = down[:, -1]
-    apart = times - times[:, None]
-    plunge = np.where((apart > 0) & (apart <= PLUNGE_SECONDS), down, 0).max()
-    return float(since[abs(since).argmax()]), float(plunge)
+    sunk, shrunk = new.top - old.top, old.height - new.height
+    if (
+        old.width > FLAT_SHAPE * old.height and new.width > FLAT_SHAPE * new.height
+    ):  # lying, it can only fall as a whole
+        down = max(min(sunk, sunk - shrunk), 0.0)
+    elif sunk * shrunk > 0:
+        down = math.copysign(math.sqrt(sunk * shrunk), sunk)
+    else:
+        return 0.0
+    return down / max(old.height, new.height, old.width / FLAT_SHAPE)

@@ -97,9 +97,9 @@ class ViewCutter:
         ]
 
     def _note_sudden(self, shown: list[Actor], time: float, aspect: float) -> None:
-        dropping = [actor for actor in shown if actor.trail.movement().is_dropping]
         # In a crowd some small box always seems to drop.
-        if any(len(shown) <= FEW_ACTORS or boxes.extent(actor.box, aspect) > NEAR_SIZE for actor in dropping):
+        telling = (actor for actor in shown if len(shown) <= FEW_ACTORS or boxes.extent(actor.box, aspect) > NEAR_SIZE)
+        if any(actor.trail.movement().is_dropping for actor in telling):
             self._dropped_at = time
         inside = {actor.id for actor in shown if actor.zones}
         if inside - self._inside:

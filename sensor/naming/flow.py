@@ -50,7 +50,7 @@ class Flow:
 
     def inside(self, box: Corners) -> Stir:
         height, width = self._weight.shape
-        x0, y0, x1, y1 = np.rint(box.clip(0, 1) * (width, height, width, height)).astype(int)
+        x0, y0, x1, y1 = (round(max(side, 0)) for side in (box * (width, height, width, height)).tolist())
         amount, moving, travel, drop = self._planes[:, y0:y1, x0:x1].sum(axis=(1, 2)).tolist()
         return Stir(amount / self._weight.size, travel / moving / height, drop / moving / height) if amount else Stir()
 
