@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -19,6 +20,8 @@ FAR_PENALTY = 0.6  # of likeness, for a match at the end of the search, against 
 UNCHANGED = 0.85  # the likeness from which a patch is as it was
 NOISE_LEVELS = 2.0  # of 255; a plain patch that differs by less is unchanged, though it has no pattern to compare
 COLOUR_BINS = 6  # for each of red, green and blue
+COLOUR_LEVELS = (np.sqrt(np.arange(256) / 256) * COLOUR_BINS).astype(np.uint8)  # most clothes are dark
+BIN_OF_LEVELS = np.array([[COLOUR_BINS**2, COLOUR_BINS, 1]], np.float32)
 
 
 class Patch(NamedTuple):
@@ -27,28 +30,31 @@ class Patch(NamedTuple):
 
 
 def patch_of(picture: Picture, box: Corners) -> Patch:
-    size = boxes.size(box)
-    pixels = size * picture.shape[1::-1]
-    width, height = (pixels * math.sqrt(PATCH_PIXELS / max(pixels.prod(), 1))).round().clip(*PATCH_SIDES).astype(int)
-    return Patch(_cut(picture, box, width, height), size)
+    size, (least, most) = boxes.size(box), PATCH_SIDES
+    across, down = size.item(0) * picture.shape[1], size.item(1) * picture.shape[0]
+    scale = math.sqrt(PATCH_PIXELS / max(across * down, 1))
+    width, height = (min(max(round(side * scale), least), most) for side in (across, down))
+    return Patch(_cut(picture, box.tolist(), width, height), size)
 
 
-def find(patch: Patch, picture: Picture, expected: Point, reach: Point) -> tuple[Point, float]:
-    """The centre within `reach` that looks most like the patch, and how alike they are, up to 1."""
-    pixel = patch.size / patch.pixels.shape[1::-1]
-    margin = np.ceil(reach / pixel).clip(1, MAX_SEARCH_PIXELS)
-    half = patch.size / 2 + margin * pixel
-    width, height = (patch.pixels.shape[1::-1] + 2 * margin).astype(int)
-    region = _cut(picture, np.concatenate([expected - half, expected + half]), width, height)
+def find(patch: Patch, picture: Picture, expected: Corners, reach: tuple[float, float]) -> tuple[Point, float]:
+    """The way from the `expected` box to the best match within `reach`, and how alike that is, up to 1."""
+    height, width = patch.pixels.shape[:2]
+    pixel_x, pixel_y = patch.size.item(0) / width, patch.size.item(1) / height
+    margin_x, margin_y = _margin(reach[0], pixel_x), _margin(reach[1], pixel_y)
+    x, y = boxes.centre(expected).tolist()
+    half_x, half_y = (width / 2 + margin_x) * pixel_x, (height / 2 + margin_y) * pixel_y
+    region = _cut(
+        picture, (x - half_x, y - half_y, x + half_x, y + half_y), width + 2 * margin_x, height + 2 * margin_y
+    )
     likeness = cv2.matchTemplate(region, patch.pixels, cv2.TM_CCOEFF_NORMED)
-    across, down = (_distances(side) for side in likeness.shape[::-1])
-    row, column = np.unravel_index((likeness - FAR_PENALTY * (across + down[:, None])).argmax(), likeness.shape)
-    return expected + (np.array([column, row]) - margin) * pixel, float(likeness[row, column])
+    row, column = divmod(int((likeness - _penalty(margin_x) - _penalty(margin_y)[:, None]).argmax()), 2 * margin_x + 1)
+    return np.array([(column - margin_x) * pixel_x, (row - margin_y) * pixel_y]), likeness.item(row, column)
 
 
 def is_unchanged(patch: Patch, picture: Picture, box: Corners) -> bool:
     """Whatever the light does."""
-    now = _cut(picture, box, *patch.pixels.shape[1::-1])
+    now = _cut(picture, box.tolist(), *patch.pixels.shape[1::-1])
     if cv2.norm(now, patch.pixels, cv2.NORM_L1) < NOISE_LEVELS * now.size:
         return True
     return bool(cv2.matchTemplate(now, patch.pixels, cv2.TM_CCOEFF_NORMED).item() > UNCHANGED)
@@ -56,11 +62,8 @@ def is_unchanged(patch: Patch, picture: Picture, box: Corners) -> bool:
 
 def colours_of(picture: Picture, box: Corners) -> Plane:
     """Histograms of its upper and lower half, without the sides, which show mostly what is behind it."""
-    pixels = _cut(picture, box, 20, 32)[2:-2, 4:-4]
-    bins = _bins(pixels)
-    return np.array(
-        [np.bincount(half, minlength=COLOUR_BINS**3) / len(half) for half in bins.reshape(2, -1)], np.float32
-    )
+    halves = _bins(_cut(picture, box.tolist(), 20, 32)[2:-2, 4:-4]).reshape(2, -1)
+    return np.array([np.bincount(half, minlength=COLOUR_BINS**3) for half in halves], np.float32) / halves.shape[1]
 
 
 def cells_in(colours: Plane, small: Plane, backdrop: Mask) -> Mask:
@@ -70,30 +73,34 @@ def cells_in(colours: Plane, small: Plane, backdrop: Mask) -> Mask:
     return np.asarray((colours.mean(axis=0) >= usual)[bins])
 
 
-def likeness(first: Plane, others: Plane) -> Plane:
-    """From 0 to 1, for each of them."""
-    return np.asarray(np.sqrt(first * others).sum(axis=(1, 2)) / 2)
+def likeness(first: Plane, second: Plane) -> Plane:
+    """From 0 to 1, for each of the first with each of the second."""
+    return np.asarray(np.inner(np.sqrt(first).reshape(len(first), -1), np.sqrt(second).reshape(len(second), -1)) / 2)
 
 
-def likeness_in_any_pose(first: Plane, others: Plane) -> Plane:
-    """For one other, or each of several."""
-    return np.asarray(np.sqrt(first.sum(axis=0) * others.sum(axis=-2)).sum(axis=-1) / 2)
+def likeness_in_any_pose(first: Plane, second: Plane) -> Plane:
+    """The same, or for one with one."""
+    return np.asarray(np.inner(np.sqrt(first.sum(axis=-2)), np.sqrt(second.sum(axis=-2))) / 2)
+
+
+def _margin(reach: float, pixel: float) -> int:
+    return max(math.ceil(reach / pixel), 1) if reach < MAX_SEARCH_PIXELS * pixel else MAX_SEARCH_PIXELS
 
 
 @functools.cache
-def _distances(side: int) -> Plane:
-    """Squared, from the middle of a search to its ends."""
-    return np.linspace(-1, 1, side) ** 2
+def _penalty(margin: int) -> Plane:
+    """From one end of a search to the other."""
+    return FAR_PENALTY * np.linspace(-1, 1, 2 * margin + 1) ** 2
 
 
 def _bins(pixels: Plane) -> Plane:
-    levels = np.sqrt(pixels / 256) * COLOUR_BINS  # most clothes are dark
-    return np.asarray(levels.astype(int) @ (COLOUR_BINS**2, COLOUR_BINS, 1))
+    return np.asarray(cv2.transform(cv2.LUT(pixels, COLOUR_LEVELS), BIN_OF_LEVELS))
 
 
-def _cut(picture: Picture, box: Corners, width: int, height: int) -> Picture:
+def _cut(picture: Picture, box: Sequence[float], width: int, height: int) -> Picture:
     """Beyond the picture's edge, the edge is repeated. It is sampled at twice the size, which hides the steps."""
-    x0, y0, x1, y1 = (box * (picture.shape[1::-1] * 2)).tolist()
+    rows, columns = picture.shape[:2]
+    x0, y0, x1, y1 = box[0] * columns, box[1] * rows, box[2] * columns, box[3] * rows
     across, down = (x1 - x0) / (2 * width), (y1 - y0) / (2 * height)
     to_picture = np.array([[across, 0, x0 + (across - 1) / 2], [0, down, y0 + (down - 1) / 2]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

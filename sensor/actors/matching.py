@@ -1,9 +1,10 @@
 """Which detection is which track."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from sensor.actors import appearance, boxes, grid
-from sensor.actors.boxes import Corners
+from sensor.actors import appearance, boxes
 from sensor.actors.detector import Detection
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Plane
@@ -38,55 +39,64 @@ HELD_WITHIN = 0.7  # of the one box, in the other, for a detection to be a held 
 SAME_SPOT = 0.35  # the overlap that a doubtful detection needs, and any does with a track that is unchanged
 
 
-def match(tracks: list[Track], detections: list[Detection], frame: Frame) -> dict[Track, Detection]:
+def match(tracks: list[Track], detections: list[Detection], colours: Plane, frame: Frame) -> dict[Track, int]:
+    """The index of each track's detection. The `colours` are the detections'."""
     from scipy.optimize import linear_sum_assignment  # 30 MB, in processes that import only the actors' types
 
     if not tracks or not detections:
         return {}
-    found = np.array([detection.box for detection in detections])
-    colours = np.array([appearance.colours_of(frame.picture, box) for box in found])
-    in_front = np.array([frame.has_foreground_in(box) for box in found])
-    merits = np.array([_merits(track, detections, found, colours, in_front, frame) for track in tracks]).clip(0)
+    merits = _merits(tracks, detections, colours, frame).clip(0)
     pairs = zip(*linear_sum_assignment(merits, maximize=True), strict=True)
-    return {tracks[row]: detections[column] for row, column in pairs if merits[row, column] > 0}
+    return {tracks[row]: int(column) for row, column in pairs if merits[row, column] > 0}
 
 
-def _merits(
-    track: Track, detections: list[Detection], found: Corners, colours: Plane, in_foreground: grid.Mask, frame: Frame
-) -> Corners:
-    scale = np.array([frame.aspect, 1])
-    sizes, own_size = (boxes.size(found) * scale).max(axis=1), boxes.extent(track.box.clip(0, 1), frame.aspect) + 1e-3
+def _merits(tracks: list[Track], detections: list[Detection], colours: Plane, frame: Frame) -> Plane:
+    """Tracks × detections."""
+
+    def each(of: Callable[[Track], object]) -> Plane:
+        return np.array([of(track) for track in tracks])[:, None]
+
+    found, own = np.array([detection.box for detection in detections]), each(lambda track: track.box)
+    scores = np.array([detection.score for detection in detections])
+    same_kind = np.array([detection.kind for detection in detections]) == each(lambda track: track.kind)
+    unseen = each(lambda track: frame.time - max(track.detected_at, track.rested_at))
     # Its patch may have jumped to a neighbour, and its speed may have changed, but seldom both.
-    expected = np.array([track.box, track.coasted(frame.time)]).clip(0, 1)[:, None]
+    expected = np.array([own, each(lambda track: track.coasted(frame.time))]).clip(0, 1)
+    scale = np.array([frame.aspect, 1])
+    sizes, own_size = (boxes.size(found) * scale).max(axis=-1), (boxes.size(expected[0]) * scale).max(axis=-1) + 1e-3
     ways = boxes.travel(expected, found) + (boxes.centre(found) - boxes.centre(expected))
     distances = np.linalg.norm(ways / 2 * scale, axis=-1).min(axis=0) / np.maximum(sizes, own_size)
-    unseen = frame.time - max(track.detected_at, track.rested_at)
-    spread = min(SPREAD + unseen * (NEW_SPREAD_A_SECOND if track.found_once else SPREAD_A_SECOND), MAX_SPREAD)
+    spreading = each(lambda track: NEW_SPREAD_A_SECOND if track.found_once else SPREAD_A_SECOND)
+    spread = np.minimum(SPREAD + unseen * spreading, MAX_SPREAD)
     merits = (
         ON_THE_SPOT
         - np.log(spread / SPREAD)
         - DISTANCE_WEIGHT * np.log1p((distances / spread) ** 2 / 2)
         - (distances / MAX_SPREAD) ** 2
     )
-    merits += np.maximum(COLOUR_WEIGHT * (appearance.likeness(track.colours, colours) - EVEN_COLOURS), WORST_COLOURS)
+    own_colours = np.array([track.colours for track in tracks])
+    merits += np.maximum(COLOUR_WEIGHT * (appearance.likeness(own_colours, colours) - EVEN_COLOURS), WORST_COLOURS)
     merits += np.maximum(-SIZE_WEIGHT * abs(np.log(sizes / own_size)), WORST_SIZE)
-    scores = np.array([detection.score for detection in detections])
-    same_kind = np.array([detection.kind == track.kind for detection in detections])
     merits += OTHER_KIND * ~same_kind
-    merits += UNCONFIRMED * (not track.actor) - DOUBT_WEIGHT * (1 - scores)
+    merits += UNCONFIRMED * each(lambda track: not track.actor) - DOUBT_WEIGHT * (1 - scores)
     # What walked in is not in the empty scene, so it is not the rubbish bag that always was.
-    in_front = in_foreground | (not (frame.steady and track.walked_in))
+    in_foreground = np.array([frame.has_foreground_in(box) for box in found])
+    in_front = in_foreground | each(lambda track: not (frame.steady and track.walked_in))
     merits += SCENERY * ~in_front
+
+    # The box of one that is held is only a guess, and the detector's is better.
+    within = np.maximum(boxes.inside(found, own), boxes.inside(own, found))
+    redrawn = each(lambda track: track.held) & (within > HELD_WITHIN) & (scores >= FAIRLY_SURE) & same_kind
+    merits = np.maximum(merits, ON_THE_SPOT * redrawn)
+
+    # Someone who falls changes place, shape and colours at once. A stranger there is still less likely.
+    may_fall = each(lambda track: bool(track.actor) and track.kind == "person") & (unseen < POSE_SECONDS)
+    touching = boxes.shared(each(lambda track: boxes.grown(track.found_box, boxes.WOBBLE)), found) > 0
+    as_long = (sizes > own_size * BODY_LENGTH) & (scores > VERY_SURE)
+    alike = appearance.likeness_in_any_pose(own_colours, colours) - POSE_COLOURS
+    in_any_pose = np.maximum(merits, (may_fall & touching & same_kind & in_front & as_long) * alike)
+
     overlaps = boxes.overlap(expected, found).max(axis=0)
-    if track.held:  # its box is only a guess, and the detector's is better
-        within = np.maximum(boxes.inside(found, track.box), boxes.inside(track.box, found))
-        merits = np.maximum(merits, ON_THE_SPOT * (within > HELD_WITHIN) * (scores >= FAIRLY_SURE) * same_kind)
-    if not track.disturbed:  # it is still there, so it is nowhere else
-        return np.where(overlaps > SAME_SPOT, np.maximum(merits, overlaps), 0)
-    if track.actor and track.kind == "person" and unseen < POSE_SECONDS:
-        # Someone who falls changes place, shape and colours at once. A stranger there is still less likely.
-        touching = boxes.shared(boxes.grown(track.found_box, boxes.WOBBLE), found) > 0
-        alike = appearance.likeness_in_any_pose(track.colours, colours)
-        as_long = (sizes > own_size * BODY_LENGTH) & (scores > VERY_SURE)
-        merits = np.maximum(merits, (touching & same_kind & in_front & as_long) * (alike - POSE_COLOURS))
-    return np.where((scores >= FAIRLY_SURE) | ((overlaps > SAME_SPOT) & in_front), merits, 0)
+    if_disturbed = in_any_pose * ((scores >= FAIRLY_SURE) | ((overlaps > SAME_SPOT) & in_front))
+    if_not = np.maximum(merits, overlaps) * (overlaps > SAME_SPOT)  # it is still there, so it is nowhere else
+    return np.asarray(np.where(each(lambda track: track.disturbed), if_disturbed, if_not))

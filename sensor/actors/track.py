@@ -9,6 +9,7 @@ from sensor.actors.camera_motion import carried
 from sensor.actors.course import COAST_SECONDS, Course
 from sensor.actors.detector import Detection
 from sensor.actors.frame import Frame
+from sensor.actors.grid import Plane
 from sensor.actors.identity import Actor
 from sensor.actors.kinds import LIVING, RIDDEN, Kind
 from sensor.actors.movers import PARKED_SECONDS
@@ -66,7 +67,7 @@ class Track:
     likeness: float  # of its patch to what was last detected
     _last_patch: Patch  # as it was last seen in any way
 
-    def __init__(self, detection: Detection, frame: Frame) -> None:
+    def __init__(self, detection: Detection, colours: Plane, frame: Frame) -> None:
         self.actor: Actor | None = None  # once it is confirmed
 
         self.box = np.array(detection.box)
@@ -102,15 +103,16 @@ class Track:
         self.stood = False  # it has been taller than wide
         self.area = self.tallest = 0.0  # the largest of late
         self.flailing = FIRST_FLAILING  # how much its outline changes from picture to picture, from 0 to 1
-        self.colours = appearance.colours_of(frame.picture, self.box)
-        self.update(detection, frame)
+        self.colours = colours.copy()
+        self.update(detection, colours, frame)
 
     def carry(self, frame: Frame) -> None:
         """Into the next picture, without the detector."""
         self.before = self.box
-        self.box, self.found_box, self._anchor, self._origin = (
-            carried(box, frame.camera) for box in (self.box, self.found_box, self._anchor, self._origin)
-        )
+        if frame.camera is not None:
+            self.box, self.found_box, self._anchor, self._origin = (
+                carried(box, frame.camera) for box in (self.box, self.found_box, self._anchor, self._origin)
+            )
         moved = frame.camera is not None or grid.share(frame.change.moved, self.box) > STIR_SHARE
         may_rest = (self.visible or self.held) and not moved
         # Someone distant can walk off unnoticed on the coarse grid.
@@ -134,8 +136,8 @@ class Track:
         """Where it would be by now, at the speed with which it was last detected."""
         return self._course.leads_to(self.found_box, time - self.detected_at) if self.disturbed else self.box
 
-    def update(self, detection: Detection, frame: Frame, alone: bool = True) -> None:
-        """The detector has found it. Unless it is `alone` in its box, some of the colours there are another's."""
+    def update(self, detection: Detection, colours: Plane, frame: Frame, alone: bool = True) -> None:
+        """The detector has found it. Unless it is `alone` in its box, some of the `colours` there are another's."""
         box = np.array(detection.box)
         if (seconds := frame.time - self.detected_at) > 0:
             rigid = detection.kind == "vehicle" and detection.word not in RIDDEN
@@ -150,7 +152,7 @@ class Track:
         self.disturbed = self.jostled = self._camera_moved = self.held = False
         self._note_verdict(detection)
         self._note_shape(frame.aspect)
-        self._note_appearance(frame, (COLOUR_SHARE if alone else MIXED_COLOUR_SHARE) * detection.score)
+        self._note_appearance(frame, colours, (COLOUR_SHARE if alone else MIXED_COLOUR_SHARE) * detection.score)
         self._note_travel(frame)
 
     def miss(self, time: float, covered: bool) -> None:
@@ -229,15 +231,14 @@ class Track:
         else:
             expected, patch = boxes.shifted(self.box, self.velocity * frame.seconds), self._patch
         heights = (NEW_SEARCH_REACH if self.found_once else SEARCH_REACH) * boxes.extent(self.box, frame.aspect)
-        reach = heights * min(1, frame.seconds / SEARCH_SECONDS) / np.array([frame.aspect, 1])
-        place, self.likeness = appearance.find(patch, frame.picture, boxes.centre(expected), reach)
+        reach = heights * min(1, frame.seconds / SEARCH_SECONDS)
+        error, self.likeness = appearance.find(patch, frame.picture, expected, (reach / frame.aspect, reach))
         self.flailing += FLAILING_SHARE * (1 - self.likeness - self.flailing)
-        found = boxes.shifted(expected, place - boxes.centre(expected))
+        found = boxes.shifted(expected, error)
         self.visible = self._is_itself(found, frame)
         if self.visible:
             if frame.seconds:
-                error = boxes.centre(found) - boxes.centre(expected)
-                self.velocity = self.velocity + SPEED_CORRECTION * error / frame.seconds
+                self.velocity = self.velocity + SPEED_CORRECTION / frame.seconds * error
             self.box, self.seen_at = found, frame.time
             self._last_patch = appearance.patch_of(frame.picture, found)
         else:
@@ -264,16 +265,16 @@ class Track:
         self.kind_in_doubt = detection.kind != self.kind
 
     def _note_shape(self, aspect: float) -> None:
-        width, height = boxes.size(self.box)
-        cut_left, _, cut_right, cut_below = boxes.cut_sides(self.box)
+        width, height = boxes.size(self.box).tolist()
+        cut_left, _, cut_right, cut_below = boxes.cut_sides(self.box).tolist()
         self.stood |= height > width * aspect and not (cut_left or cut_right)
         self.stood |= cut_below and height > BUST_HEIGHT
         self.area = max(AREA_MEMORY * self.area, float(boxes.area(self.box)))
         self.tallest = max(HEIGHT_MEMORY * self.tallest, height)
 
-    def _note_appearance(self, frame: Frame, colour_share: float) -> None:
+    def _note_appearance(self, frame: Frame, colours: Plane, colour_share: float) -> None:
         self._patch = self._last_patch = appearance.patch_of(frame.picture, self.box)
-        self.colours += colour_share * (appearance.colours_of(frame.picture, self.box) - self.colours)
+        self.colours += colour_share * (colours - self.colours)
         self._filled = grid.share(frame.change.foreground, self.box)
 
     def _note_travel(self, frame: Frame) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sensor.actors import boxes, grid
+from sensor.actors import appearance, boxes, grid
 from sensor.actors.blobs import Blob
 from sensor.actors.boxes import Corners
 from sensor.actors.confirmation import believed_kind, is_actor, is_likely_actor, without_parts
@@ -79,20 +79,23 @@ class Tracker:
 
     def see(self, detections: list[Detection], window: Corners, frame: Frame) -> None:
         detections = without_parts(detections)
-        pairs = match(self.tracks, detections, frame)
-        found = np.array([detection.box for detection in pairs.values()]).reshape(-1, 4)
-        owners, kinds = list(pairs), np.array([track.kind for track in pairs], str)
+        found = np.array([detection.box for detection in detections]).reshape(-1, 4)
+        colours = np.array([appearance.colours_of(frame.picture, box) for box in found])
+        pairs = match(self.tracks, detections, colours, frame)
+        taken, kinds = found[list(pairs.values())], np.array([track.kind for track in pairs], str)
+        mixed = (boxes.inside(taken[:, None], taken) >= SHARED_BOX) & (kinds != "bag") & ~np.eye(len(pairs), dtype=bool)
+        for (track, index), is_mixed in zip(pairs.items(), mixed.any(axis=1), strict=True):
+            track.update(detections[index], colours[index], frame, alone=not is_mixed)
+            track.distant_score = detections[index].score if boxes.area(window) == 1 else track.distant_score
         for track in self.tracks:
-            if track in pairs:
-                others = (kinds != "bag") & (np.arange(len(owners)) != owners.index(track))
-                alone = not (boxes.inside(np.array(pairs[track].box), found[others]) >= SHARED_BOX).any()
-                track.update(pairs[track], frame, alone)
-                track.distant_score = pairs[track].score if boxes.area(window) == 1 else track.distant_score
-            elif boxes.inside(track.box.clip(0, 1), window) > IN_WINDOW:
-                covered = (boxes.inside(track.box, found[kinds == track.kind]) > COVERED).any()
+            if track not in pairs and boxes.inside(track.box.clip(0, 1), window) > IN_WINDOW:
+                covered = (boxes.inside(track.box, taken[kinds == track.kind]) > COVERED).any()
                 track.miss(frame.time, bool(covered))
-        new = [each for each in detections if each.score >= FAIRLY_SURE and each not in pairs.values()]
-        self.tracks += [Track(each, frame) for each in new]
+        self.tracks += [
+            Track(detection, colours[index], frame)
+            for index, detection in enumerate(detections)
+            if detection.score >= FAIRLY_SURE and index not in pairs.values()
+        ]
         if len(self.tracks) > MAX_TRACKS:  # a full car park must leave room for whoever walks through it
             self.tracks.sort(key=lambda track: (not track.actor, track.kind not in LIVING, not track.jostled))
             del self.tracks[MAX_TRACKS:]
