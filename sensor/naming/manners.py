@@ -29,7 +29,7 @@ class Ramp(NamedTuple):
     def of_log(self, log_measure: NDArray[Any]) -> NDArray[Any]:
         """Evenly by ratios, as suits a pace."""
         low, high = self.between
-        return self._replace(between=(math.log(low), math.log(high))).of(log_measure)
+        return Ramp((math.log(low), math.log(high)), self.fits, self.unknown).of(log_measure)
 
 
 # By pace, in its own heights a second. People walk at 0.4 to 0.9, and jog from 1.1.

@@ -62,8 +62,8 @@ def _withheld(scores: Vector, untaught: Vector, thresholds: Vector) -> Vector:
 
 def _passing(scores: Vector, thresholds: Vector) -> list[int]:
     """Best first. A phrase that cannot be said of something does not pass even a threshold of 0."""
-    order = np.argsort(-scores, kind="stable")
-    return list(order[(scores[order] >= thresholds[order]) & (scores[order] > 0)].tolist())
+    (passing,) = ((scores >= thresholds) & (scores > 0)).nonzero()
+    return sorted(passing.tolist(), key=lambda index: -scores[index])
 
 
 def _rounded(score: float) -> float:
