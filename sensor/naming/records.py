@@ -54,7 +54,7 @@ def by_actor(space: Space, looks: Looks, phrases: Phrases, lessons: "Lessons | N
     scores, found = space.looks.scores(looks, phrases), []
     untaught = evidence(looks, scores)
     agreed = evidence(looks, lessons.of_looks(scores, looks, phrases)) if lessons else untaught
-    for actor in np.unique(looks["actor"]):
+    for actor in dict.fromkeys(looks["actor"].tolist()):  # ids are random, and must not settle a tie
         own = looks["actor"] == actor
         best = (agreed + 1e-3 * untaught)[own].argmax(axis=0)
         boxes = [tuple(box) for box in looks["box"][own].astype(float).round(3)[best].tolist()]
