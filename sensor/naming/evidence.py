@@ -41,11 +41,10 @@ class Evidence:
     views: list[View]  # in the order of time; none if there are no pictures
     box: Box | None = None  # of their subject, the figure that moves most
     objects: Vector | None = None  # the backbone's class probabilities, averaged
-    picture: Picture | None = None  # whole, from the middle of a closed proposal; the box belongs to it
     hand_held: bool = False  # so the camera has no surroundings of its own
 
     def for_naming(self, hand_held: bool) -> "Evidence":
-        return replace(self, picture=None, hand_held=hand_held)
+        return replace(self, hand_held=hand_held)
 
 
 class EvidenceKeeper:
@@ -87,9 +86,13 @@ class EvidenceKeeper:
         moments = self._spread(start, end, views)
         if not moments:
             return Evidence([])
-        middle = moments[len(moments) // 2]
-        evidence = self._evidence(moments, self.tubes(start, end, 1), middle.time)
-        return replace(evidence, objects=self._mean_objects(start, end), picture=middle.picture)
+        evidence = self._evidence(moments, self.tubes(start, end, 1), moments[len(moments) // 2].time)
+        return replace(evidence, objects=self._mean_objects(start, end))
+
+    def middle(self, start: float, end: float) -> Picture | None:
+        """The whole picture that the box of `between` belongs to."""
+        moments = self._spread(start, end, VIEWS_PER_PROPOSAL)
+        return moments[len(moments) // 2].picture if moments else None
 
     def latest(self, start: float, end: float) -> Evidence:
         """For a proposal that is still open: its newest picture, one just before, and where its subject is now."""

@@ -2,12 +2,14 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from sensor.actors.stage import ActorStage
+from sensor.actors.tracker import FEW_ACTORS
 from sensor.core.events import Closed, new_id, no_name, updated
 from sensor.core.steps import MAX_PROPOSAL_SECONDS, Picture, Step, Vector
 from sensor.core.unfinished import OpenProposal
@@ -21,6 +23,7 @@ FIRST_UPDATE_SECONDS = 2.0  # from a proposal's start until it is first named
 MAX_UPDATE_SECONDS = 8.0  # between its later names, which come ever less often
 HAND_HELD_SHARE = 0.3  # of a proposal, in which the camera must move for it to be a hand-held film
 FILM_SHARE = 0.9  # from which that is beyond doubt
+STEADY_SECONDS = 8.0  # without a move of the camera, after which it is taken to be fixed
 WITNESS_SECONDS = 1.0  # between the views that are kept for closing proposals
 WITNESSES = 4  # so many reach back past the time that a boundary takes to be found
 
@@ -56,14 +59,17 @@ class Briefing:
         self._views: list[ActorView] = []
         self._witnesses: deque[tuple[float, ActorView]] = deque(maxlen=WITNESSES)
         self._present: frozenset[str] = frozenset()
-        self._someone_left = self._shows_people = False
+        self._someone_left = self._shows_people = self._is_busy = False
+        self._steady_since = math.inf
         self._time = 0.0
 
     def push(self, step: Step, stage: ActorStage, interest: Interest, objects: Vector | None) -> None:
-        figures = self._figures.of(stage.tracker, step.time)
+        self._steady_since = step.time if stage.sight.camera_moves else min(self._steady_since, step.time)
+        self._is_busy = self._actors_will_explain(stage, step.time)
+        active = interest.present and stage.sight.fresh and not self._is_busy
+        figures = self._figures.of(stage.tracker, step.time) if active else []
         if stage.regions.zones:
             figures = [figure for figure in figures if stage.regions.zones_at(figure.box, least=0)]
-        active = interest.present and stage.sight.fresh
         self._evidence.push(Moment(step.time, step.picture, objects), figures, active, interest.box)
         actors, people, sight = stage.tracker.actors, stage.people(), stage.sight
         self._views = self._cutter.views(
@@ -82,9 +88,10 @@ class Briefing:
 
     def final_job(self, closed: Closed) -> tuple[FinalJob, Picture | None]:
         """With the picture for its snapshot."""
-        evidence = self._evidence.between(closed.start, closed.end)
-        whole, nobody = self._whole_view(evidence, closed.start, closed.end)
-        return FinalJob(closed, self._stream, whole, nobody, None if whole else self._witness(closed)), evidence.picture
+        start, end = closed.start, closed.end
+        whole, nobody = self._whole_view(lambda: self._evidence.between(start, end), start, end)
+        job = FinalJob(closed, self._stream, whole, nobody, None if whole else self._witness(closed))
+        return job, self._evidence.middle(start, end)
 
     def live_job(self, started: OpenProposal | None, zones: frozenset[str], now: float) -> LiveJob | None:
         """An open proposal is named at once, after a sudden change, in another zone, and at growing intervals."""
@@ -101,11 +108,20 @@ class Briefing:
         if not (self._glances(update, now) or due):
             return job.about(proposal) if self._views or self._someone_left else None
         update.due = now + min(2 * age, MAX_UPDATE_SECONDS) if due else update.due
-        evidence = self._evidence.latest(started.start, now)
-        return job.about(proposal, due, *self._whole_view(evidence, max(started.start, now - MAX_UPDATE_SECONDS), now))
+        since = max(started.start, now - MAX_UPDATE_SECONDS)
+        return job.about(
+            proposal, due, *self._whole_view(lambda: self._evidence.latest(started.start, now), since, now)
+        )
 
     def forget_before(self, time: float | None) -> None:
         self._evidence.forget_before(time)
+
+    def _actors_will_explain(self, stage: ActorStage, time: float) -> bool:
+        """So many do not all vanish at once. The whole view will not be named, and its motion need not be measured."""
+        if self._always_whole or not stage.sight.moving or time - self._steady_since < STEADY_SECONDS:
+            return False
+        counting = (actor for actor in stage.tracker.actors if actor.zones or not stage.regions.zones)
+        return sum(actor.active and actor.kind != "other" for actor in counting) > FEW_ACTORS
 
     def _witness(self, closed: Closed) -> ActorView | None:
         """The last that it had, or else the nearest in time."""
@@ -115,12 +131,13 @@ class Briefing:
     def _glances(self, update: _Update, now: float) -> bool:
         """People have looks of their own, and a moving camera changes its view all the time."""
         if now < update.glance:
-            update.glance = min(update.glance, now + LATEST_SECONDS if self._evidence.changed_suddenly else math.inf)
+            sudden = not self._is_busy and self._evidence.changed_suddenly
+            update.glance = min(update.glance, now + LATEST_SECONDS if sudden else math.inf)
             return False
         update.glance = math.inf
         return not (self._shows_people or self._shown[-1].camera_moves)
 
-    def _whole_view(self, evidence: Evidence, start: float, end: float) -> tuple[Evidence | None, bool]:
+    def _whole_view(self, evidence: Callable[[], Evidence], start: float, end: float) -> tuple[Evidence | None, bool]:
         """The evidence, if the whole view must be named, and whether there was nobody in it."""
         shown = [each for each in self._shown if start <= each.time <= end]
         moving = sum(each.camera_moves for each in shown) / max(len(shown), 1)
@@ -128,4 +145,4 @@ class Briefing:
         whole = self._always_whole or hand_held or not any(each.views for each in shown)
         # In a film the person may be behind the camera, or too close to it for the detector.
         nobody = moving < FILM_SHARE and not any(each.person for each in shown)
-        return evidence.for_naming(hand_held) if whole else None, nobody
+        return evidence().for_naming(hand_held) if whole else None, nobody

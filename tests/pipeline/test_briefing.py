@@ -2,6 +2,7 @@
 
 import pytest
 
+from sensor.naming.flow import FlowMeter
 from sensor.naming.jobs import LiveJob
 from tests.actors.world import Figure, Street, going
 
@@ -28,3 +29,17 @@ def test_it_is_looked_at_a_second_after_it_begins_and_after_a_sudden_change(monk
 def test_a_person_has_looks_of_their_own():
     street = Street().watch(lambda time: [Figure(0.2 + time / 20)] if time > 2 else [], 10)
     assert street.of("appeared") and looks_at_the_view(street) == []
+
+
+@pytest.mark.parametrize(("people", "measured"), [(2, True), (3, False)])
+def test_the_views_motion_is_not_measured_while_a_crowd_explains_it(monkeypatch, people, measured):
+    def crowd(time):
+        return [Figure(0.1 + 0.25 * place + time / 25) for place in range(people)] if time > 6 else []
+
+    street, calls, measure = Street().watch(crowd, 9, flush=False), [], FlowMeter.measure
+    monkeypatch.setattr(FlowMeter, "measure", lambda *pictures: calls.append(1) or measure(*pictures))
+    street.watch(crowd, 10, since=9, flush=False)
+    assert bool(calls) == measured
+    calls.clear()
+    street.watch(lambda time: [Figure(0.5, score=0, height=0.1 + time % 0.6)], 11, since=10)
+    assert calls
