@@ -34,6 +34,9 @@ class TrackSettings(Section):
     publish: bool = False
 
 
+_UNLISTED_CAMERA = CameraSettings()  # asked for several times in each step
+
+
 class Settings(Section):
     name: CameraName = Field(default_factory=socket.gethostname)
     cameras: dict[CameraName, CameraSettings] = Field({}, max_length=MAX_CAMERAS)
@@ -113,7 +116,7 @@ class Settings(Section):
         return self.data_dir or platformdirs.user_data_path(APP)
 
     def camera(self, name: str | None) -> CameraSettings:
-        return self.cameras.get(name or "") or CameraSettings()
+        return self.cameras.get(name or "") or _UNLISTED_CAMERA
 
     def title(self, camera: str) -> str:
         return self.camera(camera).title or camera
