@@ -27,6 +27,9 @@ MIN_LIGHT_CELLS = 8  # twice the four terms that are fitted for each colour
 
 SAMPLE = np.s_[2::6, 2::6]  # cells enough to tell the light and the noise
 BESIDE_SAMPLE = np.s_[4::6, 2::6]
+NO_RUSTLE = np.zeros((grid.HEIGHT, grid.WIDTH), np.float32)
+LIGHT_PRIOR = np.diag([30.0, 30.0, 30.0, 0.001])  # for each cell; a flat or grey scene cannot tell the terms apart
+SAME_LIGHT = np.eye(4, 3)
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Difference:
     excess: Plane  # matching any neighbour is enough, which forgives a shaking mount
     motion: Plane  # the excess over the previous picture
     floor: float  # the least excess that means anything
-    rustle: Plane  # the part of the difference that cancels out nearby
+    rustle: Plane  # the part of the difference that cancels out nearby, if any cell has changed
     wind: Plane  # how many cells stir around each, now or lately
     changed: Mask
 
@@ -57,19 +60,23 @@ class Background:
         signed = cv2.subtract(grid.grey(picture), grid.grey(expected), dtype=cv2.CV_32F)
         noise = quantile(np.abs(signed[SAMPLE] - signed[BESIDE_SAMPLE]), 0.5)
         floor = strictness * max(MIN_LEVELS, MIN_CONTRAST * quantile(picture[SAMPLE], 0.9), NOISE_MARGIN * noise)
-        # Leaves, water and digits darken some cells and brighten the next. A body changes its cells the same way.
-        rustle = cv2.blur(np.abs(signed), RUSTLE_WINDOW) - np.abs(cv2.blur(signed, RUSTLE_WINDOW))
-        changed = (excess > floor) & (excess > strictness * RUSTLE_MARGIN * rustle) & visible
         motion = grid.excess_over(picture, previous)
-        stirring = (cv2.min(excess, motion) > floor / 2) & visible & ~grid.grow(changed)
-        wind = cv2.max(cv2.boxFilter(stirring.view(np.uint8), cv2.CV_32F, WIND_WINDOW, normalize=False), self._wind)
+        changed, rustle, wind = grid.above(excess, floor) & visible, NO_RUSTLE, self._wind
+        stirring = grid.above(cv2.min(excess, motion), floor / 2) & visible
+        if np.count_nonzero(changed):
+            # Leaves, water and digits darken some cells and brighten the next. A body changes its cells the same way.
+            rustle = cv2.blur(np.abs(signed), RUSTLE_WINDOW) - np.abs(cv2.blur(signed, RUSTLE_WINDOW))
+            changed &= excess > strictness * RUSTLE_MARGIN * rustle
+            stirring &= ~grid.grow(changed)
+        if np.count_nonzero(stirring):
+            wind = cv2.max(cv2.boxFilter(stirring.view(np.uint8), cv2.CV_32F, WIND_WINDOW, normalize=False), wind)
         return Difference(picture, expected, excess, motion, floor, rustle, wind, changed)
 
     def learn(self, difference: Difference, empty: Mask, seconds: float) -> None:
         """Cells that something covers follow only the light."""
         cv2.accumulateWeighted(_blend(difference, empty), self._colours, _share(seconds, LEARN_SECONDS))
-        self._wind += _share(seconds, WIND_RISE_SECONDS) * (difference.wind - self._wind)
-        self._wind *= 1 - _share(seconds, WIND_FALL_SECONDS)
+        risen = self._wind + _share(seconds, WIND_RISE_SECONDS) * (difference.wind - self._wind)
+        self._wind = risen * (1 - _share(seconds, WIND_FALL_SECONDS))
 
     def absorb(self, difference: Difference, cells: Mask) -> None:
         """Takes these cells for empty as they are now."""
@@ -82,15 +89,16 @@ def _blend(difference: Difference, from_picture: Mask) -> Plane:
 
 def _fit_light(reference: Plane, picture: Plane, visible: Mask) -> Plane:
     """The affine map of colours that fits most cells. It covers exposure, white balance and night mode."""
-    usable = visible[SAMPLE] & (grid.grey(cv2.max(reference[SAMPLE], picture[SAMPLE])) < CLIPPED_LEVEL)
+    was, now = reference[SAMPLE].copy(), picture[SAMPLE].copy()
+    usable = (visible[SAMPLE] & (grid.grey(cv2.max(was, now)) < CLIPPED_LEVEL)).ravel()
     if np.count_nonzero(usable) < MIN_LIGHT_CELLS:
         return np.eye(3, 4, dtype=np.float32)
-    new = picture[SAMPLE][usable].astype(np.float64)
+    new, colours = (each.reshape(-1, 3).compress(usable, axis=0).astype(np.float64) for each in (now, was))
     old = np.ones((len(new), 4))
-    old[:, :3] = reference[SAMPLE][usable]
-    gains = np.partition((new + 1) / (old[:, :3] + 1), len(new) // 2, axis=0)[len(new) // 2]
-    light = guess = np.eye(4, 3) * gains
-    prior = np.diag([30.0, 30.0, 30.0, 0.001]) * len(new)  # a flat or grey scene cannot tell the terms apart
+    old[:, :3] = colours
+    gains = np.partition((new + 1) / (colours + 1), len(new) // 2, axis=0)[len(new) // 2]
+    light = guess = SAME_LIGHT * gains
+    prior = LIGHT_PRIOR * len(new)
     for _ in range(2):
         best = (np.abs(new - old @ light) @ np.ones(3)).argsort()[: round(AGREEING_SHARE * len(new))]
         agreeing = old.take(best, axis=0)

@@ -75,23 +75,26 @@ def find_blobs(difference: Difference, moved: Mask) -> list[Blob]:
     if np.count_nonzero(difference.changed) < MIN_CELLS:
         return []
     # Weaker cells beside a sure one belong to it, which keeps a body in one piece.
-    likely = grid.grow(difference.changed, 2) & (difference.excess > WEAK_CONTRAST * difference.floor)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(grid.grow(likely).view(np.uint8))
+    likely = grid.grow(difference.changed, 2) & grid.above(difference.excess, WEAK_CONTRAST * difference.floor)
+    count, labels = cv2.connectedComponents(grid.grow(likely).view(np.uint8))
     areas = np.bincount(labels[difference.changed], minlength=count)
     blobs = []
     for label in np.argsort(-areas)[: min(MAX_BLOBS, np.count_nonzero(areas >= MIN_CELLS))]:
-        left, top, width, height = stats[label, :4].tolist()
+        whole = labels == int(label)
+        left, top, width, height = cv2.boundingRect(whole.view(np.uint8))
         bounds, area = (left, top, left + width, top + height), int(areas[label])
         around = window(bounds, SWAY_CELLS)
-        cells = labels[around] == label
+        cells = whole[around].copy()
         needed = min(max(MIN_MOVING_CELLS, MOVING_SHARE * area), MAX_MOVING_CELLS)
         moving = bool(np.count_nonzero(moved[around] & cells) >= needed)
         wind = float(np.interp(difference.wind[top + height // 2, left + width // 2], WIND_CELLS, (0, 1)))
-        ragged = area / stats[label, cv2.CC_STAT_AREA] < np.interp(wind, (0, 1), MIN_FILL)
-        nature = "rustle" if ragged else _nature(difference, around, cells, wind)
+        ragged = area / np.count_nonzero(cells) < np.interp(wind, (0, 1), MIN_FILL)
         own = cells & difference.changed[around]
+        rustles = ragged or (wind > 0 and _only_sways(difference, around, own, wind))
+        nature = "rustle" if rustles else _nature(difference, around, cells, area)
         brighter = grid.grey(difference.picture[around])[own] > grid.grey(difference.expected[around])[own]
-        blobs.append(Blob(nature, bounds, labels[window(bounds)] == label, area, moving, brighter.mean() > GLINT_SHARE))
+        glint = bool(np.count_nonzero(brighter) / area > GLINT_SHARE)
+        blobs.append(Blob(nature, bounds, whole[window(bounds)].copy(), area, moving, glint))
     return blobs
 
 
@@ -102,16 +105,17 @@ def pattern_agreement(now: tuple[Plane, Plane], was: tuple[Plane, Plane]) -> flo
     return float(shared / (np.sqrt(now_energy * was_energy) + 1e-6))
 
 
-def _nature(difference: Difference, around: Window, cells: Mask, wind: float) -> Nature:
+def _only_sways(difference: Difference, around: Window, changed: Mask, wind: float) -> bool:
     picture, expected = difference.picture[around], difference.expected[around]
-    changed = difference.changed[around] & cells
-    area = np.count_nonzero(changed)
     # What only sways shows no colour that was not close by, and its differences cancel out.
     # So do two people who wrestle, but nothing stirs around them.
     novel = grid.excess_over(picture, expected, SWAY_CELLS)[changed] > difference.floor / 2
     cancelled = difference.rustle[around][changed].sum() / difference.excess[around][changed].sum()
-    if np.count_nonzero(novel) / area < SWAY_MARGIN * wind * cancelled:
-        return "rustle"
+    return bool(np.count_nonzero(novel) / novel.size < SWAY_MARGIN * wind * cancelled)
+
+
+def _nature(difference: Difference, around: Window, cells: Mask, area: int) -> Nature:
+    picture, expected = difference.picture[around], difference.expected[around]
     now_x, now_y, was_x, was_y = (slope[cells] for colours in (picture, expected) for slope in grid.slopes(colours))
     sharp = np.count_nonzero(_length(now_x - was_x, now_y - was_y) > SHARP_EDGE * difference.floor)
     if sharp < SHARP_SHARE * area**0.5 or pattern_agreement((now_x, now_y), (was_x, was_y)) > SAME_PATTERN:

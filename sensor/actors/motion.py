@@ -87,17 +87,18 @@ class Motion:
     def _is_unchanged(self, picture: Plane) -> bool:
         if self._calm is None:
             return False
-        return not np.any((cv2.inRange(picture, *self._calm) == 0) & self.regions.visible)
+        return not np.count_nonzero((cv2.inRange(picture, *self._calm) == 0) & self.regions.visible)
 
     def _start_afresh(self, picture: Plane) -> Change:
         self._background, self._previous, self._new_view = Background(picture), picture, None
         return Change("new")
 
     def _over(self, excess: Plane, difference: Difference) -> Mask:
-        return np.asarray((excess > difference.floor) & self.regions.visible)
+        return grid.above(excess, difference.floor) & self.regions.visible
 
     def _is_elsewhere(self, difference: Difference) -> bool:
-        if not self._new_view and self.regions.spread(difference.excess > difference.floor / 2) < WIDE_SHARE / 2:
+        faint = grid.above(difference.excess, difference.floor / 2)
+        if not self._new_view and self.regions.spread(faint) < WIDE_SHARE / 2:
             return False
         seen = self.regions.visible
         now, was = ((x * seen, y * seen) for x, y in map(grid.slopes, (difference.picture, difference.expected)))

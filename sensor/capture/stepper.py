@@ -47,15 +47,15 @@ class Stepper:
 
     def _show_until(self, time: float) -> list[Step]:
         assert self._showing is not None
-        steps = []
-        while self._tick < nearest_tick(time):
+        steps, until = [], nearest_tick(time)
+        while self._tick < until:
             self._frames.append(self._showing)
             self._tick, self._taken = self._tick + 1, self._taken + 1
             if self._taken == self._wanted:
                 steps.append(self._take_step())
                 self._wanted = self._form.stride
                 if len(steps) >= self._max_repeats:
-                    self._tick += (nearest_tick(time) - self._tick) // self._form.stride * self._form.stride
+                    self._tick += (until - self._tick) // self._form.stride * self._form.stride
         return steps
 
     def _take_step(self) -> Step:

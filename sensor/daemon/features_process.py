@@ -175,7 +175,7 @@ class Feeds:
         return outcomes
 
     def _send(self, camera: str, outcome: Outcome) -> None:
-        if self._settings.camera(camera).record:
+        if (outcome.snapshots or outcome.events) and self._settings.camera(camera).record:
             for snapshot in outcome.snapshots:
                 self._snapshots.put(snapshot)
             self._paths.put(outcome.events)

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,9 @@ from sensor.proposals.registry import proposer_factory
 from sensor.rules.stage import RuleStage
 
 log = logging.getLogger(__name__)
+
+# Steps decoded in one go. Taking turns at each, the decoder and the pipeline push each other out of the caches.
+READ_AHEAD = 24
 
 Progress = Callable[[float, float | None], None]  # seconds done, and the total if it is known
 Steps = Iterator[tuple[Step, float | None]]  # each with that total
@@ -166,8 +170,9 @@ class Analyzer:
 
     def _steps(self, path: Path) -> Steps:
         with Recording(path) as recording:
-            for step in recording.steps(step_format(self._settings)):
-                yield step, recording.duration
+            steps = recording.steps(step_format(self._settings))
+            while batch := list(islice(steps, READ_AHEAD)):
+                yield from ((step, recording.duration) for step in batch)
         if recording.damage:
             log.warning("%s", recording.damage)
 
