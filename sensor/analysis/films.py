@@ -4,7 +4,7 @@ import math
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from av import VideoFrame
 from sensor.analysis.drawing import Painter, upright
 from sensor.analysis.inputs import Input
 from sensor.analysis.plan import Plan
+from sensor.analysis.shelf import Shelf
 from sensor.analysis.spool import read_events
 from sensor.capture.bag import Bag
 from sensor.capture.bag_paths import is_bag
@@ -41,8 +42,7 @@ Frames = Iterator[tuple[float, VideoFrame]]
 class Cut:
     start: float
     end: float
-    place: Callable[[float], Path]  # given the time of its first frame
-    max_pixels: float = math.inf
+    film: Callable[[float], AbstractContextManager[Mp4Writer]]  # given the time of its first frame
     paint: Callable[[float, VideoFrame], VideoFrame] = lambda _, frame: frame
 
 
@@ -57,11 +57,11 @@ def make_films(
     if stop.is_set() or not (media or plan.clips or plan.drawn):
         return []
     events = [each.event for each in read_events(spool) if isinstance(each.event, Idle | Alert | Cleared | Labeled)]
-    spans, clips = _spans(events), plan.clip_files(recording, events)
-    cuts = [Cut(*spans[key], partial(_always, file)) for key, file in clips.items()]
+    spans, clips, shelf = _spans(events), plan.clip_files(recording, events), plan.shelf(recording)
+    cuts = [Cut(*spans[key], partial(_shelved, shelf, file)) for key, file in clips.items()]
     if drawn := plan.drawn_file(recording):
         painter = Painter((named.event for named in read_events(spool)), events)
-        cuts.append(Cut(0.0, math.inf, partial(_always, drawn), paint=painter.paint))
+        cuts.append(Cut(0.0, math.inf, partial(_shelved, shelf, drawn), paint=painter.paint))
     alerts = [event for event in events if media and isinstance(event, Alert)]
     cuts += [part for key, span in spans.items() for part in _parts(media, key, *span)] if media else []
     try:
@@ -74,7 +74,7 @@ def make_films(
         return []
     except av.FFmpegError as error:
         raise SensorError(f"cannot write a clip of {recording.path}: {error.strerror}; check the free space") from None
-    return [file for file in (*clips.values(), drawn) if file and file.exists()]
+    return list(filter(Path.exists, map(shelf.place, filter(None, (*clips.values(), drawn)))))
 
 
 def _spans(events: list[Idle | Alert | Cleared | Labeled]) -> dict[str, tuple[float, float]]:
@@ -85,19 +85,22 @@ def _spans(events: list[Idle | Alert | Cleared | Labeled]) -> dict[str, tuple[fl
     return {key: (max(0.0, start - MARGIN_SECONDS), end + MARGIN_SECONDS) for key, (start, end) in spans.items()}
 
 
-def _always(path: Path, _: float) -> Path:
-    return path
+def _shelved(shelf: Shelf, path: Path, _: float) -> AbstractContextManager[Mp4Writer]:
+    return shelf.film(path)
 
 
 def _parts(media: MediaFolder, key: str, start: float, end: float) -> Iterator[Cut]:
     """As a camera's clips are stored."""
 
-    def place(time: float) -> Path:
-        return media.make_room_for(media.clip(key, time))
+    @contextmanager
+    def film(time: float) -> Iterator[Mp4Writer]:
+        path = media.make_room_for(media.clip(key, time))
+        with replacing(path) as draft, Mp4Writer(draft, MAX_STORED_PIXELS) as writer:
+            yield writer
 
     for index in range(math.ceil((end - start) / PART_SECONDS)):
         first = start + index * PART_SECONDS
-        yield Cut(first, min(first + PART_SECONDS, end), place, MAX_STORED_PIXELS)
+        yield Cut(first, min(first + PART_SECONDS, end), film)
 
 
 def _shares(cuts: list[Cut]) -> list[list[Cut]]:
@@ -145,7 +148,6 @@ def _cut(frames: Frames, cuts: list[Cut], until: float) -> None:
                 break
             while waiting and waiting[0].start <= time:
                 cut, files = waiting.popleft(), all_files.enter_context(ExitStack())
-                draft = files.enter_context(replacing(cut.place(time)))
-                under_way.append((cut, files.enter_context(Mp4Writer(draft, cut.max_pixels)), files))
+                under_way.append((cut, files.enter_context(cut.film(time)), files))
             for cut, writer, _ in under_way:
                 writer.write(time, cut.paint(time, frame))

@@ -1,11 +1,16 @@
 """The recordings that a command names, each with names that tell it from the others."""
 
+import hashlib
+import json
 import os
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
 
+from sensor.capture.bag_paths import files_of
 from sensor.capture.folders import recordings_in
 from sensor.config.address import NAME_LENGTH, Address
 from sensor.config.loading import unused_name
@@ -13,6 +18,7 @@ from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 
 MAX_RECORDINGS = 100_000
+EDGE_BYTES = 2**16
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,11 @@ class Input:
     label: str  # begins the names of its clips
     stem: str  # in exports
     in_folder: bool = False
+
+    @cached_property
+    def state(self) -> list[object]:
+        """Taken once, since a recording may still be growing."""
+        return state_of(self.path)
 
 
 def find_inputs(
@@ -65,3 +76,19 @@ def _label(place: PurePath) -> str:
     """Of a long path the end is kept, since that is where recordings differ."""
     words = "-".join(place.with_suffix("").parts)[-NAME_LENGTH:]
     return Address("file", f"{words}.mp4").default_name
+
+
+def state_of(path: Path) -> list[object]:
+    """Its ends count too, since a copy may keep another file's time."""
+    state: list[object] = []
+    with suppress(OSError):  # whoever analyses it says why
+        for part in filter(Path.is_file, files_of(path)):
+            with part.open("rb") as file:
+                stat, head = part.stat(), file.read(EDGE_BYTES)
+                file.seek(max(0, stat.st_size - EDGE_BYTES))
+                state += [stat.st_size, stat.st_mtime_ns, hashlib.sha256(head + file.read(EDGE_BYTES)).hexdigest()]
+    return state
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:32]

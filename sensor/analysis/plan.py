@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sensor.analysis.inputs import Input
+from sensor.analysis.shelf import Shelf
 from sensor.capture.folders import OWN_OUTPUT
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
@@ -28,6 +29,9 @@ class Plan:
         """More than a journal keeps."""
         return bool(self.tracks or self.drawn or self.features)
 
+    def shelf(self, recording: Input) -> Shelf:
+        return Shelf(recording, self.topic)
+
     def drawn_file(self, recording: Input) -> Path | None:
         return self.drawn and self.drawn / f"{recording.label}.with-boxes.mp4"
 
@@ -43,14 +47,14 @@ class Plan:
 
     def remove_drafts(self, recordings: list[Input]) -> None:
         """Of the films that workers were writing when they were ended."""
-        labels = tuple(f"{each.label}." for each in recordings)
         for folder in filter(None, (self.clips, self.drawn)):
+            marks = {self.shelf(each).mark for each in recordings}
             for draft, name in drafts_in(folder):
-                if OWN_OUTPUT.fullmatch(name) and name.startswith(labels):
+                if Path(name).stem in marks:
                     draft.unlink(missing_ok=True)
 
     def clip_files(self, recording: Input, events: Iterable[Event]) -> dict[str, Path]:
-        """By the id of their episode or alert."""
+        """By the id of their episode or alert. The shelf may give them other names."""
         files: dict[str, Path] = {}
         taken: set[str] = set()
         for event in events:

@@ -1,7 +1,6 @@
 """What is finished of a folder, kept until all of it is, so that the same command can go on from there."""
 
 import fcntl
-import hashlib
 import json
 import os
 import shutil
@@ -14,16 +13,14 @@ from pathlib import Path
 
 import platformdirs
 
-from sensor.analysis.inputs import Input
+from sensor.analysis.inputs import Input, digest, state_of
 from sensor.analysis.plan import Plan
-from sensor.capture.bag_paths import files_of
 from sensor.config.settings import APP, Settings
 from sensor.core.errors import SensorError
 from sensor.core.files import replacing
 from sensor.storage.elapsed import DAY
 
 KEPT_DAYS = 30  # for a command that is never given again
-EDGE_BYTES = 2**16
 # These change no event.
 UNRELATED = {"name", "share", "data_dir", "models_dir", "journal", "media", "bind", "zeromq", "http", "console"}
 UNRELATED |= {"mqtt", "webhooks", "notify", "log_format", "threads", "tracks"}
@@ -54,7 +51,7 @@ class Result:
 
 def results_of(recordings: list[Input], plan: Plan, folder: Path) -> list[Result]:
     shared = _fingerprint(plan)
-    return [Result(folder, _digest(shared, each.source, each.camera, _state(each.path))) for each in recordings]
+    return [Result(folder, digest(shared, each.source, each.camera, each.state)) for each in recordings]
 
 
 @contextmanager
@@ -62,7 +59,7 @@ def work_folder(paths: list[Path], plan: Plan) -> Iterator[Path]:
     """It is the same for the same command, and is removed once the block has run to its end."""
     root = (plan.settings.data_dir or platformdirs.user_cache_path(APP)) / "unfinished"
     places = [path and path.resolve() for path in (*paths, plan.clips, plan.drawn, plan.features)]
-    folder = root / _digest(_fingerprint(plan), places, plan.tracks)
+    folder = root / digest(_fingerprint(plan), places, plan.tracks)
     folder.mkdir(0o700, parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
@@ -84,10 +81,8 @@ def _fingerprint(plan: Plan) -> str:
     settings: Settings = plan.settings
     values = settings.model_dump(mode="json", exclude=UNRELATED)
     # Such as examples and model cards.
-    files = [_state(Path(text)) for text in _texts(values) if os.path.isfile(text)]  # noqa: PTH113  # any length
-    return _digest(
-        version("action-sensor"), values, files, settings.timezone or time.tzname, plan.start_utc, plan.topic
-    )
+    files = [state_of(Path(text)) for text in _texts(values) if os.path.isfile(text)]  # noqa: PTH113  # any length
+    return digest(version("action-sensor"), values, files, settings.timezone or time.tzname, plan.start_utc, plan.topic)
 
 
 def _texts(value: object) -> Iterator[str]:
@@ -96,19 +91,3 @@ def _texts(value: object) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
             yield from _texts(each)
-
-
-def _state(path: Path) -> list[object]:
-    """Its ends count too, since a copy may keep another file's time."""
-    state: list[object] = []
-    with suppress(OSError):  # whoever analyses it says why
-        for part in filter(Path.is_file, files_of(path)):
-            with part.open("rb") as file:
-                stat, head = part.stat(), file.read(EDGE_BYTES)
-                file.seek(max(0, stat.st_size - EDGE_BYTES))
-                state += [stat.st_size, stat.st_mtime_ns, hashlib.sha256(head + file.read(EDGE_BYTES)).hexdigest()]
-    return state
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:32]

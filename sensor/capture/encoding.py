@@ -84,9 +84,11 @@ class Mp4Writer:
     It raises OSError or av.FFmpegError.
     """
 
-    def __init__(self, path: Path, max_pixels: float = math.inf) -> None:
+    def __init__(self, path: Path, max_pixels: float = math.inf, comment: str | None = None) -> None:
         self._max_pixels = max_pixels
         self._file = av.open(f"file:{path}", "w", "mp4", container_options={"movflags": "faststart"})
+        if comment:
+            self._file.metadata["comment"] = comment
         self._track: H264Track | None = None
         self._start = 0.0
 

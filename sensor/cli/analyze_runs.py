@@ -136,7 +136,8 @@ class Run:
         return kept
 
     def _tabulate(self, recording: Input, events: list[Event]) -> None:
-        self.tables.add(events, self.plan.clip_files(recording, events))
+        clips = self.plan.clip_files(recording, events)
+        self.tables.add(events, {key: self.plan.shelf(recording).place(file) for key, file in clips.items()})
         self.export.add(recording.stem, events)
 
     def _fail(self, fault: str) -> None:

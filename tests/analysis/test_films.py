@@ -1,5 +1,6 @@
 import tempfile
 import threading
+from contextlib import suppress
 
 import av
 import numpy as np
@@ -10,6 +11,7 @@ from sensor.analysis.inputs import Input
 from sensor.analysis.plan import Plan
 from sensor.analysis.spool import write_event
 from sensor.config.settings import Settings
+from sensor.core.errors import SensorError
 from sensor.core.events import Action, Alert, Appeared, Cleared, Idle, Place, Tracks
 from sensor.naming.jobs import Named
 from sensor.storage.media import MediaFolder
@@ -69,6 +71,46 @@ def test_a_box_follows_its_actor_on_a_copy_of_the_whole_video(recording, tmp_pat
     assert len(coloured) == 160 and [index for index, each in enumerate(coloured) if each.any()] == [20, 21, 22]
     assert [each[85].argmax() / 160 for each in coloured[20:23]] == pytest.approx([0.1, 0.4, 0.7], abs=0.02)
     assert coloured[21][47:58].sum() > 300  # its name
+
+
+@pytest.fixture
+def namesake(tmp_path_factory):
+    pictures = [np.full((120, 160, 3), 240, np.uint8)] * 12
+    path = write_video(tmp_path_factory.mktemp("other") / "cam.avi", pictures, fps=2, codec="ffv1")
+    return Input(path, "cam.avi", "cam", "cam", "cam")
+
+
+def test_a_film_replaces_only_one_of_its_own_recording(recording, namesake, tmp_path):
+    events = [Idle(**OWN, at=3, start=1, end=2, episode=EPISODE)]
+    (notes := tmp_path / "cam-2.00-00-01.0.episode.mp4").write_text("not a film")
+    for _ in range(2):
+        (first,), (second,) = (films(each, events, clips=tmp_path) for each in (recording, namesake))
+        assert (shown(first), shown(second), notes.read_text()) == ([0, 4.5], [100, 100], "not a film")
+        assert sorted(tmp_path.iterdir()) == [notes, second, first] and second.name.startswith("cam-3.")
+
+
+def test_a_command_that_comes_and_goes_meanwhile_takes_nothing_away(recording, namesake, tmp_path):
+    def other_command(time, _):
+        if time == 9:
+            others.extend(films(namesake, [], drawn=tmp_path))
+            Plan(Settings(), drawn=tmp_path).remove_drafts([namesake])
+
+    others = []
+    (own,) = films(recording, [], progress=other_command, drawn=tmp_path)
+    assert (shown(own), shown(*others)) == ([0, 79.5], [100, 100])
+
+
+def test_a_killed_workers_draft_is_removed(recording, tmp_path):
+    def clean_up(time, _):
+        if time == 9:
+            assert any(tmp_path.iterdir())
+            Plan(Settings(), drawn=tmp_path).remove_drafts([recording])
+            assert not any(tmp_path.iterdir())
+            stop.set()
+
+    stop = threading.Event()
+    with suppress(SensorError):  # this worker is not dead, and may miss its draft
+        films(recording, [], None, stop, clean_up, drawn=tmp_path)
 
 
 def test_a_stop_leaves_no_half_of_a_film(recording, tmp_path):
