@@ -62,6 +62,11 @@ class Ring:
         return int(self._header["written"]) - int(self._header["read"])
 
     @property
+    def unread_seconds(self) -> float:
+        """How long the next entry has waited; ask only while `behind`."""
+        return time.monotonic() - float(self._slots["written_at"][int(self._header["read"]) % SLOTS])
+
+    @property
     def last_end(self) -> float:
         return float(self._header["last_end"])
 

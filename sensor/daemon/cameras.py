@@ -1,11 +1,13 @@
 """Keeps the running cameras in line with the settings."""
 
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
 from sensor.capture.recording import Recording
 from sensor.client import replay_endpoint
 from sensor.config.settings import Settings
+from sensor.core.cores import usable_cores
 from sensor.core.errors import InputError
 from sensor.core.events import REMOVED, SETTINGS_CHANGED, EpisodeEvent, Event
 from sensor.core.unfinished import Unfinished
@@ -64,6 +66,7 @@ class Cameras:
         self.watched: dict[str, CameraWorker] = {}
         self.leaving: list[CameraWorker] = []
         self._new_worker = new_worker
+        self._waiting: deque[CameraWorker] = deque()
 
     def apply(self, settings: Settings, features: FeaturesWorker) -> None:
         """Cameras whose source has not changed are left running."""
@@ -77,14 +80,16 @@ class Cameras:
             if name not in self.watched:
                 self.watched[name] = camera = self._new_worker(order)
                 features.watch(camera)
-                camera.start()
+                self._waiting.append(camera)
             self.watched[name].records = settings.camera(name).record
+        self._start_some()
 
     def follow(self, event: Event, unfinished: Unfinished) -> None:
         if isinstance(event, EpisodeEvent) and event.camera in self.watched:
             self.watched[event.camera].follow(event, unfinished)
 
     def tidy(self) -> None:
+        self._start_some()
         for camera in self.watched.values():
             camera.log_trouble()
         for camera in [camera for camera in self.leaving if not camera.running]:
@@ -93,3 +98,9 @@ class Cameras:
 
     def workers(self) -> list[CameraWorker]:
         return [*self.watched.values(), *self.leaving]
+
+    def _start_some(self) -> None:
+        """Dozens that start at once take the cores for seconds, while the first ones' rings overflow."""
+        while self._waiting and sum(each.running and not each.ready for each in self.workers()) < usable_cores():
+            if not (camera := self._waiting.popleft()).retired:
+                camera.start()

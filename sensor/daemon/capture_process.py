@@ -110,12 +110,21 @@ class Player:
 
     def _write(self, steps: list[Step] | list[None]) -> None:
         for step in steps:
-            # The ring never waits, so a file, which must not lose a step, is held back here.
-            while self._order.address.kind == "file" and self._ring.behind >= MAX_BEHIND:
+            while self._must_wait():
                 self._parent.turned()
                 if self._parent.stopping.wait(0.05):
                     return
             self._ring.write(step, self._pushed.packed_for(step) if step else b"")
+
+    def _must_wait(self) -> bool:
+        """The ring never does. A file must not lose a step, and nor need the burst that follows a network's stall.
+
+        A ring that has filled in less than half the usual time holds a burst, and is no sign of a slow reader.
+        """
+        behind = self._ring.behind
+        if isinstance(self._source, NetworkSource):
+            return behind == MAX_BEHIND and self._ring.unread_seconds < MAX_BEHIND * self._order.form.seconds / 2
+        return behind >= MAX_BEHIND and isinstance(self._source, FileSource)
 
 
 def play(parent: Parent) -> None:

@@ -1,5 +1,6 @@
 """The process that runs every camera's pipeline on one shared backbone and detector."""
 
+import importlib
 import math
 import random
 import time
@@ -78,6 +79,8 @@ class Feeds:
         self._models = Models.open(settings)
         self._form, self._budget = step_format(settings), LookBudget()
         Pipeline(settings, "", "")  # its imports are slow, and would stall the first camera
+        if self._models.detector:
+            importlib.import_module("scipy.optimize")  # and so would the tracker's, at the first look
         self._snapshots = SnapshotWriter(MediaFolder(settings.data_folder()))
         self._paths = PathWriter(MediaFolder(settings.data_folder()))
         self._feeds: dict[str, Feed] = {}
