@@ -62,4 +62,10 @@ def test_the_methods_know_nothing_of_processes_sockets_or_disks(part):
 def test_a_capture_process_imports_nothing_heavy():
     script = "import sys, sensor.daemon.capture_process; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert "av" in loaded and not loaded & {"cv2", "pydantic", "sklearn", "onnxruntime", "openvino", "zmq"}
+    assert "av" in loaded and not loaded & {"cv2", "pydantic", "sklearn", "onnxruntime", "openvino", "zmq", "http"}
+
+
+def test_the_main_process_imports_nothing_that_only_models_or_scores_need():
+    script = "import sys, sensor.cli.commands, sensor.daemon.service; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "typer" in loaded and not loaded & {"scipy", "sklearn", "onnxruntime", "openvino"}

@@ -8,8 +8,6 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
-import certifi
-
 from sensor.core.files import replacing
 
 log = logging.getLogger(__name__)
@@ -88,6 +86,8 @@ class Pins:
 
 def authorities_file() -> str:
     """SSL_CERT_FILE, or the system's list, or else Mozilla's."""
+    import certifi  # it would cost each plain camera memory
+
     return ssl.get_default_verify_paths().cafile or certifi.where()
 
 

@@ -12,7 +12,6 @@ from functools import partial
 
 from sensor.capture.entrance import Entrance
 from sensor.capture.pins import Pins, authorities_file
-from sensor.capture.relays import relay_bytes, relay_request
 from sensor.config.address import Address
 
 MAX_SERVERS = 32  # that redirects and playlists may name during one connection
@@ -55,6 +54,8 @@ class Route:
             self._checked.popitem()[1].close()
 
     def _entrance(self, scheme: str, host: str, port: int) -> str:
+        from sensor.capture.relays import relay_bytes, relay_request  # they would cost each plain camera memory
+
         server = host.lower(), port
         with self._lock:
             if server not in self._entrances:
