@@ -27,7 +27,7 @@ MIN_LIGHT_CELLS = 8  # twice the four terms that are fitted for each colour
 
 SAMPLE = np.s_[2::6, 2::6]  # cells enough to tell the light and the noise
 BESIDE_SAMPLE = np.s_[4::6, 2::6]
-NO_RUSTLE = np.zeros((grid.HEIGHT, grid.WIDTH), np.float32)
+NO_RUSTLE: Plane = np.zeros((grid.HEIGHT, grid.WIDTH), np.float32)
 LIGHT_PRIOR = np.diag([30.0, 30.0, 30.0, 0.001])  # for each cell; a flat or grey scene cannot tell the terms apart
 SAME_LIGHT = np.eye(4, 3)
 
