@@ -2,9 +2,9 @@
 
 import logging
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -32,8 +32,8 @@ from sensor.rules.stage import RuleStage
 
 log = logging.getLogger(__name__)
 
-# Steps decoded in one go. Taking turns at each, the decoder and the pipeline push each other out of the caches.
-READ_AHEAD = 24
+MAX_AHEAD_STEPS = 24
+MAX_AHEAD_BYTES = 16_000_000  # of pictures; more would leave the caches themselves
 
 Progress = Callable[[float, float | None], None]  # seconds done, and the total if it is known
 Steps = Iterator[tuple[Step, float | None]]  # each with that total
@@ -170,9 +170,8 @@ class Analyzer:
 
     def _steps(self, path: Path) -> Steps:
         with Recording(path) as recording:
-            steps = recording.steps(step_format(self._settings))
-            while batch := list(islice(steps, READ_AHEAD)):
-                yield from ((step, recording.duration) for step in batch)
+            for step in _read_ahead(recording.steps(step_format(self._settings))):
+                yield step, recording.duration
         if recording.damage:
             log.warning("%s", recording.damage)
 
@@ -189,6 +188,17 @@ class Analyzer:
         yield from ((step, bag.duration) for step in stepper.flush())
         if bag.damage:
             log.warning("%s", bag.damage)
+
+
+def _read_ahead(steps: Iterator[Step]) -> Iterator[Step]:
+    """Taking turns at each step, the decoder and the pipeline would push each other out of the processor's caches."""
+    waiting: deque[Step] = deque()
+    for step in steps:
+        waiting.append(step)
+        if len(waiting) >= min(MAX_AHEAD_STEPS, MAX_AHEAD_BYTES / step.picture.nbytes):
+            while waiting:
+                yield waiting.popleft()
+    yield from waiting
 
 
 def _without_pictures(job: LabelJob) -> Answer:
