@@ -7,12 +7,18 @@ The header counts the entries written and read. Entry N lives in slot N mod SLOT
 slot's mark, fills the slot, sets the mark to N + 1, and only then raises its count; it never waits. The
 reader checks the mark before and after copying, and drops an entry whose mark is not N + 1 both times.
 A writer that dies leaves at most one unmarked slot, which its successor writes again.
+
+A slot names the place that has its pixels. The writer unmarks entries that were read a while ago and reuses
+their places, so a reader that keeps up costs the memory of only a few pictures.
 """
 
+import math
 import mmap
 import os
+import sys
 import tempfile
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -23,7 +29,11 @@ from sensor.core.steps import MAX_PICTURE_PIXELS, Picture, Step, StepFormat
 
 SLOTS = 16
 MAX_BEHIND = SLOTS - 2
+KEPT_READ = 4  # entries that stay for onlookers: an alert takes its picture just after its step was read
+USUAL_PLACES = KEPT_READ + 2  # the memory of any other is given back after its use
 
+# Pages that a small picture leaves untouched cost nothing.
+_PLACE_BYTES = math.ceil(MAX_PICTURE_PIXELS * 3 / mmap.PAGESIZE) * mmap.PAGESIZE
 _HEADER = np.dtype([("written", "u8"), ("read", "u8"), ("origin", "f8"), ("last_end", "f8")])
 
 
@@ -39,9 +49,10 @@ class Ring:
         """Takes the descriptor over."""
         self.descriptor = descriptor
         self._has_clips = bool(form.clip_size)
-        memory = mmap.mmap(descriptor, 0)
-        self._header = np.ndarray((), _HEADER, memory)
-        self._slots = np.ndarray((SLOTS,), _slot_type(form), memory, _HEADER.itemsize)
+        self._memory = memory = mmap.mmap(descriptor, 0)
+        self._places = np.ndarray((SLOTS, _PLACE_BYTES), np.uint8, memory)
+        self._header = np.ndarray((), _HEADER, memory, self._places.nbytes)
+        self._slots = np.ndarray((SLOTS,), _slot_type(form), memory, self._places.nbytes + _HEADER.itemsize)
 
     @classmethod
     def create(cls, form: StepFormat) -> Self:
@@ -50,7 +61,7 @@ class Ring:
         else:
             with tempfile.TemporaryFile() as file:
                 descriptor = os.dup(file.fileno())
-        os.ftruncate(descriptor, _HEADER.itemsize + SLOTS * _slot_type(form).itemsize)
+        os.ftruncate(descriptor, _HEADER.itemsize + SLOTS * (_PLACE_BYTES + _slot_type(form).itemsize))
         return cls(descriptor, form)
 
     def close(self) -> None:
@@ -79,12 +90,12 @@ class Ring:
     def write(self, step: Step | None, notes: bytes = b"") -> None:
         index = int(self._header["written"])
         slot = self._slots[index % SLOTS]
-        slot["mark"] = 0
+        slot["place"] = place = self._make_room(index)
         slot["written_at"], slot["shape"] = time.monotonic(), 0
         slot["notes"][: len(notes)], slot["notes_size"] = np.frombuffer(notes, np.uint8), len(notes)
         if step is not None:
             slot["span"], slot["shape"] = (step.start, step.end), step.picture.shape
-            slot["pixels"][: step.picture.size] = step.picture.ravel()
+            self._places[place, : step.picture.size] = step.picture.ravel()
             if step.clip is not None:
                 slot["clip"] = step.clip
             self._header["last_end"] = step.end
@@ -116,12 +127,26 @@ class Ring:
         entry = self._copy(int(marks[apart.argmin()]) - 1) if np.isfinite(apart.min()) else None
         return entry.step.picture if entry and entry.step else None
 
+    def _make_room(self, index: int) -> int:
+        """Unmarks this entry's slot and those that nobody needs. Returns the first free place."""
+        oldest = max(0, int(self._header["read"]) - KEPT_READ, index - SLOTS + 1)
+        marks, places = self._slots["mark"], self._slots["place"]
+        held = set(places[marks > 0].tolist())
+        marks[(marks <= oldest) | (marks > index)] = 0
+        free = set(range(SLOTS)).difference(places[marks > 0].tolist())
+        first = min(free)
+        for place in held & free - {first}:
+            if place >= USUAL_PLACES and sys.platform == "linux":
+                with suppress(OSError):  # some sandboxes cannot
+                    self._memory.madvise(mmap.MADV_REMOVE, place * _PLACE_BYTES, _PLACE_BYTES)
+        return first
+
     def _copy(self, index: int) -> Entry | None:
         slot = self._slots[index % SLOTS]
         if slot["mark"] != index + 1:
             return None
         shape, (start, end), written_at = slot["shape"].tolist(), slot["span"].tolist(), float(slot["written_at"])
-        pixels, clip = slot["pixels"][: np.prod(shape)].copy(), slot["clip"].copy()
+        pixels, clip = self._places[slot["place"], : np.prod(shape)].copy(), slot["clip"].copy()
         notes = slot["notes"][: slot["notes_size"]].tobytes()
         if slot["mark"] != index + 1:
             return None
@@ -136,9 +161,9 @@ def _slot_type(form: StepFormat) -> np.dtype[np.void]:
         ("written_at", "f8"),
         ("span", "f8", (2,)),
         ("shape", "u4", (3,)),
+        ("place", "u4"),
         ("notes_size", "u4"),
         ("notes", "u1", (form.stride * NOTE_BYTES,)),
-        ("pixels", "u1", (MAX_PICTURE_PIXELS * 3,)),  # pages that a small picture leaves untouched cost nothing
         ("clip", "u1", (form.stride, side, side, 3)),
     ]
     return np.dtype(fields, align=True)

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from sensor.capture.ring import SLOTS, Ring
+from sensor.capture.ring import KEPT_READ, MAX_BEHIND, SLOTS, USUAL_PLACES, Ring
 from sensor.core.steps import Step, StepFormat
 
 
@@ -71,3 +71,17 @@ for number in range(5000):
                 assert entry.step.picture.min() == entry.step.picture.max() == entry.step.start % 256
                 whole += 1
     assert whole >= SLOTS
+
+
+def test_no_backlog_loses_a_picture_and_its_memory_is_given_back(ring):
+    shape, random, written, read = (360, 640, 3), np.random.default_rng(0), 0, 0
+    for backlog in [*random.integers(1, MAX_BEHIND, 20), MAX_BEHIND, *[1] * SLOTS]:
+        while ring.behind < backlog:
+            ring.write(step(written, shape))
+            written += 1
+        for _ in range(random.integers(1, ring.behind + 1) if backlog > 1 else ring.behind):
+            assert np.array_equal(ring.read().step.picture, step(read, shape).picture)
+            read += 1
+        for number in range(max(0, read - KEPT_READ, written - SLOTS), written):
+            assert ring.picture_at(number + 1)[-1, -1, -1] == number % 256
+    assert os.fstat(ring.descriptor).st_blocks * 512 < (USUAL_PLACES + 1) * np.prod(shape)
