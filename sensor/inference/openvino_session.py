@@ -10,6 +10,7 @@ import mmap
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -83,9 +84,7 @@ class OpenVinoSession(Session):
     def _compile_and_keep(self, graph: Path, blob: Path) -> Any:
         compiled = self._compile(graph)
         try:
-            for stale in blob.parent.glob("*.blob"):  # each upgrade would leave hundreds of megabytes
-                if not stale.name.startswith(f"{RELEASE}-"):
-                    stale.unlink(missing_ok=True)
+            _remove_stale(blob.parent, graph)
             with replacing(blob) as draft, draft.open("wb") as file:
                 compiled.export_model(exported := io.BytesIO())
                 file.write(exported.getbuffer())
@@ -106,3 +105,13 @@ class OpenVinoSession(Session):
         source = graph.parent.name, stat.st_size, int(stat.st_mtime)
         key = repr((source, self._size, precision, openvino.get_version(), processor))
         return f"{RELEASE}-{graph.stem}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.blob"
+
+
+def _remove_stale(cache: Path, graph: Path) -> None:
+    """Each upgrade would leave hundreds of megabytes. Blobs of other processors and precisions stay."""
+    graphs = [graph, *cache.parent.glob("*/*.onnx"), *cache.parent.glob("*/*/*.onnx")]
+    for blob in cache.glob("*.blob"):
+        sources = (each for each in graphs if blob.name.rpartition("-")[0] == f"{RELEASE}-{each.stem}")
+        with suppress(FileNotFoundError):  # another start may be tidying too
+            if all(source.stat().st_mtime > blob.stat().st_mtime for source in sources):  # gone, or built anew
+                blob.unlink()

@@ -1,5 +1,6 @@
 import ctypes.util
 import importlib.util
+import os
 
 import numpy as np
 import pytest
@@ -55,6 +56,24 @@ def test_what_an_older_openvino_compiled_is_removed(graph, tmp_path, openvino):
     for precision in ("fp32", "bf16"):
         Runtime("openvino", 1, precision, cache).open(graph)
     assert not stale.exists() and len(list(cache.iterdir())) == 2
+
+
+def test_blobs_go_with_their_graphs_and_those_of_other_processors_stay(graph, tmp_path, openvino):
+    from sensor.inference.openvino_session import RELEASE
+
+    def made(name, at):
+        (path := tmp_path / "models" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+        os.utime(path, (at, at))
+        return path
+
+    for name in ("a/net-v2.onnx", "a/net-v2-int8-new.onnx", "b/onnx/text.onnx"):
+        made(name, 2000)
+    kept = "net-v2-here", "net-v2-elsewhere", "net-v2-int8-new-here", "text-here"
+    blobs = {name: made(f"compiled/{RELEASE}-{name}.blob", 3000) for name in (*kept, "net-v1-a", "net-v2-int8-old-a")}
+    blobs["built anew since"] = made(f"compiled/{RELEASE}-net-v2-early.blob", 1000)
+    Runtime("openvino", 1, "fp32", tmp_path / "models" / "compiled").open(graph)
+    assert tuple(name for name, blob in blobs.items() if blob.exists()) == kept
 
 
 def test_a_graph_that_cannot_load_is_named(tmp_path):
