@@ -11,11 +11,12 @@ from sensor.analysis.dates import recorded_at
 from sensor.analysis.films import make_films
 from sensor.analysis.inputs import Input
 from sensor.analysis.plan import Plan
+from sensor.analysis.saved_features import save_features
 from sensor.analysis.spool import write_event
 from sensor.capture.bag_paths import is_bag
 from sensor.core.events import AlertEvent
 from sensor.core.steps import Snapshot, Vector
-from sensor.features.stored import holds_features, write_features
+from sensor.features.stored import holds_features
 from sensor.naming.jobs import Named
 from sensor.pipeline.recordings import Analyzer, Progress
 from sensor.storage.actor_paths import PathWriter
@@ -57,7 +58,7 @@ class Examiner:
         if start is None and self._settings.has_schedules() and not is_bag(recording.path):
             log.warning(UNDATED_IN_FOLDER if recording.in_folder else UNDATED)
         if self._rows and not self.analyzer.stop.is_set() and (file := self._plan.features_file(recording)):
-            write_features(file, self._rows)
+            save_features(file, self._rows, recording, self._plan.topic)
 
     def make_films(self, recording: Input, spool: IO[bytes], progress: Progress, stores: bool = True) -> list[Path]:
         """Returns the files that were asked for."""

@@ -60,6 +60,7 @@ def analyze(
     from sensor.analysis.inputs import find_inputs
     from sensor.analysis.keeper import keeping
     from sensor.analysis.plan import Plan, refuse_overwriting
+    from sensor.analysis.saved_features import refuse_replacing
     from sensor.analysis.tables import Tables
     from sensor.cli.analyze_runs import Run
     from sensor.evaluation.exports import Export, refuse_shared_names
@@ -98,6 +99,9 @@ def analyze(
     videos = {each.path: each for each in inputs if not holds_features(each.path)}.values()
     outputs = csv, actors_csv, alerts_csv, export, *map(plan.drawn_file, videos), *map(plan.features_file, videos)
     refuse_overwriting(outputs, [*(each.path for each in inputs), options.config_file(config), actions_file])
+    for each in videos:
+        if file := plan.features_file(each):
+            refuse_replacing(file, each, topic)
     if clips and (clash := plan.clip_among(inputs)):
         raise InputError(f"{clash} is an input, and a clip could overwrite it; give --clips another folder")
     with (

@@ -32,6 +32,7 @@ def checked_rows(read: Callable[[], ArrayLike], origin: str) -> Vector:
     return rows
 
 
-def write_features(path: Path, rows: Sequence[Vector]) -> None:
-    with replacing(path) as draft:
-        np.save(draft, np.stack(rows))
+def write_features(path: Path, rows: Sequence[Vector], trailer: bytes = b"") -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        np.save(file, np.stack(rows))
+        file.write(trailer)

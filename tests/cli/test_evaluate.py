@@ -4,6 +4,10 @@ import shutil
 import numpy as np
 import pytest
 
+from sensor.analysis.inputs import Input
+from sensor.analysis.saved_features import save_features
+from sensor.core.errors import InputError
+from sensor.features.stored import read_features
 from tests.support.command import error_line, json_output, of_type, run_command
 
 STEP = 8 / 30
@@ -123,6 +127,25 @@ def test_saved_features_give_the_videos_own_proposals(store, carphone, tmp_path)
         for run in (seen, json_output("analyze", saved, *PAPER))
     ]
     assert spans[0] == spans[1] != []
+
+
+def test_saved_features_replace_only_those_of_their_own_recording(tmp_path):
+    def save(path, value):
+        save_features(saved, [np.full(3, value, np.float32)], Input(path, "", "", "", "door"), None)
+        return np.load(saved).tolist() == read_features(saved).tolist() == [[value] * 3]
+
+    saved, (first, other) = tmp_path / "door.npy", (tmp_path / name / "door.mp4" for name in "ab")
+    for path in (first, other):
+        path.parent.mkdir()
+        path.write_text(path.parent.name)
+    np.save(saved, np.zeros((2, 3)))  # an earlier release's
+    assert save(first, 1)
+    assert "another recording" in error_line("analyze", other, "--save-features", tmp_path)
+    with pytest.raises(InputError, match="another recording"):
+        save(other, 2)
+    assert np.load(saved).tolist() == [[1] * 3]
+    first.write_text("it has grown")
+    assert save(first, 3) and save(first.rename(tmp_path / "door.mp4"), 4)
 
 
 def test_an_export_overwrites_no_video_and_merges_no_two(folder):
