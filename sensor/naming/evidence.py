@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
+import cv2
 import numpy as np
 
 from sensor.actors import boxes
@@ -32,8 +33,18 @@ DISTANT_SHARE = 0.15  # in a smaller window, the subject is lost in the whole pi
 @dataclass(frozen=True)
 class Moment:
     time: float
-    picture: Picture
+    pixels: Picture  # as they came, or packed into one plane
     objects: Vector | None = None  # summed over this step and the dropped ones that followed it
+
+    @property
+    def picture(self) -> Picture:
+        return self.pixels if self.pixels.ndim == 3 else np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_YUV2RGB_I420))
+
+    def packed(self) -> "Moment":
+        """In half the memory, with colours as coarse as a JPEG's. That takes even sides."""
+        if self.pixels.ndim == 2 or self.pixels.shape[0] % 2 or self.pixels.shape[1] % 2:
+            return self
+        return replace(self, pixels=np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2YUV_I420)))
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,10 @@ class EvidenceKeeper:
         self._moments.append(moment)
         while len(self._moments) > self._capacity():
             self._thin()
+
+    def pack_since(self, time: float) -> None:
+        """For pictures that only a snapshot will need. The newest stays, to measure the next one's motion."""
+        self._moments[:-1] = [moment.packed() if moment.time >= time else moment for moment in self._moments[:-1]]
 
     @property
     def changed_suddenly(self) -> bool:

@@ -24,6 +24,7 @@ MAX_UPDATE_SECONDS = 8.0  # between its later names, which come ever less often
 HAND_HELD_SHARE = 0.3  # of a proposal, in which the camera must move for it to be a hand-held film
 FILM_SHARE = 0.9  # from which that is beyond doubt
 STEADY_SECONDS = 8.0  # without a move of the camera, after which it is taken to be fixed
+EXPLAINED_SECONDS = 1.5  # between two views of actors, too short for a proposal of its own
 WITNESS_SECONDS = 1.0  # between the views that are kept for closing proposals
 WITNESSES = 4  # so many reach back past the time that a boundary takes to be found
 
@@ -62,6 +63,7 @@ class Briefing:
         self._someone_left = self._shows_people = self._is_busy = False
         self._steady_since = math.inf
         self._time = 0.0
+        self._viewed_at = -math.inf
 
     def push(self, step: Step, stage: ActorStage, interest: Interest, objects: Vector | None) -> None:
         self._steady_since = step.time if stage.sight.camera_moves else min(self._steady_since, step.time)
@@ -76,6 +78,8 @@ class Briefing:
             actors, people, step.time, step.picture, sight.moving, bool(stage.regions.zones)
         )
         counting = [view for view in self._views if view.counts]
+        if counting:
+            self._pack_explained(step.time)
         if counting and (not self._witnesses or step.time - self._witnesses[-1][0] >= WITNESS_SECONDS):
             self._witnesses.append((step.time, max(counting, key=lambda view: (view.active, view.picture.size))))
         present = frozenset(actor.id for actor in actors)
@@ -116,9 +120,18 @@ class Briefing:
     def forget_before(self, time: float | None) -> None:
         self._evidence.forget_before(time)
 
+    def _pack_explained(self, time: float) -> None:
+        """Any proposal with a picture from between two views has one of those too, and is named by its actors."""
+        if self._may_be_explained(time) and time - self._viewed_at <= EXPLAINED_SECONDS:
+            self._evidence.pack_since(self._viewed_at)
+        self._viewed_at = time
+
+    def _may_be_explained(self, time: float) -> bool:
+        return not self._always_whole and time - self._steady_since >= STEADY_SECONDS
+
     def _actors_will_explain(self, stage: ActorStage, time: float) -> bool:
         """So many do not all vanish at once. The whole view will not be named, and its motion need not be measured."""
-        if self._always_whole or not stage.sight.moving or time - self._steady_since < STEADY_SECONDS:
+        if not (stage.sight.moving and self._may_be_explained(time)):
             return False
         counting = (actor for actor in stage.tracker.actors if actor.zones or not stage.regions.zones)
         return sum(actor.active and actor.kind != "other" for actor in counting) > FEW_ACTORS

@@ -1,7 +1,9 @@
 """When a view that no actor explains is looked at."""
 
+import numpy as np
 import pytest
 
+from sensor.naming.evidence import Moment
 from sensor.naming.flow import FlowMeter
 from sensor.naming.jobs import LiveJob
 from tests.actors.world import Figure, Street, going
@@ -43,3 +45,15 @@ def test_the_views_motion_is_not_measured_while_a_crowd_explains_it(monkeypatch,
     calls.clear()
     street.watch(lambda time: [Figure(0.5, score=0, height=0.1 + time % 0.6)], 11, since=10)
     assert calls
+
+
+@pytest.mark.parametrize(("score", "packed"), [(0.99, True), (0, False)])
+def test_pictures_are_packed_only_while_actors_explain_them(monkeypatch, score, packed):
+    monkeypatch.setattr("sensor.actors.tracker.OTHER_SECONDS", 99)
+    pairs, pack = [], Moment.packed
+    monkeypatch.setattr(Moment, "packed", lambda moment: pairs.append((moment, pack(moment))) or pairs[-1][1])
+    Street().watch(lambda time: [Figure(time / 10 - 0.5, score=score)] if time > 7 else [], 11, flush=False)
+    assert bool(pairs) == packed
+    for before, after in pairs:
+        assert after.pixels.nbytes * 2 == before.picture.nbytes and after.picture.shape == before.picture.shape
+        assert np.abs(after.picture.mean(axis=(0, 1)) - before.picture.mean(axis=(0, 1))).max() < 2
