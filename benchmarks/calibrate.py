@@ -20,7 +20,7 @@ from sensor.core.steps import Picture
 from sensor.inference.calibration import Calibration, Channels, calibration_path, format_calibration
 from sensor.inference.cards import Card, load_card
 from sensor.inference.pixels import to_tensor
-from sensor.inference.rewriting import convnet, transformer
+from sensor.inference.rewriting import integers
 from sensor.inference.runtime import Runtime
 from sensor.inference.store import ModelStore
 
@@ -30,8 +30,7 @@ QUANTILE = 0.995  # of the pictures' extremes, so that one freak picture does no
 
 def calibrate(card: Card, graph: Path, pictures: Sequence[Picture], runtime: Runtime) -> Calibration:
     model = onnx.load(graph)
-    is_transformer = transformer.is_one(model)
-    names = (transformer if is_transformer else convnet).measured_tensors(model)
+    names = integers.measured_tensors(model)
     model.graph.output.extend(onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in names)
     seen: dict[str, list[np.ndarray]] = {name: [] for name in names}
     with tempfile.TemporaryDirectory() as folder:
@@ -40,7 +39,7 @@ def calibrate(card: Card, graph: Path, pictures: Sequence[Picture], runtime: Run
         for picture in pictures:
             tensors = session.run(names, {card.input.name: to_tensor([picture], card.input)})
             for name, (tensor,) in zip(names, tensors, strict=True):
-                rows = tensor if is_transformer else tensor.reshape(len(tensor), -1).T
+                rows = tensor if tensor.ndim == 2 else tensor.reshape(len(tensor), -1).T
                 seen[name].append(np.array([rows.min(axis=0), rows.max(axis=0), rows.mean(axis=0)]))
     calibration = {}
     convolved = {node.input[0] for node in model.graph.node if node.op_type == "Conv"}

@@ -82,7 +82,7 @@ def _rewrite(graph: Path, variant: Variant, file: BinaryIO) -> None:
     from google.protobuf.message import DecodeError
 
     from sensor.inference.graphs.weights import move_to_file
-    from sensor.inference.rewriting import convnet, half, transformer
+    from sensor.inference.rewriting import half, integers
 
     try:
         model = onnx.load(graph)
@@ -91,6 +91,5 @@ def _rewrite(graph: Path, variant: Variant, file: BinaryIO) -> None:
     if variant == "fp16":
         move_to_file(half.halved(model), file)
     else:
-        family = transformer if transformer.is_one(model) else convnet
         calibration = read_calibration(calibration_path(graph))
-        move_to_file(family.quantised(model, calibration, saturating=variant == "int7"), file)
+        move_to_file(integers.quantised(model, calibration, saturating=variant == "int7"), file)

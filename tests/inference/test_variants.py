@@ -13,7 +13,7 @@ from sensor.core.errors import SensorError
 from sensor.inference import processor, runtime, variants
 from sensor.inference.calibration import Channels, calibration_path, format_calibration, read_calibration
 from sensor.inference.cards import load_card
-from sensor.inference.rewriting import convnet, transformer
+from sensor.inference.rewriting import convnet, integers, transformer
 from sensor.inference.runtime import Runtime
 from sensor.inference.variants import derive, variant_for
 from tests.support.command import json_output
@@ -56,11 +56,11 @@ def test_the_variant_suits_the_processor(machine, dot_products, auto, asked, mon
     assert [variant_for("cuda", precision) for precision in ("auto", "fp32")] == ["fp16", None]
 
 
-@pytest.mark.parametrize(("name", "family"), [("resnet18", convnet), ("resnet50", convnet), ("siglip", transformer)])
-def test_the_shipped_calibration_is_of_todays_graph(name, family, store):
+@pytest.mark.parametrize("name", ["detr", "resnet18", "resnet50", "siglip"])
+def test_the_shipped_calibration_is_of_todays_graph(name, store):
     card = load_card(name)
     graph = store.graph(card, card.graphs[0])
-    assert list(read_calibration(calibration_path(graph))) == family.measured_tensors(onnx.load(graph))
+    assert list(read_calibration(calibration_path(graph))) == integers.measured_tensors(onnx.load(graph))
 
 
 def test_a_variant_is_derived_once_and_always_the_same(graph):

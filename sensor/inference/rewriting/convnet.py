@@ -24,14 +24,18 @@ QUIETEST = 0.05
 def measured_tensors(model: onnx.ModelProto) -> list[str]:
     """Those that are rounded to bytes.
 
-    The stem and the first block are left out: their large terms nearly cancel, and rounding them loses several times
-    more than rounding all the rest, most of all in dark pictures. So is the last sum, whose peaks are the feature.
+    The last sum is left out, since its peaks are the feature. In a classifier so are the stem and the first block:
+    timm's have large terms that nearly cancel, and rounding them loses several times more than rounding all the rest,
+    most of all in dark pictures.
     """
     nodes = list(model.graph.node)
     sums = [index for index, node in enumerate(nodes) if node.op_type == "Add" and nodes[index - 1].op_type == "Conv"]
+    if not sums:
+        return []
     summed = {name for index in sums for name in nodes[index].input}
-    middle = nodes[sums[0] + 1 : sums[-1] - 1]
-    return [node.output[0] for node in middle if node.op_type == "Relu" or node.output[0] in summed]
+    is_classifier = any(node.op_type == "GlobalAveragePool" for node in nodes)
+    middle = nodes[sums[0] + 1 if is_classifier else 0 : sums[-1] - 1]
+    return [node.output[0] for node in middle if node.op_type in ("Relu", "MaxPool") or node.output[0] in summed]
 
 
 def quantised(model: onnx.ModelProto, calibration: Calibration, saturating: bool) -> onnx.ModelProto:

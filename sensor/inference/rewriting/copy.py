@@ -12,6 +12,7 @@ from sensor.core.steps import Vector
 from sensor.inference.graphs.weights import add_constant
 
 TINY = 1e-12
+ADDED = "added_"
 
 
 class Copy:
@@ -19,7 +20,8 @@ class Copy:
         self.constants = {tensor.name: tensor for tensor in source.graph.initializer}
         graph = helper.make_graph([], source.graph.name, source.graph.input, source.graph.output)
         self.model = helper.make_model(graph, opset_imports=source.opset_import, ir_version=source.ir_version)
-        self._names = 0
+        taken = [*self.constants, *(node.name for node in source.graph.node)]  # by an earlier copy, too
+        self._names = max((int(name.removeprefix(ADDED)) for name in taken if name.startswith(ADDED)), default=0)
 
     def array(self, name: str) -> NDArray[Any]:
         return numpy_helper.to_array(self.constants[name])
@@ -38,7 +40,7 @@ class Copy:
 
     def new_name(self) -> str:
         self._names += 1
-        return f"added_{self._names}"
+        return f"{ADDED}{self._names}"
 
     def round_to_bytes(self, x: str, low: float, high: float, output: str) -> float:
         """Returns the step between levels. An engine that finds this pair before a layer runs it in integers."""

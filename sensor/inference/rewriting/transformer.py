@@ -5,6 +5,7 @@ divided by a scale of its own before it is rounded, and the weights that read it
 """
 
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 import onnx
@@ -16,41 +17,48 @@ from sensor.inference.rewriting.copy import TINY, Copy
 QUIETEST = 0.01  # of the median channel
 
 
-def is_one(model: onnx.ModelProto) -> bool:
-    """DETR is not: nearly all of its work is in its ResNet."""
-    return any(node.op_type == "Gelu" for node in model.graph.node)
+class _Rounded(NamedTuple):
+    name: str  # of the tensor that holds (the original − centre) / scale
+    centre: Vector
+    scale: Vector
 
 
 def measured_tensors(model: onnx.ModelProto) -> list[str]:
     """Those that are rounded to bytes: the inputs of dense layers.
 
-    The first GELU's output is left out, as it alone would make a third of the error. So is all after the last
-    attention, which works on one pooled token and costs next to nothing.
+    The first GELU's output is left out, as it alone would make a third of the error. So is all before the first norm,
+    and all after the last attention, which gives the results and costs next to nothing.
     """
     nodes = list(model.graph.node)
-    first_gelu = next(node.output[0] for node in nodes if node.op_type == "Gelu")
-    last_softmax = max(index for index, node in enumerate(nodes) if node.op_type == "Softmax")
+    kinds = [node.op_type for node in nodes]
+    if "LayerNormalization" not in kinds:
+        return []
+    first_gelu = nodes[kinds.index("Gelu")] if "Gelu" in kinds else None
+    inner = nodes[kinds.index("LayerNormalization") : len(kinds) - 1 - kinds[::-1].index("Softmax")]
     weights = _weights_by_input(model)
-    return [n.output[0] for n in nodes[:last_softmax] if n.output[0] in weights and n.output[0] != first_gelu]
+    return [node.output[0] for node in inner if node.output[0] in weights and node is not first_gelu]
 
 
 def quantised(model: onnx.ModelProto, calibration: Calibration, saturating: bool) -> onnx.ModelProto:
     copy = Copy(model)
     readers = _weights_by_input(model)
-    moves: dict[str, tuple[Vector, Vector]] = {}  # a tensor becomes (tensor − centre) / scale
+    also_summed = {name for node in model.graph.node if node.op_type != "MatMul" for name in node.input}
+    moves: dict[str, _Rounded] = {}
     deferred: dict[str, Vector] = {}  # to a product, by the bias that follows it
     for node in model.graph.node:
         x, y = node.input[0], node.output[0]
         if y in calibration:
             moves[y] = _round_output(copy, node, calibration[y], [copy.array(name) for name in readers[y]])
+            if y in also_summed:  # where the norm follows the residual sum, the next sum needs it as it is
+                copy.keep(node)
         elif node.op_type == "MatMul" and x in moves:
-            centre, scale = moves[x]
+            rounded, centre, scale = moves[x]
             weight = copy.array(node.input[1])
             scaled = weight * scale[:, None]
             steps = _weight_steps(scaled, saturating)
             integers = np.rint(scaled / steps)
             deferred[y] = (centre[:, None] * weight).sum(axis=0)
-            copy.keep(node, [x, copy.from_integers(integers.astype(np.int8), steps, axis=1)])
+            copy.keep(node, [rounded, copy.from_integers(integers.astype(np.int8), steps, axis=1)])
         elif x in deferred:
             copy.keep(node, [x, copy.array(node.input[1]) + deferred[x]])
         else:
@@ -64,7 +72,7 @@ def _weight_steps(weight: Vector, saturating: bool) -> Vector:
     return np.asarray(np.maximum(np.abs(bounded).max(axis=0), TINY) / 127)
 
 
-def _round_output(copy: Copy, node: onnx.NodeProto, seen: Channels, weights: list[Vector]) -> tuple[Vector, Vector]:
+def _round_output(copy: Copy, node: onnx.NodeProto, seen: Channels, weights: list[Vector]) -> _Rounded:
     is_norm = node.op_type == "LayerNormalization"  # whose own weights can move its output for free
     centre = (seen.low + seen.high) / 2 if is_norm else np.zeros_like(seen.high)
     reach = np.maximum(seen.high - centre, centre - seen.low)
@@ -76,12 +84,13 @@ def _round_output(copy: Copy, node: onnx.NodeProto, seen: Channels, weights: lis
     else:
         moved = copy.op("Mul", copy.keep(node, output=copy.new_name()), 1 / scale)
     low, high = ((seen.low - centre) / scale).min(), ((seen.high - centre) / scale).max()
-    copy.round_to_bytes(moved, float(low), float(high), output=node.output[0])
-    return centre, scale
+    copy.round_to_bytes(moved, float(low), float(high), output=(rounded := copy.new_name()))
+    return _Rounded(rounded, centre, scale)
 
 
 def _relative(sizes: Vector) -> Vector:
-    return np.asarray(np.maximum(sizes / np.median(sizes), QUIETEST))
+    """In some of DETR's layers most neurons never fire."""
+    return np.asarray(np.maximum(sizes / np.median(sizes[sizes > 0] if sizes.any() else np.float32(1)), QUIETEST))
 
 
 def _weights_by_input(model: onnx.ModelProto) -> dict[str, list[str]]:
