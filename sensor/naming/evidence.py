@@ -13,7 +13,7 @@ from sensor.core.steps import Box, Picture, Vector
 from sensor.naming.figures import Figure
 from sensor.naming.flow import FlowMeter, Stir
 from sensor.naming.tubes import Trace, Tube, tubes_of
-from sensor.naming.views import View, measure_motion, window_around
+from sensor.naming.views import View, measure_motion, widest_window, window_around
 
 KEPT_BYTES = 11_200_000  # of pictures, which is most of what a camera adds to the pipeline's memory
 MIN_MOMENTS = 12  # pictures that are kept however large they are
@@ -26,7 +26,7 @@ CALM_STEPS = 8  # before the newest, with which its change is compared
 SUDDEN_TIMES = 3.0  # change is sudden when it is so many times the most of those
 SUDDEN_AMOUNT = 0.02  # and more than a leaf makes: about a two-hundredth of the picture, changing clearly
 SWEEP = 0.1  # of a figure's box, on each side: where its limbs were a step ago
-CLOSE_UP_SHARE = 0.5  # of the picture; a larger window would show nothing that the whole does not
+CLOSE_UP_SHARE = 0.5  # of the picture; a larger window is no close-up
 DISTANT_SHARE = 0.15  # in a smaller window, the subject is lost in the whole picture
 
 
@@ -143,9 +143,12 @@ class EvidenceKeeper:
         tube, views = tubes[0], []
         for index, moment in enumerate(moments):
             window = window_around(tube, moment.time, moment.picture)
-            # Where the subject can be made out in both, the whole picture and the close-up take turns.
-            close = tube.fixed_camera and window.share < (DISTANT_SHARE if index % 2 else CLOSE_UP_SHARE)
-            views.append(self._view(moment, tube, window.box if close else None))
+            # The whole picture, which is squeezed, takes turns with a square. A distant subject is only in squares.
+            if tube.fixed_camera and window.share < (DISTANT_SHARE if index % 2 else CLOSE_UP_SHARE):
+                box: Box | None = window.box
+            else:
+                box = None if index % 2 else widest_window(tube, moment.time, moment.picture).box
+            views.append(self._view(moment, tube, box))
         return Evidence(views, tube.box_at(time))
 
     def _view(self, moment: Moment, tube: Tube, box: Box | None) -> View:

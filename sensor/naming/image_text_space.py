@@ -19,10 +19,10 @@ from sensor.naming.subjects import KINDS
 from sensor.naming.view_manners import view_fit
 from sensor.naming.views import Motion
 
-VIEW_PRIOR = 8.0  # how many rivals a user's phrase weighs
+VIEW_PRIOR = 4.0  # how many rivals a user's phrase weighs
 # In a picture that fits nothing well, the least bad phrase is not the answer. So the rivals' total logit is drawn this
 # far towards that of a picture which clearly shows an action.
-VIEW_DOUBT = 0.25
+VIEW_DOUBT = 0.2
 CLEAR_LOGIT = 14.0
 ABSENT = -1e4  # the logit of a view that a record lacks
 

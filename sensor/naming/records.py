@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 VERSION = 2
 HAS_VIEW, NOBODY = 1, 2
-AGREEMENT = 2.0  # by which an actor's odds grow if the whole view's equal them
+AGREEMENT = 3.0  # by which an actor's odds grow if the whole view's equal them
 VIEW_WEIGHT = 0.7  # in the mean of the two; a crop leaves out the ball, the net and the stage
 SWAY = 10.0  # the most by which the whole view raises or lowers them
 

@@ -49,8 +49,15 @@ class Window(NamedTuple):
 
 def window_around(tube: Tube, time: float, picture: Picture) -> Window:
     """A square that holds the subject, as far as the picture allows."""
+    return _square(tube, time, picture, max(CONTEXT * tube.size * picture.shape[0], MIN_WINDOW_PIXELS))
+
+
+def widest_window(tube: Tube, time: float, picture: Picture) -> Window:
+    return _square(tube, time, picture, min(picture.shape[:2]))
+
+
+def _square(tube: Tube, time: float, picture: Picture, side: float) -> Window:
     height, width = picture.shape[:2]
-    side = max(CONTEXT * tube.size * height, MIN_WINDOW_PIXELS)
     across, down = min(side / width, 1.0), min(side / height, 1.0)
     x0, y0, x1, y1 = tube.box_at(time)
     left, top = min(max((x0 + x1 - across) / 2, 0), 1 - across), min(max((y0 + y1 - down) / 2, 0), 1 - down)
