@@ -46,7 +46,7 @@ class Attention:
         self._unseen |= view in ("new", "relit") or (view == "elsewhere" and bool(frame.change.moved.any()))
         if self._unseen and time - self._whole_at >= MOVING_SECONDS:
             return Wish(WHOLE, self._whole_at + MOVING_SECONDS, new=True)
-        due = [track for track in tracker.tracks if is_due(track, time, frame.aspect)]
+        due = [track for track in tracker.tracks if is_due(track, tracker.tracks, frame)]
         new = [
             *(track.box for track in due if not track.actor),
             *(mover.blob.box for mover in tracker.movers if _is_worth_a_look(mover, time)),
@@ -55,7 +55,7 @@ class Attention:
         since = self._looked_at + MOVING_SECONDS
         if due and self._takes_turns(tracker, due, frame):
             return Wish(_most_overdue(due, frame), since)
-        if (due or new) and time - self._looked_at >= rest_seconds(tracker, due, frame.aspect):
+        if (due or new) and time - self._looked_at >= rest_seconds(tracker, due, frame):
             return Wish(self._window_for(tracker, due, new, frame), since, bool(new))
         return Wish(WHOLE, self._whole_at + ROUND_SECONDS) if time - self._whole_at >= ROUND_SECONDS else None
 

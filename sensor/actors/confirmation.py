@@ -22,9 +22,12 @@ WHEEL_HEIGHT = 0.25  # of a vehicle's box; a person who ends higher up sits in i
 
 
 def is_actor(track: Track, others: Sequence[Track]) -> bool:
-    if track.misses or track.agreement < MIN_AGREEMENT or track.found_once or _is_part(track, others):
+    if track.misses or track.agreement < MIN_AGREEMENT or track.found_once or is_part(track, others):
         return False
     if track.kind == "person" and track.score >= CERTAIN:
+        return True
+    # The mean lags behind for someone who came in stooping, or too close to the lens.
+    if track.kind == "person" and track.last_score >= BEYOND_DOUBT and track.stirs > 1:
         return True
     # The box on a parked thing changes when someone passes in front of it, but stays about where it was.
     far = track.kind in LIVING or track.way > (NEW_THINGS_WAY if track.hits < KNOWN_HITS else THINGS_WAY)
@@ -38,7 +41,7 @@ def is_actor(track: Track, others: Sequence[Track]) -> bool:
 def is_likely_actor(track: Track, others: Sequence[Track]) -> bool:
     """By a single look: something known that moves, and is no part of the empty scene."""
     moves = track.visible and track.arrived and track.stirs > 0
-    return moves and not track.misses and track.score >= SURE and not _is_part(track, others)
+    return moves and not track.misses and track.score >= SURE and not is_part(track, others)
 
 
 def believed_kind(track: Track) -> Kind:
@@ -63,7 +66,7 @@ def without_parts(detections: list[Detection]) -> list[Detection]:
     return [detections[index] for index in kept]
 
 
-def _is_part(track: Track, others: Sequence[Track]) -> bool:
+def is_part(track: Track, others: Sequence[Track]) -> bool:
     """A bag that is worn, a driver, or a second box on the same body."""
     for other in others:
         if other is track or not other.visible:

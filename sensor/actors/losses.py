@@ -58,7 +58,10 @@ def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
     blobs = [blob for blob in near if not blob.lies_in(others)]
     if not blobs:
         return
-    if _take(track, _body_in(cells_of(blobs), track, frame), frame):
+    # A fall shows another side of the body, whose colours may single out only a limb.
+    if _take(track, _body_in(cells_of(blobs), track, frame), frame) or (
+        track.is_dropping and _take(track, boxes.around(blob.box for blob in blobs), frame)
+    ):
         track.moved_at = frame.time if any(blob.moving for blob in blobs) else track.moved_at
 
 

@@ -4,11 +4,14 @@ import math
 
 import numpy as np
 
-from sensor.actors import boxes
+from sensor.actors import boxes, grid
 from sensor.actors.boxes import Corners
+from sensor.actors.confirmation import is_part
+from sensor.actors.frame import Frame
 from sensor.actors.sureness import LIKELY, VERY_SURE
 from sensor.actors.track import KNOWN_HITS, Track
 from sensor.actors.tracker import FEW_ACTORS, Tracker
+from sensor.actors.windows import WHOLE
 
 # Between looks at:
 MOVING_SECONDS = 0.5  # actors that move
@@ -21,6 +24,10 @@ SETTLED_LIKENESS = 0.8  # it only fidgets
 CARRIED_LIKENESS = 0.7  # it is followed without doubt
 CHANGED_LIKENESS = 0.6  # less is a change of shape, as in a fall
 
+HEAD_SHARE = 0.25  # of a box's height, at its top
+HEAD_FILL = 0.15  # of that part's cells, that a head and shoulders fill at least
+SHOWN_SHARE = 0.2  # of a box; with less in the picture, it has left
+
 PATIENT_HITS = 4  # detections; after more, each doubles the wait for what has still not become an actor
 HELD_MISSES = 3  # after more, what is still visible is held without the detector
 MAX_DOUBLINGS = 9  # more than any wait needs to reach its limit
@@ -30,16 +37,19 @@ def backed_off(seconds: float, doublings: int, limit: float) -> float:
     return float(min(seconds * 2 ** min(max(doublings, 0), MAX_DOUBLINGS), limit))
 
 
-def is_due(track: Track, time: float, aspect: float) -> bool:
-    return time >= track.looked_at + (_actors_wait(track, aspect) if track.actor else _candidates_wait(track))
+def is_due(track: Track, tracks: list[Track], frame: Frame) -> bool:
+    if track.actor:
+        return frame.time >= track.looked_at + _actors_wait(track, frame.aspect)
+    # No look would make an actor of a bag while it is worn.
+    return frame.time >= track.looked_at + _candidates_wait(track) and not is_part(track, tracks)
 
 
-def rest_seconds(tracker: Tracker, due: list[Track], aspect: float) -> float:
+def rest_seconds(tracker: Tracker, due: list[Track], frame: Frame) -> float:
     """Between two looks. In a crowd something is always new or hidden, so only the unexpected shortens it."""
-    if len(tracker.actors) <= FEW_ACTORS or any(track.may_be_falling(aspect) for track in due):
+    if len(tracker.actors) <= FEW_ACTORS or any(track.may_be_falling(frame.aspect) for track in due):
         return 0.0
     everyone = np.array([track.box for track in tracker.tracks])
-    return MOVING_SECONDS if any(_is_unexpected(track, everyone, aspect) for track in due) else CARRIED_SECONDS
+    return MOVING_SECONDS if any(_is_unexpected(track, everyone, frame) for track in due) else CARRIED_SECONDS
 
 
 def _candidates_wait(track: Track) -> float:
@@ -50,6 +60,8 @@ def _candidates_wait(track: Track) -> float:
 
 
 def _actors_wait(track: Track, aspect: float) -> float:
+    if not track.visible and boxes.inside(track.box, np.array(WHOLE)) < SHOWN_SHARE:
+        return math.inf
     if not track.disturbed:
         return FIDGETING_SECONDS if track.kind_in_doubt and not track.misses else math.inf
     if not track.misses and (not track.visible or track.is_dropping):  # a sudden change
@@ -65,11 +77,18 @@ def _actors_wait(track: Track, aspect: float) -> float:
     return CARRIED_SECONDS if carried and not may_fall else MOVING_SECONDS
 
 
-def _is_unexpected(track: Track, everyone: Corners, aspect: float) -> bool:
-    """It has vanished in the open, has only just come, or is someone near who has changed shape."""
+def _is_unexpected(track: Track, everyone: Corners, frame: Frame) -> bool:
+    """It has vanished in the open, is new and hard to follow, or is someone near who has changed shape."""
     if track.actor and not track.visible and not track.misses:
         alone = np.count_nonzero(boxes.shared(track.box, everyone)) == 1
-        return bool(alone and not boxes.cut_sides(track.box).any())
+        return bool(alone and not boxes.cut_sides(track.box).any() and not _seems_upright(track, frame))
     if track.hits < KNOWN_HITS and not track.misses and (track.actor or track.score > LIKELY):
-        return True
-    return track.kind == "person" and track.is_near(aspect) and track.likeness < CHANGED_LIKENESS
+        return track.found_once and not (track.visible and track.likeness > CHANGED_LIKENESS)
+    return track.kind == "person" and track.is_near(frame.aspect) and track.likeness < CHANGED_LIKENESS
+
+
+def _seems_upright(track: Track, frame: Frame) -> bool:
+    """Something is still where its head should be, so it has only turned."""
+    x0, y0, x1, y1 = track.box.tolist()
+    head = np.array([x0, y0, x1, y0 + HEAD_SHARE * (y1 - y0)])
+    return frame.steady and grid.share(frame.change.foreground, head) > HEAD_FILL

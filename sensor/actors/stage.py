@@ -218,4 +218,5 @@ class ActorStage:
         box = boxes.around(compress(solid, areas >= BOX_SHARE * areas.max()))
         since = math.inf if self.regions.zones else min(each.since for each in presences)  # it began in the zone
         moving, sure = any(each.moving for each in presences), any(each.sure for each in presences)
-        return Sight(True, moving, boxes.plain(box), zones, since, sure, self._went_down(frame))
+        busy = sum(each.sure and each.moving for each in presences) > FEW_ACTORS
+        return Sight(True, moving, boxes.plain(box), zones, since, sure, self._went_down(frame), busy)

@@ -217,7 +217,7 @@ class Track:
 
     @property
     def is_dropping(self) -> bool:
-        return self.actor is not None and self.kind == "person" and self.actor.trail.movement().is_dropping
+        return self.actor is not None and self.kind == "person" and self.actor.trail.is_going_down
 
     @property
     def is_arriving(self) -> bool:

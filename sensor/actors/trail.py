@@ -19,6 +19,7 @@ SUDDEN_DROP = 0.15  # of its height; from so much it may be falling, and gets th
 # Width over height:
 FLAT_SHAPE = 1.5  # someone lying
 STOOPED_SHAPE = 0.85  # someone who is no longer upright
+UPRIGHT_SHAPE = 0.7  # someone who still is, even in a long stride
 
 # A body that the picture's edge cuts, against itself before:
 AS_WIDE = 0.8  # of its width; whoever walks out gets narrower than that
@@ -27,6 +28,11 @@ SPRAWLED = 1.3  # times its width or height: it has stretched out
 SHORTER = 0.75  # of its height: it is sinking out of the picture
 STRIDING = 0.7  # of its full height: a width that swinging limbs do not reach
 MOST_OF_A_BODY = 0.45  # of the picture's height; less of someone at its lower edge may be only their head and arms
+
+# Someone who walks out below a high camera:
+LOWER_EDGE = 0.94  # of the picture's height; the detector ends a body that is cut there a little early
+LEAVING_SECONDS = 3.0  # from their feet to their head
+QUICKENING = 2.0  # times their last speed down the picture, that they may reach as they come nearer
 
 BODY_LENGTH = 0.45  # of its full height; a box that is shorter both ways has lost most of its body behind something
 
@@ -54,11 +60,12 @@ class _Place(NamedTuple):
     top: float
     width: float  # in picture heights
     height: float
+    below: float  # of that, what has walked out of the picture
 
     @classmethod
-    def of(cls, time: float, box: Corners, whole: bool, aspect: float) -> "_Place":
+    def of(cls, time: float, box: Corners, whole: bool, aspect: float, below: float) -> "_Place":
         x0, y0, x1, y1 = box.tolist()
-        return cls(time, box, whole, y0, (x1 - x0) * aspect + 1e-6, y1 - y0 + 1e-6)
+        return cls(time, box, whole, y0, (x1 - x0) * aspect + 1e-6, y1 - y0 + below + 1e-6, below)
 
 
 class Trail:
@@ -66,6 +73,7 @@ class Trail:
         self._places: deque[_Place] = deque()
         self.flailing = math.nan
         self._aspect, self._feet_at = 1.0, -math.inf
+        self._left_at, self._approach = -math.inf, 0.0  # when its feet reached the lower edge, and at what speed
         self._measured: Movement | None = None  # several stages ask in each step
 
     def add(self, time: float, box: Corners | None, camera: Corners | None, aspect: float) -> None:
@@ -73,19 +81,47 @@ class Trail:
         self._aspect, self._measured = aspect, None
         if camera is not None:
             self._places = deque(
-                _Place.of(old.time, carried(old.box, camera), old.whole, aspect) for old in self._places
+                _Place.of(old.time, carried(old.box, camera), old.whole, aspect, old.below) for old in self._places
             )
         if box is not None:
             cut_left, _, cut_right, cut_below = boxes.cut_sides(box).tolist()
-            self._feet_at = self._feet_at if cut_below else time
+            below = self._walked_out(time, box)
             # At the side of the picture the head often goes out first, and what is left seems to sink.
-            self._places.append(_Place.of(time, box, not (cut_left or cut_right), aspect))
+            self._places.append(_Place.of(time, box, not (cut_left or cut_right), aspect, below))
+            self._feet_at = self._feet_at if cut_below else time
         while len(self._places) > 1 and self._places[0].time < time - MEMORY_SECONDS:
             self._places.popleft()
 
     def movement(self) -> Movement:
         self._measured = self._measured or self._measure()
         return self._measured
+
+    @property
+    def is_going_down(self) -> bool:
+        """A drop is remembered for two seconds, but is over for someone who is upright and has stopped sinking."""
+        if not (movement := self.movement()).is_dropping:
+            return False
+        now = self._places[-1]
+        lately = (_down(old, now) for old in self._places if now.time - old.time <= PLUNGE_SECONDS)
+        return not movement.wide < UPRIGHT_SHAPE or max(lately) > SUDDEN_DROP / 2
+
+    def _speed_down(self) -> float:
+        """Of both head and feet, in picture heights a second. Whoever has got shorter meanwhile does not walk."""
+        first, now = self._places[0], self._places[-1]
+        if max(_down(old, now) for old in self._places) > SUDDEN_DROP / 2:
+            return 0.0
+        sunk = now.top - first.top
+        return max(0.0, min(sunk, sunk + now.height - first.height)) / max(now.time - first.time, PACE_SECONDS)
+
+    def _walked_out(self, time: float, box: Corners) -> float:
+        """The box of someone who walks on past the lower edge shrinks as in a fall, but only at their old speed."""
+        if not self._places or box[3] < LOWER_EDGE:
+            return 0.0
+        last = self._places[-1]
+        if last.box[3] < LOWER_EDGE:
+            self._left_at, self._approach = last.time, self._speed_down()
+        most = QUICKENING * self._approach * (time - last.time) if time - self._left_at < LEAVING_SECONDS else 0.0
+        return float(max(0.0, last.below + min(box[1] - last.top - (box[3] - last.box[3]), most)))
 
     def _measure(self) -> Movement:
         if not self._places:
@@ -123,7 +159,9 @@ class Trail:
             return math.nan
         old, new = first.box, now.box
         size = max(boxes.extent(old, self._aspect), boxes.extent(new, self._aspect), 1e-3)
-        way = (boxes.centre(new) - boxes.centre(old) + boxes.travel(old, new)) / 2
+        way = boxes.travel(old, new)
+        if _down(first, now) > -SUDDEN_DROP:  # the centre of someone who straightens up moves, but they go nowhere
+            way = (way + boxes.centre(new) - boxes.centre(old)) / 2
         return boxes.length(way, self._aspect) / size / (now.time - first.time)
 
 

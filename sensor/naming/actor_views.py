@@ -47,6 +47,7 @@ class ActorView:
     trusted: bool
     active: bool
     counts: bool  # for proposals: it is in a zone, or there are none
+    going_down: bool  # it drops, and that is not yet known to be harmless
 
     @property
     def is_dropping(self) -> bool:
@@ -92,6 +93,7 @@ class ViewCutter:
                 trusted=actor.trusted,
                 active=actor.active,
                 counts=bool(actor.zones) or not zoned,
+                going_down=actor.trail.is_going_down,
             )
             for actor in shown
         ]

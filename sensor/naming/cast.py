@@ -20,7 +20,7 @@ LOOKS_A_SECOND = 4.0
 LOOKS_AT_ONCE = 8  # that can be saved up
 HURRIED_LOOKS = 2  # at one picture, while the labeler is behind
 RESERVED_LOOKS = 2  # for the urgent; a crowd would leave none for the second look that an alarm needs
-ROUTINE_A_SECOND = 1.0  # of the allowance, the looks that nothing in particular calls for
+ROUTINE_A_SECOND = 0.6  # of the allowance, the looks that nothing in particular calls for
 ROUTINE_AT_ONCE = 8  # that can be saved up
 HURRIED_PRICE = 6.0  # routine looks that one counts for while the labeler is behind, to leave time for the urgent
 CLOSE_PRICE = 0.3  # the same for someone close, of whom each look can tell what their hands are doing
@@ -133,6 +133,6 @@ def _routine_price(member: Member, urgency: float, hurry: bool) -> float:
     """What a look that is not urgent takes from the routine allowance."""
     if hurry:
         return HURRIED_PRICE
-    if urgency >= HASTY and member.count < REACH:
+    if urgency >= HASTY and not member.count:
         return 0.0
     return CLOSE_PRICE if member.view.box[3] - member.view.box[1] > CLOSE_HEIGHT else 1.0

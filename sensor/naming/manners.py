@@ -48,10 +48,12 @@ CHANGES_HEIGHT = Ramp((0.05, 0.2), fits=(-4, 2))
 DOES_NOT_PLUNGE = Ramp((0.35, 0.55), fits=(0, -2))
 DROPS_SUDDENLY = Ramp((0.12, 0.3), fits=(-9, 0))  # through a tilted lens, a walker looks like a fall in one picture
 DROPS_FAR = Ramp((0.3, 0.55), fits=(0, 2.8))
+REBOUNDS = Ramp((0.02, 0.06), fits=(0, -3))  # by how far it has come up again, as after flopping onto a sofa
+MAY_BE_SEATED = Ramp((0.4, 0.55), fits=(1, 0))  # the share of that which counts, by its drop
 
 # By its width over its height.
 IS_FLAT = Ramp((0.6, 1.2), fits=(-7, 0.5), unknown=-1.5)
-IS_NOT_UPRIGHT = Ramp((0.5, 1.0), fits=(-6, 0), unknown=-5.5)  # a box that jumps to another person stays narrow
+IS_NOT_UPRIGHT = Ramp((0.5, 1.0), fits=(-6, 0), unknown=-4)  # a box that jumps to another person stays narrow
 HAS_LIMBS_OUT = Ramp((0.3, 0.55), fits=(-1.3, 0.2))  # those in a queue stand straight
 
 # By how much its outline changes, from 0 to 1.
@@ -75,6 +77,7 @@ def actor_fit(movement: NDArray[Any]) -> Vector:
         "lowering": CHANGES_HEIGHT.of(drop) + DOES_NOT_PLUNGE.of(plunge),
         "falling": DROPS_SUDDENLY.of(sudden)
         + DROPS_FAR.of(sudden)
+        + REBOUNDS.of(plunge - drop) * MAY_BE_SEATED.of(drop)
         + DOES_NOT_WALK_ON.of_log(log_pace)
         + IS_NOT_UPRIGHT.of(wide)
         + CHANGES_SHAPE.of(flailing),

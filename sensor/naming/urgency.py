@@ -1,8 +1,8 @@
 """How much an actor needs the labeler's next look."""
 
+import math
 from collections.abc import Sequence
-
-import numpy as np
+from statistics import median
 
 from sensor.actors.trail import STOOPED_SHAPE
 from sensor.config.phrases import Phrases
@@ -19,6 +19,7 @@ HASTY = 3.0  # it is fast, or is dropping and has its name already
 USUAL = 1.0
 STILL = 0.4
 NOT_A_PERSON = 0.4
+UNASKED = 0.2  # no phrase can be said of it, and it has the looks that a search needs
 
 NEAR_THRESHOLD = 0.7  # of a phrase's threshold; a look that scores more calls for another
 SMALL_CAST = 3  # actors in view, among whom there are looks enough for each new or dropping one
@@ -35,7 +36,8 @@ HASTY_TIMES = 1.5  # the usual pace
 
 def urgencies_of(members: Sequence[Member], space: LookSpace, phrases: Phrases, thresholds: Vector) -> list[float]:
     """Of those in view."""
-    usual_pace = np.nanmedian([PRIOR_PACE, *(member.view.movement.pace for member in members)])
+    paces = PRIOR_PACE, *(member.view.movement.pace for member in members)
+    usual_pace = median(pace for pace in paces if not math.isnan(pace))
     few = len(members) <= SMALL_CAST
     return [
         _by_what_happens(member, space, phrases, thresholds, few) or _by_what_it_is(member, usual_pace, few)
@@ -50,11 +52,13 @@ def _by_what_happens(member: Member, space: LookSpace, phrases: Phrases, thresho
     if member.looks:
         named = member.evidence(space, phrases) >= thresholds
         last_look_differs = (member.scores(space, phrases)[-1] > NEAR_THRESHOLD * thresholds) != named
-        has_landed = member.was_dropping and not view.is_dropping and telling
+        has_landed = member.was_dropping and not view.is_dropping and view.may_be_a_person and telling
         if last_look_differs.any() or has_landed:
             return UNDECIDED
         has_a_name = bool(named.any())
-    if view.is_dropping and view.may_be_a_person and telling:
+        if member.count >= AGREEING_LOOKS and not (view.may_be_a_person or member.scores(space, phrases).any()):
+            return UNASKED
+    if view.going_down and view.may_be_a_person and telling:
         return HASTY if member.was_dropping and has_a_name else FLEETING
     if view.counts and member.counted < min(AGREEING_LOOKS, member.count):  # it has entered a zone
         return FLEETING

@@ -333,6 +333,27 @@ def test_people_who_are_followed_without_doubt_cost_a_look_a_second_however_many
     assert 8 <= sum(time > 5 for time in street.looks) <= 12
 
 
+def test_someone_who_straightens_up_appears_at_the_first_look_beyond_doubt():
+    def script(time):
+        return [Figure(0.5, width=0.06 + 0.04 * (round(time / STEP) % 2), score=0.72 if time < 2 else 0.995)] * (
+            time > 1
+        )
+
+    street = Street().watch(script, 5)
+    assert street.of("appeared")[0]["at"] < next(time for time in street.looks if time > 2) + 0.1
+
+
+def test_a_bag_that_is_worn_costs_no_looks():
+    def walker(time):
+        return going(time, (1, 0.1), (15, 0.5), height=0.25, width=0.05)
+
+    def with_a_bag(time):
+        bag = going(time, (1, 0.1), (15, 0.5), feet=0.7, height=0.08, width=0.03, colour=RED, word="backpack")
+        return walker(time) + bag
+
+    assert len(Street().watch(with_a_bag, 14).looks) <= len(Street().watch(walker, 14).looks) + 1
+
+
 def test_someone_who_vanishes_in_the_open_is_looked_for_within_half_a_second_in_a_crowd_too():
     def script(time):
         return strolling(time, 5)[time > fallen_at :] if time > 1 else []

@@ -69,3 +69,33 @@ def test_a_body_that_slides_on_out_of_the_side_keeps_its_drop():
 
 def test_a_head_that_sinks_out_under_the_camera_is_not_sprawling():
     assert math.isnan(movement(lambda time: (0.3, 0.65 + 0.1 * time, 0.8, 1.1)).wide)
+
+
+@pytest.mark.parametrize("last_row", [1.0, 0.97])
+def test_walking_on_out_under_a_high_camera_is_no_drop(last_row):
+    def walking(time):
+        return 0.4, 0.3 + 0.14 * time, 0.55, min(0.7 + 0.14 * time, last_row)
+
+    assert not any(movement(walking, seconds).is_dropping for seconds in np.arange(1, 4.6, STEP))
+
+
+@pytest.mark.parametrize("speed", [0, 0.14])
+def test_a_fall_out_of_the_lower_edge_is_one(speed):
+    def falling(time):
+        down, feet = np.clip((time - 2) / 0.7, 0, 1), 0.9 + speed * (min(time, 2) - 2)
+        return 0.4, feet - 0.4 + 0.35 * down, 0.5 + 0.25 * down, feet + 0.2 * down
+
+    assert movement(falling, 3).drop > 0.5
+
+
+@pytest.mark.parametrize(("width", "still_going"), [(0.1, False), (0.3, True)])
+def test_a_drop_is_soon_over_for_someone_who_stays_upright(width, still_going):
+    trail, going = Trail(), []
+    for time in np.arange(0, 2.2, STEP):
+        trail.add(time, np.array((0.4, 0.3, 0.5, 0.7) if time < 0.7 else (0.4, 0.45, 0.4 + width, 0.7)), None, 1.0)
+        going.append(trail.is_going_down)
+    assert trail.movement().is_dropping and going[2:4] == [False, True] and going[-1] == still_going
+
+
+def test_straightening_up_is_no_travel():
+    assert movement(lambda time: (0.4, 0.6 - 0.15 * time, 0.55, 0.9)).pace == 0

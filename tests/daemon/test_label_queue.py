@@ -12,7 +12,7 @@ from tests.support.events import new_event
 
 def view(drop):
     return ActorView(
-        "a", "person", (0, 0, 1, 1), None, Movement(drop, 0, drop, 1), False, False, False, True, True, True
+        "a", "person", (0, 0, 1, 1), None, Movement(drop, 0, drop, 1), False, False, False, True, True, True, drop > 0
     )
 
 

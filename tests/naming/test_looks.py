@@ -2,7 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sensor.actors.trail import Movement
 from sensor.naming.looks import ALONE, FIELDS, evidence
+from sensor.naming.manners import MANNERS, actor_fit
 
 
 def looks_of(*rows):
@@ -22,3 +24,11 @@ def test_one_look_never_makes_an_alarm(scores, data):
     scores[data.draw(st.integers(0, len(scores) - 1))] = 1.0
     agreed = evidence(looks_of(*(("a", number) for number in range(len(scores)))), np.float32(scores)[:, None])
     assert agreed.max() <= np.float32(max(0.2, ALONE))
+
+
+def test_coming_up_again_speaks_against_a_fall_unless_the_drop_was_deep():
+    def falling(drop, plunge):
+        return actor_fit(np.array([Movement(drop, 0.3, plunge, 1.2, 0.3)]))[0, MANNERS.index("falling")]
+
+    assert falling(0.35, 0.42) < falling(0.35, 0.35) - 2
+    assert falling(0.7, 0.8) == falling(0.7, 0.7)
