@@ -76,6 +76,7 @@ class LiveClock:
     def __init__(self, not_before: float = 0.0, may_stamp_falsely: bool = True) -> None:
         """A download's stamps are right, at whatever pace it arrives."""
         self.added = 0.0  # seconds, to stamps that were too slow
+        self.is_stamped = False  # the last frame's time came from its stamp
         self._time = not_before
         self._pace = Pace() if may_stamp_falsely else None
         self._stamped = 0.0
@@ -84,8 +85,10 @@ class LiveClock:
 
     def time_of(self, stamp: float | None, now: float) -> float:
         before, step, speed = self._time, 0.0, 1.0
-        if stamp is not None and self._stamp is not None and MIN_INTERVAL < stamp - self._stamp <= MAX_FRAME_GAP:
-            step, speed = stamp - self._stamp, self._pace.speed if self._pace else 1.0
+        stamped = stamp - self._stamp if stamp is not None and self._stamp is not None else 0.0
+        self.is_stamped = MIN_INTERVAL < stamped <= MAX_FRAME_GAP
+        if self.is_stamped:
+            step, speed = stamped, self._pace.speed if self._pace else 1.0
         elif self._arrival is not None:
             step = now - self._arrival
         time = now if self._arrival is None else before + step * speed

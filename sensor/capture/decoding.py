@@ -68,7 +68,7 @@ class Decoder:
         self._container = container
         self._stream = stream
         self._codec, self._aspect = prepared(stream), container_aspect(stream)
-        self.packets = 0
+        self.packets = self.received = 0  # the second in bytes
         self.broken_frames = 0
 
     def frames(self, timeout: float = math.inf, goes_on: bool = False) -> Iterator[tuple[float | None, VideoFrame]]:
@@ -80,7 +80,7 @@ class Decoder:
         for packet in video_packets(self._container, self._stream, self._tap, timeout, goes_on):
             if time.monotonic() - decoded_at > timeout:
                 raise Undecodable
-            self.packets += packet.size > 0
+            self.packets, self.received = self.packets + (packet.size > 0), self.received + packet.size
             if packet.is_keyframe and packet.is_discard:  # it lies before a cut, so it is decoded and never shown
                 damaged_at = None
             if losses.follows_a_loss(packet):

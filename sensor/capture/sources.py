@@ -16,6 +16,7 @@ from av.container import InputContainer
 from sensor.capture.clock import USUAL_INTERVAL, LiveClock
 from sensor.capture.connection import Connection, Dialer, NoHardware
 from sensor.capture.decoding import Decoder, PacketTap, Undecodable, video_packets
+from sensor.capture.naps import Naps
 from sensor.capture.pins import CertificateRefused, Pins
 from sensor.capture.push_log import PushLog
 from sensor.capture.recording import Recording
@@ -110,6 +111,7 @@ class NetworkSource:
         self._is_rtsp = address.location.startswith("rtsp")
         self._loop = loop
         self.decoder: Decoder | None = None
+        self._naps = Naps()
         self.added = 0.0  # seconds, to stamps that were too slow, over all connections
         # Told why it is offline so far, while a camera that may only be slow is given more time.
         self.waiting: Callable[[SourceError], None] = lambda _: None
@@ -120,6 +122,11 @@ class NetworkSource:
             return self.decoder.frames(TIMEOUT, goes_on)
 
         return self._play(decode, now, not_before)
+
+    def nap(self, until: float, now: float) -> None:
+        """No frame is needed before that stream time."""
+        if self._is_rtsp and self.decoder:
+            time.sleep(self._naps.seconds(until, now, self.decoder.received))
 
     def stamps(self, now: WallClock) -> Generator[tuple[float, float | None]]:
         """Decodes nothing. The tap gets each packet, and the caller its stream time and its own stamp."""
@@ -145,8 +152,10 @@ class NetworkSource:
                 if stream is None:
                     raise SourceError("there is no video at this address; check its path")
                 clock, added = LiveClock(not_before, may_stamp_falsely=not (is_recording or is_hls)), self.added
+                self._naps = Naps()
                 for stamp, item in _pictures(connection, read) if has_pictures else read(container, stream, False):
-                    at = clock.time_of(stamp, now())
+                    at = clock.time_of(stamp, arrival := now())
+                    self._naps.note(at, arrival, clock.is_stamped)
                     self.added = added + clock.added
                     if not self._is_rtsp:
                         time.sleep(max(0.0, at - now() - MAX_LEAD))

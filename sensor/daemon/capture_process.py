@@ -77,7 +77,7 @@ class Player:
             if not reported_at:
                 self._parent.send(CameraState(True, first=self._pushed.newest))
                 reported_at, self._delay = time.monotonic(), FIRST_DELAY
-            self._write(self._stepper.push(at, frame))
+            self._write(steps := self._stepper.push(at, frame))
             self._tape.show(at, frame)
             if self._main:
                 self._main.align(at, self._source.added if isinstance(self._source, NetworkSource) else 0.0)
@@ -89,6 +89,8 @@ class Player:
                 frames, reported_at, broken_before = 0, time.monotonic(), broken
             if self._parent.stopping.is_set():
                 return
+            if steps and isinstance(self._source, NetworkSource):
+                self._source.nap(steps[-1].end + self._order.form.seconds, self._now())
 
     def _report(self, fps: float, broken: int) -> None:
         refused, self._refusals_told = self._pushed.refused - self._refusals_told, self._pushed.refused
