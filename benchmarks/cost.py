@@ -21,6 +21,7 @@ from tests.support.rtsp import encode_like_a_camera
 
 START_SECONDS = 5  # long enough for a proposal, so that every model has loaded and run
 BUSY_SECONDS, IDLE_SECONDS, CROWD_SECONDS = 55, 720, 35  # an idle second is too cheap to time in less
+TILES = 1, 10
 ENTERED_SECONDS = 20  # into `office`, from which its one person stays
 DECODE = """
 import av, sys
@@ -55,14 +56,18 @@ def peer(video):
     return [dvr_scan(), "-i", video]
 
 
-def rate(command, start, whole, seconds, repeats):
-    """With what the whole run printed."""
-    rates = []
+def rates(runs, seconds, repeats):
+    """For each command with its two videos, the median rate, and what the whole run printed.
+
+    They take turns, so that a machine whose speed drifts treats them alike.
+    """
+    found, printed = [[] for _ in runs], {}
     with tempfile.TemporaryDirectory() as folder:  # DVR-Scan saves each event as a video there
         for _ in range(repeats):
-            (first, _), (all_of_it, printed) = (cpu_seconds(command(video), cwd=folder) for video in (start, whole))
-            rates.append((all_of_it - first) / (seconds - START_SECONDS))
-    return median(rates), printed
+            for index, (command, videos) in enumerate(runs):
+                (first, _), (whole, printed[index]) = (cpu_seconds(command(video), cwd=folder) for video in videos)
+                found[index].append((whole - first) / (seconds - START_SECONDS))
+    return list(map(median, found)), list(printed.values())
 
 
 def busy(sizes, repeats):
@@ -71,18 +76,18 @@ def busy(sizes, repeats):
     for size in sizes:
         for street in STREETS:
             videos = [footage(street, size, seconds) for seconds in (START_SECONDS, BUSY_SECONDS)]
-            costs = [rate(command, *videos, BUSY_SECONDS, repeats)[0] for command in commands]
+            costs, _ = rates([(command, videos) for command in commands], BUSY_SECONDS, repeats)
             cells = " | ".join(f"{cost:.3f}" for cost in costs)
             print(f"| {street.stem}, {size} | {cells} | {costs[1] / costs[3]:.2f} |", flush=True)
 
 
 def idle(sizes, repeats):
-    print("| Empty room | Decoding | Sensor | `--detector none` | Sensor ÷ decoding |\n" + "|---" * 5 + "|")
+    print("| Empty room | Decoding | Sensor | Sensor ÷ decoding |\n" + "|---" * 4 + "|")
     for size in sizes:
         seconds = IDLE_SECONDS if size == "360p" else IDLE_SECONDS // 4
         videos = footage(EMPTY_ROOM, size, START_SECONDS), looped(footage(EMPTY_ROOM, size), seconds)
-        floor, ours, lean = (rate(each, *videos, seconds, repeats)[0] for each in (decoding, sensor, without_detector))
-        print(f"| {size} | {floor:.4f} | {ours:.4f} | {lean:.4f} | {ours / floor:.2f} |", flush=True)
+        (floor, ours), _ = rates([(decoding, videos), (sensor, videos)], seconds, repeats)
+        print(f"| {size} | {floor:.4f} | {ours:.4f} | {ours / floor:.2f} |", flush=True)
 
 
 def looped(video, seconds):
@@ -97,9 +102,8 @@ def looped(video, seconds):
 def crowd(_, repeats):
     """One room with one person, as 1 or as 10 tiles of a 360p picture. Each tile is at another moment."""
     print("| Tiles | Actors in view | Sensor |\n" + "|---" * 3 + "|")
-    for tiles in (1, 10):
-        videos = [mosaic(tiles, seconds) for seconds in (START_SECONDS, CROWD_SECONDS)]
-        cost, printed = rate(sensor, *videos, CROWD_SECONDS, repeats)
+    runs = [(sensor, [mosaic(tiles, seconds) for seconds in (START_SECONDS, CROWD_SECONDS)]) for tiles in TILES]
+    for tiles, cost, printed in zip(TILES, *rates(runs, CROWD_SECONDS, repeats), strict=True):
         boxes = sum(len(each["actors"]) for each in of_type(map(json.loads, printed.splitlines()), "tracks"))
         print(f"| {tiles} | {boxes / (CROWD_SECONDS * FRAME_RATE / DEFAULT_STRIDE):.1f} | {cost:.3f} |", flush=True)
 

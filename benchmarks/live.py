@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+import psutil
 
 from benchmarks.rig import ALARMS, EMPTY_ROOM, STREETS, footage, hardware, readings, total
 from tests.support.command import of_type
@@ -37,14 +38,17 @@ def main():
             sources += [f"idle{n}={url}" for n in range(arguments.idle)]
         began = time.monotonic()
         with Sensor(Path(folder), *sources, *ALARMS, *flags) as sensor:
-            wait_for(lambda: any(c["steps"] for c in sensor.health().get("cameras", {}).values()), 600)
-            start_up = time.monotonic() - began
+            wait_for(
+                lambda: sum(c["steps"] > 0 for c in sensor.health().get("cameras", {}).values()) == len(sources), 600
+            )
+            start_up, at_first = time.monotonic() - began, sensor.health()["cameras"]
             samples, lags, began = [readings(sensor)], [], time.monotonic()
+            psutil.cpu_times_percent()
             while time.monotonic() - began < arguments.minutes * 60:
                 time.sleep(SAMPLE_SECONDS)
                 samples.append(readings(sensor))
                 lags += [camera["lag"] for camera in sensor.health()["cameras"].values()]
-            seconds, health = time.monotonic() - began, sensor.health()
+            seconds, health, machine = time.monotonic() - began, sensor.health(), psutil.cpu_times_percent()
             sensor.stop()
 
     cameras, quarter = health["cameras"].values(), max(1, len(samples) // 4)
@@ -57,8 +61,9 @@ def main():
     )
     print(f"{hardware()}; {health['providers']}")
     print(f"{arguments.busy} busy and {arguments.idle} idle cameras for {seconds:.0f} s {' '.join(flags)}")
-    print(f"start-up, to the first step: {start_up:.1f} s")
+    print(f"start-up, to every camera's first step: {start_up:.1f} s")
     print(f"steps: {sum(c['steps'] for c in cameras)}, skipped: {sum(c['skipped_steps'] for c in cameras)}")
+    print(f"skipped while starting: {sum(c['skipped_steps'] for c in at_first.values())}")
     print(f"reconnects: {sum(c['reconnects'] for c in cameras)}, worst sampled lag: {max(lags):.2f} s")
     print(
         f"proposals: {len(labeled)}, unnamed: {dict(Counter(event['error'] for event in labeled if 'error' in event))}"
@@ -73,6 +78,7 @@ def main():
     print(
         f"CPU: {sum(cores.values()):.3f} cores, PSS: {max(total(s, 'pss') for s in samples[quarter:]):.0f} MB at most"
     )
+    print(f"the machine: {machine.idle:.0f}% idle, {getattr(machine, 'steal', 0):.0f}% taken by its host")
     print(f"own memory: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
     for name in cores.keys() & {"main", "features", "labeler", "camera busy0", "camera idle0"}:
         print(f"  {name}: {cores[name]:.3f} cores, {samples[-1][name]['pss']:.0f} MB")
