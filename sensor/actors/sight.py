@@ -16,6 +16,7 @@ class Sight:
     sure: bool = False  # one of them is an actor, and so no passing flicker
     went_down: bool = False  # one of few actors has just dropped to the ground
     busy: bool = False  # more than a few actors move
+    starved: bool = False  # other cameras leave it little of the models' time
     camera_moves: bool = False  # or shows another place
     settled: bool = False  # what was there has become part of the scene
     fresh: bool = True  # if not, the picture came too soon to be looked at, and this is the last one's

@@ -15,6 +15,7 @@ from sensor.actors.detector import Detection, Look
 from sensor.actors.exposure import brightened, gain_for
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Regions
+from sensor.actors.hunger import Hunger
 from sensor.actors.motion import Change, Motion
 from sensor.actors.sight import Sight
 from sensor.actors.sureness import CERTAIN
@@ -24,9 +25,6 @@ from sensor.config.settings import Settings
 from sensor.core.steps import Box, Picture
 
 MIN_PICTURE_SECONDS = 0.19  # between pictures, so that the stride changes neither cost nor thresholds
-STARVED_SECONDS = 1.5  # of waiting for the detector, which other cameras keep busy, from which it makes do with less
-RECOVERY_SECONDS = 6.0  # without such a wait, until it works as usual again
-STARVED_PICTURE_SECONDS = 0.45  # between pictures meanwhile: every second step, which leaves the detector more time
 HALO_CELLS = 2  # around a blob, that are not empty either
 SHAKE_SHARE = 0.35  # of the picture; when change is scattered so widely, the camera may have moved
 MASKED_SHARE = 0.6  # of a detection, from which it is the picture on a masked screen
@@ -83,8 +81,7 @@ class ActorStage:
         self.frame: Frame | None = None
         self.sight = Sight()
         self._changed = False
-        self._waiting_since = math.inf  # for a look
-        self._starved_until = -math.inf
+        self._hunger = Hunger()
 
     def notice(self, time: float, picture: Picture) -> Wish | None:
         last = self.frame
@@ -105,9 +102,10 @@ class ActorStage:
         else:
             self.tracker.rest(self.frame)
         wish = self._attention.wish(self.tracker, self.frame) if self.has_detector else None
-        self._waiting_since = min(self._waiting_since, time) if wish else math.inf
-        if time - self._waiting_since > STARVED_SECONDS:
-            self._starved_until = time + RECOVERY_SECONDS
+        if wish:
+            self._hunger.waits(time)
+        else:
+            self._hunger.ends()
         return wish
 
     def see(self, window: Box, detections: list[Detection]) -> None:
@@ -122,27 +120,28 @@ class ActorStage:
         ]
         self.tracker.see(whole, corners, self.frame)
         self._attention.looked(window, self.tracker, self.frame)
-        self._waiting_since = math.inf
+        self._hunger.ends()
 
     def forgo(self) -> None:
         """In place of `see`, when a look is left out by choice and not for lack of time."""
-        self._waiting_since = math.inf
+        self._hunger.ends()
 
     def conclude(self) -> Sight:
         assert self.frame is not None
         if self.sight.fresh:
-            self.tracker.conclude(self.frame, starved=self.frame.time < self._starved_until)
+            starved = self._hunger.picture_seconds(self.frame.time) > 0
+            self.tracker.conclude(self.frame, starved)
             self._place_actors(self.frame)
             if self._changed:
                 self._learn(self.frame)
-            self.sight = self._describe(self.frame)
+            self.sight = replace(self._describe(self.frame), starved=starved)
         return self.sight
 
     def _picture_seconds(self, last: Frame) -> float:
-        if last.time >= self._starved_until:
-            return MIN_PICTURE_SECONDS
-        falling = any(track.may_be_falling(last.aspect) for track in self.tracker.tracks)
-        return MIN_PICTURE_SECONDS if falling else STARVED_PICTURE_SECONDS
+        starved = self._hunger.picture_seconds(last.time)
+        if starved and not any(track.may_be_falling(last.aspect) for track in self.tracker.tracks):
+            return starved
+        return MIN_PICTURE_SECONDS
 
     def _may_have_turned(self, change: Change) -> bool:
         return change.view != "usual" or self.regions.spread(change.moved) > SHAKE_SHARE

@@ -14,7 +14,7 @@ from sensor.naming.namer import Namer
 
 log = logging.getLogger(__name__)
 
-NICENESS = 5  # a late name costs less than a skipped step
+NICENESS = 8  # a late name costs less than a skipped step
 
 
 def label(parent: Parent) -> None:

@@ -13,6 +13,7 @@ from sensor.proposals.segment import Row, Segment
 
 MIN_ROW_SECONDS = 0.19  # shorter steps are taken together, so that the stride changes neither cost nor thresholds
 SPARING_ROW_SECONDS = 0.45  # a moving camera or a busy street never lets the backbone rest; every second step will do
+STARVED_ROW_SECONDS = 1.0  # the same under load, which leaves the time to the detector
 MARGIN_SECONDS = 0.35  # an entrance begins before it shows, and an exit ends after
 MAX_BACKDATING_SECONDS = 3.0  # to when something first showed, once it is believed
 FALL_SECONDS = 1.0  # that a fall takes, so its proposal begins so long before someone is down
@@ -68,7 +69,8 @@ class AdaptiveProposer:
     def look(self, time: float, picture: Picture, sight: Sight) -> Interest:
         sparing = self._is_sparing()
         self._jolted = sparing and self._jolts.is_largest(picture)
-        if self._sight and (not sight.fresh or (sparing and time - self._looked_at < SPARING_ROW_SECONDS)):
+        gap = STARVED_ROW_SECONDS if sight.starved and not sight.went_down else SPARING_ROW_SECONDS
+        if self._sight and (not sight.fresh or (sparing and time - self._looked_at < gap)):
             return Interest(False, sight.box, sight.present)
         self._jolts.restart(picture)
         was_moving = self._sight is not None and self._sight.moving
@@ -111,7 +113,7 @@ class AdaptiveProposer:
         sight, episode = self._sight, self._episode
         if not (sight and sight.moving and episode and episode.announced):
             return False
-        return sight.camera_moves or (sight.busy and not sight.zones)  # a car can cross a zone within one step
+        return sight.camera_moves or ((sight.busy or sight.starved) and not sight.zones)  # a car crosses one in a step
 
     def _take_row(self, start: float, end: float, feature: Vector | None, sight: Sight) -> list[Decision]:
         assert self._earliest is not None
