@@ -101,7 +101,7 @@ class EvidenceKeeper:
         moments = self._spread(start, end, views)
         if not moments:
             return Evidence([])
-        evidence = self._evidence(moments, self.tubes(start, end, 1), moments[len(moments) // 2].time)
+        evidence = self._evidence(moments, self.tubes(start, end, 1), moments[len(moments) // 2].time, varied=True)
         return replace(evidence, objects=self._mean_objects(start, end))
 
     def middle(self, start: float, end: float) -> Picture | None:
@@ -137,7 +137,8 @@ class EvidenceKeeper:
         change = (Figure(None, box, "other"), flow.inside(box)) if flow.amount else None
         return Trace(moment.time, moment.time - last.time, aspect, stirs, change, flow.amount, flow.camera_moved)
 
-    def _evidence(self, moments: list[Moment], tubes: list[Tube], time: float) -> Evidence:
+    def _evidence(self, moments: list[Moment], tubes: list[Tube], time: float, varied: bool = False) -> Evidence:
+        """`varied` views suit scores that are pooled. Those that must agree should show the same."""
         if not tubes:
             return Evidence([View.of(moment.time, moment.picture) for moment in moments])
         tube, views = tubes[0], []
@@ -147,7 +148,7 @@ class EvidenceKeeper:
             if tube.fixed_camera and window.share < (DISTANT_SHARE if index % 2 else CLOSE_UP_SHARE):
                 box: Box | None = window.box
             else:
-                box = None if index % 2 else widest_window(tube, moment.time, moment.picture).box
+                box = widest_window(tube, moment.time, moment.picture).box if varied and not index % 2 else None
             views.append(self._view(moment, tube, box))
         return Evidence(views, tube.box_at(time))
 
