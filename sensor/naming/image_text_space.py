@@ -19,7 +19,9 @@ from sensor.naming.subjects import KINDS
 from sensor.naming.view_manners import view_fit
 from sensor.naming.views import Motion
 
-VIEW_PRIOR = 4.0  # how many rivals a user's phrase weighs
+VIEW_PRIOR = 6.5  # how many rivals a user's phrase weighs
+# Among more views than a proposal has, some view flatters a wrong phrase too. Odds shrink by this power of the excess.
+MANY_VIEWS_DOUBT = 0.35
 # In a picture that fits nothing well, the least bad phrase is not the answer. So the rivals' total logit is drawn this
 # far towards that of a picture which clearly shows an action.
 VIEW_DOUBT = 0.2
@@ -100,6 +102,7 @@ class ImageTextSpace:
         top = logits.max(axis=2, keepdims=True)
         rivals = np.log(np.exp(logits - top) @ np.stack([meaning.against for meaning in meanings], axis=1)) + top
         rivals += VIEW_DOUBT * (CLEAR_LOGIT - rivals) * [not meaning.describes for meaning in meanings]
+        rivals += MANY_VIEWS_DOUBT * np.log(max(1, scale.shape[1] / VIEWS_PER_PROPOSAL))
         scores = _pooled(self._own_logits(views, scale, motion, phrases) - rivals + _weights(scale)[..., None])
         return self._with_examples(scores, views, scale, phrases)
 
