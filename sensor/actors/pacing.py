@@ -83,7 +83,8 @@ def _is_unexpected(track: Track, everyone: Corners, frame: Frame) -> bool:
         alone = np.count_nonzero(boxes.shared(track.box, everyone)) == 1
         return bool(alone and not boxes.cut_sides(track.box).any() and not _seems_upright(track, frame))
     if track.hits < KNOWN_HITS and not track.misses and (track.actor or track.score > LIKELY):
-        return track.found_once and not (track.visible and track.likeness > CHANGED_LIKENESS)
+        followed = not track.found_once or (track.visible and track.likeness > CHANGED_LIKENESS)
+        return track.kind == "vehicle" or not followed  # a second later, a car could be any of those behind it
     return track.kind == "person" and track.is_near(frame.aspect) and track.likeness < CHANGED_LIKENESS
 
 
@@ -91,4 +92,4 @@ def _seems_upright(track: Track, frame: Frame) -> bool:
     """Something is still where its head should be, so it has only turned."""
     x0, y0, x1, y1 = track.box.tolist()
     head = np.array([x0, y0, x1, y0 + HEAD_SHARE * (y1 - y0)])
-    return frame.steady and grid.share(frame.change.foreground, head) > HEAD_FILL
+    return track.kind == "person" and frame.steady and grid.share(frame.change.foreground, head) > HEAD_FILL
