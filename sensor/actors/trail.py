@@ -175,9 +175,8 @@ def _descent(places: Sequence[_Place]) -> tuple[float, float]:
 def _down(old: _Place, new: _Place) -> float:
     """Whoever walks towards a high camera goes down the picture too, but feet first, and without getting shorter."""
     sunk, shrunk = new.top - old.top, old.height - new.height
-    if (
-        old.width > FLAT_SHAPE * old.height and new.width > FLAT_SHAPE * new.height
-    ):  # lying, it can only fall as a whole
+    lying = old.width > FLAT_SHAPE * old.height and new.width > FLAT_SHAPE * new.height
+    if lying:  # it can only fall as a whole
         down = max(min(sunk, sunk - shrunk), 0.0)
     elif sunk * shrunk > 0:
         down = math.copysign(math.sqrt(sunk * shrunk), sunk)

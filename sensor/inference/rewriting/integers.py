@@ -13,8 +13,7 @@ def measured_tensors(model: onnx.ModelProto) -> list[str]:
 
 def quantised(model: onnx.ModelProto, calibration: Calibration, saturating: bool) -> onnx.ModelProto:
     maps, tokens = (
-        {name: calibration[name] for name in family.measured_tensors(model) if name in calibration}
-        for family in (convnet, transformer)
+        {name: calibration[name] for name in family.measured_tensors(model)} for family in (convnet, transformer)
     )
     if maps:
         model = convnet.quantised(model, maps, saturating)
