@@ -17,7 +17,7 @@ LEARNING_SHARE = 0.25  # of the usual time for a job, that the last one makes up
 MAX_ATTEMPTS = 2  # a job that ends the labeler twice is probably the cause
 
 
-@dataclass
+@dataclass(eq=False)
 class Ticket:
     job: LabelJob
     queued_at: float  # of the oldest job that it stands for
@@ -97,11 +97,12 @@ class LabelQueue:
         """Removes the final jobs that will not be named."""
         dropped = []
         while self._final and (
-            sum(ticket.job.evidence is not None for ticket in self._final) > MAX_WAITING
-            or self._final[0].attempts >= MAX_ATTEMPTS
-            or now - self._final[0].queued_at > MAX_WAIT_SECONDS
+            self._final[0].attempts >= MAX_ATTEMPTS or now - self._final[0].queued_at > MAX_WAIT_SECONDS
         ):
             dropped.append(self._final.popleft())
+        for ticket in [ticket for ticket in self._final if ticket.job.evidence is not None][:-MAX_WAITING]:
+            self._final.remove(ticket)
+            dropped.append(ticket)
         return dropped
 
     def _oldest(self) -> list[Ticket]:

@@ -118,3 +118,12 @@ def test_it_is_behind_while_a_job_has_long_waited_for_its_turn(kind):
     assert [queue.is_behind(now) for now in (4, 6)] == [False, True]
     queue.take(6)
     assert not queue.is_behind(6)
+
+
+def test_a_job_without_pictures_is_not_given_up_to_make_room_for_pictures():
+    queue = LabelQueue()
+    queue.add(job("closed", "without pictures"), 0)
+    for number in range(MAX_WAITING + 2):
+        queue.add(replace(job("closed", str(number)), evidence=Evidence([])), 0)
+    assert [ticket.job.event.id for ticket in queue.hopeless(0)] == ["0", "1"]
+    assert [queue.take(0).job.event.id for _ in range(2)] == ["without pictures", "2"]
