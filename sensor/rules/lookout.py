@@ -63,8 +63,11 @@ class Lookout:
             case Updated() | Labeled():
                 self._note_names(event)
                 return True
-            case Closed() | Cancelled() if self.view and self.view.id == event.id:
-                self.view = None
+            case Closed() | Cancelled():
+                if self.view and self.view.id == event.id:
+                    self.view = None
+                if isinstance(event, Cancelled):  # no `labeled` follows
+                    self._provisional.pop(event.id, None)
         return False
 
     def advance(self, at: float) -> None:

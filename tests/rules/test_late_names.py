@@ -2,6 +2,7 @@
 
 import pytest
 
+from sensor.rules.lookout import Lookout
 from tests.rules.yard import Yard, lying, standing
 from tests.support.events import new_event
 
@@ -101,3 +102,14 @@ def test_a_name_from_the_stream_before_does_not_set_the_clock():
     yard.told += yard.stage.push(new_event("labeled", "yard", id="old", at=5000.0, actions=named("smoke")))
     yard.wait(15)
     assert yard.reasons == ["ended"]
+
+
+@pytest.mark.parametrize("endings", [["closed", "labeled"], ["cancelled"]])
+def test_nothing_is_kept_of_a_named_proposal_that_is_over(endings):
+    """The paper's proposer cancels proposals that have been named."""
+    lookout = Lookout("yard", "")
+    lookout.note(new_event("updated", "yard", id="p", actions=named("smoke")), {})
+    for ending in endings:
+        lookout.note(new_event(ending, "yard", id="p"), {})
+    lookout.judged()
+    assert lookout == Lookout("yard", lookout.source)
