@@ -4,7 +4,7 @@ import functools
 import json
 import math
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -18,8 +18,9 @@ from sensor.storage.past_alerts import AlertFilter, Incident, incidents
 from sensor.storage.past_episodes import episodes_during
 from sensor.storage.pins import AFTER_SECONDS, BEFORE_SECONDS
 
-NEWEST_PARTS = 2
+NEWEST_PARTS = 2  # of an open episode's clip: the growing one, and the one in which an alert's may begin
 MAX_EPISODES = 50  # of one incident
+LISTED_FOLDERS = 1000  # whose clips are remembered; alerts come in order, so neighbours share theirs
 PINNED_FILE = "media.pinned"
 
 
@@ -28,7 +29,7 @@ class Evidence:
 
     def __init__(self, media: MediaFolder, past: Past) -> None:
         self._media, self._past = media, past
-        self._clips = functools.cache(media.clips)
+        self._clips = functools.lru_cache(LISTED_FOLDERS)(media.clips)
 
     def parts(self, found: Incident, ongoing: Iterable[str] = ()) -> list[ClipPart]:
         """In order. A bag is brought in one episode, fires its alert after that, and is fetched in another."""
@@ -57,17 +58,16 @@ class Evidence:
         return {path for each in incidents(self._past, AlertFilter(pinned=True)) for path in self.pinned(each)}
 
 
-def evidence(folder: Path, journal: Journal) -> set[Path]:
+def evidence(folder: Path, journal: Journal) -> Iterator[Path]:
+    """One by one, since the journal may have far more alerts than the folder has files. Some come twice."""
     media = MediaFolder(folder)
     # Or a folder that is full of alerts would lose the next one's clip before it fires.
-    files = {
-        part.path for episode in journal.unfinished.open_episodes() for part in media.clips(episode)[-NEWEST_PARTS:]
-    }
+    for episode in journal.unfinished.open_episodes():
+        yield from (part.path for part in media.clips(episode)[-NEWEST_PARTS:])
     with suppress(SensorError, ValueError), reading(folder, journal) as past:  # the journal reports its own damage
         found = Evidence(media, past)
         for each in incidents(past, AlertFilter()):
-            files |= found.files(each, found.parts(each))
-    return files
+            yield from found.files(each, found.parts(each))
 
 
 def pinned_files(folder: Path) -> set[Path]:

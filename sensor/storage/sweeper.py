@@ -7,7 +7,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -38,7 +38,7 @@ class Sweeper:
         """File by file, so that an episode that never ends loses its beginning."""
         files = {name: stat for name, stat in self._media.files().items() if name not in self._spared}
         ages = self._ages.of({name: stat.st_mtime for name, stat in files.items()})
-        pinned = sum(files.pop(name).st_size for name in self._names(pinned_files(self._data_dir)) & files.keys())
+        pinned = sum(files.pop(name).st_size for name in self._names(pinned_files(self._data_dir), files))
         size = sum(stat.st_size for stat in files.values())
         cap = limits.max_mb * 1e6
         cap -= min(pinned, PINNED_SHARE * cap)
@@ -48,7 +48,7 @@ class Sweeper:
         if self._headroom:
             cap = min(cap, size + spare - self._headroom)
         expired = {name for name in files if ages[name] > limits.max_days * DAY}
-        last = self._names(self._evidence() if size > cap else ()) - expired
+        last = self._names(self._evidence() if size > cap else (), files) - expired
         for name in sorted(files, key=lambda name: (name in last, -ages[name], files[name].st_mtime)):
             if size <= cap and name not in expired:
                 break
@@ -68,8 +68,8 @@ class Sweeper:
             log.info("there is room for snapshots and clips again")
         self.problem = problem
 
-    def _names(self, paths: Iterable[Path]) -> set[bytes]:
-        return {os.fsencode(path.relative_to(self._media.root)) for path in paths}
+    def _names(self, paths: Iterable[Path], existing: Container[bytes]) -> set[bytes]:
+        return {name for path in paths if (name := os.fsencode(path.relative_to(self._media.root))) in existing}
 
 
 @contextmanager

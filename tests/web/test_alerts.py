@@ -3,6 +3,7 @@
 import csv
 import os
 import random
+import sys
 import time
 
 import pytest
@@ -100,3 +101,21 @@ def test_the_files_of_alerts_go_last_but_still_by_age(stage):
         sweeper.sweep(MediaSettings().model_copy(update={"max_mb": 0.2 * room + 0.01}))
         order.append([path for path in files if path.exists()])
     assert order == [files[gone:] for gone in range(1, 7)]
+
+
+def test_a_sweep_holds_nothing_for_the_alerts_whose_files_are_gone(stage, monkeypatch):
+    monkeypatch.setattr(past_alerts, "BATCH", 10)
+    blocks, count = [], 200
+    for _ in range(count):
+        stage.alert(1000, actors=[new_id() for _ in range(3)])
+
+    def watched():
+        blocks[:] = [sys.getallocatedblocks(), 0]
+        for path in evidence(stage.data_dir, stage.journal):
+            blocks[1] = sys.getallocatedblocks()
+            yield path
+
+    for _ in range(2):  # the first fills caches
+        write(stage, stage.media.clip(new_id(), 0))
+        Sweeper(stage.data_dir, evidence=watched).sweep(MediaSettings().model_copy(update={"max_mb": 0.1}))
+    assert blocks[1] and blocks[1] - blocks[0] < 5 * count  # each alert names 7 files
