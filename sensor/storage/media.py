@@ -18,6 +18,13 @@ class Room(NamedTuple):
     reserve: int
 
 
+class Stat(NamedTuple):
+    """A whole `os.stat_result` takes several times the memory, and busy cameras make 200,000 files."""
+
+    st_size: int
+    st_mtime: float
+
+
 @dataclass(frozen=True)
 class ClipPart:
     path: Path
@@ -55,14 +62,15 @@ class MediaFolder:
         reserve = min(RESERVE_BYTES, disk.total // 10)
         return Room(disk.free - reserve, reserve)
 
-    def files(self) -> dict[bytes, os.stat_result]:
+    def files(self) -> dict[bytes, Stat]:
         """By their paths below `root`."""
         files, root = {}, os.fsencode(self.root)
         for folder, _, names in os.walk(root):
             for name in names:
                 path = b"/".join((folder, name))
                 with suppress(OSError):  # it was discarded meanwhile
-                    files[path[len(root) + 1 :]] = os.stat(path)  # noqa: PTH116  # Path takes no bytes
+                    stat = os.stat(path)  # noqa: PTH116  # Path takes no bytes
+                    files[path[len(root) + 1 :]] = Stat(stat.st_size, stat.st_mtime)
         return files
 
     def _episode(self, episode: str) -> Path:

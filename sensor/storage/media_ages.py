@@ -39,6 +39,8 @@ class MediaAges:
         self._last, self._written = reading, written
         if written != self._saved or reading.elapsed - self._saved_at >= SAVE_SECONDS:
             self._save(reading)
+        else:
+            self._saved = written  # one copy is enough
         return {name: reading.elapsed - when for name, when in written.items()}
 
     def _load(self) -> None:

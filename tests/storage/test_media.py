@@ -1,6 +1,7 @@
 import os
 import shutil
 import time
+import tracemalloc
 from types import SimpleNamespace
 
 import pytest
@@ -77,6 +78,21 @@ def test_a_trial_makes_room_only_with_its_own_clips(tmp_path):
     paths += [record(media, index, MB, days=1 / index) for index in (1, 2)]
     sweeper.sweep(MediaSettings(max_mb=1))
     assert [path.exists() for path in paths] == [True, False, True]
+
+
+def test_a_sweep_takes_little_memory_for_each_file(tmp_path):
+    """Busy cameras fill the default size with some 200,000."""
+    media, sweeper, count = MediaFolder(tmp_path), Sweeper(tmp_path), 1000
+    for index in range(count):
+        record(media, index, 1000)
+    tracemalloc.start()
+    try:
+        for _ in range(2):
+            sweeper.sweep(MediaSettings())
+        kept, most = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert kept < 300 * count and most < 800 * count
 
 
 def test_only_ids_become_paths(tmp_path):
