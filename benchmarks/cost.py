@@ -1,6 +1,6 @@
 """CPU seconds for each second of video: the sensor, against decoding alone and DVR-Scan.
 
-    python -m benchmarks.cost [busy] [idle] [crowd] [--repeats 3] [--sizes 360p 1080p]
+    python -m benchmarks.cost [busy] [idle] [crowd] [--repeats 3] [--sizes 360p 1080p] [--avx2]
 
 Each program also runs on the first seconds alone, and that run is taken off as its start-up.
 """
@@ -12,7 +12,19 @@ import sys
 import tempfile
 from statistics import median
 
-from benchmarks.rig import ALARMS, CACHE, COMMAND, DATA, EMPTY_ROOM, SIZES, STREETS, cpu_seconds, footage, hardware
+from benchmarks.rig import (
+    ALARMS,
+    CACHE,
+    COMMAND,
+    DATA,
+    EMPTY_ROOM,
+    SIZES,
+    STREETS,
+    cpu_seconds,
+    footage,
+    hardware,
+    hold_to_avx2,
+)
 from sensor.core.files import replacing
 from sensor.core.steps import DEFAULT_STRIDE, FRAME_RATE
 from tests.support.command import of_type
@@ -129,10 +141,13 @@ def main():
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
+    parser.add_argument("--avx2", action="store_true", help="hide the newer instructions from all the programs")
     arguments = parser.parse_args()
     if not set(arguments.parts) <= parts.keys():
         parser.error(f"choose from {', '.join(parts)}")
     print(hardware())
+    if arguments.avx2:
+        hold_to_avx2()
     for part in arguments.parts:
         parts[part](arguments.sizes, arguments.repeats)
 

@@ -3,10 +3,6 @@
     python -m benchmarks.first_start [--avx2] [--starts 2] [-- DEMO'S OPTIONS]
 
 The demo's video is downloaded and converted anew, and that counts.
-
---avx2 holds OpenVINO's kernels, NumPy and OpenBLAS to AVX2, and has the sensor choose as it would without VNNI: int7
-graphs, and ONNX Runtime for SigLIP's pictures. ONNX Runtime, OpenCV, FFmpeg and SHA-256 keep this processor's
-instructions, and its clock and caches stay, so an old processor is slower still.
 """
 
 import argparse
@@ -20,19 +16,12 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.rig import hardware
+from benchmarks.rig import hardware, hold_to_avx2
 from sensor.config.loading import load_settings
 from sensor.inference.store import ModelStore
 from sensor.pipeline.preparation import needed_cards
 from tests.support.command import COMMAND
 
-AVX2 = {
-    "OV_CPU_MAX_ISA": "AVX2",  # without it OpenVINO picks bf16, and then finds no kernels for that
-    "ONEDNN_MAX_CPU_ISA": "AVX2",
-    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
-    "OPENBLAS_CORETYPE": "Haswell",
-}
-WITHOUT_VNNI = "from sensor.inference import processor\nprocessor.has_dot_products = lambda: False\n"
 MILESTONES = {
     "first event": lambda event: event["type"] != "status",
     "first person": lambda event: event.get("kind") == "person",
@@ -73,20 +62,18 @@ def measure(command, environment, starts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--avx2", action="store_true")
+    parser.add_argument("--avx2", action="store_true", help="hide the newer instructions")
     parser.add_argument("--starts", type=int, default=1, help="demos that start at once")
     parser.add_argument("options", nargs="*")
     arguments, settings = parser.parse_args(), load_settings()
+    if arguments.avx2:
+        hold_to_avx2()
     with tempfile.TemporaryDirectory(dir=settings.models_dir.parent) as scratch:  # /tmp may be too small
         link_downloads(settings, models := Path(scratch) / "models")
         environment = os.environ | {"ACTION_SENSOR_MODELS_DIR": str(models), "XDG_CACHE_HOME": scratch}
-        if arguments.avx2:
-            (Path(scratch) / "sitecustomize.py").write_text(WITHOUT_VNNI)
-            paths = os.pathsep.join(filter(None, [scratch, os.environ.get("PYTHONPATH")]))
-            environment |= AVX2 | {"PYTHONPATH": paths}
         command = [*COMMAND, "demo", "--json", *arguments.options]
         rows = {"first": measure(command, environment, arguments.starts), "second": measure(command, environment, 1)}
-    print(hardware() + (", held to AVX2" if arguments.avx2 else ""))
+    print(hardware())
     for start, reached in rows.items():
         for name, (cpu, wall) in reached.items():
             print(f"{start + ' start':13} {name:13} {cpu:5.1f} s of CPU, after {wall:5.1f} s")

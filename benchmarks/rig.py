@@ -33,6 +33,8 @@ STREETS = [DATA / "cameras" / f"{name}.mp4" for name in ("crossing", "courtyard"
 EMPTY_ROOM = DATA / "idle" / "empty-room.mp4"
 ACTIONS = DATA / "reels" / "actions.txt"
 ALARMS = "--actions-file", DATA / "cameras" / "actions.txt"
+# The sensor asks Linux, which still lists every instruction.
+WITHOUT_VNNI = "from sensor.inference import processor\nprocessor.has_dot_products = lambda: False\n"
 
 
 def records(folder):
@@ -65,6 +67,18 @@ def hardware():
     return (
         f"{name[1] if name else platform.machine()}, {usable_cores()} cores, {' '.join(features) or 'no int8 or bf16'}"
     )
+
+
+def hold_to_avx2():
+    """For every program that is started from now on. The processor's clock and caches stay, so an old one is slower."""
+    (folder := CACHE / "avx2").mkdir(parents=True, exist_ok=True)
+    source, library = Path(__file__).with_name("haswell.c"), folder / "haswell.so"
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", library], check=True)
+    (folder / "sitecustomize.py").write_text(WITHOUT_VNNI)
+    os.environ["LD_PRELOAD"] = str(library)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    subprocess.run(["true"], check=True)  # it says so if this machine cannot
+    print("Held to AVX2.")
 
 
 def cpu_seconds(command, **options):
