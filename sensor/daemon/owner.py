@@ -107,8 +107,8 @@ def _inferred(folder: Path) -> Owner | None:
             stamps = [row[0] for order in ("ASC", "DESC") for row in database.execute(query.format(order))]
             limits = _exceeds(JournalSettings(), stamps, (folder / schema.FILE_NAME).stat().st_size)
     alerts = any((folder / bookmark.FOLDER).glob("*/[!.]*.json"))
-    files = MediaFolder(folder).files().values()
-    limits |= _exceeds(MediaSettings(), [file.st_mtime for file in files], sum(file.st_size for file in files))
+    files = list(MediaFolder(folder).files())
+    limits |= _exceeds(MediaSettings(), [file.stamp for file in files], sum(file.size for file in files))
     return Owner(cameras=frozenset(cameras), limits=limits, alerts=alerts) if cameras or alerts or files else None
 
 

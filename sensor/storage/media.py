@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,11 +19,10 @@ class Room(NamedTuple):
     reserve: int
 
 
-class Stat(NamedTuple):
-    """A whole `os.stat_result` takes several times the memory, and busy cameras make 200,000 files."""
-
-    st_size: int
-    st_mtime: float
+class MediaFile(NamedTuple):
+    name: bytes  # its path below the folder
+    size: int
+    stamp: float  # of its last change, by the wall clock
 
 
 @dataclass(frozen=True)
@@ -62,16 +62,16 @@ class MediaFolder:
         reserve = min(RESERVE_BYTES, disk.total // 10)
         return Room(disk.free - reserve, reserve)
 
-    def files(self) -> dict[bytes, Stat]:
-        """By their paths below `root`."""
-        files, root = {}, os.fsencode(self.root)
-        for folder, _, names in os.walk(root):
-            for name in names:
-                path = b"/".join((folder, name))
-                with suppress(OSError):  # it was discarded meanwhile
-                    stat = os.stat(path)  # noqa: PTH116  # Path takes no bytes
-                    files[path[len(root) + 1 :]] = Stat(stat.st_size, stat.st_mtime)
-        return files
+    def files(self) -> Iterator[MediaFile]:
+        """One by one, since busy cameras make 200,000."""
+        root = os.fsencode(self.root)
+        for entry in _files_in(root):
+            with suppress(OSError):  # it was discarded meanwhile
+                stat = entry.stat()
+                yield MediaFile(entry.path[len(root) + 1 :], stat.st_size, stat.st_mtime)
+
+    def path(self, name: bytes) -> Path:
+        return self.root / os.fsdecode(name)
 
     def _episode(self, episode: str) -> Path:
         return self.root / _checked(episode)
@@ -87,6 +87,16 @@ def remove(path: Path) -> None:
     with suppress(OSError):
         path.unlink()
         path.parent.rmdir()  # fails until it is empty
+
+
+def _files_in(folder: bytes) -> Iterator[os.DirEntry[bytes]]:
+    """`os.walk` would hold the name of every actor's folder."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if not entry.is_dir():
+                yield entry
+            elif not entry.is_symlink():
+                yield from _files_in(entry.path)
 
 
 def _checked(identifier: str) -> str:

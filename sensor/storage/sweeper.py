@@ -3,6 +3,7 @@
 Those of pinned alerts stay.
 """
 
+import heapq
 import logging
 import os
 import threading
@@ -14,13 +15,15 @@ from pathlib import Path
 from sensor.config.service import MediaSettings
 from sensor.storage.elapsed import DAY
 from sensor.storage.evidence import pinned_files
-from sensor.storage.media import DISK_FULL, MediaFolder, remove
+from sensor.storage.media import DISK_FULL, MediaFile, MediaFolder, remove
 from sensor.storage.media_ages import MediaAges
 from sensor.storage.pins import PINNED_SHARE
 
 log = logging.getLogger(__name__)
 
-SWEEP_SECONDS = 60.0
+SWEEP_SECONDS = 60.0  # between sweeps
+SWEEP_SHARE = 0.01  # of a core; a large folder is swept less often
+MAX_SWEEP_SECONDS = 600.0  # in which even dozens of cameras go only a little past the size
 WATCH_SECONDS = 2.0  # between looks at the free space
 
 
@@ -28,32 +31,36 @@ class Sweeper:
     def __init__(self, data_dir: Path, trial: bool = False, evidence: Callable[[], Iterable[Path]] = tuple) -> None:
         """A trial removes only what it has recorded itself."""
         self._data_dir, self._media = data_dir, MediaFolder(data_dir)
-        self._ages = MediaAges(None if trial else data_dir)
-        self._spared = set(self._media.files()) if trial else set()
+        self._ages = MediaAges(data_dir, trial)
+        self._spared = {file.name for file in self._media.files()} if trial else set()
         self._evidence = evidence
         self._headroom = 0.0
         self.problem: str | None = None
 
     def sweep(self, limits: MediaSettings) -> None:
         """File by file, so that an episode that never ends loses its beginning."""
-        files = {name: stat for name, stat in self._media.files().items() if name not in self._spared}
-        ages = self._ages.of({name: stat.st_mtime for name, stat in files.items()})
-        pinned = sum(files.pop(name).st_size for name in self._names(pinned_files(self._data_dir), files))
-        size = sum(stat.st_size for stat in files.values())
+        pinned = self._names(pinned_files(self._data_dir))
+        pinned_size = size = expired_size = 0
+        expired = []
+        for file, age in self._files():
+            if file.name in pinned:
+                pinned_size += file.size
+                continue
+            size += file.size
+            if age > limits.max_days * DAY:
+                expired.append(file.name)
+                expired_size += file.size
         cap = limits.max_mb * 1e6
-        cap -= min(pinned, PINNED_SHARE * cap)
+        cap -= min(pinned_size, PINNED_SHARE * cap)
         spare, reserve = self._media.room()
         # Where even an empty folder would leave no room to record, the clips that there are stay.
         self._headroom = max(0.0, min(reserve / 2, (size + spare) / 4))
         if self._headroom:
             cap = min(cap, size + spare - self._headroom)
-        expired = {name for name in files if ages[name] > limits.max_days * DAY}
-        last = self._names(self._evidence() if size > cap else (), files) - expired
-        for name in sorted(files, key=lambda name: (name in last, -ages[name], files[name].st_mtime)):
-            if size <= cap and name not in expired:
-                break
-            size -= files[name].st_size
-            remove(self._media.root / os.fsdecode(name))
+        if (excess := size - expired_size - cap) > 0:
+            expired += self._oldest(excess, pinned.union(expired))
+        for name in expired:
+            remove(self._media.path(name))
         self.report(f"snapshots and clips are not recorded: {DISK_FULL}" if self._media.room().spare < 0 else None)
 
     def is_pressed(self) -> bool:
@@ -68,8 +75,23 @@ class Sweeper:
             log.info("there is room for snapshots and clips again")
         self.problem = problem
 
-    def _names(self, paths: Iterable[Path], existing: Container[bytes]) -> set[bytes]:
-        return {name for path in paths if (name := os.fsencode(path.relative_to(self._media.root))) in existing}
+    def _files(self) -> Iterator[tuple[MediaFile, float]]:
+        return self._ages.of(file for file in self._media.files() if file.name not in self._spared)
+
+    def _oldest(self, excess: float, apart: Container[bytes]) -> list[bytes]:
+        """As few as make up so many bytes. Only those are held."""
+        last, size = self._names(self._evidence()), 0
+        chosen: list[tuple[bool, float, float, MediaFile]] = []  # a heap, with the one most worth keeping on top
+        for file, age in self._files():
+            if file.name not in apart:
+                heapq.heappush(chosen, (file.name not in last, age, -file.stamp, file))
+                size += file.size
+                while size - chosen[0][-1].size >= excess:
+                    size -= heapq.heappop(chosen)[-1].size
+        return [file.name for *_, file in sorted(chosen, reverse=True)]
+
+    def _names(self, paths: Iterable[Path]) -> set[bytes]:
+        return {os.fsencode(path.relative_to(self._media.root)) for path in paths if path.exists()}
 
 
 @contextmanager
@@ -82,8 +104,9 @@ def sweeping(sweeper: Sweeper, limits: Callable[[], MediaSettings]) -> Iterator[
         while not stop.is_set():
             try:
                 if time.monotonic() >= due or sweeper.is_pressed():
-                    due = time.monotonic() + SWEEP_SECONDS
+                    due, cpu = time.monotonic() + SWEEP_SECONDS, time.thread_time()
                     sweeper.sweep(limits())
+                    due = max(due, time.monotonic() + min((time.thread_time() - cpu) / SWEEP_SHARE, MAX_SWEEP_SECONDS))
             except OSError as error:
                 sweeper.report(f"cannot look after snapshots and clips: {error.strerror}; check the data folder")
             stop.wait(WATCH_SECONDS)

@@ -188,7 +188,7 @@ def test_frames_without_packets_are_kept_in_bounded_memory_and_encoded_only_for_
     for number in range(14 * 15):
         if number == 13 * 15:
             kept = tape.since(0)
-            assert sum(piece.size for piece in kept) <= KEPT_BYTES and kept[0].time < 2 and not media.files()
+            assert sum(piece.size for piece in kept) <= KEPT_BYTES and kept[0].time < 2 and not any(media.files())
             recorder.begin(EPISODE, 12)
         tape.show(number / 15, av.VideoFrame.from_ndarray(numbered(number, 801, 601)))
         recorder.work()

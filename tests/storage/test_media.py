@@ -1,7 +1,9 @@
 import os
 import shutil
+import sqlite3
 import time
 import tracemalloc
+from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -29,7 +31,7 @@ def disk(tmp_path, monkeypatch):
     disk = SimpleNamespace(total=32_000 * MB, others=0)
 
     def usage(_):
-        used = disk.others + sum(file.st_size for file in MediaFolder(tmp_path).files().values())
+        used = disk.others + sum(file.size for file in MediaFolder(tmp_path).files())
         return SimpleNamespace(total=disk.total, free=disk.total - used)
 
     monkeypatch.setattr(shutil, "disk_usage", usage)
@@ -80,19 +82,41 @@ def test_a_trial_makes_room_only_with_its_own_clips(tmp_path):
     assert [path.exists() for path in paths] == [True, False, True]
 
 
-def test_a_sweep_takes_little_memory_for_each_file(tmp_path):
+@pytest.mark.parametrize("max_mb", [10_000, 1.99])
+def test_a_sweep_holds_only_the_files_that_come_and_go(tmp_path, max_mb):
     """Busy cameras fill the default size with some 200,000."""
-    media, sweeper, count = MediaFolder(tmp_path), Sweeper(tmp_path), 1000
-    for index in range(count):
-        record(media, index, 1000)
+    media, sweeper = MediaFolder(tmp_path), Sweeper(tmp_path)
+    paths = [record(media, index, 1000, days=1 - index / 2000) for index in range(2000)]
+    sweeper.sweep(MediaSettings())
+    limits = MediaSettings(max_mb=max_mb)
     tracemalloc.start()
     try:
-        for _ in range(2):
-            sweeper.sweep(MediaSettings())
-        kept, most = tracemalloc.get_traced_memory()
+        sweeper.sweep(limits)
+        most = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert kept < 300 * count and most < 800 * count
+    assert most < 30 * len(paths)  # bytes; one name takes more
+    assert [path for path in paths if path.exists()] == paths[10 if max_mb < 2 else 0 :]
+
+
+def test_the_ages_of_removed_files_are_forgotten(tmp_path):
+    media, sweeper = MediaFolder(tmp_path), Sweeper(tmp_path)
+    paths = [record(media, index, MB, days=1 / index) for index in range(1, 5)]
+    sweeper.sweep(MediaSettings(max_mb=3))
+    paths[2].unlink()
+    sweeper.sweep(MediaSettings(max_mb=3))
+    with closing(sqlite3.connect(tmp_path / "media.ages")) as ages:
+        assert {media.path(name) for (name,) in ages.execute("SELECT name FROM files")} == {paths[1], paths[3]}
+
+
+def test_ages_that_cannot_be_saved_are_kept_in_memory(tmp_path, machine):
+    (tmp_path / "media.ages").mkdir()
+    sweeper, clip = Sweeper(tmp_path), record(MediaFolder(tmp_path), 0, MB)
+    os.utime(clip, (machine.wall,) * 2)
+    for days, kept in (0, True), (13, True), (2, False):
+        machine.wait(days * 86400)
+        sweeper.sweep(MediaSettings(max_days=14))
+        assert clip.exists() == kept
 
 
 def test_only_ids_become_paths(tmp_path):
