@@ -98,6 +98,10 @@ class Pipeline:
         """Ties stream time to the clock."""
         self._utc_offset = utc - time
 
+    def has_gap_before(self, step: Step) -> bool:
+        """Then `push` flushes first."""
+        return self._previous is not None and step.start - self._previous.end > MAX_GAP_SECONDS
+
     def push(self, step: Step, models: Models) -> Outcome:
         return push_together([(self, step)], models)[0]
 
@@ -118,8 +122,7 @@ class Pipeline:
         return None if self._utc_offset is None else round(time + self._utc_offset, 3)
 
     def _flush_at_gap(self, step: Step) -> Outcome:
-        is_a_gap = self._previous and step.start - self._previous.end > MAX_GAP_SECONDS
-        return self.flush() if is_a_gap else Outcome(self._camera, self.at)
+        return self.flush() if self.has_gap_before(step) else Outcome(self._camera, self.at)
 
     def _advance(self, step: Step, interest: Interest, features: Features | None) -> Outcome:
         # A change between two pictures is best placed half-way between them, and not at a step's edge.
@@ -134,7 +137,7 @@ class Pipeline:
         outcome.events += self._reporter.events(actors, self._now, self._utc)
         outcome.events += filter(None, [self._reporter.tracks(actors, step.time, self._now, self._utc)])
         outcome.snapshots += self._reporter.snapshots(actors, step.time, step.picture)
-        started = self._lifecycle.open if self._proposer.is_sure else None  # what has been named is never cancelled
+        started = self._lifecycle.open if self._proposer.is_sure else None  # a doubtful proposal is not named yet
         outcome.jobs += filter(None, [self._briefing.live_job(started, interest.zones, self._now)])
         return outcome
 

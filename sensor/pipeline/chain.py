@@ -26,6 +26,8 @@ class Chain:
     def push(self, step: Step, time: float, utc: float) -> None:
         """The stream time `time` was captured at `utc`."""
         self._pipeline.captured(time, utc)
+        if self._pipeline.has_gap_before(step):  # on its own, or a model that fails on the step would lose the endings
+            self._complete(self._pipeline.flush)
         self._complete(lambda: self._pipeline.push(step, self._models))
 
     def end(self) -> None:
