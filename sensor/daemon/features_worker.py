@@ -68,6 +68,7 @@ class FeaturesWorker(Worker):
             case Outcome():
                 if message.broke:
                     self._alarm.stream_broke(message.camera)
+                    self._labeler.queue.stream_broke(message.camera)
                 for event in message.events:
                     self._pass_on(event)
                 for job in message.jobs:

@@ -60,6 +60,10 @@ class LabelQueue:
             if job.present:
                 self._live.setdefault(camera, [Ticket(job, now, made_at)])
 
+    def stream_broke(self, camera: str) -> None:
+        """Its actors are gone, so there is nothing to ask again. Its waiting jobs stay."""
+        self._standing.pop(camera, None)
+
     def is_behind(self, now: float) -> bool:
         return any(now - ticket.queued_at > BEHIND_SECONDS for ticket in self._oldest())
 

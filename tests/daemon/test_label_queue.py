@@ -1,12 +1,17 @@
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 
 from sensor.actors.trail import Movement
+from sensor.config.settings import Settings
+from sensor.daemon.features_worker import FeaturesWorker
 from sensor.daemon.label_queue import MAX_WAITING, LabelQueue
+from sensor.daemon.labeler_worker import LabelerWorker
 from sensor.naming.actor_views import ActorView
 from sensor.naming.evidence import Evidence
 from sensor.naming.jobs import FinalJob, LiveJob
+from sensor.pipeline.camera import Outcome
 from tests.support.events import new_event
 
 
@@ -76,6 +81,19 @@ def test_new_phrases_are_put_to_a_camera_that_asks_nothing():
     assert not queue.is_behind(100)
     ticket = queue.take(100)
     assert (ticket.job.present, ticket.job.views, ticket.job.proposal, ticket.made_at) == ({"a"}, [], None, 0)
+
+
+def test_new_phrases_are_not_put_to_a_stream_that_has_ended():
+    labeler = LabelerWorker(Settings(), None, mock.Mock())
+    features, queue = FeaturesWorker(Settings(), None, mock.Mock(), labeler, mock.Mock(), {}), labeler.queue
+    for camera in ("removed", "resumed"):
+        features.on_message(Outcome(camera, 0, jobs=[job("updated", "a", camera)]))
+    features.on_message(Outcome("removed", 1, broke=True))
+    features.on_message(Outcome("resumed", 9, jobs=[job("updated", "b", "resumed")], broke=True))
+    while queue:
+        queue.take(0)
+    queue.ask_again(100)
+    assert [queue.take(100).job.camera for _ in range(len(queue))] == ["resumed"]
 
 
 @pytest.mark.parametrize(
