@@ -39,8 +39,8 @@ TYPES = (
     *("appeared", "changed", "gone", "alert", "cleared", "status"),
 )
 UNNUMBERED = ("heartbeat", "tracks")  # they carry the seq of the newest event
-REPLY_SECONDS = 2.0
-POLL_MS = 200
+REPLY_SECONDS = 2.0  # the least wait for a replay, before it is given up
+POLL_MS = 200  # between checks for a silent sensor
 REMEMBERED_JOURNALS = 8
 
 Event = dict[str, Any]

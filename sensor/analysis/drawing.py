@@ -17,7 +17,7 @@ from sensor.core.steps import Picture
 Colour = tuple[int, int, int]
 PLAIN, NAMED, ALERTED, INK = (90, 200, 255), (255, 210, 60), (255, 90, 80), (0, 0, 0)
 HELD_SECONDS = 1.2  # for which a box outlasts its step; longer than the longest stride
-LAST_HELD_SECONDS = 0.3
+LAST_HELD_SECONDS = 0.3  # for a box with no later one to move to; about a step
 LINES = 28  # of text that would fill the picture's height
 
 

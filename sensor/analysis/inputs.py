@@ -18,7 +18,7 @@ from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 
 MAX_RECORDINGS = 100_000
-EDGE_BYTES = 2**16
+EDGE_BYTES = 2**16  # hashed at each end of a file, to notice a change without reading all of it
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from sensor.core.steps import Vector
 from sensor.features.stored import write_features
 
 _MARKS = re.compile(rb"\nrecording (\w+) (\w+)\n\Z")
-TAIL_BYTES = 128
+TAIL_BYTES = 128  # of a file, in which its marks are looked for
 
 
 def refuse_replacing(file: Path, recording: Input, topic: str | None) -> None:

@@ -18,11 +18,11 @@ from sensor.storage.media import MediaFolder, remove
 log = logging.getLogger(__name__)
 
 MARGIN_SECONDS = 3.0  # before and after the episode
-PART_SECONDS = 60.0
-POLL_SECONDS, TURN_SECONDS = 0.1, 0.25
+PART_SECONDS = 60.0  # after which the next key frame begins a new file
+POLL_SECONDS, TURN_SECONDS = 0.1, 0.25  # a turn is one clip's, so that it cannot hold up the others
 TRIAL_SECONDS = 2.0  # of converting, before its speed is judged
 AHEAD_SECONDS = 1.0  # two streams that end together differ by less
-TROUBLE_SECONDS = 60.0
+TROUBLE_SECONDS = 60.0  # for which a gap in a clip is reported as a problem
 CANNOT_KEEP_UP = (
     "its clips have gaps, as they cannot be written in real time; set the camera to H.264, or to a smaller size"
 )

@@ -10,8 +10,8 @@ Frame = TypeVar("Frame")
 
 MAX_FRAME_GAP = 5.0  # seconds; frames further apart are a break in the video, not a low frame rate
 MAX_DRIFT = 3.0  # seconds that live stream time may stray from the wall clock
-MIN_INTERVAL = 0.001  # no camera is faster, whatever its header claims
-USUAL_INTERVAL = 1 / 30
+MIN_INTERVAL = 0.001  # seconds; no camera is faster, whatever its header claims
+USUAL_INTERVAL = 1 / 30  # seconds between frames, where their stamps do not tell
 UNIX_TIMES = 1e9, 4e9  # from 2001 to 2096; no uptime or position in a video is that large
 
 

@@ -16,7 +16,7 @@ from sensor.capture.tracks import sound_stream
 
 # Some encoders refresh the picture gradually and never send a key frame.
 MAX_PACKETS_WITHOUT_KEY_FRAME = 300
-MAX_FRAME_PIXELS = 8192 * 4608
+MAX_FRAME_PIXELS = 8192 * 4608  # 8K fits; a false header cannot ask for more memory than that
 
 
 def prepared(stream: VideoStream) -> VideoCodecContext:

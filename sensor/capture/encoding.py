@@ -16,6 +16,7 @@ from sensor.capture.shapes import quarter_turns, shown_size
 
 TIME_BASE = Fraction(1, 90_000)
 KEY_SECONDS = 1.0  # from one key frame to the next, so that seeking is quick and a growing file soon plays
+FIRST_FRAME_SECONDS = 0.04  # a guess of 25 a second, since no earlier frame tells its length
 BT709 = 1  # as FFmpeg numbers colour matrices
 # Without B-frames or looking ahead, each frame comes out at once.
 X264_OPTIONS = {"preset": "superfast", "tune": "zerolatency", "crf": "23", "x264-params": "repeat-headers=1"}
@@ -72,7 +73,7 @@ class H264Track:
         is_key = time - self._key_at >= KEY_SECONDS
         plain.pts, plain.time_base, plain.pict_type = stamp, TIME_BASE, PictureType.I if is_key else PictureType.NONE
         for packet in self._stream.encode(plain):
-            packet.duration = stamp - self._last if self._last is not None else round(0.04 / TIME_BASE)
+            packet.duration = stamp - self._last if self._last is not None else round(FIRST_FRAME_SECONDS / TIME_BASE)
             self._container.mux(packet)
         plain.pts, plain.time_base, plain.pict_type = own[0], own[1] or TIME_BASE, own[2]
         self._last, self._key_at = stamp, time if is_key else self._key_at

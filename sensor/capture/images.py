@@ -17,7 +17,7 @@ RAW = {
 }
 COMPRESSED = ("jpeg", "png")
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
-MAX_PNG_CHUNKS = 20_000
+MAX_PNG_CHUNKS = 20_000  # they are walked in Python, so a flood of tiny ones would stall the camera
 
 
 class BadImage(ValueError):

@@ -14,9 +14,9 @@ from sensor.config.address import Address
 
 RETRY_SECONDS = 2.0
 SETTLING_SECONDS = 1.0  # a connection begins with a burst, which hides how late its frames are
-STALL_SECONDS = 3.0
+STALL_SECONDS = 3.0  # of silence, after which clips come from the watched stream
 MAX_BEHIND = 1.5  # seconds that it may lose against the watched stream
-CLOCK_TOLERANCE = 0.002  # by which two streams' clocks may differ
+CLOCK_TOLERANCE = 0.002  # seconds a second, by which two streams' clocks may differ
 SLOW_PAUSE_SECONDS, SLOW_TRIAL_SECONDS = 30.0, 10.0  # the pause leaves a weak link to the watched stream
 LONG_PAUSE_SECONDS = 600.0  # also after a refused login, as a camera that locks its account would stop the watching
 TOO_SLOW = "it arrives slower than real time; lower its bit rate, or check the network"

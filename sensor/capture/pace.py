@@ -4,11 +4,11 @@ import itertools
 from collections import deque
 from typing import NamedTuple
 
-BUCKET_SECONDS, BUCKETS = 0.5, 5
+BUCKET_SECONDS, BUCKETS = 0.5, 5  # a pace must hold through all of them, which a stall does not
 MIN_STRAY = 0.12  # seconds over all buckets; less is jitter
 CLOSE_ENOUGH = 0.05  # seconds from the wall clock
-CATCH_UP_SECONDS = 1.5
-GENTLY, BRISKLY = 0.08, 0.5  # how much catching up may change the speed
+CATCH_UP_SECONDS = 1.5  # over which a lag is made up, so that stream time does not jump
+GENTLY, BRISKLY = 0.08, 0.5  # shares of the speed, by which catching up may change it
 
 
 class _Mark(NamedTuple):
@@ -45,6 +45,7 @@ class Pace:
         if abs(last.delay - first.delay) < MIN_STRAY:
             self._factor = 1.0
         elif stray := _stray(first, last):
+            # Each bucket strays by the average, give or take half. A stall puts it all into one.
             steady = all(0.5 < _stray(*pair) / stray < 1.5 for pair in itertools.pairwise(self._marks))
             if steady:
                 self._factor, self._is_misled = 1 + stray, True

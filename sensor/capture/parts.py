@@ -19,7 +19,7 @@ from sensor.core.steps import FRAME_RATE
 # Written in fragments, a part plays while it grows and after a crash. Closing it makes it an ordinary MP4.
 MP4_OPTIONS = {"movflags": "hybrid_fragmented+frag_keyframe+delay_moov", "flush_packets": "1"}
 PLAYABLE_PROFILES = "Baseline", "Constrained Baseline", "Main", "High"  # of H.264; all are 8 bits and at most 4:2:0
-MAX_CONVERTED_PIXELS = 1920 * 1080
+MAX_CONVERTED_PIXELS = 1920 * 1080  # larger video is scaled down, since converting must keep up with the camera
 MAX_SOUND_DELAY = 2.0  # seconds; the file waits for sound that lags, so silence takes its place after this
 _PARAMETERS = re.compile(rb"\0?\0\0\x01[\x27\x47\x67]")  # the start of H.264's sequence parameter set, in a stream
 

@@ -8,7 +8,7 @@ import msgspec
 from sensor.core.events import FrameId
 from sensor.core.steps import FRAME_RATE, Step, nearest_tick
 
-MAX_ID_BYTES = 256
+MAX_ID_BYTES = 256  # a step's notes have a fixed room in the ring
 NOTE_BYTES = MAX_ID_BYTES + 32  # packed
 
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from sensor.capture.entrance import readable
 
-CHUNK = 65536
+CHUNK_BYTES = 65536
 PLAYLIST = b"#EXTM3U"
 MAX_PLAYLIST_BYTES = 16_000_000  # a day of one-second parts takes about half
 
@@ -32,7 +32,7 @@ def relay_bytes(client: socket.socket, server: ssl.SSLSocket) -> None:
 def _pass_on(source: socket.socket, target: socket.socket, timeout: float | None) -> int:
     source.setblocking(False)
     try:
-        data = source.recv(CHUNK)
+        data = source.recv(CHUNK_BYTES)
     except (BlockingIOError, ssl.SSLWantReadError):
         return 0
     if not data:
@@ -51,7 +51,7 @@ def relay_request(
         return f"http://{url['login'] or ''}{entrance(url['host'].strip('[]'), int(url['port'] or 443))}"
 
     with suppress(http.client.HTTPException), client.makefile("rb") as asked:
-        request, headers = asked.readline(CHUNK).decode("latin-1").strip(), http.client.parse_headers(asked)
+        request, headers = asked.readline(CHUNK_BYTES).decode("latin-1").strip(), http.client.parse_headers(asked)
         name = f"[{host}]" if ":" in host else host.encode("idna").decode()
         server.sendall(_head(request, headers, {"Host": name if port == 443 else f"{name}:{port}"}))
         with http.client.HTTPResponse(server) as answer:
@@ -71,7 +71,7 @@ def relay_request(
                 body = _ORIGIN.sub(through_entrance, playlist).encode("latin-1")
                 changes |= {"Content-Length": str(len(body)), "Content-Range": None}
             client.sendall(_head(f"HTTP/1.1 {answer.status} {answer.reason}", answer.headers, changes) + body)
-            while data := answer.read1(CHUNK):
+            while data := answer.read1(CHUNK_BYTES):
                 client.sendall(data)
 
 

@@ -27,7 +27,7 @@ import numpy as np
 from sensor.capture.push_log import NOTE_BYTES
 from sensor.core.steps import MAX_PICTURE_PIXELS, Picture, Step, StepFormat
 
-SLOTS = 16
+SLOTS = 16  # steps: about 4 s at the default stride, that a reader may fall behind
 MAX_BEHIND = SLOTS - 2
 KEPT_READ = 4  # entries that stay for onlookers: an alert takes its picture just after its step was read
 USUAL_PLACES = KEPT_READ + 2  # the memory of any other is given back after its use

@@ -18,6 +18,7 @@ from sensor.capture.shapes import container_aspect
 from sensor.core.steps import FRAME_RATE, MAX_PICTURE_PIXELS
 
 KEPT_SECONDS, KEPT_BYTES = 12.0, 64 * 2**20  # news of an episode comes a few seconds after its start
+MIN_FRAME_SECONDS = 0.75 / FRAME_RATE  # between kept frames; under a whole interval, so that jitter drops none
 MAX_UNTIMED = 1000  # packets that wait for a frame
 MAX_SOUND_OFFSET = 1.5  # seconds between the stamps of sound and picture that arrive together
 
@@ -114,11 +115,11 @@ class Tape:
 
     def _keep_frame(self, time: float, frame: VideoFrame) -> None:
         """Nothing is encoded until there is a clip. Until then, only as many frames are kept as there is room for."""
-        if time < self._frame_due and not (self.is_in_use and time - self.time >= 0.75 / FRAME_RATE):
+        if time < self._frame_due and not (self.is_in_use and time - self.time >= MIN_FRAME_SECONDS):
             return
         width, height = encoded_size(frame, MAX_PICTURE_PIXELS)
         size, self.tracks = width * height * 3 // 2, self.tracks or Tracks()
-        interval = max(size * KEPT_SECONDS / KEPT_BYTES, 0.75 / FRAME_RATE)
+        interval = max(size * KEPT_SECONDS / KEPT_BYTES, MIN_FRAME_SECONDS)
         self.time, self._frame_due = time, min(max(self._frame_due, time - interval / 2), time) + interval
         self._add(Piece(next(self._numbers), self.tracks, time, self._conformer.conformed(frame, width, height), size))
 

@@ -33,7 +33,7 @@ from sensor.rules.hooks import unknown_name
 from sensor.rules.references import check_rules
 from sensor.storage import schema
 
-MIN_FREE_MB = 500
+MIN_FREE_MB = 500  # the reserve that media leaves to the journal
 CONNECTIONS_AT_ONCE = 8
 
 

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 MAX_POLYGONS = 32
 MAX_POINTS = 256
 MAX_NAME_LENGTH = 64
-MIN_AREA, MIN_LENGTH = 1e-5, 0.005
+MIN_AREA, MIN_LENGTH = 1e-5, 0.005  # in fractions of the picture; less is a slip of the hand
 
 Point = tuple[float, float]  # x and y as fractions of the picture, from its top left corner
 

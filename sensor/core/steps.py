@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-FRAME_RATE = 30
-DEFAULT_STRIDE = 8
-MAX_PROPOSAL_SECONDS = 60.0
+FRAME_RATE = 30  # frames a second, to which every source is resampled
+DEFAULT_STRIDE = 8  # frames in a step
+MAX_PROPOSAL_SECONDS = 60.0  # this bounds the pictures and features that are kept for an open one
 # Sharp enough to crop a distant person, and small enough to keep a sample for each open proposal.
 MAX_PICTURE_PIXELS = 960 * 540
 

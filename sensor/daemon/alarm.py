@@ -20,7 +20,7 @@ from sensor.storage.media import MediaFolder
 
 log = logging.getLogger(__name__)
 
-LISTED_RULES = 5
+LISTED_RULES = 5  # by name in a message, which must stay short
 
 
 class Alarm:

@@ -4,7 +4,7 @@ import ctypes
 import platform
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
-LARGE_BYTES = 64 * 1024
+LARGE_BYTES = 64 * 1024  # from which a block is mapped on its own, and so goes back when it is freed
 
 
 def keep_memory_flat() -> None:

@@ -20,11 +20,11 @@ from sensor.storage.media import MediaFolder
 
 log = logging.getLogger(__name__)
 
-FIRST_DELAY, MAX_DELAY = 0.25, 2.0
-LOGIN_DELAY = 30.0  # cameras lock an account after a few quick failures
+FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.25, 2.0  # to reconnect; short, so that a camera's return is soon seen
+LOGIN_DELAY_SECONDS = 30.0  # cameras lock an account after a few quick failures
 MAX_REPEATS = MAX_BEHIND // 2  # steps of one frame; after a gap, more at once would overrun the ring
 CLOSING_SECONDS = 0.75  # to finish clips at a stop
-REPORT_SECONDS = 2.0
+REPORT_SECONDS = 2.0  # over which the frame rate is counted
 
 
 class Player:
@@ -40,7 +40,7 @@ class Player:
         if isinstance(self._source, NetworkSource):
             self._source.waiting = lambda error: parent.send(CameraState(False, str(error)))
         self._stepper = Stepper(order.form, math.inf if order.address.kind == "file" else MAX_REPEATS)
-        self._delay = FIRST_DELAY
+        self._delay = FIRST_DELAY_SECONDS
         self._refusals_told = 0
 
     def run(self) -> None:
@@ -54,7 +54,9 @@ class Player:
                 self._report(0.0, 0)
             except SourceError as error:
                 state = CameraState(False, str(error))
-                self._delay = LOGIN_DELAY if isinstance(error, LoginRefused) else min(self._delay * 2, MAX_DELAY)
+                self._delay = (
+                    LOGIN_DELAY_SECONDS if isinstance(error, LoginRefused) else min(self._delay * 2, MAX_DELAY_SECONDS)
+                )
             self._tape.interrupt()
             if self._main:
                 self._main.hang_up()
@@ -76,7 +78,7 @@ class Player:
         for at, frame in self._source.frames(self._now, self._ring.last_end):
             if not reported_at:
                 self._parent.send(CameraState(True, first=self._pushed.newest))
-                reported_at, self._delay = time.monotonic(), FIRST_DELAY
+                reported_at, self._delay = time.monotonic(), FIRST_DELAY_SECONDS
             self._write(steps := self._stepper.push(at, frame))
             self._tape.show(at, frame)
             if self._main:

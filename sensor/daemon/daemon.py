@@ -30,12 +30,12 @@ from sensor.web.listener import console_url
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.25
+TICK_SECONDS = 0.25  # between checks of the workers and cameras; messages do not wait for it
 HEARTBEAT_SECONDS = 1.0
 PAUSE_SECONDS = 3.0  # a longer gap between ticks means that this process stood still
-STUCK_SECONDS = 15.0
+STUCK_SECONDS = 15.0  # without a tick, after which the sensor does not count as alive
 CAPTURE_GRACE_SECONDS = 1.5  # one that waits on a frozen camera would take 5 s, and has nothing to save
-STOP_SECONDS = 20.0
+STOP_SECONDS = 20.0  # for all of the winding down; the files in deploy/ allow 30
 
 
 class Daemon:

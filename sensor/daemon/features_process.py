@@ -25,8 +25,8 @@ from sensor.storage.actor_paths import PathWriter
 from sensor.storage.media import MediaFolder
 from sensor.storage.snapshots import SnapshotWriter
 
-POLL_SECONDS = 0.05
-REPORT_SECONDS = 1.0
+POLL_SECONDS = 0.05  # while no step waits; a small part of a step, since it adds to the lag
+REPORT_SECONDS = 1.0  # reports also move the rules' clock at a camera without events
 # After one overrun, keep to the newest steps for a while: small, even gaps lose less than rare, long ones.
 SHEDDING_SECONDS, MAX_BEHIND_SHEDDING = 10.0, 2
 

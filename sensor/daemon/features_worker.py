@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 class FeaturesWorker(Worker):
     module = "sensor.daemon.features_process"
-    max_busy = 30.0
+    max_busy = 30.0  # seconds for one step of every camera
 
     def __init__(
         self,

@@ -9,10 +9,10 @@ from sensor.naming.jobs import FinalJob, LabelJob, LiveJob
 
 MAX_WAITING = 48  # final jobs with a whole view, each of which holds some megabytes of pictures
 MAX_KEPT = 3  # live jobs that a camera keeps besides its newest; two looks must agree
-MAX_WAIT_SECONDS = 120.0
+MAX_WAIT_SECONDS = 120.0  # after which a proposal goes unnamed, so that the queue cannot grow for ever
 DUE_SECONDS = 1.5  # from `closed` to `labeled`
 BEHIND_SECONDS = 5.0  # of waiting for its turn, which is more than a burst of proposals causes
-NO_WAIT_SECONDS = 0.1
+NO_WAIT_SECONDS = 0.1  # a job that is taken so soon has not stood in a queue
 LEARNING_SHARE = 0.25  # of the usual time for a job, that the last one makes up
 MAX_ATTEMPTS = 2  # a job that ends the labeler twice is probably the cause
 

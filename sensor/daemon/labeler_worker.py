@@ -24,7 +24,7 @@ Reply = Callable[[str | None], None]  # gets the reason for a refusal, or None
 
 class LabelerWorker(Worker):
     module = "sensor.daemon.labeler_process"
-    max_busy = 60.0
+    max_busy = 60.0  # seconds for one job
 
     def __init__(self, settings: Settings, post: Post, publisher: Publisher) -> None:
         super().__init__("labeler", post, settings.log_format)

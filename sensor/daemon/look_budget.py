@@ -7,7 +7,7 @@ from collections.abc import Collection
 LAG_SECONDS = 0.6  # that looks may hold steps up. Two steps, so that under load each turn can choose among all cameras
 LEAST_SHARE = 0.3  # of the time, that the detector gets however late the steps are
 LEARNING_SHARE = 0.25  # of the usual time for a look, that the last turn makes up
-REVIEW_SECONDS = 10.0
+REVIEW_SECONDS = 10.0  # for which looks must be short before it is reported, so that a burst is not
 SCARCE_SECONDS = 2.0  # between looks at a busy camera, from which people are found late and mixed up
 
 

@@ -18,9 +18,9 @@ from sensor.storage.elapsed import DAY
 from sensor.storage.media import MediaFolder
 
 FILE_NAME = "service.json"
-RECENT_STATUSES = 500
+RECENT_STATUSES = 500  # events that are read to learn which cameras the folder has had
 CONSOLE = frozenset({"console"})  # stands for the cameras that are added there
-OVERSHOOT = 1.1  # a folder is always a little past its limits
+OVERSHOOT = 1.1  # times its limits; a folder is always a little past them
 
 
 class Owner(BaseModel):

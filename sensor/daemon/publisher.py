@@ -13,7 +13,7 @@ from sensor.outputs.zeromq import ZeroMqOutput
 from sensor.pipeline.roll import Roll
 from sensor.storage.journal import Journal
 
-LATENCY_BUCKETS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 5, 15)
+LATENCY_BUCKETS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 5, 15)  # seconds
 LOST = "its pictures were lost in a restart"
 
 

@@ -15,9 +15,9 @@ from sensor.daemon.troubles import OnTheCpu
 
 log = logging.getLogger(__name__)
 
-MAX_SILENCE = 8.0  # seconds without a pulse
-MAX_SILENCE_STARTING = 120.0  # loading a model can hold the interpreter
-FIRST_DELAY, MAX_DELAY = 0.25, 30.0
+MAX_SILENCE = 8.0  # seconds without a pulse, which comes every second
+MAX_SILENCE_STARTING = 120.0  # seconds; loading a model can hold the interpreter
+FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.25, 30.0  # doubling, so that a worker that keeps failing costs little
 STABLE_AFTER = 5.0  # seconds of work after which a failure counts as a new one
 
 Post = Callable[[Callable[[], None]], None]  # has a function called by the main loop
@@ -41,7 +41,7 @@ class Worker:
         self._channel: Channel | None = None
         self._start_at: float | None = None
         self._stopping = False
-        self._delay = FIRST_DELAY
+        self._delay = FIRST_DELAY_SECONDS
         self._heard_at = self._ready_at = self._busy_for = 0.0
 
     @property
@@ -138,7 +138,7 @@ class Worker:
         self._channel.close()
         self.gpu_problem = None
         if self.ready and time.monotonic() - self._ready_at > STABLE_AFTER:
-            self._delay = FIRST_DELAY
+            self._delay = FIRST_DELAY_SECONDS
         status, self._process, self._channel, self.provider = self._process.returncode, None, None, None
         if not self._stopping:
             self._retry_later(f"it was ended by signal {-status}" if status < 0 else "it crashed")
@@ -148,4 +148,4 @@ class Worker:
         if self._ready_at:  # a failure at the first start ends the daemon with its own message
             log.warning("the worker '%s' stopped: %s; starting it again", self.name, self.failure.reason)
         self._start_at = time.monotonic() + self._delay
-        self._delay = min(self._delay * 2, MAX_DELAY)
+        self._delay = min(self._delay * 2, MAX_DELAY_SECONDS)

@@ -8,7 +8,7 @@ import numpy as np
 from sensor.evaluation.segments import ByVideo, Floats, Segment, tious
 
 STANDARD_TIOUS = np.linspace(0.5, 0.95, 10)
-POINTS = 100
+CURVE_POINTS = 100
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ def recall_curve(truth: ByVideo, found: ByVideo, thresholds: Floats, budget: flo
     share = budget * len(truth) / total
     kept = {name: _best_first(found.get(name, []))[: int(len(found.get(name, [])) * share)] for name in truth}
     kept_total = sum(map(len, kept.values())) or 1
-    fractions = np.arange(1, POINTS + 1) / POINTS * (budget * len(truth) / kept_total)
-    recalled = np.zeros((len(thresholds), POINTS))
+    fractions = np.arange(1, CURVE_POINTS + 1) / CURVE_POINTS * (budget * len(truth) / kept_total)
+    recalled = np.zeros((len(thresholds), CURVE_POINTS))
     for name, proposals in kept.items():
         # Column k is each annotation's best overlap among the first k proposals.
         best = np.maximum.accumulate(np.pad(tious(truth[name], proposals), ((0, 0), (1, 0))), axis=1)

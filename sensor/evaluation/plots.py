@@ -10,7 +10,7 @@ from sensor.evaluation.predictions import Methods
 from sensor.evaluation.report import Report
 from sensor.evaluation.truth import Truth
 
-MAX_TIMELINES = 24
+MAX_TIMELINES = 24  # videos; each makes the picture taller
 BASELINE_STYLES = {"random": ":", "grid": "--"}
 
 

@@ -19,7 +19,7 @@ from sensor.core.errors import InputError
 from sensor.onvif import xml
 
 DEVICE, MEDIA = "http://www.onvif.org/ver10/device/wsdl", "http://www.onvif.org/ver10/media/wsdl"
-TIMEOUT = 5.0
+TIMEOUT_SECONDS = 5.0
 MAX_ANSWER_BYTES = 2_000_000
 OTHER_PORTS = "check that ONVIF is turned on, and add its port, often :80, :2020, :8000, :8080 or :8899"
 _WSS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401"
@@ -101,9 +101,9 @@ class _OneHost(httpx.BaseTransport):
     def handle_request(self, request: httpx.Request) -> httpx.Response:
         host, is_tls = self._address.host, self._address.scheme == "https"
         port = request.url.port or (443 if is_tls else 80)
-        with closing(http.client.HTTPConnection(host, port, TIMEOUT)) as connection:
+        with closing(http.client.HTTPConnection(host, port, TIMEOUT_SECONDS)) as connection:
             if is_tls:
-                connection.sock = self._pins.connect(host, port, TIMEOUT)[0]
+                connection.sock = self._pins.connect(host, port, TIMEOUT_SECONDS)[0]
             headers = {name.decode(): value for name, value in request.headers.raw}
             connection.request(request.method, request.url.raw_path.decode(), request.read(), headers)
             answer = connection.getresponse()

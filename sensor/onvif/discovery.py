@@ -17,7 +17,7 @@ from sensor.core.errors import SensorError
 from sensor.onvif import xml
 from sensor.onvif.reported import at_host
 
-LISTEN_SECONDS = 3.0
+LISTEN_SECONDS = 3.0  # for answers, shared among the probes
 PROBES = 2  # UDP may lose one
 MAX_FOUND = 256
 _DISCOVERY = "http://schemas.xmlsoap.org/ws/2005/04/discovery"

@@ -12,7 +12,7 @@ from sensor.outputs import present
 from sensor.outputs.standing_alerts import StandingAlerts
 from sensor.storage.elapsed import uptime
 
-KEPT_STATES = 100
+KEPT_STATES = 100  # unread ones; past that the oldest are dropped
 
 
 class ActivityState(NamedTuple):

@@ -17,12 +17,12 @@ from sensor.storage.journal import Journal, Page
 log = logging.getLogger(__name__)
 
 PAGE_EVENTS = 200
-POLL_SECONDS = 0.1
-FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.5, 30.0
+POLL_SECONDS = 0.1  # while there is nothing to deliver; it adds to an alert's delay
+FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 0.5, 30.0  # doubling: quick after a hiccup, and sparing in an outage
 SAVE_SECONDS = 5.0  # for a position that only passed over events; reading those again does no harm
 QUIET_SECONDS = 300.0  # between log lines about trouble
 STOP_SECONDS = 2.0
-KEPT_POSITIONS = 100
+KEPT_POSITIONS = 100  # one for each journal that it has followed
 
 
 class Unreachable(Exception):

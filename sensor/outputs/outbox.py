@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from sensor.core.events import Alert, AlertEvent, Cleared, EventMap, as_map, from_map
 
-STORM_SECONDS = 60.0
+STORM_SECONDS = 60.0  # over which alerts are counted to tell a storm
 ALONE_AT_A_CAMERA, ALONE_IN_A_RULE = 3, 10  # in that time
 ALONE_WAITING = 3  # of one rule
-FIRST_SUMMARY_SECONDS, LAST_SUMMARY_SECONDS = 30.0, 600.0
+FIRST_SUMMARY_SECONDS, LAST_SUMMARY_SECONDS = 30.0, 600.0  # doubling, so that a long storm sends few messages
 
 
 @dataclass(eq=False)

@@ -14,7 +14,7 @@ from sensor.core.events import EventMap
 from sensor.outputs.follower import Unreachable
 
 CONNECT_SECONDS = 10.0
-MAX_RETRY_AFTER_SECONDS = 3600.0
+MAX_RETRY_AFTER_SECONDS = 3600.0  # so that one wrong header cannot stop deliveries for days
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 

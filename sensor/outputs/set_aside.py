@@ -9,7 +9,7 @@ from sensor.core.events import Event, EventMap, as_map, from_map
 
 log = logging.getLogger(__name__)
 
-FIRST_PAUSE_SECONDS, LAST_PAUSE_SECONDS = 30.0, 6 * 3600.0
+FIRST_PAUSE_SECONDS, LAST_PAUSE_SECONDS = 30.0, 6 * 3600.0  # doubling with each try
 MAX_TRIES = 20  # about three days
 MAX_ALERTS = 1000
 

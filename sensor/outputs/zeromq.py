@@ -16,7 +16,7 @@ from sensor.outputs import replay
 from sensor.storage.journal import Journal
 
 MAX_REQUEST_BYTES = 1024
-LINGER_MS = 1000
+LINGER_MS = 1000  # for the last events to go out at a stop
 QUEUED_EVENTS, QUEUED_REPLIES = 2000, 8  # for each peer
 
 

@@ -26,7 +26,7 @@ from sensor.naming.tubes import Tube, suppress
 log = logging.getLogger(__name__)
 
 VIEWS_PER_CLIP = 16  # with 8, which frames they happen to be decides some names
-VIEWS_PER_TUBE = 2
+VIEWS_PER_TUBE = 2  # few, since every proposed tube is named
 PROPOSED_TUBES = 8  # the weightiest, which get named
 BEST_TUBES = 5  # of those, that are given for each phrase
 MOTION_WEIGHT = 4.0  # a tube's rank is its pixels' score times its weight to this power

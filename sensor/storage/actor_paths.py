@@ -16,8 +16,8 @@ from sensor.storage.media import MediaFolder
 
 ROW = np.dtype([("time", "<f8"), ("box", "<f2", 4)])
 STILL = 0.004  # of the picture; a parked car adds no rows
-WRITE_SECONDS = 1.0
-MAX_WAITING = 20_000
+WRITE_SECONDS = 1.0  # for which rows gather, so that a file is not opened at every step
+MAX_WAITING = 20_000  # events; more are dropped, so that a stuck disk cannot fill the memory
 
 Row = tuple[float, list[float]]
 

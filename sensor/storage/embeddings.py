@@ -7,7 +7,7 @@ from typing import Any
 
 from sensor.core.events import Event, unpack
 
-BATCH = 256  # small enough for the processor's cache once it is unpacked
+BATCH = 256  # embeddings; few enough for the processor's cache once they are unpacked
 
 
 @dataclass(frozen=True)

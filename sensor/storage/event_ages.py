@@ -14,7 +14,7 @@ from sensor.core.files import replacing
 from sensor.storage.elapsed import LONGEST_GAP, Reading, Stopwatch, ages_of
 
 FILE_NAME = "journal.ages"
-SAVE_SECONDS = 600.0
+SAVE_SECONDS = 600.0  # between saves; after a crash, the ages of later events are estimated
 STEP_SECONDS = 1.0  # a smaller step of the wall clock is not worth a stretch
 
 # While the wall clock runs evenly: the first seq, and what to add to an `at_utc` to get the stopwatch's time.

@@ -8,7 +8,7 @@ from pathlib import Path
 from sensor.core.events import Event, StatusChange
 
 PULSE_FILE = "watching"
-PAUSE_SECONDS = 5.0
+PAUSE_SECONDS = 5.0  # between beats, which come about every second; a longer one is an outage
 NOT_RUNNING, NOT_LOOKING = "the sensor was not running", "the sensor was not looking at pictures"
 NOT_YET = "the sensor had not begun to watch it"
 

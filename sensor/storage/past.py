@@ -15,7 +15,7 @@ from sensor.core.events import ActorEvent, EpisodeEvent, Event, unpack
 from sensor.storage import schema, spans, tags
 from sensor.storage.journal import Entry, Journal
 
-MAX_UNSTORED = 2000
+MAX_UNSTORED = 2000  # events that wait for the disk, of which only the newest are shown
 LAST_SEQ = 2**63 - 1
 IN_PERIOD = "end >= :earliest AND start < :latest"
 

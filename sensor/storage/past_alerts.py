@@ -11,7 +11,7 @@ from sensor.storage import tags
 from sensor.storage.past import LAST_SEQ, Past, Position, Selection
 from sensor.storage.spans import fired_utc, times
 
-BATCH = 200
+BATCH = 200  # alerts that are read at a time
 MARGIN_SECONDS = 3.0  # of its clip, on each side
 
 _EVENTS_OF_ALERTS = "SELECT seq FROM tags WHERE name = 'alert' AND value IN (SELECT value FROM json_each(:ids))"

@@ -10,7 +10,7 @@ from sensor.storage.elapsed import DAY
 from sensor.storage.event_ages import EventAges
 from sensor.storage.pins import PINNED_SHARE, Pin, pins
 
-BATCH = 500  # a call stays short, so that it never holds up a live event
+BATCH = 500  # events; a call stays short, so that it never holds up a live event
 # About what an event takes, with its rows in other tables.
 _BYTES = "600 + 2 * length(body) + ifnull((SELECT 2 * length(vector) FROM embeddings WHERE seq = events.seq), 0)"
 

@@ -14,11 +14,11 @@ from sensor.storage.media import MediaFolder, remove
 
 log = logging.getLogger(__name__)
 
-QUALITY = 82
-MAX_WAITING = 256
+JPEG_QUALITY = 82
+MAX_WAITING = 256  # pictures; more are dropped, so that a stuck disk cannot fill the memory
 
 
-def jpeg_of(picture: Picture, quality: int = QUALITY) -> bytes:
+def jpeg_of(picture: Picture, quality: int = JPEG_QUALITY) -> bytes:
     _, jpeg = cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])
     return jpeg.tobytes()
 

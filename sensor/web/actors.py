@@ -17,7 +17,7 @@ from sensor.web.media import Identifier, portrait_url
 from sensor.web.selection import Before, Chosen, Limit, following
 
 MAX_EPISODES = 200
-MAX_PATHS, PATH_SECONDS = 100, 90.0
+MAX_PATHS, PATH_SECONDS = 100, 90.0  # actors, and the stretch of each one's path, in one answer
 BRIEF = (
     "withheld",
     "actor",

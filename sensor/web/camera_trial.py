@@ -23,7 +23,7 @@ from sensor.storage.snapshots import jpeg_of
 from sensor.web.consultant import Consultant
 
 NOTABLE_CLOCK_ERROR = timedelta(minutes=5)
-PREVIEW_QUALITY = 95
+PREVIEW_QUALITY = 95  # of a JPEG, up to 100
 
 
 @dataclass(frozen=True)

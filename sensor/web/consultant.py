@@ -15,8 +15,8 @@ from sensor.core import logs
 from sensor.core.cores import ONE_THREAD_EACH
 from sensor.core.errors import SensorError
 
-MAX_WAITING = 4
-IDLE_SECONDS = 60.0
+MAX_WAITING = 4  # questions, with the one in hand; each holds a thread of the server
+IDLE_SECONDS = 60.0  # the process stays for the next question, and then gives its memory back
 NICENESS = 5  # the cameras come first
 
 

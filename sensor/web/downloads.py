@@ -19,7 +19,7 @@ from sensor.storage.spans import is_undated
 
 MAX_MINUTES = 30
 MAX_JOINING = 2  # at once
-PATIENCE_SECONDS = 10.0
+PATIENCE_SECONDS = 10.0  # for a turn at joining
 
 StreamTime = Annotated[float | None, Query(ge=-1e3, le=1e11)]
 

@@ -17,7 +17,7 @@ from sensor.web.media import Identifier, clip_entries
 from sensor.web.proposals import actions_in, described, is_chosen, proposals_in
 from sensor.web.selection import Before, Limit, Namings, following
 
-DETAIL_EVENTS = 400
+DETAIL_EVENTS = 400  # on each side of the moment asked for, since an episode may last all day
 DETAIL_PROPOSALS = 100  # with one phrase
 END_EVENTS = 10  # names may come after the end
 COVER_ACTORS = 8

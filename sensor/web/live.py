@@ -22,12 +22,12 @@ from sensor.storage.snapshots import jpeg_of
 from sensor.web.boxes import LiveBoxes
 
 MAX_STREAMS = 32
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.1  # between looks for new events; it adds to their delay in the console
 STATE_SECONDS = 1.0
 PAGE_EVENTS = 200
 LIVE_QUALITY = 80  # of a JPEG, up to 100
 PICTURE_SECONDS = 0.25  # about a step; all viewers share one encoding for this long
-SMALL_WIDTH = 480
+SMALL_WIDTH = 480  # pixels, as in static/js/picture.js
 
 
 def state(host: Host) -> dict[str, Any]:

@@ -102,4 +102,4 @@ def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: 
     finally:
         stop.set()
         server.should_exit = True
-        thread.join(3)
+        thread.join(3)  # seconds; a request that hangs must not hold up the stop

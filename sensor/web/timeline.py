@@ -12,7 +12,7 @@ from sensor.storage.past import reading
 from sensor.web.selection import Namings
 
 LEAST_SECONDS = 300.0  # of a timeline whose start is not given
-MAX_GAPS = 200
+MAX_GAPS = 200  # outages of a camera, past which close ones are joined
 
 
 def routes(host: Host) -> APIRouter:
