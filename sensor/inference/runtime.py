@@ -15,7 +15,7 @@ from sensor.inference.variants import derive, variant_for
 log = logging.getLogger(__name__)
 
 BEST_FIRST = ("cuda", "openvino", "cpu")
-SIZE = 224
+SIZE = 224  # pixels
 MAX_DEFAULT_THREADS = 8  # these models gain little from more
 
 _gpu_problem: str | None = None  # the driver and its libraries are loaded for a whole process

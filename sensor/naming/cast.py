@@ -11,6 +11,7 @@ from sensor.actors.kinds import Kind
 from sensor.config.phrases import Phrases
 from sensor.core.steps import MAX_PROPOSAL_SECONDS, Vector
 from sensor.naming.actor_views import ActorView
+from sensor.naming.jobs import FinalJob
 from sensor.naming.looks import AGREEING_LOOKS, REACH, Looks, LookSpace, evidence, joined
 from sensor.naming.member import Member
 from sensor.naming.urgency import HASTY, STILL, UNDECIDED, urgencies_of
@@ -96,18 +97,21 @@ class Cast:
         seen = (each.look for each in self._seen if start <= each.time <= end)
         return b"".join([look.tobytes() for look in seen if look["actor"][0].decode() in actors][-RECALLED_LOOKS:])
 
-    def record(self, stream: str, start: float, end: float, phrases: Phrases, thresholds: Vector) -> Looks:
+    def record(self, job: FinalJob, phrases: Phrases, thresholds: Vector) -> Looks:
         """A proposal's looks, by actor and number."""
+        stream, start, end = job.stream, job.event.start, job.event.end
         seen = [each for each in self._seen if each.counts and each.stream == stream and each.time <= end]
         counts = Counter(each.look["actor"][0] for each in seen if each.time >= start)
-        # An actor's look before the start can bear out its first one. Whoever was hardly looked at is as before.
+        # An actor's look before the start can bear out its first one. Whoever was hardly looked at is as before,
+        # except in a film, where a track may have jumped a cut.
+        least = 0 if job.evidence and job.evidence.hand_held else AGREEING_LOOKS
         earlier = [each for each in reversed(seen) if each.time < start]
         chosen = [each for each in seen if each.time >= start]
         carried: Counter[bytes] = Counter()
         for each in earlier:
             actor = each.look["actor"][0]
             took_part = self._viewed_at.get(actor.decode(), -math.inf) >= start
-            if took_part and (counts[actor] < AGREEING_LOOKS or not carried[actor]):
+            if took_part and (counts[actor] < least or not carried[actor]):
                 chosen.append(each)
                 counts[actor] += 1
                 carried[actor] += 1

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from sensor.actors.kinds import Kind
+from sensor.core.arrays import unit
 from sensor.core.steps import Picture, Vector
 from sensor.naming.image_text_space import ImageTextSpace, Sighting
 from sensor.naming.labeler import Naming, Request
@@ -49,7 +50,10 @@ class ImageTextLabeler:
         if request.stage == "clip":
             sightings = [self._look(view) for view in request.evidence.views]
             return Naming(self._score(request, sightings), request.evidence.box)
-        sightings = self._look_enough(request, earlier)
+        if request.evidence.hand_held and not request.hurry:
+            sightings = [_joined(self._look(view), _near(view, request, earlier)) for view in request.evidence.views]
+        else:
+            sightings = self._look_enough(request, earlier)
         record = self.space.record(self._corrected(request, sightings))
         if request.surroundings:
             request.surroundings.note(sightings)
@@ -69,8 +73,8 @@ class ImageTextLabeler:
     def _look_enough(self, request: Request, earlier: list[Sighting]) -> list[Sighting]:
         sightings, unseen = [], []
         for view in _in_order(request.evidence.views):
-            if sighting := _stand_in(view, request, earlier):
-                sightings.append(sighting)
+            if near := _near(view, request, earlier):
+                sightings.append(min(near, key=lambda sighting: abs(sighting.time - view.time)))
             else:
                 unseen.append(view)
         for view in unseen:
@@ -100,13 +104,19 @@ def _in_order(views: list[View]) -> list[View]:
     return [views[index] for index in first]
 
 
-def _stand_in(view: View, request: Request, earlier: list[Sighting]) -> Sighting | None:
-    """A view embedded for a provisional name, if this is the planned view that it lies nearest to."""
+def _near(view: View, request: Request, earlier: list[Sighting]) -> list[Sighting]:
+    """The views embedded for provisional names that lie nearer to this planned view than to any other."""
     start, end = request.span
     times = np.array([planned.time for planned in request.evidence.views])
-    near = [
+    return [
         sighting
         for sighting in earlier
         if start <= sighting.time <= end and times[np.abs(times - sighting.time).argmin()] == view.time
     ]
-    return min(near, key=lambda sighting: abs(sighting.time - view.time), default=None)
+
+
+def _joined(sighting: Sighting, near: list[Sighting]) -> Sighting:
+    """A moving camera shows something else in every picture, so all of them count. A descent is not diluted."""
+    if sighting.motion.drop > CLEAR_DROP:
+        return sighting
+    return sighting._replace(vector=unit(np.sum([each.vector for each in (sighting, *near)], axis=0)))

@@ -155,7 +155,7 @@ class Namer:
         hurry: bool,
     ) -> Named:
         event, naming = job.event, Naming(np.zeros(0, np.float32))
-        looks = camera.cast.record(job.stream, event.start, event.end, phrases, thresholds)
+        looks = camera.cast.record(job, phrases, thresholds)
         if job.evidence and job.evidence.views:
             request = Request(job.evidence, phrases, "closed", event.id, (event.start, event.end), surroundings, hurry)
             naming = self._labeler.name(request)

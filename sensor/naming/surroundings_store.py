@@ -13,7 +13,7 @@ from sensor.naming.surroundings import Surroundings
 
 log = logging.getLogger(__name__)
 
-SAVE_EVERY_SECONDS = 30.0
+SAVE_EVERY_SECONDS = 30.0  # a crash loses so much of what was learnt
 
 
 class SurroundingsStore:

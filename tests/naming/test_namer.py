@@ -8,6 +8,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from msgspec.structs import replace as changed
 
 from sensor.actors.sight import Sight
 from sensor.actors.stage import ActorStage
@@ -19,8 +20,12 @@ from sensor.features.backbone import Features
 from sensor.inference.runtime import Runtime
 from sensor.inference.siglip import ImageTower
 from sensor.naming.actor_views import ViewCutter
+from sensor.naming.cast import Cast, _Seen
+from sensor.naming.evidence import Evidence
+from sensor.naming.image_text import DECISIVE_SCORE
 from sensor.naming.image_text_space import Sighting
 from sensor.naming.jobs import FinalJob
+from sensor.naming.looks import FIELDS
 from sensor.naming.namer import Namer
 from sensor.naming.registry import open_space
 from sensor.naming.views import Motion
@@ -99,6 +104,10 @@ def tower(store):
 def final_name(jobs, actions, **flags):
     with closing(Namer(watching(actions, **flags))) as namer:
         return as_map(namer.name(jobs[-1]).proposal.event)
+
+
+def as_film(job):
+    return replace(job, evidence=job.evidence.for_naming(hand_held=True))
 
 
 def score(event, name):
@@ -182,10 +191,35 @@ def test_surroundings_survive_a_restart_and_do_not_erase_the_usual_action(tower,
 
 
 def test_a_hand_held_film_teaches_no_surroundings(tower, car):
-    job = jobs_of(car)[-1]
-    film, namer = replace(job, evidence=job.evidence.for_naming(hand_held=True)), Namer(watching(TALKING))
+    film, namer = as_film(jobs_of(car)[-1]), Namer(watching(TALKING))
     first, *_, last = (namer.name(film).proposal.event.labels for _ in range(5))
     assert first == last
+
+
+def test_a_film_is_named_from_its_planned_and_its_provisional_pictures(tower, car, bikes):
+    def talking(live_jobs, final_job):
+        namer = Namer(watching(TALKING))
+        for job in live_jobs:
+            namer.name(as_film(replace(job, proposal=changed(job.proposal, id=final_job.event.id))))
+        return namer.name(as_film(final_job)).proposal.event.labels[0].score
+
+    *talk, talk_ends = jobs_of(car)
+    ride_ends = jobs_of([pictures_of(bikes)[17]] * len(car))[-1]
+    assert talking(talk, ride_ends) > 0.3 > talking([], ride_ends)
+    before = tower.asked
+    assert talking([], talk_ends) > DECISIVE_SCORE and tower.asked - before == 4
+
+
+@pytest.mark.parametrize(("hand_held", "numbers"), [(False, [1, 2]), (True, [2])])
+def test_in_a_film_two_looks_from_before_a_cut_cannot_name_what_follows_it(hand_held, numbers):
+    cast, actor = Cast(SimpleNamespace(dtype=np.dtype(FIELDS))), "a" * 16
+    for number in range(3):
+        look = np.zeros(1, FIELDS)
+        look["actor"], look["number"] = actor, number
+        cast._seen.append(_Seen("film", number, look, counts=True))
+    cast._viewed_at[actor] = 4
+    job = FinalJob(SimpleNamespace(start=3, end=6), "film", Evidence([], hand_held=hand_held))
+    assert cast.record(job, (), np.zeros(0))["number"].tolist() == numbers
 
 
 @pytest.mark.parametrize(
