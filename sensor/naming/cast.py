@@ -10,7 +10,7 @@ import numpy as np
 from sensor.actors.kinds import Kind
 from sensor.config.phrases import Phrases
 from sensor.core.steps import MAX_PROPOSAL_SECONDS, Vector
-from sensor.naming.actor_views import ActorView
+from sensor.naming.actor_views import STILL_GAP_SECONDS, ActorView
 from sensor.naming.jobs import FinalJob
 from sensor.naming.looks import AGREEING_LOOKS, REACH, Looks, LookSpace, evidence, joined
 from sensor.naming.member import Member
@@ -30,6 +30,7 @@ CLOSE_HEIGHT = 0.45  # of the picture's
 USUAL_SECONDS = 1.5  # between looks at one actor, at an urgency of 1
 MAX_WAIT_SECONDS = 2 * USUAL_SECONDS / STILL  # a longer wait counts no more; even the least urgent is overdue by then
 WALKING_PACE = 0.1  # heights a second; slow enough for someone who comes straight at the camera
+LOST_SECONDS = 1.5 * STILL_GAP_SECONDS  # without a view, which is longer than for someone who only keeps still
 KEPT_LOOKS = 600  # more than two proposals can have
 RECORDED_LOOKS = 24  # stored with a proposal, beside those that named something
 RECALLED_LOOKS = 100  # the newest, that a mark can learn from
@@ -91,6 +92,10 @@ class Cast:
                 self._allowance -= 1
                 member.counted += member.view.counts
                 self._seen.append(_Seen(self._stream, self._time, look, member.view.counts))
+
+    def takes_part(self, actor: str, start: float) -> bool:
+        """In the open proposal. Whoever was lost before it began may have long stopped what they were doing."""
+        return self._viewed_at.get(actor, -math.inf) >= min(start, self._time - LOST_SECONDS)
 
     def recalled(self, actors: Collection[str | None], start: float, end: float) -> bytes:
         """Their looks in that time, as far as they are still known."""

@@ -99,7 +99,8 @@ class Namer:
                 actions = actions_in(sighting, phrases, thresholds)
                 if len(member.looks) > 1:  # after a restart of the labeler, one look must not end what was named
                     actors.append(ActorName(actor, job.at, member.kind, list(box), *actions, member.is_a_likeness))
-                sightings += [sighting] if member.view.counts else []
+                if job.proposal and member.view.counts and camera.cast.takes_part(actor, job.proposal.start):
+                    sightings.append(sighting)
         if job.proposal is None:
             return Answer(None, actors)
         self._look_at_view(job, job.proposal, camera, phrases, surroundings, hurry)

@@ -24,7 +24,7 @@ from sensor.naming.cast import Cast, _Seen
 from sensor.naming.evidence import Evidence
 from sensor.naming.image_text import DECISIVE_SCORE
 from sensor.naming.image_text_space import Sighting
-from sensor.naming.jobs import FinalJob
+from sensor.naming.jobs import FinalJob, LiveJob
 from sensor.naming.looks import FIELDS
 from sensor.naming.namer import Namer
 from sensor.naming.registry import open_space
@@ -282,3 +282,15 @@ def test_a_proposal_whose_actors_were_never_looked_at_is_still_scored(tower):
     named = Namer(watching("walking")).name(final, hurry=True).proposal
     assert final.evidence is None and named.embedding and "error" not in as_map(named.event)
     assert [label.name for label in named.event.labels] == ["walking"]
+
+
+@pytest.mark.parametrize(("began", "now", "named"), [(-1, 4, True), (1, 2, True), (1, 4, False)])
+def test_an_actor_who_was_lost_before_a_proposal_began_does_not_name_it(tower, began, now, named):
+    """In seconds after the last view of them."""
+    street, namer = Street().watch(lambda time: going(time, (1, 0), (6, 1)), 3), Namer(watching("a person"))
+    seen = [job for job in street.jobs if isinstance(job, LiveJob) and job.views]
+    for job in seen:
+        namer.name(job)
+    proposal = changed(job.proposal, id="f" * 16, start=job.time + began)
+    later = replace(job, time=job.time + now, views=[], proposal=proposal, due=True)
+    assert bool(namer.name(later).proposal) == named
