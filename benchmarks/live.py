@@ -41,7 +41,7 @@ def main():
             wait_for(
                 lambda: sum(c["steps"] > 0 for c in sensor.health().get("cameras", {}).values()) == len(sources), 600
             )
-            start_up, at_first, started_utc = time.monotonic() - began, sensor.health()["cameras"], time.time()
+            start_up, at_first = time.monotonic() - began, sensor.health()["cameras"]
             samples, lags, began = [readings(sensor)], [], time.monotonic()
             psutil.cpu_times_percent()
             while time.monotonic() - began < arguments.minutes * 60:
@@ -54,8 +54,7 @@ def main():
     cameras, quarter = health["cameras"].values(), max(1, len(samples) // 4)
     closed_at = {event["id"]: event["at_utc"] for event in of_type(sensor.events, "closed")}
     labeled = of_type(sensor.events, "labeled")
-    waits = [(closed_at[event["id"]] < started_utc, event["at_utc"] - closed_at[event["id"]]) for event in labeled]
-    delays = [wait for starting, wait in waits if not starting] or [np.nan]
+    delays = [event["at_utc"] - closed_at[event["id"]] for event in labeled] or [np.nan]
     cores = {name: (samples[-1][name]["cpu"] - first["cpu"]) / seconds for name, first in samples[0].items()}
     early, late = (
         median(total(s, "own") for s in part) for part in (samples[quarter : 2 * quarter], samples[-quarter:])
@@ -65,7 +64,6 @@ def main():
     print(f"start-up, to every camera's first step: {start_up:.1f} s")
     print(f"steps: {sum(c['steps'] for c in cameras)}, skipped: {sum(c['skipped_steps'] for c in cameras)}")
     print(f"skipped while starting: {sum(c['skipped_steps'] for c in at_first.values())}")
-    print(f"the latest name while starting: {max((wait for starting, wait in waits if starting), default=0):.1f} s")
     print(f"reconnects: {sum(c['reconnects'] for c in cameras)}, worst sampled lag: {max(lags):.2f} s")
     print(
         f"proposals: {len(labeled)}, unnamed: {dict(Counter(event['error'] for event in labeled if 'error' in event))}"

@@ -101,6 +101,7 @@ class Cameras:
 
     def _start_some(self) -> None:
         """Dozens that start at once take the cores for seconds, while the first ones' rings overflow."""
-        while self._waiting and sum(each.running and not each.ready for each in self.workers()) < usable_cores():
+        at_once = max(1, usable_cores() - 1)  # one core stays for naming what the others already see
+        while self._waiting and sum(each.running and not each.ready for each in self.workers()) < at_once:
             if not (camera := self._waiting.popleft()).retired:
                 camera.start()

@@ -66,7 +66,7 @@ def test_cameras_start_a_few_at_a_time_and_not_once_they_are_removed(tmp_path, m
     def settings(names):
         return Settings(data_dir=tmp_path, cameras={name: {"source": NOWHERE} for name in names})
 
-    monkeypatch.setattr(cameras, "usable_cores", lambda: 2)
+    monkeypatch.setattr(cameras, "usable_cores", lambda: 3)
     monkeypatch.setattr(CameraWorker, "start", start)
     started, fleet = [], cameras.Cameras(lambda order: CameraWorker(order, None, "text", None))
     fleet.apply(settings("abcde"), Mock())
