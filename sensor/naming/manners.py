@@ -58,6 +58,7 @@ HAS_LIMBS_OUT = Ramp((0.3, 0.55), fits=(-1.3, 0.2))  # those in a queue stand st
 
 # By how much its outline changes, from 0 to 1.
 CHANGES_SHAPE = Ramp((0.02, 0.1), fits=(-4, 0))  # a box that is drawn anew around someone seated has the same pixels
+STIRS_IN_PLACE = Ramp((0.2, 0.35), fits=(-1.5, 0), unknown=-1.5)  # two who grapple go nowhere, and are not still
 THRASHES = Ramp((0.08, 0.28), fits=(-2.5, 0.5))
 
 
@@ -73,7 +74,7 @@ def actor_fit(movement: NDArray[Any]) -> Vector:
         "steady": GOES.of_log(log_pace) + DOES_NOT_RUN.of_log(log_pace),
         "riding": ROLLS.of_log(log_pace),
         "running": RUNS.of_log(log_pace),
-        "vigorous": IS_NOT_STILL.of_log(log_pace),
+        "vigorous": np.maximum(IS_NOT_STILL.of_log(log_pace), STIRS_IN_PLACE.of(flailing)),
         "lowering": CHANGES_HEIGHT.of(drop) + DOES_NOT_PLUNGE.of(plunge),
         "falling": DROPS_SUDDENLY.of(sudden)
         + DROPS_FAR.of(sudden)

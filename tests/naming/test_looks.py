@@ -32,3 +32,11 @@ def test_coming_up_again_speaks_against_a_fall_unless_the_drop_was_deep():
 
     assert falling(0.35, 0.42) < falling(0.35, 0.35) - 2
     assert falling(0.7, 0.8) == falling(0.7, 0.7)
+
+
+def test_thrashing_in_one_place_is_as_vigorous_as_moving_about():
+    def vigorous(pace, flailing):
+        return actor_fit(np.array([Movement(0.0, pace, 0.0, 0.7, flailing)]))[0, MANNERS.index("vigorous")]
+
+    assert vigorous(0.05, 0.4) == vigorous(0.5, 0.4) > vigorous(0.05, 0.05) + 1
+    assert vigorous(0.05, np.nan) == vigorous(0.05, 0.05)
