@@ -1,14 +1,18 @@
-"""Left alone, glibc keeps freed pictures in an arena for each thread, and memory creeps up for hours."""
+"""Left alone, glibc and Python both keep what is no longer used, and memory creeps up for hours."""
 
 import ctypes
+import gc
 import platform
+import threading
+import time
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 LARGE_BYTES = 64 * 1024  # from which a block is mapped on its own, and so goes back when it is freed
+COLLECT_SECONDS = 2.0  # between collections; a camera that keeps failing connects about as often
 
 
 def keep_memory_flat() -> None:
-    """Call it before starting threads."""
+    """glibc has an arena of freed pictures for each thread. Call it before starting any."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
@@ -20,3 +24,15 @@ def return_large_blocks() -> None:
         libc.mallopt(M_MMAP_THRESHOLD, LARGE_BYTES)
         libc.mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BYTES)  # its default, which grew with the blocks that were freed
         libc.malloc_trim(0)
+
+
+def collect_often() -> None:
+    """Each closed clip or connection leaves a decoder in a cycle, whose megabytes Python does not count."""
+
+    def collect() -> None:
+        while True:
+            time.sleep(COLLECT_SECONDS)
+            gc.collect()
+
+    gc.freeze()  # the modules, so that a collection costs next to nothing
+    threading.Thread(target=collect, daemon=True).start()

@@ -14,6 +14,7 @@ from sensor.capture.stepper import Stepper
 from sensor.capture.tape import Tape
 from sensor.core.events import RECORDING_ENDED
 from sensor.core.steps import Step
+from sensor.daemon.allocator import collect_often
 from sensor.daemon.child import Parent, run_child
 from sensor.daemon.messages import BeginClip, CameraState, CaptureReport, EndClip, Play, Ready
 from sensor.storage.media import MediaFolder
@@ -135,7 +136,9 @@ def play(parent: Parent) -> None:
     order, descriptor = parent.receive(timeout=60)
     assert isinstance(order, Play) and descriptor is not None
     parent.send(Ready("capture"))
-    Player(parent, order, Ring(descriptor, order.form)).run()
+    player = Player(parent, order, Ring(descriptor, order.form))
+    collect_often()
+    player.run()
 
 
 if __name__ == "__main__":
