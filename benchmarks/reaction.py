@@ -17,11 +17,13 @@ from benchmarks.cameras import analyze
 from benchmarks.rig import ALARMS, DATA, hardware, records
 from benchmarks.variants import varied
 from sensor.client import Client, Pusher
+from sensor.core.steps import DEFAULT_STRIDE, FRAME_RATE
 from tests.support.daemon import Sensor
 from tests.support.programs import free_port, wait_for
 from tests.support.video import read_pictures
 
 FALL = "falling down"
+STEP_SECONDS = DEFAULT_STRIDE / FRAME_RATE
 FPS, HELD_FRAMES, PAUSE_SECONDS = 30, 45, 6  # after the pause the camera has been offline, so nobody is left in view
 
 
@@ -76,7 +78,9 @@ def live():
         listener.join()
     named = [at for at, event in heard if names_a_fall(event)]
     report("live", [min((at - start for at in named if start < at < end), default=math.inf) for start, end in falls])
-    boxes = sorted(at - event["stamp"] for at, event in heard if event["type"] == "tracks")
+    stamps = [(at, event["stamp"]) for at, event in heard if event["type"] == "tracks"]
+    # The frames after a stream's last whole step are read only once the camera counts as offline.
+    boxes = sorted(at - stamp for at, stamp in stamps if not any(0 < end - stamp < STEP_SECONDS for _, end in falls))
     print(
         f"from a frame to its boxes: median {median(boxes):.2f} s, 95th percentile {boxes[len(boxes) * 19 // 20]:.2f} s"
     )
