@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 HOME_ASSISTANT := 2026.10.4
+UPGRADE ?= --upgrade
 
-.PHONY: install demo test slow lint wheel arm image home-assistant ros2 servers
+.PHONY: install demo test slow lint constraints wheel arm image home-assistant ros2 servers
 
 install: .venv/.demo
 
@@ -22,8 +23,14 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# Moves the versions that this file installs to the newest, for every supported Python. Run .ci/run afterwards.
+constraints: .venv/.dev
+	$(BIN)/uv pip compile -q --system-certs --universal --python-version 3.11 --extra dev $(UPGRADE) --no-annotate \
+		--no-emit-package pip --no-emit-package setuptools --custom-compile-command "make constraints" \
+		-o constraints.txt pyproject.toml
+
 # Installs the wheel on the oldest Python with the oldest libraries, and the last commit by its git URL on the newest.
-# Each then names what it sees in a file and in an RTSP stream.
+# Neither uses constraints.txt. Each then names what it sees in a file and in an RTSP stream.
 wheel: .venv/.dev .tools/bin/mediamtx build/pythons/3.11/bin/python build/pythons/3.14/bin/python
 	$(BIN)/pytest tests/deploy/check_wheel.py
 
@@ -75,8 +82,8 @@ $(TOOLS) &:
 build/pythons/%/bin/python:
 	micromamba create -q -y -p $(CURDIR)/build/pythons/$* -c conda-forge python=$*
 
-.venv/.demo .venv/.dev: .venv/.%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -q -e ".[$*]"
+.venv/.demo .venv/.dev: .venv/.%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e ".[$*]"
 	@touch $@
 
 $(BIN)/pip:

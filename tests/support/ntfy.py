@@ -3,10 +3,16 @@
 import json
 import threading
 from contextlib import suppress
+from email.header import decode_header, make_header
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.programs import free_port, wait_for
+
+
+def _decoded(header):
+    """ntfy takes text outside ASCII in the encoding of mail headers (RFC 2047)."""
+    return str(make_header(decode_header(header)))
 
 
 class Ntfy:
@@ -23,6 +29,7 @@ class Ntfy:
             def do_POST(self):
                 body, address = self.rfile.read(int(self.headers["content-length"])), urlsplit(self.path)
                 upload = {**dict(parse_qsl(address.query)), "topic": address.path[1:], "picture": body}
+                upload |= {name: _decoded(text) for name in ("title", "message") if (text := self.headers[f"X-{name}"])}
                 message = {"picture": None, **json.loads(body)} if address.path == "/" else upload
                 ntfy.tries.append(message := message | {"headers": self.headers})
                 if (status := ntfy.answer(message)) == 200:
