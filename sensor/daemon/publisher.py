@@ -44,7 +44,7 @@ class Publisher:
         self._last_seen |= {place.actor: tracks for place in tracks.actors}
         if completed := self.roll.completed(tracks):
             if announce:
-                self.announce(replace(self.stamps.onto(completed), trial=self._journal.trial))
+                self.announce(self.stamps.onto(completed))
             self._pass_on(completed)
 
     def announce(self, message: Message) -> None:
