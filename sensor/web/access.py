@@ -1,6 +1,8 @@
 """The gate that every request passes."""
 
+import os
 import re
+from pathlib import Path
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
@@ -35,10 +37,10 @@ def refusal(status: int, reason: str) -> Response:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, token: str | None, own_name: str) -> None:
+    def __init__(self, app: ASGIApp, token: str | None, own_name: str, data_folder: Path = Path(os.devnull)) -> None:
         """Without a token, only loopback's names and `own_name` may be used to reach the server."""
         self._app = app
-        self._sign_in = sign_in.SignIn(token) if token else None
+        self._sign_in = sign_in.SignIn(token, data_folder) if token else None
         self._names = {"localhost", own_name.lower()}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -71,8 +73,10 @@ class Gate:
         if (request.method, path) == ("GET", "/session"):
             return JSONResponse({"signed_in": self._sign_in is not None and self._sign_in.has_session(request)})
         if self._sign_in is not None and (request.method, path) == ("DELETE", "/session"):
-            return self._sign_in.sign_out()
-        request.state.admitted = self._sign_in is None or self._sign_in.admits(request)
+            return self._sign_in.sign_out(request)
+        # A live stream asks again and again, since it must end with its session.
+        request.state.is_admitted = lambda: self._sign_in is None or self._sign_in.admits(request)
+        request.state.admitted = request.state.is_admitted()
         if request.state.admitted or path in VERDICTS:
             return None
         return sign_in.form() if path == "/" else refusal(401, "send the token, as 'Authorization: Bearer TOKEN'")

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Annotated, Any
 
 import cv2
-from fastapi import APIRouter, Header, HTTPException, Query, Response
+from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
@@ -84,21 +84,26 @@ def routes(host: Host, stopping: Callable[[], bool]) -> APIRouter:
 
     @router.get("/live")
     async def live(
+        request: Request,
         after: Annotated[int | None, Query(ge=0, le=LAST_SEQ)] = None,
         last_event_id: Annotated[int | None, Header(ge=0, le=LAST_SEQ)] = None,
         boxes: bool = False,
     ) -> Response:
         seq = next(seq for seq in (last_event_id, after, host.journal.seq) if seq is not None)
-        messages = _messages(host, min(seq, host.journal.seq), stopping, LiveBoxes() if boxes else None)
+
+        def is_over() -> bool:
+            return stopping() or not request.state.is_admitted()
+
+        messages = _messages(host, min(seq, host.journal.seq), is_over, LiveBoxes() if boxes else None)
         return Stream(messages, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
     return router
 
 
-async def _messages(host: Host, seq: int, stopping: Callable[[], bool], boxes: LiveBoxes | None) -> AsyncIterator[str]:
+async def _messages(host: Host, seq: int, is_over: Callable[[], bool], boxes: LiveBoxes | None) -> AsyncIterator[str]:
     """Each listener has its own place in the journal, so a slow one costs no memory and delays nobody."""
     journal, known, state_due = host.journal, host.journal.id, 0.0
-    while not stopping():
+    while not is_over():
         if journal.id != known:
             known, seq = journal.id, 0 if journal.problem else journal.seq
         if journal.seq > seq:

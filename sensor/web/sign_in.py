@@ -4,12 +4,16 @@ import base64
 import hashlib
 import hmac
 import re
+import secrets
 import time
 from pathlib import Path
 from urllib.parse import parse_qs
 
 from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
+
+from sensor.core.errors import SensorError
+from sensor.web.ended_sessions import EndedSessions, expiry_of
 
 SESSION_SECONDS = 30 * 86400
 
@@ -20,8 +24,8 @@ _POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; form-action 's
 
 
 class SignIn:
-    def __init__(self, token: str) -> None:
-        self._token = token
+    def __init__(self, token: str, data_folder: Path) -> None:
+        self._token, self._ended = token, EndedSessions(data_folder)
         # Cookies ignore the port, so two sensors on one machine need two names.
         self._cookie = f"sensor-{self._signed('name')[:4]}"
         # The session's cookie is Lax, so that a link in a mail or a chat opens the page. This one is Strict: it shows
@@ -37,24 +41,35 @@ class SignIn:
         return self.has_session(request) and (began_here or request.scope["path"] == "/")
 
     def has_session(self, request: Request) -> bool:
-        expiry, _, signature = request.cookies.get(self._cookie, "").partition(".")
-        return _same(signature, self._signed(expiry)) and expiry.isdecimal() and int(expiry) > time.time()
+        return self._session_of(request) is not None
 
     async def submit(self, request: Request) -> Response:
         given = parse_qs((await request.body()).decode(errors="replace")).get("token", [""])[0]
         if not _same(given.strip(), self._token):
             return form(refused=True)
-        expiry, response = str(int(time.time()) + SESSION_SECONDS), RedirectResponse("./", 303)
-        session, secure = f"{expiry}.{self._signed(expiry)}", request.url.scheme == "https"
-        response.set_cookie(self._cookie, session, SESSION_SECONDS, secure=secure, httponly=True, samesite="lax")
+        session, response = f"{int(time.time()) + SESSION_SECONDS}-{secrets.token_hex(12)}", RedirectResponse("./", 303)
+        signed, secure = f"{session}.{self._signed(session)}", request.url.scheme == "https"
+        response.set_cookie(self._cookie, signed, SESSION_SECONDS, secure=secure, httponly=True, samesite="lax")
         response.set_cookie(self._from_here, "1", SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
         return response
 
-    def sign_out(self) -> Response:
+    def sign_out(self, request: Request) -> Response:
+        """Ends the request's session on the server, so that a copy of its cookie is worthless too."""
         response = JSONResponse({"signed_in": False})
+        try:
+            if session := self._session_of(request):
+                self._ended.add(session)
+        except SensorError as error:
+            response = JSONResponse({"error": str(error)}, 503)
         for name in (self._cookie, self._from_here):
             response.delete_cookie(name, httponly=True)
         return response
+
+    def _session_of(self, request: Request) -> str | None:
+        """The name of the session in its cookie, unless that is forged, expired or signed out."""
+        session, _, signature = request.cookies.get(self._cookie, "").partition(".")
+        is_valid = _same(signature, self._signed(session)) and expiry_of(session) > time.time()
+        return session if is_valid and session not in self._ended else None
 
     def _signed(self, text: str) -> str:
         return hmac.new(self._token.encode(), text.encode(), "sha256").hexdigest()

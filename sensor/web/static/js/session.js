@@ -10,5 +10,11 @@ async function offer() {
   button.hidden = !(await (await fetch("/session")).json()).signed_in;
 }
 
-button.onclick = () => fetch("/session", { method: "DELETE" }).then(() => location.reload(), ignore);
+async function signOut() {
+  const { error } = await (await fetch("/session", { method: "DELETE" })).json();
+  if (error) alert(`You are ${error}.`);
+  location.reload();
+}
+
+button.onclick = () => signOut().catch(ignore);
 live.addEventListener("connected", () => offer().catch(ignore));
