@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from sensor.cli import options
 from sensor.cli.printing import describe, print_event
+from sensor.config.negation import refuse_negations
 from sensor.core.errors import InputError
 from sensor.core.events import as_map
 from sensor.rules.schedule import local_time, unix_time
@@ -36,6 +37,7 @@ def search(
     from sensor.naming.search import Filter, Search, stored_labeler
     from sensor.storage.spans import is_undated, span
 
+    refuse_negations([text], "the search text")
     settings = options.settings_from(config, data_dir=data_dir, backbone=backbone, labeler=labeler, device=device)
     zone = settings.timezone
     only = Filter(camera or (), parse_time(since, "--since", zone), parse_time(until, "--until", zone))

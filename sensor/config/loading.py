@@ -9,10 +9,11 @@ from typing import Any
 
 from sensor.config.address import NAME_LENGTH, Address
 from sensor.config.cameras import is_camera_name
+from sensor.config.negation import refuse_negations
 from sensor.config.phrases import EVENT_PREFIX, read_phrases
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
-from sensor.core.validation import read_text, read_toml
+from sensor.core.validation import check_depth, read_text, read_toml
 
 PREFIX = "ACTION_SENSOR_"
 CONFIG_VARIABLE = f"{PREFIX}CONFIG"
@@ -40,9 +41,11 @@ def load_settings(
         if variable.startswith(PREFIX) and variable != CONFIG_VARIABLE and environment[variable]:
             names = {kind: [*values.get(kind, {})] for kind in ("cameras", "webhooks", "notify")}
             layer = _from_variable(variable, environment[variable], names | {"cameras": [*names["cameras"], *named]})
+            check_depth(layer, f"the variable {variable[:60]}…")
             values = _merged(values, _with_files_read(layer, Path()))
             Settings.check_layer(values, variable)
     given = {key: value for key, value in (flags or {}).items() if value is not None}
+    check_depth(given, "a setting")
     values = _merged(values, _with_files_read(given, Path()))
     cameras = values.get("cameras", {})
     if named:
@@ -54,12 +57,22 @@ def load_settings(
         cameras = given | {name: {**own, "source": None} for name, own in cameras.items() if name not in given}
     values["cameras"] = {name: {**camera, "loop": True} if loop else camera for name, camera in cameras.items()}
     settings = Settings.checked(values, "settings")
+    _refuse_negations(settings)
     for name, camera in settings.cameras.items():
         if camera.source is not None:
             with _blaming(name):
                 camera.address()  # raises if its parts do not fit together
                 camera.record_address()
     return settings
+
+
+def _refuse_negations(settings: Settings) -> None:
+    """A phrase does not check this itself, because those that an earlier version stored must still be read."""
+    lists = {f"cameras.{name}.actions": camera.actions for name, camera in settings.cameras.items()}
+    for key, phrases in ({"actions": settings.actions} | lists).items():
+        refuse_negations((wording for phrase in phrases or () for wording in phrase.wordings), key)
+    for name, rule in settings.rules.items():
+        refuse_negations(rule.actions, f"rule {name}")
 
 
 @contextmanager

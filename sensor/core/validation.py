@@ -1,6 +1,7 @@
 """The base of everything that users write in TOML, and one-line reports of their mistakes."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -13,6 +14,9 @@ from sensor.core.errors import InputError
 from sensor.core.mistakes import reason
 
 MAX_TEXT_BYTES = 1_000_000
+MAX_DEPTH = 32  # of sections and lists within each other; no setting needs more than 7
+# The parser's time and memory grow with the square of the number of parts in a key such as a.b.c.
+ENDLESS_KEY = re.compile(r"""(?<![\w-])(?:(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){200}""")
 
 Schema = dict[str, Any]
 
@@ -87,7 +91,27 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        if ENDLESS_KEY.search(text):
+            raise RecursionError
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise _too_deep(str(path)) from None
+    except ValueError as error:  # also of a number with thousands of digits
         raise InputError(f"{path} is not valid TOML: {error}; correct that line") from None
+    check_depth(table, str(path))
+    return table
+
+
+def check_depth(value: object, origin: str, levels: int = MAX_DEPTH) -> None:
+    """Refuses what is nested so deeply that code which walks through it could run out of stack."""
+    if isinstance(value, dict | list | tuple):
+        if levels == 0:
+            raise _too_deep(origin)
+        for inner in value.values() if isinstance(value, dict) else value:
+            check_depth(inner, origin, levels - 1)
+
+
+def _too_deep(origin: str) -> InputError:
+    return InputError(f"{origin} is nested more than {MAX_DEPTH} levels deep; check its brackets and its names")

@@ -1,10 +1,11 @@
-"""Refuses a rule that names what does not exist, since it would be silent for ever."""
+"""Refuses a rule that names what does not exist or cannot be recognised, since it would never fire rightly."""
 
 import difflib
 from collections.abc import Collection, Iterable
 
 from sensor.actors.kinds import words_of
 from sensor.config.names import admits, among, first_unknown, plain
+from sensor.config.negation import negation_in
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
@@ -38,7 +39,7 @@ def fault_in(rule: RuleSettings, settings: Settings, more_cameras: Iterable[str]
     if unknown := next((kind for kind in rule.kinds if plain(kind) not in words), None):
         remedy = _remedy("person" if plain(unknown) == "people" else unknown, words, "")
         return f"the detector knows no kind or class '{unknown}'; {remedy}"
-    return None
+    return negation_in(rule.actions)
 
 
 def _remedy(typed: str, known: Collection[str], otherwise: str) -> str:

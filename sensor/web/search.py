@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import ValidationError
 
+from sensor.config.negation import refuse_negations
 from sensor.config.phrases import EVENT_PREFIX, Phrase
 from sensor.core.errors import InputError
 from sensor.core.events import as_map
@@ -38,6 +39,7 @@ def routes(host: Host, searcher: Searcher, examples: ExampleNames) -> APIRouter:
             problem = error.errors()[0]
             which = "" if problem["type"] == "value_error" else f"'{problem['loc'][0]}' is wrong: "
             raise InputError(f"{which}{reason(problem)}") from None
+        refuse_negations(phrase.wordings, "the search text")
         answer = searcher.ask(Question(host.settings, examples.resolved([phrase], host.settings)[0], chosen, limit))
         with reading(host.settings.data_folder(), host.journal) as past:
             times = {event.seq: past.times(event) for event, *_ in answer.hits}

@@ -1,0 +1,42 @@
+"""Finds a negation in a phrase. The labelers overlook one, so "without a helmet" would find helmets."""
+
+import re
+from collections.abc import Iterable
+
+from sensor.core.errors import InputError
+
+_APOSTROPHES = dict.fromkeys(map(ord, "\u2018\u2019\u00b4`"), "'")
+_NEGATION = re.compile(
+    r"\b(no|not|never|none|nobody|noone|nothing|neither|nor|cannot|without|w/o|except|lack(s|ing)?|absen(t|ce)"
+    r"|\w+n't|(is|are|was|were|do|does|did|has|have|ca)nt"
+    r"|(fail|refus|forget|forgett)(s|es|ed|ing)? to|other than|instead of|(helmet|hat|mask|vest|glove)less"
+    r"|missing(?! (a |the )?(step|stair|person|child|bus|train|ball|shot)s?\b))\b"
+)
+_PLACE = r"(sign|notice|symbol|zone|area|bay|lane|line|tape)s?\b"
+# Names of things that can be seen, which only hold such a word.
+_NAME = re.compile(
+    rf"\b(an?|the) (no|do[ -]not|don't)([ -][\w']+){{1,3}}? {_PLACE}"  # "a no left turn sign"
+    rf"|\bno(-\w+)+ {_PLACE}"
+    rf"|\b(no[ -](entry|parking|smoking|stopping|trespassing)|do[ -]not[ -](enter|cross|disturb)) {_PLACE}"
+    r"|\b(saying|says|reading|reads|marked) [\"'“][^\"“”]+[\"'”]"
+    r"|\bno(\. ?| )\d"  # "gate no. 3"
+    r"|\bno-look\b|\bno man's land\b|\bforget-me-not\b"
+)
+
+
+def negation_in(wordings: Iterable[str]) -> str | None:
+    """The cause and the remedy, for the first of the wordings that has a negation."""
+    for wording in wordings:
+        # A data set's classes are often written as no_helmet or NoHelmet.
+        words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", wording).lower().translate(_APOSTROPHES)
+        if found := _NEGATION.search(_NAME.sub(" ", words)):
+            return (
+                f"'{wording}' has a negation ('{found[0]}'), which the model overlooks, so it would find the opposite; "
+                "say what is seen instead, as in 'a bare head' or 'an empty chair'"
+            )
+    return None
+
+
+def refuse_negations(wordings: Iterable[str], origin: str) -> None:
+    if fault := negation_in(wordings):
+        raise InputError(f"{origin}: {fault}")
