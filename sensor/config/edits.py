@@ -2,17 +2,22 @@
 
 import json
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from sensor.config.cameras import CameraSettings
+from sensor.config.defined_phrases import defined_phrases, lost_phrase
 from sensor.config.names import admits, among
+from sensor.config.negation import negation_in
+from sensor.config.phrases import Phrase
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.validation import Section
 
 Setting = Literal["actions", "zones", "masks", "lines", "title"]
+MAX_SHOWN = 5  # phrases in a message
 
 
 class Edit(Section):
@@ -38,11 +43,40 @@ class Edit(Section):
         """The user has since changed that setting by other means, and the later word counts."""
         if not self.concerns(loaded):
             return False
-        return bool(getattr(_owner(loaded, self.camera), self.setting) != parsed(self.setting, self.replaced))
+        return bool(getattr(_owner(loaded, self.camera), self.setting) != _usable(self.setting, self.replaced))
+
+    @cached_property
+    def set_aside(self) -> list[Phrase]:
+        """Its phrases with a negation, which an earlier version took. They stay stored until the user changes them."""
+        phrases = parsed(self.setting, self.value) if self.setting == "actions" else None
+        return [phrase for phrase in phrases or () if negation_in(phrase.wordings)]
 
 
 def parsed(setting: Setting, value: Any) -> Any:
     return getattr(CameraSettings.model_validate({setting: value}), setting)
+
+
+def _usable(setting: Setting, value: Any) -> Any:
+    """Leaves out each phrase whose name has a negation, and each other wording that has one."""
+    if setting != "actions" or value is None:
+        return parsed(setting, value)
+    phrases = tuple(
+        phrase.model_copy(update={"also": tuple(each for each in phrase.also if not negation_in([each]))})
+        for phrase in parsed(setting, value)
+        if not negation_in([phrase.name])
+    )
+    return phrases or None
+
+
+def phrases_problem(edits: Iterable[Edit]) -> str | None:
+    """What health says about the phrases that are set aside."""
+    wordings = [each for edit in edits for phrase in edit.set_aside for each in phrase.wordings if negation_in([each])]
+    if not wordings:
+        return None
+    shown = ", ".join(f"'{each}'" for each in wordings[:MAX_SHOWN]) + ", …" * (len(wordings) > MAX_SHOWN)
+    return (
+        f"phrases: set aside, since a negation finds the opposite: {shown}; reword them on the console's Phrases page"
+    )
 
 
 def new_edit(loaded: Settings, camera: str | None, setting: Setting, value: Any) -> Edit:
@@ -61,7 +95,7 @@ def overlaid(loaded: Settings, edits: Iterable[Edit]) -> Settings:
     settings = loaded
     for edit in edits:
         if edit.concerns(loaded):
-            update = {str(edit.setting): parsed(edit.setting, edit.value)}
+            update = {str(edit.setting): _usable(edit.setting, edit.value)}
             if edit.camera is not None:
                 camera = settings.cameras[edit.camera].model_copy(update=update)
                 update = {"cameras": {**settings.cameras, edit.camera: camera}}
@@ -69,14 +103,20 @@ def overlaid(loaded: Settings, edits: Iterable[Edit]) -> Settings:
     return settings
 
 
-def check_not_in_use(camera: str, old: Settings, new: Settings) -> None:
-    """Refuses to take a zone or a line from a rule, which would fall silent there."""
-    had, has = old.camera(camera), new.camera(camera)
+def check_not_in_use(camera: str | None, old: Settings, new: Settings) -> None:
+    """Refuses to take a zone, a line or a phrase's definition from a rule, which would fall silent there."""
+    had, has, defined = old.camera(camera), new.camera(camera), defined_phrases(old.rules.values(), old)
     for name, rule in old.rules.items():
+        if phrase := lost_phrase(rule, new, defined):
+            raise in_use(name, "phrase", phrase[1])
         uses = (("zone", rule.zones, had.zones, has.zones), ("line", [rule.crosses or ""], had.lines, has.lines))
-        for what, wanted, before, after in uses if admits(rule.cameras, camera) else ():
+        for what, wanted, before, after in uses if camera and admits(rule.cameras, camera) else ():
             if lost := [each for each in among(wanted, before) if not among([each], after)]:
-                raise InputError(f"not saved: the rule '{name}' uses the {what} '{lost[0]}'; change that rule first")
+                raise in_use(name, what, lost[0])
+
+
+def in_use(rule: str, what: str, name: str) -> InputError:
+    return InputError(f"not saved: the rule '{rule}' uses the {what} '{name}'; change that rule first")
 
 
 def _owner(settings: Settings, camera: str | None) -> Settings | CameraSettings:

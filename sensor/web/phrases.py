@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException, Response
 
+from sensor.config.edits import in_use
 from sensor.config.merging import merged_phrases, new_twins
-from sensor.config.names import admits, among
+from sensor.config.names import admits, among, plain
+from sensor.config.negation import negation_in, refuse_negations
 from sensor.config.phrases import MAX_PHRASES, Phrase
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError, StaleEdit
@@ -19,10 +21,17 @@ from sensor.web.media import Identifier
 
 
 def routes(host: Host, edited: EditedSettings, examples: ExampleNames) -> APIRouter:
+    def stored(settings: Settings, camera: str | None) -> list[Phrase]:
+        """The list with the phrases that are set aside, so that no other change drops them."""
+        aside = [phrase for edit in edits_of(edited, camera, "actions") for phrase in edit.set_aside]
+        return examples.shown({phrase.name: phrase for phrase in (*settings.listed_phrases(camera), *aside)}.values())
+
     def describe(settings: Settings, camera: str | None) -> dict[str, Any]:
         edits, own = edits_of(edited, camera, "actions"), (settings.camera(camera) if camera else settings).actions
+        phrases = stored(settings, camera)
         return {
-            "phrases": examples.shown(settings.listed_phrases(camera)),
+            "phrases": phrases,
+            "set_aside": {each.name: fault for each in phrases if (fault := negation_in(each.wordings))},
             "inherited": own is None,
             "edited": bool(edits),
             "in_settings": (edits[0].replaced if edits else own) is not None,
@@ -36,8 +45,11 @@ def routes(host: Host, edited: EditedSettings, examples: ExampleNames) -> APIRou
         """`mine` is a list, None for no list of its own, or TAKE_BACK."""
 
         def chosen(settings: Settings) -> Values:
-            theirs = examples.shown(settings.listed_phrases(camera))
+            theirs = stored(settings, camera)
             if isinstance(mine, list):
+                known = {wording for each in theirs for wording in each.wordings}
+                refuse_negations((text for each in mine for text in each.wordings if text not in known), "not saved")
+                _refuse_renaming(seen or (), mine, settings, camera)
                 joined = examples.resolved(_joined(seen, mine, theirs), settings)
                 return {"actions": [each.model_dump() for each in joined]}
             if seen is not None and seen != theirs:
@@ -85,10 +97,20 @@ def _phrases_in(body: dict[str, Any], key: str) -> list[Phrase] | None:
 
 def _phrase(item: Any, origin: str) -> Phrase:
     """It may be text, an object, or an object with that `text` and its `examples`."""
-    if isinstance(item, dict) and "text" in item:
+    if isinstance(item, dict) and isinstance(item.get("text"), str | int | float):
         rest = {key: value for key, value in item.items() if key != "text"}
         item = _phrase(str(item["text"]), origin).model_dump() | rest
     return Phrase.checked(item, origin)
+
+
+def _refuse_renaming(old: Sequence[Phrase], new: Sequence[Phrase], settings: Settings, camera: str | None) -> None:
+    """A rule would go on watching for the old name, which is not what someone who renames a phrase expects."""
+    before, after = ({plain(each.name): each.name for each in phrases} for phrases in (old, new))
+    if len(gone := before.keys() - after.keys()) == len(after.keys() - before.keys()) == 1:
+        cameras = [camera] if camera else [name for name, each in settings.cameras.items() if not each.actions]
+        for name, rule in settings.rules.items():
+            if admits(rule.cameras, *cameras) and (named := among(gone, rule.actions)):
+                raise in_use(name, "phrase", named[0])
 
 
 def _joined(seen: Sequence[Phrase] | None, mine: Sequence[Phrase], theirs: Sequence[Phrase]) -> list[Phrase]:

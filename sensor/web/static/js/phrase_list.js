@@ -32,7 +32,7 @@ function advice(row, phrase, { threshold, removes, loses }) {
   );
 }
 
-function item(phrase, record) {
+function item(phrase, record, fault) {
   const row = element("li");
   const notes = [
     phrase.also.join(" | "),
@@ -47,6 +47,7 @@ function item(phrase, record) {
     element("button", { className: "entry", title: "Change this phrase", onclick }, words, threshold),
     element("button", { className: "remove", ariaLabel: `Remove ${phrase.name}`, onclick: remove }, "×"),
   );
+  if (fault) row.append(element("p", { className: "advice hint" }, `Set aside: ${fault}.`));
   if (record?.suggestion && record.suggestion.threshold !== phrase.threshold)
     row.append(advice(row, phrase, record.suggestion));
   return row;
@@ -54,10 +55,12 @@ function item(phrase, record) {
 
 function render() {
   const records = new Map(marks.records.map((record) => [plain(record.phrase), record]));
+  const faults = new Map(Object.entries(store.list?.set_aside ?? {}));
   const entries = (store.list?.phrases ?? []).map((phrase) => {
     const record = records.get(plain(phrase.name));
-    const key = JSON.stringify([phrase, record]);
-    const row = rows.get(key) ?? item(phrase, record);
+    const fault = faults.get(phrase.name);
+    const key = JSON.stringify([phrase, record, fault]);
+    const row = rows.get(key) ?? item(phrase, record, fault);
     row.firstChild.ariaCurrent = String(phrase.name === editedName());
     return [key, row];
   });
