@@ -3,12 +3,10 @@
 import logging
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 
 from msgspec.structs import replace
 
 from sensor.config.settings import Settings
-from sensor.core.errors import SensorError
 from sensor.core.events import Alert, AlertEvent, Event, Labeled, Reason, actions_of
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.camera_worker import CameraWorker
@@ -40,8 +38,6 @@ class Alarm:
 
     def configure(self, settings: Settings) -> None:
         self._settings = settings
-        with suppress(SensorError):  # the journal reports a full disk
-            self._arming.keep_only(settings.rules)
         self._tell(self._stage.configure(settings))
 
     def follow(self, event: Event) -> None:
