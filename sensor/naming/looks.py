@@ -43,6 +43,9 @@ class LookSpace(Protocol):
     def seen(self, looks: Looks) -> "Seen | None":
         """For comparing them with others. None from a labeler that cannot."""
 
+    def lying(self, phrases: Phrases) -> frozenset[str]:
+        """Returns the names of the phrases that say that someone lies, such as "lying on the floor" or "sleeping"."""
+
 
 def joined(looks: Sequence[Looks]) -> Looks:
     return np.frombuffer(b"".join(look.tobytes() for look in looks), looks[0].dtype)

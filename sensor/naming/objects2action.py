@@ -157,6 +157,9 @@ class ObjectLooks:
     def seen(self, looks: Looks) -> None:
         return None
 
+    def lying(self, phrases: Phrases) -> frozenset[str]:
+        return frozenset()
+
 
 @functools.lru_cache(maxsize=256)
 def _kinds(phrases: Phrases) -> NDArray[np.bool_]:
