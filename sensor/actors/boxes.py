@@ -99,6 +99,13 @@ def plain(box: Corners) -> Box:
     return x0, y0, x1, y1
 
 
+def turned(box: Box, turns: int) -> Box:
+    """Returns where the box is after the picture is given so many quarter turns anticlockwise, as by `np.rot90`."""
+    for _ in range(turns % 4):
+        box = box[1], 1 - box[2], box[3], 1 - box[0]
+    return box
+
+
 def square_around(picture: Picture, box: Corners, sides: float) -> Picture:
     """A copy of the square that is so many of the box's longer sides wide, as far as the picture allows."""
     height, width = picture.shape[:2]
