@@ -67,7 +67,7 @@ def routes(host: Host, edited: EditedSettings, trier: CameraTrier) -> APIRouter:
     def listing() -> dict[str, Any]:
         settings = host.settings
         cameras = [entry(name, settings) for name in settings.watched()]
-        return {"cameras": cameras, "limit": MAX_CAMERAS, "trial": host.journal.trial}
+        return {"cameras": cameras, "limit": MAX_CAMERAS}
 
     @router.post("/cameras")
     def add(form: _New) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from sensor.config import added_cameras
 from sensor.config.camera_form import CameraForm
 from sensor.config.loading import load_settings
 from sensor.core.errors import InputError
-from sensor.daemon.owner import Owner, owner_of, trial_of
 from sensor.outputs import home_assistant
 from tests.web.stage import SETTINGS, Stage
 
@@ -168,18 +167,3 @@ def test_what_the_daemon_refuses_or_has_no_room_for_is_not_stored(stage, monkeyp
 def test_a_damaged_file_is_named_and_not_quoted(stage):
     (stage.data_dir / "cameras.json").write_text('{"version": 1, "cameras": {"shed": {"password": "hunter2"}}}')
     assert "cameras.json is damaged" in refusal(stage, "POST", "cameras", SHED)
-
-
-def test_a_run_without_sources_goes_on_with_the_cameras_of_the_console(tmp_path):
-    def outline(*sources):
-        flags = {"mqtt": {"url": "mqtt://127.0.0.1:9"}} if "clip.mp4" not in sources else {}
-        return Owner.of(load_settings(flags=flags, sources=sources, environment={}), None)
-
-    outline().save(tmp_path)
-    assert trial_of(tmp_path, outline()) is None
-    (tmp_path / "cameras.json").touch()
-    for service in (outline(), outline("door=rtsp://127.0.0.1:9/door")):
-        service.save(tmp_path)
-        assert trial_of(tmp_path, outline()) is None and trial_of(tmp_path, outline("clip.mp4"))
-    outline().after(owner_of(tmp_path)).save(tmp_path)
-    assert trial_of(tmp_path, service) is None

@@ -95,7 +95,6 @@ async function load() {
     pictures.delete(name);
   }
   byId("cameras-none").hidden = cameras.length > 0;
-  byId("cameras-trial").hidden = !answer.trial;
 }
 
 saves.addEventListener("saved", ({ detail }) => {
