@@ -31,12 +31,14 @@ class CameraForm(Section):
     record_address: Url | None = None
     username: Annotated[str, Field(max_length=MAX_LOGIN_LENGTH)] | None = None
     password: Annotated[SecretStr, Field(max_length=MAX_LOGIN_LENGTH)] | None = None
-    channel: int = Field(1, ge=1, le=MAX_CHANNELS)
+    channel: int | None = Field(None, ge=1, le=MAX_CHANNELS)
 
     def filled(self, stored: AddedCamera | None) -> AddedCamera:
         """If it `asks_onvif`, its source is still that of the ONVIF service."""
         if not all(text.isprintable() for text in (self.username or "", _text(self.password))):
             raise InputError("the user name or the password holds a control character; type it again")
+        if self.channel and not self.address and stored and stored.onvif:
+            return self.model_copy(update={"address": SecretStr(f"{stored.onvif}{DEVICE_PATH}")}).filled(stored)
         if self.address:
             camera = AddedCamera(source=_network_address(self.address))
         elif stored:

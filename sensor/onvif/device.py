@@ -25,6 +25,10 @@ OTHER_PORTS = "check that ONVIF is turned on, and add its port, often :80, :2020
 _WSS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401"
 
 
+class Refused(InputError):
+    """The device answered this call with a fault."""
+
+
 class Device:
     def __init__(self, address: Address, pins: Pins) -> None:
         self.address = address
@@ -51,7 +55,7 @@ class Device:
         if response.status_code in (401, 403) or any(w in fault.lower() for w in ("notauthorized", "authentication")):
             raise InputError("wrong user name or password; check them, and whether the camera has users for ONVIF")
         if fault:  # its own words are left out, since they may quote the request
-            raise InputError(f"the camera refuses ONVIF's {action}; give its rtsp:// address instead")
+            raise Refused(f"the camera refuses ONVIF's {action}; give its rtsp:// address instead")
         raise InputError(f"what answers at {service.shown} does not speak ONVIF; {OTHER_PORTS}")
 
     def _post(self, service: Address, namespace: str, action: str, arguments: str, with_login: bool) -> httpx.Response:

@@ -1,5 +1,6 @@
 """Which of a device's streams to watch, and which to record."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element
 from xml.sax.saxutils import escape
@@ -7,7 +8,7 @@ from xml.sax.saxutils import escape
 from sensor.config.address import Address
 from sensor.core.errors import InputError
 from sensor.onvif import xml
-from sensor.onvif.device import DEVICE, MEDIA, Device
+from sensor.onvif.device import DEVICE, MEDIA, Device, Refused
 from sensor.onvif.reported import at_host
 
 LEAST_WIDTH = 320  # pixels; in a thumbnail the detector finds nobody
@@ -31,21 +32,36 @@ class Streams:
     watched: Address
     recorded: Address | None  # None if it has nothing larger
     channels: int  # a recorder, or a camera with several lenses, has more than one
+    channel: int | None  # None if it is only the first of several, and not known to be the wanted one
 
 
-def streams_of(device: Device, channel: int) -> Streams:
-    """Channels count from 1."""
+def streams_of(device: Device, channel: int | Address) -> Streams:
+    """Channels count from 1. An address stands for the channel that has that stream, whatever its host was."""
     device.read_clock()
     media = _media_service(device)
     channels = _channels(device.call(media, MEDIA, "GetProfiles"))
     if not channels:
         raise InputError("the camera offers no video over ONVIF; give its rtsp:// address instead")
-    if channel > len(channels):
-        raise InputError(f"there is no channel {channel}; this device has {len(channels)}")
-    small, large = chosen(channels[channel - 1])
+    number = channel if isinstance(channel, int) else _channel_with(channel, channels, device, media)
+    if number and number > len(channels):
+        raise InputError(f"there is no channel {number}; this device has {len(channels)}")
+    small, large = chosen(channels[(number or 1) - 1])
     watched = _stream(device, media, small)
     recorded = watched if large is small else _stream(device, media, large)
-    return Streams(watched, None if recorded == watched else recorded, len(channels))
+    return Streams(watched, None if recorded == watched else recorded, len(channels), number)
+
+
+def _channel_with(old: Address, channels: list[list[Profile]], device: Device, media: Address) -> int | None:
+    """It goes by the stream, since a recorder may leave out an empty channel, which renumbers the later ones."""
+    if len(channels) == 1:
+        return 1
+    for number, profiles in enumerate(channels, 1):
+        for profile in profiles:
+            with suppress(Refused):  # as for a channel whose camera is unplugged
+                stream = _stream(device, media, profile)
+                if (stream.port, stream.path) == (old.port, old.path):
+                    return number
+    return None
 
 
 def chosen(profiles: list[Profile]) -> tuple[Profile, Profile]:

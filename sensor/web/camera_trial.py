@@ -13,31 +13,38 @@ from sensor.capture.shapes import shown_size
 from sensor.capture.sources import SourceError, open_source
 from sensor.config.added_cameras import AddedCamera
 from sensor.config.address import Address
-from sensor.config.camera_form import asks_onvif
+from sensor.config.camera_form import CameraForm, asks_onvif
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.steps import MAX_PICTURE_PIXELS
 from sensor.onvif.device import Device
+from sensor.onvif.reported import at_host
 from sensor.onvif.streams import streams_of
 from sensor.storage.snapshots import jpeg_of
 from sensor.web.consultant import Consultant
 
 NOTABLE_CLOCK_ERROR = timedelta(minutes=5)
 PREVIEW_QUALITY = 95  # of a JPEG, up to 100
+CHOOSE_CHANNEL = "none of this device's channels has the stream that was watched so far; choose the channel"
 
 
 @dataclass(frozen=True)
 class Question:
     settings: Settings
-    camera: AddedCamera
-    channel: int
+    form: CameraForm
+    old: AddedCamera | None  # the stored camera that the form changes
     wants_picture: bool
+
+    @property
+    def camera(self) -> AddedCamera:
+        return self.form.filled(self.old)
 
 
 @dataclass(frozen=True)
 class Answer:
     camera: AddedCamera  # with the addresses of its streams
     channels: int = 1
+    channel: int | None = 1  # None if the user has to choose
     notes: list[str] = field(default_factory=list)
     jpeg: bytes = b""
     size: tuple[int, int] | None = None
@@ -52,6 +59,8 @@ class CameraTrier(Consultant[Question, Answer]):
 def answer(question: Question) -> Answer:
     pins = Pins(question.settings.data_folder(), remember=False)
     found = _from_onvif(question, pins) if asks_onvif(question.camera) else Answer(question.camera)
+    if question.form.address and question.form.record_address is None and question.old:
+        found = replace(found, camera=_with_old_recording(found.camera, question.old))
     if not question.wants_picture:
         return found
     camera = found.camera.over()
@@ -70,7 +79,8 @@ def answer(question: Question) -> Answer:
 
 def _from_onvif(question: Question, pins: Pins) -> Answer:
     device = Device(question.camera.over().address(), pins)
-    streams, reached = streams_of(device, question.channel), device.address
+    channel = question.form.channel or (question.old.over().address() if question.old else 1)
+    streams, reached = streams_of(device, channel), device.address
     camera = AddedCamera(
         source=SecretStr(streams.watched.location),
         record_source=question.camera.record_source or (streams.recorded and SecretStr(streams.recorded.location)),
@@ -79,7 +89,18 @@ def _from_onvif(question: Question, pins: Pins) -> Answer:
         onvif=reached.shown,
     )
     note = "the camera's clock is wrong; events go by the sensor's, but a time shown in the picture will differ"
-    return Answer(camera, streams.channels, [note] * (abs(device.clock_error) > NOTABLE_CLOCK_ERROR))
+    notes = [CHOOSE_CHANNEL] * (streams.channel is None) + [note] * (abs(device.clock_error) > NOTABLE_CLOCK_ERROR)
+    return Answer(camera, streams.channels, streams.channel, notes)
+
+
+def _with_old_recording(camera: AddedCamera, old: AddedCamera) -> AddedCamera:
+    """If the watched stream has only moved to another host, the stream to record that was beside it moves too."""
+    watched, was_watched, recorded = camera.over().address(), old.over().address(), old.over().record_address()
+    is_same_stream = watched.scheme == was_watched.scheme and watched.path == was_watched.path
+    if camera.record_source or not (recorded and is_same_stream and recorded.host == was_watched.host):
+        return camera
+    moved = at_host(recorded.location, watched.host, watched.port if recorded.port == was_watched.port else None)
+    return camera.model_copy(update={"record_source": moved and SecretStr(moved.location)})
 
 
 def _first_picture(address: Address, pins: Pins) -> tuple[bytes, tuple[int, int]]:

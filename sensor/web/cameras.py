@@ -16,7 +16,7 @@ from sensor.core.validation import Section
 from sensor.onvif.discovery import discover
 from sensor.outputs.status import Host
 from sensor.storage.edits import EditedSettings
-from sensor.web.camera_trial import CameraTrier, Question
+from sensor.web.camera_trial import CHOOSE_CHANNEL, CameraTrier, Question, answer
 from sensor.web.editing import Values
 
 
@@ -47,8 +47,11 @@ def routes(host: Host, edited: EditedSettings, trier: CameraTrier) -> APIRouter:
 
     def with_streams(form: CameraForm, old: AddedCamera | None) -> AddedCamera:
         """One with the address of a stream is saved unasked, since it may be off for now."""
-        camera = form.filled(old)
-        return trier.ask(Question(host.settings, camera, form.channel, False)).camera if asks_onvif(camera) else camera
+        question = Question(host.settings, form, old, False)
+        found = trier.ask(question) if asks_onvif(question.camera) else answer(question)
+        if found.channel is None:
+            raise InputError(f"not saved: {CHOOSE_CHANNEL} after trying it")
+        return found.camera
 
     def entry(name: str, settings: Settings) -> dict[str, Any]:
         address, recorded = settings.address(name), settings.camera(name).record_address()
@@ -77,9 +80,10 @@ def routes(host: Host, edited: EditedSettings, trier: CameraTrier) -> APIRouter:
 
     @router.post("/cameras/try")
     def try_out(form: _Trial) -> dict[str, Any]:
-        camera = form.filled(None if form.camera is None else stored(form.camera))
-        found = trier.ask(Question(host.settings, camera, form.channel, True))
-        facts = {key: getattr(found, key) for key in ("size", "record_size", "channels", "notes")}
+        old = None if form.camera is None else stored(form.camera)
+        form.filled(old)  # a mistake in the form need not wait its turn
+        found = trier.ask(Question(host.settings, form, old, True))
+        facts = {key: getattr(found, key) for key in ("size", "record_size", "channels", "channel", "notes")}
         return {"source": found.camera.over().address().shown, **facts, "picture": base64.b64encode(found.jpeg)}
 
     @router.post("/cameras/discover")

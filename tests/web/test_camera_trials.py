@@ -1,8 +1,10 @@
 """Trying cameras: MediaMTX and a real ONVIF service on loopback, over the API and in a browser."""
 
 import base64
+import re
 import socket
 import socketserver
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -24,8 +26,8 @@ LOGIN = ("admin", "p@ss w/o#r%41d+1")  # MediaMTX takes none with a colon
 
 
 def tried(folder, address, login=LOGIN):
-    camera = CameraForm(address=address, username=login[0], password=login[1]).filled(None)
-    return answer(Question(Settings(data_dir=folder), camera, 1, True))
+    form = CameraForm(address=address, username=login[0], password=login[1])
+    return answer(Question(Settings(data_dir=folder), form, None, True))
 
 
 def cause(*arguments):
@@ -163,3 +165,67 @@ def test_from_no_camera_to_a_first_one_and_back(camera, page, tmp_path, monkeypa
         button(name="Remove").click()
         expect(page.locator("#cameras-none")).to_be_visible()
         assert not stage.settings.cameras
+
+
+@contextmanager
+def recorder(server, *channels):
+    """Each channel is the pair of paths of its main and its sub stream. It streams from `server`."""
+    with onvif_camera(LOGIN, **streams_at(server)) as device:
+        onvif, templates = device.onvif, device.onvif._templates
+        profiles = re.search("<trt:Profiles .*</trt:Profiles>", templates["get_profiles"], re.DOTALL)[0]
+        numbered = (profiles.replace("VS_1", f"VS_{n}").replace("Profile_", f"Ch{n}_") for n in range(len(channels)))
+        templates["get_profiles"] = templates["get_profiles"].replace(profiles, "".join(numbered))
+
+        def stream_uri(request):
+            number, kind = re.search(r"Ch(\d+)_(Main|Sub)", request).groups()
+            uri = f"rtsp://127.0.0.1:{server.port}/{channels[int(number)][kind == 'Sub']}"
+            return onvif._wrap_envelope(onvif._render("get_stream_uri", stream_uri=uri))
+
+        onvif.get_stream_uri = stream_uri
+        yield device.address
+
+
+FIRST, SECOND = ("large?channel=1", "small?channel=1"), ("large?channel=2", "small?channel=2")
+CREDENTIALS = {"username": LOGIN[0], "password": LOGIN[1]}
+
+
+def paths(stage):
+    recorded = stage.settings.camera("shed").record_address()
+    return recorded and recorded.path[1:], stage.settings.address("shed").path[1:]
+
+
+def test_a_recorders_camera_keeps_its_channel_at_a_new_address(camera, stage):
+    def change(**form):
+        return stage.web.put("/api/cameras/shed", json=CREDENTIALS | form)
+
+    with recorder(camera.server, FIRST, SECOND) as address:
+        stage.web.post("/api/cameras", json=CREDENTIALS | {"name": "shed", "address": address, "channel": 2})
+    with recorder(camera.server, FIRST, ("a", "b"), SECOND) as address:
+        assert (change(address=address).status_code, paths(stage)) == (200, SECOND)
+        assert (change(channel=1).status_code, paths(stage)) == (200, FIRST)
+    with recorder(camera.server, ("a", "b"), SECOND) as address:
+        assert "choose the channel" in change(address=address).json()["error"] and paths(stage) == FIRST
+        assert (change(address=address, channel=2).status_code, paths(stage)) == (200, SECOND)
+
+    assert (change(address=f"rtsp://127.0.0.2:9/{SECOND[1]}").status_code, paths(stage)) == (200, SECOND)
+    assert stage.settings.camera("shed").record_address().shown == "rtsp://127.0.0.2:9"
+    assert (change(address="rtsp://127.0.0.2:9/other").status_code, paths(stage)) == (200, (None, "other"))
+
+
+@pytest.mark.parametrize("tries_it", [False, True])
+def test_the_form_keeps_the_channel_too(camera, stage, page, tries_it):
+    from playwright.sync_api import expect
+
+    streams = {"address": camera.server.url(SECOND[1]), "record_address": camera.server.url(SECOND[0])}
+    stage.web.post("/api/cameras", json=CREDENTIALS | streams | {"name": "shed"}).raise_for_status()
+    page.goto(f"{stage.url}/#setup")
+    page.get_by_role("button", name="Address and login").click()
+    with recorder(camera.server, FIRST, SECOND) as address:
+        page.locator("#camera-form [name=address]").fill(address)
+        page.get_by_label("Password").fill(LOGIN[1])
+        if tries_it:
+            page.get_by_role("button", name="Try it").click()
+            expect(page.get_by_label("Channel")).to_have_value("2")
+        page.get_by_role("button", name="Save", exact=True).click()
+        expect(page.locator("#cameras-outcome")).to_have_text("Saved shed.")
+    assert paths(stage) == SECOND

@@ -23,16 +23,17 @@ function forgetTrial() {
   tell(outcome, "");
 }
 
-function offerChannels(count) {
+function offerChannels(count, chosen = 1) {
   const numbers = Array.from({ length: count }, (_, index) => String(index + 1));
   setOptions(
     fields.channel,
     numbers.map((number) => [number, number]),
   );
+  fields.channel.value = chosen;
   byId("camera-channel").hidden = count < 2;
 }
 
-/** A new address may show another picture, so the stored stream to record goes with the old one. */
+/** With a new address, the sensor decides whether the stored stream to record moves along. */
 function showRecording() {
   const kept = !fields.address.value.trim() && edited?.record_source;
   byId("camera-no-recording").hidden = fields.no_recording.disabled = !kept;
@@ -80,7 +81,7 @@ function typed() {
     record_address: fields.no_recording.checked ? "" : given(fields.record_address.value.trim()),
     username: fields.username.value,
     password: given(fields.password.value),
-    channel: Number(fields.channel.value),
+    channel: byId("camera-channel").hidden ? undefined : Number(fields.channel.value), // else the stored one stays
   };
 }
 
@@ -104,7 +105,7 @@ async function tryOut(isCurrent) {
   const notes = found.notes.map((note) => element("li", {}, `${note[0].toUpperCase()}${note.slice(1)}.`));
   byId("camera-notes").replaceChildren(...notes);
   byId("camera-trial").hidden = false;
-  offerChannels(found.channels);
+  offerChannels(found.channels, found.channel ?? 1);
   tell(outcome, "It works. It is not saved yet.", "done");
   byId("camera-trial").scrollIntoView({ block: "nearest" });
 }
