@@ -1,13 +1,14 @@
 """A detector: finds people, vehicles, animals and bags in a part of a picture."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
 
 from sensor.actors import forms
+from sensor.actors.boxes import turned
 from sensor.actors.kinds import Kind, kind_of
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
@@ -36,6 +37,7 @@ class Look(NamedTuple):
     picture: Picture
     window: Box = (0.0, 0.0, 1.0, 1.0)
     squeezed: bool = False  # the picture may be narrower than the scene, so it is stretched to fill the input
+    turns: int = 0  # quarter turns anticlockwise in which it is shown; boxes are those of the unturned picture
 
 
 class Detector(Protocol):
@@ -54,17 +56,23 @@ class OnnxDetector:
         self._session = runtime.open(store.graph(card, card.graphs[0]), card.input.size)
         self.provider = self._session.provider
         if card.file:  # a wrong form shows only in a result, and should not wait for the first visitor
-            self.detect([Look(np.zeros((8, 8, 3), np.uint8))])
+            forms.check(card, len(self._words), self._outputs([np.zeros((8, 8, 3), np.uint8)])[0])
 
     def detect(self, looks: Sequence[Look]) -> list[list[Detection]]:
+        shown = [_as_shown(look) for look in looks]
+        fitted = [_fit(look, self._card) for look in shown]
+        outputs = self._outputs([picture for picture, _ in fitted])
+        results = []
+        for own, look, (_, covered) in zip(outputs, shown, fitted, strict=True):
+            found = self._detections(forms.read(self._card, len(self._words), own), look, covered)
+            results.append([replace(each, box=turned(each.box, -look.turns)) for each in found])
+        return results
+
+    def _outputs(self, pictures: Sequence[Picture]) -> list[list[Vector]]:
+        """For each picture, the tensors that the card names."""
         card = self._card
-        fitted = [_fit(look, card) for look in looks]
-        tensor = to_tensor([picture for picture, _ in fitted], card.input)
-        outputs = self._session.run(card.outputs.tensors, {card.input.name: tensor})
-        return [
-            self._detections(forms.read(card, len(self._words), [output[row] for output in outputs]), look, covered)
-            for row, (look, (_, covered)) in enumerate(zip(looks, fitted, strict=True))
-        ]
+        batched = self._session.run(card.outputs.tensors, {card.input.name: to_tensor(pictures, card.input)})
+        return [[tensor[row] for tensor in batched] for row in range(len(pictures))]
 
     def _detections(self, found: forms.Candidates, look: Look, covered: Vector) -> list[Detection]:
         # Doubt between a cat and a dog is no doubt that it is an animal.
@@ -104,6 +112,14 @@ def _words(card: Card, store: ModelStore) -> list[str]:
     """Of a class's synonyms, the first that is of a known kind."""
     synonyms = [[word.strip() for word in name.split(",")] for name in store.class_names(card)]
     return [next(filter(kind_of, words), words[0]) for words in synonyms]
+
+
+def _as_shown(look: Look) -> Look:
+    """With its picture and its window turned."""
+    if not look.turns:
+        return look
+    picture = np.ascontiguousarray(np.rot90(look.picture, look.turns))
+    return look._replace(picture=picture, window=turned(look.window, look.turns))
 
 
 def _fit(look: Look, card: Card) -> tuple[Picture, Vector]:

@@ -1,5 +1,6 @@
-"""The forms in which detectors give their results, read into one."""
+"""Reads the outputs of the common families of detectors into one form. docs/models.md lists them."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,11 @@ from sensor.inference.cards import Card
 # DETR's classes compete with "nothing", which it was trained to undervalue, so its scores run high.
 # One trained with a sigmoid for each class is as sure at 0.5 as DETR is at 0.85.
 SIGMOID_SCORES, AS_SOFTMAX = (0, 0.15, 0.5, 1), (0, 0.3, 0.85, 1)
+# COCO's 80 classes have ids from 1 to 90, with gaps. The DETR family has a column for every id.
+COCO_IDS = np.setdiff1d(np.arange(1, 91), (12, 26, 29, 30, 45, 66, 68, 69, 71, 83))
+LARGEST_FRACTION = 2.0  # boxes with no larger number are in fractions of the input, and others in pixels
+SURELY_CORNERS = 50  # rows; if so many have x0 < x1 and y0 < y1, they are no centres and sizes
+YOLOX_STRIDES = (8, 16, 32), (8, 16, 32, 64)
 
 
 class Candidates(NamedTuple):
@@ -33,28 +39,86 @@ def read(card: Card, classes: int, outputs: list[Vector]) -> Candidates:
     return found._replace(scores=np.interp(found.scores, SIGMOID_SCORES, AS_SOFTMAX).astype(np.float32))
 
 
+def check(card: Card, classes: int, outputs: list[Vector]) -> None:
+    """Refuses a card by which the model would be misread. `outputs` are those of an empty picture."""
+    table, found = outputs[0], read(card, classes, outputs)
+    # Training keeps a softmax's logits around 0, so the best is positive. Sigmoids that see nothing are all negative.
+    if found.exclusive and np.median(table.max(axis=1)) < -1:
+        raise InputError(
+            f"the detector gives {table.shape[1]} sigmoid scores, as RF-DETR does, but {card.classes_file} names "
+            f"{classes} classes; add a line 'unused' there: first if the class ids began at 1 in training, else last"
+        )
+    if card.outputs.form == "yolo" and _grid_of(card, classes, table) is not None and min(card.input.std) == 255:
+        raise InputError(
+            "the detector is a YOLOX, which sees nothing in pixels that are divided by 255; "
+            'take std out of [input] in its card, and set channels = "bgr"'
+        )
+
+
 def _detr(classes: int, logits: Vector, boxes: Vector) -> Candidates | None:
     if logits.ndim != 2 or boxes.shape != (len(logits), 4):
         return None
-    if logits.shape[1] == classes + 1:
+    columns = COCO_IDS if classes == len(COCO_IDS) and logits.shape[1] > COCO_IDS[-1] else np.arange(classes)
+    if logits.shape[1] == columns[-1] + 1:
+        return Candidates(_corners(boxes), (1 + np.tanh(logits[:, columns] / 2)) / 2)
+    if logits.shape[1] == columns[-1] + 2:  # a softmax, whose last column is "nothing"
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return Candidates(_corners(boxes), odds[:, :-1] / odds.sum(axis=1, keepdims=True), exclusive=True)
-    return Candidates(_corners(boxes), (1 + np.tanh(logits / 2)) / 2) if logits.shape[1] == classes else None
+        return Candidates(_corners(boxes), odds[:, columns] / odds.sum(axis=1, keepdims=True), exclusive=True)
+    return None
 
 
 def _yolo(card: Card, classes: int, table: Vector) -> Candidates | None:
     sides = np.tile(np.array([card.input.width or card.input.size, card.input.size], np.float32), 2)
+
+    def fractions(boxes: Vector) -> Vector:
+        return boxes / sides if _in_pixels(boxes) else boxes
+
     if table.ndim != 2:
         return None
-    # A row for each detection: x0, y0, x1, y1, score, class. Rows without a score are padding.
-    # With a single class the next form is as wide, but ends in that class's score, which is not 0.
+    # A row for each detection: box, score, class. Rows without a score are padding.
+    # With one or two classes, other forms are as wide, but end in a class's score, which is no whole number.
     if table.shape[1] == 6 and np.isin((rows := table[table[:, 4] > 0])[:, 5], range(classes)).all():
-        return Candidates(rows[:, :4] / sides, (rows[:, 5:] == np.arange(classes)) * rows[:, 4:5])
-    if table.shape[1] == 5 + classes:  # a row for each box, with a score for there being anything: up to YOLOv7
-        return Candidates(_corners(table[:, :4] / sides), table[:, 5:] * table[:, 4:5])
+        boxes = rows[:, :4]
+        are_corners = _in_pixels(boxes) or (len(boxes) >= SURELY_CORNERS and (boxes[:, :2] < boxes[:, 2:]).all())
+        scores = (rows[:, 5:] == np.arange(classes)) * rows[:, 4:5]
+        return Candidates(fractions(boxes) if are_corners else _corners(boxes), scores)
+    if table.shape[1] == 5 + classes:  # a row for each box, with a score for there being anything
+        boxes = table[:, :4]
+        if (grid := _grid_of(card, classes, table)) is not None:
+            boxes = np.hstack([boxes[:, :2] + grid[:, :2], np.exp(boxes[:, 2:].clip(max=10))]) * grid[:, 2:]
+        return Candidates(_corners(fractions(boxes)), table[:, 5:] * table[:, 4:5])
     if len(table) == 4 + classes:  # a column for each box
-        return Candidates(_corners(table[:4].T / sides), table[4:].T)
+        return Candidates(_corners(fractions(table[:4].T)), table[4:].T)
+    # The same in rows. In pixels, this is more likely the form with 5 + C, and one name too many.
+    if (
+        table.shape[1] == 4 + classes
+        and table[:, :4].any()
+        and table[:, :4].min() >= 0
+        and not _in_pixels(table[:, :4])
+    ):
+        return Candidates(_corners(table[:, :4]), table[:, 4:])
     return None
+
+
+def _in_pixels(boxes: Vector) -> bool:
+    return bool(boxes.max(initial=0) > LARGEST_FRACTION)
+
+
+def _grid_of(card: Card, classes: int, table: Vector) -> Vector | None:
+    """Each row's column, line and stride, if the rows are YOLOX's: offsets from a cell, and logarithms of sizes."""
+    height, width = card.input.size, card.input.width or card.input.size
+    for strides in YOLOX_STRIDES:
+        grid = _cells(height, width, strides)
+        # Centres that the model has decoded itself reach across the input, and offsets only a few cells far.
+        if table.shape == (len(grid), 5 + classes) and table[:, :2].max() < max(height, width) / 4:
+            return grid
+    return None
+
+
+@lru_cache
+def _cells(height: int, width: int, strides: tuple[int, ...]) -> Vector:
+    cells = [(x, y, stride) for stride in strides for y in range(height // stride) for x in range(width // stride)]
+    return np.array(cells, np.float32)
 
 
 def _corners(boxes: Vector) -> Vector:

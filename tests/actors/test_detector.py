@@ -1,5 +1,6 @@
 import re
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given
@@ -125,15 +126,16 @@ def red(tmp_path_factory):
     return opened(write_detector(tmp_path_factory.mktemp("red"), "detr softmax"))
 
 
-@given(st.integers(100, 700), st.integers(100, 700), st.integers(0, 18), st.booleans())
-def test_boxes_come_back_as_fractions_of_the_whole_picture(red, height, width, index, squeezed):
+@given(st.integers(100, 700), st.integers(100, 700), st.integers(0, 18), st.booleans(), st.integers(-1, 2))
+def test_boxes_come_back_as_fractions_of_the_whole_picture(red, height, width, index, squeezed, turns):
     choices = windows(width / height)
     window = choices[index % len(choices)]
     corner, sides = np.array(window[:2]), boxes.size(np.array(window))
     box = np.concatenate([corner + sides * BOX[:2], corner + sides * BOX[2:]])
-    ((found,),) = red.detect([Look(scene(box, height, width), window, squeezed)])
+    ((found,),) = red.detect([Look(scene(box, height, width), window, squeezed, turns)])
     error = np.abs(found.box - box).reshape(2, 2) * (width, height)
-    assert error.max() < 1 + 1.3 * max(sides * (width / WIDTH, height / HEIGHT))  # about a pixel of the input
+    shown = (sides * (width, height))[:: -1 if turns % 2 else 1]
+    assert error.max() < 1 + 1.3 * max(shown / (WIDTH, HEIGHT))  # about a pixel of the input
 
 
 def test_a_window_hides_what_is_outside_it(red):
@@ -186,6 +188,38 @@ def test_end_to_end_rows_may_be_padded_with_any_class(tmp_path):
     assert np.allclose(np.hstack([found.boxes, found.scores]), [[0.25, 0.25, 0.5, 1, 0, 0, 0.85]])
 
 
+@pytest.mark.parametrize("form", ["detr softmax", "detr sigmoid"])
+def test_cocos_80_names_do_for_a_model_with_a_column_for_each_of_its_ids(tmp_path, form):
+    card = write_detector(tmp_path, form, {f"id {number}": 0.95 if number == 18 else 1e-4 for number in range(91)})
+    (tmp_path / "names.txt").write_text("\n".join(["chair"] * 15 + ["cat", "dog", "horse"] + ["chair"] * 62))
+    ((found,),) = opened(card).detect([Look(scene())])
+    assert (found.word, found.box) == ("dog", pytest.approx(BOX, abs=0.01))
+
+
+def test_rows_that_look_like_another_form_are_read_as_what_they_are(tmp_path):
+    card = load_card(str(write_detector(tmp_path, "yolo rows")))
+    corners = np.tile(np.float32([0.25, 0.25, 0.5, 1, 0.5, 2]), (300, 1))  # end to end, in fractions
+    decoded = np.tile(np.float32([72, 80, 48, 96, 1, 0, 0, 0.5]), (504, 1))  # as many rows as YOLOX's grid has cells
+    for table in (corners, decoded):
+        assert np.allclose(forms.read(card, 3, [table]).boxes, [0.25, 0.25, 0.5, 1])
+
+
+@pytest.mark.parametrize("export", ["yolox_nano.onnx", "yolox_nano.other-export.onnx"])
+def test_a_real_yolox_finds_whom_detr_does(data, detr, tmp_path, export):
+    (card := tmp_path / "yolox.toml").write_text(
+        f'file = "{data}/detectors/{export}"\nclasses_file = "{data}/detectors/coco-classes.txt"\n'
+        'input = { name = "images", size = 416, channels = "bgr" }\noutputs = { form = "yolo", scores = "output" }'
+    )
+    with av.open(str(data / "cameras" / "crossing.mp4")) as video:
+        look = Look(next(video.decode(video=0)).to_ndarray(format="rgb24"))
+    found, empty = opened(card).detect([look, Look(scene((0,) * 4))])
+    ours, theirs = (
+        [d.box for d in each if d.kind == "person" and d.score > 0.9] for each in (found, *detr.detect([look]))
+    )
+    assert len(ours) >= 3 and empty == []
+    assert all(max(boxes.overlap(*np.array([box, other])) for other in theirs) > 0.65 for box in ours)
+
+
 @pytest.fixture(scope="module")
 def models(store, tmp_path_factory):
     return own_models(store, tmp_path_factory.mktemp("own") / "models", "detr")
@@ -198,7 +232,7 @@ def crossing(tmp_path_factory):
     return write_video(tmp_path_factory.mktemp("video") / "crossing.mp4", empty + visit, fps=10)
 
 
-@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("form", ["detr softmax", "yolo columns", "yolo grid"])
 def test_analyze_follows_what_a_users_detector_finds(models, crossing, tmp_path, form):
     card = write_detector(tmp_path, form)
     events = json_output("analyze", crossing, "--detector", card, "--actions", "skiing", env=models)
@@ -219,6 +253,8 @@ def test_analyze_follows_what_a_users_detector_finds(models, crossing, tmp_path,
         ("yolo columns", "names.txt", "car", "", "gives 7 × 12, which is not the yolo form for 2 classes"),
         ("yolo rows", "names.txt", "car", "car\nbus", "gives 12 × 8, which is not the yolo form for 4 classes"),
         ("detr sigmoid", "names.txt", "car", "car\nbus", "gives 12 × 3 and 12 × 4, which is not the detr form"),
+        ("detr sigmoid", "names.txt", "chair", "", "gives 3 sigmoid scores, as RF-DETR does.*add a line 'unused'"),
+        ("yolo grid", "red.toml", "width = 192", "width = 192\nstd = [255, 255, 255]", "is a YOLOX.*take std out"),
     ],
 )
 def test_a_wrong_card_is_named_before_any_picture(tmp_path, form, file, right, wrong, message):

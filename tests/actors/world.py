@@ -71,7 +71,7 @@ class Street:
 
     def detect(self, looks):
         self.looks.append(self._time)
-        ((_, window, _),) = looks
+        window = looks[0].window
         found = []
         for figure in self._figures:
             box = np.clip(np.reshape(figure.box, (2, 2)), window[:2], window[2:]).ravel().tolist()
