@@ -328,7 +328,7 @@ class _Position:
             try:
                 saved = json.loads(path.read_bytes())
                 self.journal, self.seq, self.earlier = saved["journal"], int(saved["seq"]), saved["earlier"]
-            except (ValueError, KeyError, TypeError):
+            except (ValueError, KeyError, TypeError, RecursionError):
                 raise ValueError(f"{path} is not a position file; delete it, or name another") from None
 
     def enter(self, journal: str, seq: int) -> None:

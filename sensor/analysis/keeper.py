@@ -11,7 +11,6 @@ from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
 from sensor.core.events import Event, Numbering, Tracks, stamp
 from sensor.core.files import replacing
-from sensor.daemon.owner import owner_of
 from sensor.naming.jobs import Named
 from sensor.storage import recordings
 from sensor.storage.folder import claim
@@ -72,9 +71,8 @@ def keeping(settings: Settings) -> Iterator[Keeper]:
     if (folder := settings.data_dir) is None:
         yield Keeper(settings, None)
         return
-    guest = owner_of(folder) is not None  # only a daemon knows what in its folder may expire
-    with claim(folder), closing(Journal(folder, settings.name, settings.journal, trial=guest)) as journal:
-        journal.maintain()  # first, so that nothing of this run expires
+    # Nothing expires here, since only a daemon knows what waits for its destinations and which limits have run.
+    with claim(folder), closing(Journal(folder, settings.name, settings.journal)) as journal:
         yield Keeper(settings, journal)
         if journal.problem:
             journal.maintain()

@@ -7,6 +7,7 @@ import typer
 
 from sensor.cli import (
     analyze,
+    confirm,
     demo,
     discover,
     doctor,
@@ -35,6 +36,7 @@ app.command()(search.search)
 app.command()(mark.mark)
 app.command()(demo.demo)
 app.command()(doctor.doctor)
+app.command()(confirm.confirm)
 app.command()(discover.discover)
 app.command()(keygen.keygen)
 app.command("eval")(evaluate.evaluate)

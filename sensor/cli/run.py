@@ -23,7 +23,6 @@ def run(
     actions_file: options.ActionsFile = None,
     config: options.Config = None,
     data_dir: options.DataDir = None,
-    take_over: Annotated[bool, Option("--take-over", help="These settings are the data folder's from now on.")] = False,
     backbone: options.Backbone = None,
     detector: options.Detector = None,
     proposer: options.Proposer = None,
@@ -59,4 +58,4 @@ def run(
 
     # A stop during the first download is as clean as a later one. Any other status would mark a systemd unit failed.
     with suppress(KeyboardInterrupt):
-        serve(load, lambda event: print_event(as_map(event), as_json), options.config_file(config), take_over)
+        serve(load, lambda event: print_event(as_map(event), as_json))

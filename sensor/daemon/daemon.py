@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 
+from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError, SensorError
 from sensor.core.events import SENSOR_STOPPED, ActorEvent, Heartbeat
@@ -24,8 +25,12 @@ from sensor.daemon.reloading import reloaded
 from sensor.daemon.worker import Worker
 from sensor.outputs.status import OutputStatus, Status
 from sensor.outputs.zeromq import ZeroMqOutput
+from sensor.rules.references import check_rules
 from sensor.storage.arming import Arming
+from sensor.storage.edits import EditedSettings
 from sensor.storage.journal import Journal
+from sensor.storage.limits import Limits
+from sensor.storage.run_clock import RunClock
 from sensor.web.listener import console_url
 
 log = logging.getLogger(__name__)
@@ -38,23 +43,37 @@ CAPTURE_GRACE_SECONDS = 1.5  # one that waits on a frozen camera would take 5 s,
 STOP_SECONDS = 20.0  # for all of the winding down; the files in deploy/ allow 30
 
 
+def read_settings(edited: EditedSettings) -> Settings:
+    settings = edited.read()
+    check_rules(settings)
+    return settings.model_copy(update={"data_dir": settings.data_folder()})
+
+
 class Daemon:
     def __init__(
-        self, settings: Settings, read_settings: Callable[[], Settings], journal: Journal, wire: ZeroMqOutput
+        self,
+        settings: Settings,
+        edited: EditedSettings,
+        journal: Journal,
+        wire: ZeroMqOutput,
+        clock: RunClock,
+        limits: Limits,
     ) -> None:
         self.settings = settings
         self.journal = journal
+        self.clock = clock
         self.outputs: dict[str, OutputStatus] = {}
         # Asked at each tick what is wrong. An answer makes the sensor degraded, and leaves it ready.
         self.watchdogs: list[Callable[[], str | None]] = []
-        self._read_settings = read_settings
+        self._edited, self._limits = edited, limits
         self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()  # safe in signal handlers
         post = self._inbox.put
         self._publisher = publisher = Publisher(settings.name, journal, wire)
         self.latencies = publisher.latencies
         self._cameras = Cameras(lambda order: CameraWorker(order, post, settings.log_format, publisher.publish))
         publisher.followers.append(lambda event: self._cameras.follow(event, journal.unfinished))
-        self.arming = Arming(None if journal.trial else settings.data_folder())
+        self.arming = Arming(settings.data_folder())
+        self.arming.note_rules(edited.layers.rules)
         self._alarm = Alarm(settings, self.arming, self._cameras.watched, journal.unfinished, publisher.publish)
         publisher.followers.append(self._alarm.follow)
         self._labeler = LabelerWorker(settings, post, publisher)
@@ -64,13 +83,14 @@ class Daemon:
         self._ticked_at = self._beat_at = time.monotonic()
         self._status = Status(problems=["starting"])
 
-    def start_workers(self) -> None:
+    def start(self) -> None:
+        """Call it before the outputs start, so that the ends of what a crashed run left open go to its destinations."""
+        self._publisher.end_everything()
         self._features.start()
         self._labeler.start()
 
     def run(self) -> None:
         """Until `stop`, or the end of the last recording."""
-        self._publisher.end_everything()
         models = (self._features, self._labeler)
         self._turn_until(
             lambda: self._stop_requests > 0 or all(w.ready for w in models) or any(w.failure for w in models)
@@ -106,6 +126,9 @@ class Daemon:
     def actors(self) -> list[ActorEvent]:
         return self._publisher.roll.present()
 
+    def unused_rules(self) -> list[RuleSettings]:
+        return self._edited.unused_rules()
+
     def picture(self, camera: str) -> Picture | None:
         worker = self._cameras.watched.get(camera)
         entry = worker.ring.newest() if worker else None
@@ -122,7 +145,8 @@ class Daemon:
                 log.error("keeping the old settings: %s", refusal)
                 done.set_exception(InputError(refusal))
                 return
-            self.settings, self.journal.limits = settings, settings.journal
+            self.settings = settings
+            self.arming.note_rules(self._edited.layers.rules)
             self._alarm.configure(settings)
             self._features.configure(settings)
             if self._watching:
@@ -131,7 +155,7 @@ class Daemon:
             done.set_result(None)
 
         try:
-            settings = reloaded(self.settings, self._read_settings())
+            settings = reloaded(self.settings, read_settings(self._edited))
             check_sources(settings)
         except SensorError as error:
             conclude(str(error))
@@ -185,6 +209,9 @@ class Daemon:
         self._alarm.check_cameras()
         if now >= self._beat_at:
             self._beat_at = max(self._beat_at + HEARTBEAT_SECONDS, now)
+            self._limits.follow(self.settings)
+            self.clock.tick()
+            self.journal.limits, _ = self._limits.journal()
             self.journal.maintain()
             if self._watching and self._features.ready:
                 self.journal.note_watching()

@@ -7,12 +7,15 @@ import random
 import threading
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from sensor.core.events import Event
 from sensor.outputs.bookmark import Bookmark
 from sensor.outputs.status import OutputStatus
+from sensor.storage.elapsed import DAY
 from sensor.storage.journal import Journal, Page
+from sensor.storage.run_clock import CONFIRM, RunClock
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +45,12 @@ class Destination:
 
     warning: str | None = None  # trouble that does not hold events up
 
-    def tend(self) -> None:
-        """Called often, and before each try. May raise Unreachable."""
+    def tend(self) -> bool | None:
+        """Called often, and before each try. True if its memory has changed. May raise Unreachable."""
+
+    def holds_events(self) -> bool:
+        """Whether its memory has something that is yet to be sent."""
+        return False
 
     def deliver(self, event: Event) -> bool:
         """False if it is not wanted. After Unreachable, the same event comes again."""
@@ -68,17 +75,23 @@ class Follower:
     """Delivers each live event at least once, in order. A new bookmark begins at the present."""
 
     def __init__(
-        self, name: str, journal: Journal, destination: Destination, bookmark: Bookmark, path: Path | None = None
+        self,
+        name: str,
+        journal: Journal,
+        destination: Destination,
+        bookmark: Bookmark,
+        path: Path | None = None,
+        clock: RunClock | None = None,
     ) -> None:
         self._name = name
         self._journal = journal
         self._destination = destination
-        self._bookmark = bookmark
+        self.bookmark, self._clock = bookmark, clock
         self._path, self._saving = path, threading.Lock()
         self._wake, self._stopping = threading.Event(), False
         self._saved_at = self._logged_at = -math.inf
         self._unsaved, self._save_problem = True, ""
-        self._logged_trouble = self._stuck = False
+        self._logged_trouble = self._stuck = self._abandoned = False
         self.status = OutputStatus()
         self._locate(journal.after(0, 0))
         self._save()
@@ -96,10 +109,18 @@ class Follower:
         self._wake.set()
 
     def abandon(self) -> None:
-        """Stops, and saves no more."""
-        with self._saving:  # or a save under way would bring back a file that the caller removes
-            self._path = None
+        """Stops at once, and saves no more."""
+        with self._saving:  # or a save under way would overwrite the caller's
+            self._path, self._abandoned = None, True
         self.stop()
+
+    def move(self, path: Path) -> None:
+        """Keeps the bookmark there from now on."""
+        with self._saving:
+            old, self._path = self._path, path
+            with suppress(OSError):  # there is none yet on a full disk
+                if old:
+                    old.replace(path)
 
     def join(self, deadline: float) -> None:
         self._thread.join(max(0.0, deadline - time.monotonic()))
@@ -118,9 +139,13 @@ class Follower:
                 asked = error.seconds if isinstance(error, Unreachable) else None
                 pause = asked or retry * random.uniform(0.8, 1)  # or many sensors would all try at once
             retry = min(2 * retry, LAST_RETRY_SECONDS) if problem else FIRST_RETRY_SECONDS
+            waiting = (bool(problem) and self.status.seq < self._journal.seq) or self._destination.holds_events()
+            if waiting != self.bookmark.waiting and not self._abandoned:
+                self.bookmark.waiting = waiting
+                self._saved_if(True)
             if self._unsaved and (stopping or time.monotonic() - self._saved_at > SAVE_SECONDS):
                 self._save()
-            self._report(problem or self._save_problem or self._destination.warning)
+            self._report(problem or self._save_problem or self._loss() or self._destination.warning)
             if stopping and pause:
                 self._destination.close()
                 return
@@ -128,24 +153,57 @@ class Follower:
 
     def _deliver_a_page(self) -> bool:
         """False once it has caught up."""
-        self._destination.tend()
+        if self._abandoned:
+            return False
+        self._saved_if(bool(self._destination.tend()))
         if self._stuck:
             self._send_held()
         page = self._journal.after(self.status.seq, PAGE_EVENTS)
-        if page.journal != self._following:
+        if page.first_id != self._following:
             self._locate(page)
             return True
-        for event in page.events:
+        # It is owed the events up to `last`, and again those after `resume_at`.
+        absences = (each for each in self.bookmark.absences.get(page.first_id, ()) if each[1] > self.status.seq)
+        last, resume_at = next(absences, (page.newest, None))
+        events = [event for event in page.events if event.seq <= last]
+        for event in events:
+            if self._abandoned:
+                return False
+            self._pass_over_lost(event.seq - 1)
             sent = self._journal.is_news(event) and self._destination.deliver(event)
-            if missed := event.seq - self.status.seq - 1:
-                log.warning("%s: %d events left the journal before they could be delivered", self._name, missed)
-            self._bookmark.positions[page.journal] = self.status.seq = event.seq
-            self._unsaved = True
-            if sent:
-                self._save()
-        if page.events or self._send_held():
+            self._advance(event.seq)
+            self._saved_if(sent)
+        if events:
             return True
-        return not self._stopping and self._saved_if(self._destination.use_lull())
+        self._pass_over_lost(last)
+        if resume_at is not None:
+            self._advance(resume_at)
+            return True
+        return self._send_held() or (not self._stopping and self._saved_if(self._destination.use_lull()))
+
+    def _advance(self, seq: int) -> None:
+        self.bookmark.positions[self._following] = self.status.seq = seq
+        self._unsaved = True
+
+    def _pass_over_lost(self, seq: int) -> None:
+        """The journal has no event up to `seq` that is still to be delivered."""
+        if seq > self.status.seq:
+            loss = f"{seq - self.status.seq} events left the journal before they could be delivered"
+            log.warning("%s: %s", self._name, loss)
+            self.bookmark.loss, self.bookmark.loss_since = loss, None
+            self._advance(seq)
+
+    def _loss(self) -> str | None:
+        """It is told for a day of running, since a sensor that has lost an alert must not look well."""
+        bookmark = self.bookmark
+        if not (bookmark.loss and self._clock):
+            return None
+        if bookmark.loss_since is None:
+            bookmark.loss_since, self._unsaved = self._clock.now, True
+        if self._clock.since(bookmark.loss_since) < DAY:
+            return f"{bookmark.loss}, so it may have missed alerts; look at the console, and clear this with {CONFIRM}"
+        bookmark.loss, self._unsaved = None, True
+        return None
 
     def _send_held(self) -> bool:
         self._stuck = True
@@ -160,26 +218,27 @@ class Follower:
         return changed
 
     def _locate(self, page: Page) -> None:
-        positions = self._bookmark.positions
+        positions = self.bookmark.positions
 
         def all_new_after(seq: int) -> bool:
-            return all(event.at_utc >= self._bookmark.began for event in self._journal.after(seq, 1).events)
+            return all(event.at_utc >= self.bookmark.began for event in self._journal.after(seq, 1).events)
 
-        if page.journal in positions:
-            seq = min(positions.pop(page.journal), page.newest)  # it is shorter if it came from a backup
+        if page.first_id in positions:
+            seq = min(positions.pop(page.first_id), page.newest)  # it is shorter if it came from a backup
         elif positions:
             seq = bisect.bisect_left(range(page.newest), True, key=all_new_after)
         else:
             seq = page.newest
-        self._bookmark.positions = dict([*positions.items(), (page.journal, seq)][-KEPT_POSITIONS:])
-        self._following, self.status.seq = page.journal, seq
+        self.bookmark.positions = dict([*positions.items(), (page.first_id, seq)][-KEPT_POSITIONS:])
+        self.bookmark.resume(page.first_id, page.newest)  # it may have come back while the journal had a stand-in
+        self._following, self.status.seq = page.first_id, seq
 
     def _save(self) -> None:
         self._saved_at = time.monotonic()
         try:
             with self._saving:
                 if self._path:
-                    self._bookmark.save(self._path)
+                    self.bookmark.save(self._path)
         except OSError as error:
             self._save_problem = f"cannot save its position ({error.strerror}), so a restart would repeat events"
         else:

@@ -3,19 +3,18 @@
 import logging
 import time
 from contextlib import AbstractContextManager
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from sensor.config.names import among
-from sensor.config.notify import NotifySettings
+from sensor.config.settings import Settings
 from sensor.core.events import Alert, Cleared, Event, EventMap, StatusChange, as_map, from_map
 from sensor.outputs import courier, set_aside, wording
 from sensor.outputs.follower import Destination, Unreachable
 from sensor.outputs.outbox import Letter, Outbox
 from sensor.outputs.present import LATE_SECONDS, Present
-from sensor.outputs.roster import delivering
+from sensor.outputs.roster import Entry, delivering
 from sensor.outputs.status import Host
 
 log = logging.getLogger(__name__)
@@ -25,19 +24,22 @@ DOUBLINGS_IN_AN_OUTAGE = 3  # of the pause, so that a message follows within min
 
 
 def notifying(host: Host) -> AbstractContextManager[None]:
-    return delivering(host, "notify", lambda settings: settings.notify, Messenger)
+    def addresses(settings: Settings) -> dict[str, str]:
+        return {name: own.url.get_secret_value() for name, own in settings.notify.items()}
+
+    return delivering(host, "notify", addresses, Messenger)
 
 
 class Messenger(Destination):
     """It sends only once it has read all that waits in the journal, and so knows a storm for what it is."""
 
-    def __init__(self, host: Host, present: Present, name: str, memory: dict[str, Any]) -> None:
-        self._host, self._present, self._name = host, present, name
+    def __init__(self, present: Present, entry: Entry) -> None:
+        self._present, self._entry, self._name, memory = present, entry, entry.name, entry.memory
         self._outbox = memory["outbox"] = msgspec.convert(memory.get("outbox", {}), Outbox)
         # The ends of alerts about cameras that were still offline when the sensor stopped.
         self._dark: dict[str, EventMap] = memory.setdefault("dark", {})
-        self._settings = host.settings
-        self._own: NotifySettings | None = self._settings.notify.get(name)
+        self._settings = entry.settings()
+        self._own = self._settings.notify[entry.name]
         self._in_hand: tuple[Letter, int] | None = None  # with its number of events
         self._progress: courier.Progress = {}
         self._problem = "the service did not take them"
@@ -47,9 +49,8 @@ class Messenger(Destination):
             letter.due = 0.0  # by the clock of an earlier run
 
     def tend(self) -> None:
-        settings = self._host.settings
-        if settings is not self._settings and (own := settings.notify.get(self._name)):
-            if own != self._own:
+        if (settings := self._entry.settings()) is not self._settings:
+            if (own := settings.notify[self._name]) != self._own:
                 self._in_hand = None
             self._settings, self._own, self._given_up, self._shortfall = settings, own, 0, None
             self._outbox.keep_paces_of(settings.rules)
@@ -61,6 +62,9 @@ class Messenger(Destination):
             self.warning = f"{len(aside)} message(s) wait for another try: {self._problem}"
         else:
             self.warning = self._shortfall
+
+    def holds_events(self) -> bool:
+        return bool(self._outbox.letters)
 
     def deliver(self, event: Event) -> bool:
         if isinstance(event, StatusChange) and event.state == "online" and event.camera in self._dark:
@@ -77,7 +81,7 @@ class Messenger(Destination):
 
     def send_held(self) -> bool:
         letter = self._outbox.next_due(time.monotonic())
-        if letter is None or self._own is None:
+        if letter is None:
             return False
         if self._in_hand != (letter, letter.events):
             self._in_hand, self._progress = (letter, letter.events), {}
@@ -103,7 +107,7 @@ class Messenger(Destination):
         if wording.is_about_outages(end, self._settings):
             return end.reason == "ended"
         # Only someone who waits for an all-clear needs to hear that none will come.
-        return bool(self._own and self._own.all_clear) and end.reason in ("ended", *wording.UNKNOWN_ENDS)
+        return self._own.all_clear and end.reason in ("ended", *wording.UNKNOWN_ENDS)
 
     def _is_late(self, letter: Letter) -> bool:
         """A summary is meant to wait."""

@@ -1,9 +1,12 @@
 """Every event, and the state of each camera and rule, at an MQTT broker."""
 
 import json
-from collections.abc import Iterator
+import math
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
-from typing import Any
+from functools import partial
+
+from pydantic import Field
 
 from sensor.config.alerts import MqttSettings
 from sensor.config.settings import Settings
@@ -13,27 +16,26 @@ from sensor.outputs.activity import Activity
 from sensor.outputs.bookmark import FOLDER, Remembered
 from sensor.outputs.follower import Destination, Unreachable
 from sensor.outputs.mqtt_alerts import AlertFeed
-from sensor.outputs.mqtt_rules import Commands, RuleStates
+from sensor.outputs.mqtt_rules import UNKNOWN, Commands, RuleStates
 from sensor.outputs.mqtt_session import Session, client_id
 from sensor.outputs.optional_steps import OptionalSteps
 from sensor.outputs.present import Present, watching
-from sensor.outputs.roster import following
+from sensor.outputs.roster import Entry, following
 from sensor.outputs.status import Host
 from sensor.outputs.topics import Topics, command_topics
+from sensor.storage.elapsed import DAY
 from sensor.storage.media import MediaFolder
 
 
 @contextmanager
 def publishing(host: Host) -> Iterator[None]:
+    def addresses(settings: Settings) -> dict[str, str]:
+        return {"broker": f"{settings.mqtt.url.get_secret_value()} {settings.mqtt.topic}"} if settings.mqtt else {}
+
     activity = Activity(lambda: host.settings)
     with (
         watching(host.journal, activity.note) as present,
-        following(
-            host,
-            "mqtt",
-            lambda now: ["broker"] if now.mqtt else [],
-            lambda _, memory: Mqtt(host, present, activity, memory),
-        ),
+        following(host, "mqtt", addresses, partial(Mqtt, host, present, activity)),
     ):
         yield
 
@@ -53,36 +55,33 @@ class Retained(Remembered):
     """What the broker keeps of ours, so that it can be removed when its camera, zone, phrase or rule is gone."""
 
     topics: frozenset[str] = frozenset()
+    # Those that only an earlier run has used, with since when on the run clock. They stay a day, as it may be back.
+    unused: dict[str, float] = Field(default_factory=dict)
 
 
 class Mqtt(Destination):
-    def __init__(self, host: Host, present: Present, activity: Activity, memory: dict[str, Any]) -> None:
-        self._host, self._present, self._activity = host, present, activity
-        # A trial must not take the service's entities for its own, and remove them.
-        self._retained_file = (
-            None if host.journal.trial else host.settings.data_folder() / FOLDER / "mqtt-retained.json"
-        )
-        self._retained = Retained.load(self._retained_file) if self._retained_file else Retained()
+    def __init__(self, host: Host, present: Present, activity: Activity, entry: Entry) -> None:
+        self._host, self._present, self._activity, self._entry = host, present, activity, entry
+        self._retained_file = host.settings.data_folder() / FOLDER / "mqtt-retained.json"
+        self._retained, now = Retained.load(self._retained_file), host.clock.now
+        self._unused = {topic: min(self._retained.unused.get(topic, now), now) for topic in self._retained.topics}
         self._session: Session | None = None
         self._announced: Settings | None = None
         self._tried: Settings | None = None
         self._steps = OptionalSteps()  # under the settings last tried
         self._rules: RuleStates | None = None
-        self._commands = Commands(lambda: host.settings, host.arming)
+        self._commands = Commands(entry.settings, host.arming)
         media = MediaFolder(host.settings.data_folder())
-        self._alerts = AlertFeed(media, memory.setdefault("latest_alerts", {}), activity.stands)
+        self._alerts = AlertFeed(media, entry.memory, activity.stands)
 
     def tend(self) -> None:
         with self._connected() as session:
-            if session:
-                session.broker.keep_alive()
-                self._show_states(session)
-                self._alerts.tend(session, self._steps)
+            session.broker.keep_alive()
+            self._show_states(session)
+            self._alerts.tend(session, self._steps)
 
     def deliver(self, event: Event) -> bool:
         with self._connected() as session:
-            if session is None:
-                return False
             event, camera = self._present.marked(event), event.camera
             picture = isinstance(event, AlertEvent) and self._alerts.send_picture(session, self._steps, event)
             session.broker.publish(session.topics.camera(camera, f"events/{event.type}"), json.dumps(as_map(event)))
@@ -102,20 +101,22 @@ class Mqtt(Destination):
             self._hang_up()
 
     @contextmanager
-    def _connected(self) -> Iterator[Session | None]:
-        """In line with the newest settings. None if they have no broker any more."""
-        settings, trial = self._host.settings, self._host.journal.trial
+    def _connected(self) -> Iterator[Session]:
+        """In line with the newest settings."""
+        settings = self._entry.settings()
+        assert settings.mqtt is not None
         # A replica that is away must still get the commands that the others obey.
-        lasting = bool(not trial and settings.share and settings.rules and settings.mqtt and settings.mqtt.arming)
+        lasting = bool(settings.share and settings.rules and settings.mqtt.arming)
         try:
             if self._session and (self._session.settings, self._session.lasting) != (settings.mqtt, lasting):
                 self.close()
-            if settings.mqtt and self._session is None:
-                self._session = Session(settings.mqtt, settings.name, self._commands.hear, lasting, trial)
+            if self._session is None:
+                self._session = Session(settings.mqtt, settings.name, self._commands.hear, lasting)
                 self._announced = self._rules = None
                 self._present.look()
                 self._activity.states()  # what came and went without a connection is past
-            if self._session and ((repeat := self._session.must_repeat()) or settings is not self._announced):
+            is_due = self._host.clock.since(min(self._unused.values(), default=math.inf)) >= DAY
+            if (repeat := self._session.must_repeat()) or is_due or settings is not self._announced:
                 self._announce(self._session, settings, afresh=repeat or self._announced is None)
             yield self._session
         except Exception:
@@ -132,8 +133,7 @@ class Mqtt(Destination):
     def _announce(self, session: Session, settings: Settings, afresh: bool) -> None:
         if settings is not self._tried:
             self._tried, self._steps = settings, OptionalSteps()
-        # A trial neither obeys the switches of the service's rules, nor sets off their automations.
-        rules = [] if self._host.journal.trial else list(settings.rules)
+        rules = list(settings.rules)
         if rules and session.settings.arming:
             commands = command_topics(session.settings, settings).rule("+", "arm")
             self._steps.attempt("listening for commands", lambda: session.subscribe(commands, qos=1), "arming")
@@ -145,8 +145,15 @@ class Mqtt(Destination):
         )
         wanted = frozenset([*configs, *switches, *counters, *rule_states.messages(self._activity.now(), ())])
         moved = self._moved(session, settings)
-        stale = self._retained.topics - wanted - moved
-        self._remember(wanted | stale)
+        unused = self._retained.topics - wanted - moved
+        self._unused = {
+            topic: since
+            for topic, since in self._unused.items()
+            if topic in unused and self._host.clock.since(since) < DAY
+        }
+        stale = unused.difference(self._unused)
+        self._remember(wanted | unused)
+        self._steps.attempt("the end of old topics", lambda: session.retain(_unfed(self._unused)), None)
         session.release(moved)
         if self._announced:
             self._show_states(session)
@@ -161,7 +168,7 @@ class Mqtt(Destination):
         # Entities go first, or Home Assistant would complain of their empty states.
         removals = dict.fromkeys(sorted(stale, key=lambda topic: not topic.endswith("/config")), "")
         self._steps.attempt("the removal of old topics", lambda: session.retain(removals), None)
-        self._remember(wanted)
+        self._remember(wanted.union(self._unused))
         self._steps.attempt("discovery", lambda: session.retain(configs), "discovery")
         self._alerts.configure(settings, set(rules if session.settings.discovery else ()), afresh)
         self._announced = settings
@@ -188,11 +195,10 @@ class Mqtt(Destination):
         return frozenset(topic for topic in self._retained.topics if home_assistant.device_of(topic) in devices)
 
     def _remember(self, topics: frozenset[str]) -> None:
-        if topics != self._retained.topics:
-            self._retained.topics = topics
-            if self._retained_file:
-                with suppress(OSError):  # the follower reports a full disk
-                    self._retained.save(self._retained_file)
+        if (retained := Retained(topics=topics, unused=self._unused)) != self._retained:
+            self._retained = retained
+            with suppress(OSError):  # the follower reports a full disk
+                retained.save(self._retained_file)
 
     def _show_states(self, session: Session) -> None:
         self._commands.obey()
@@ -204,3 +210,9 @@ class Mqtt(Destination):
 
     def _online(self) -> set[str]:
         return {name for name, camera in self._host.status().cameras.items() if camera.state == "online"}
+
+
+def _unfed(topics: Collection[str]) -> dict[str, str]:
+    """These messages keep a crashed run's cameras and rules from looking watched while another run is online."""
+    offline = {topic: "offline" for topic in topics if topic.endswith("/availability")}
+    return offline | {topic: UNKNOWN for topic in topics if topic.split("/")[-3:-1] == ["rules", "state"]}

@@ -4,6 +4,7 @@ import base64
 import math
 import time
 from collections.abc import Callable
+from typing import Any
 
 from sensor.config.settings import Settings
 from sensor.core.events import Alert, AlertEvent
@@ -16,12 +17,13 @@ from sensor.storage.media import MediaFolder
 class AlertFeed:
     """Pictures are not retained, or the broker would keep them after they have expired here."""
 
-    def __init__(self, media: MediaFolder, latest: dict[str, str], stands: Callable[[str], bool]) -> None:
-        """`latest` has the id of each rule's last alert, and lasts across restarts."""
-        self._media, self._latest, self._stands = media, latest, stands
+    def __init__(self, media: MediaFolder, memory: dict[str, Any], stands: Callable[[str], bool]) -> None:
+        """What it keeps in `memory` lasts across restarts."""
+        self._media, self._stands = media, stands
+        self._latest: dict[str, str] = memory.setdefault("latest_alerts", {})  # the id of each rule's last alert
         self._rules: set[str] = set()
         self._pictured: set[str] = set()  # the rules that have an image entity
-        self._fired: set[str] = set()  # the alerts whose `cleared` is yet to come
+        self._fired: list[str] = memory.setdefault("fired_alerts", [])  # the alerts whose `cleared` is yet to come
         self._unsent: set[str] = set()  # the rules whose picture Home Assistant may lack
         self._send_at = math.inf
 
@@ -48,9 +50,9 @@ class AlertFeed:
             payload = home_assistant.alert_event(event, picture)
             session.broker.publish(session.topics.rule(event.rule, "event"), payload)
             if isinstance(event, Alert):
-                self._fired.add(event.alert)
-        if not isinstance(event, Alert):
-            self._fired.discard(event.alert)
+                self._fired.append(event.alert)
+        if not isinstance(event, Alert) and event.alert in self._fired:
+            self._fired.remove(event.alert)
 
     def tend(self, session: Session, steps: OptionalSteps) -> None:
         if time.monotonic() >= self._send_at:

@@ -22,7 +22,6 @@ class Session:
         sensor: str,
         on_command: Callable[[str, bytes, bool], None],
         lasting: bool,
-        trial: bool,
     ) -> None:
         from sensor.outputs.broker import Broker
 
@@ -35,8 +34,8 @@ class Session:
         self._sent: dict[str, str] = {}
         self._subscribed: set[str] = set()
         self._repeat_at = math.inf
-        # Under the service's id, a trial would throw away the commands that wait for it.
-        name = client_id(sensor) + "-trial" * trial
+        # Under the same id, a run with a clean session would throw away the commands that wait for a lasting one.
+        name = client_id(sensor) + "-replica" * lasting
         self.broker = Broker(settings, name, (self.topics.availability(), "offline"), self._hear, lasting)
 
     def light(self, topics: set[str]) -> None:

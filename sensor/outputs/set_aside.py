@@ -31,9 +31,12 @@ class SetAside:
         self._name = name
         self._entries: list[Entry] = memory.setdefault("aside", [])
         self._due: dict[int, float] = {}  # by the id() of an entry; at once if it is missing
-        self._on_trial: set[int] = set()  # those whose next failure is their own
+        self._suspects: set[int] = set()  # those whose next failure is their own
         self._given_up = 0
         self._problem = "the receiver did not take them"
+
+    def __len__(self) -> int:
+        return len(self._entries)
 
     def warning(self) -> str | None:
         if self._given_up:
@@ -71,20 +74,20 @@ class SetAside:
 
     def failed(self, entry: Entry, problem: str) -> None:
         entry["tries"] += 1
-        entry["at_fault"] |= id(entry) in self._on_trial
+        entry["at_fault"] |= id(entry) in self._suspects
         self._postpone(entry, problem)
         if entry["at_fault"] and entry["tries"] >= MAX_TRIES:
             self._give_up(entry)
 
     def receiver_works(self) -> None:
-        self._on_trial = {id(entry) for entry in self._entries if not entry["at_fault"]}
-        self._due = {key: due for key, due in self._due.items() if key not in self._on_trial}
+        self._suspects = {id(entry) for entry in self._entries if not entry["at_fault"]}
+        self._due = {key: due for key, due in self._due.items() if key not in self._suspects}
 
     def remove(self, settled: Callable[[Event], bool]) -> None:
         self._entries[:] = [entry for entry in self._entries if not settled(from_map(entry["event"]))]
         kept = set(map(id, self._entries))
         self._due = {key: due for key, due in self._due.items() if key in kept}
-        self._on_trial &= kept
+        self._suspects &= kept
 
     def _postpone(self, entry: Entry, problem: str) -> None:
         self._due[id(entry)], self._problem = time.monotonic() + pause_after(entry["tries"]), problem

@@ -1,16 +1,19 @@
 """How the daemon is doing, and what its services may ask of it."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from prometheus_client import Histogram
 
+from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.events import ActorEvent
 from sensor.core.steps import Picture
 from sensor.storage.arming import Arming
 from sensor.storage.journal import Journal
+from sensor.storage.run_clock import RunClock
 
 
 @dataclass
@@ -54,8 +57,13 @@ class Host(Protocol):
     settings: Settings  # replaced on a reload
     journal: Journal
     arming: Arming
+    clock: RunClock
     latencies: Histogram
     outputs: dict[str, OutputStatus]  # each output keeps its own entry, which shows in `status`
+    watchdogs: list[Callable[[], str | None]]  # each says what is wrong, if anything, which shows in `status`
+
+    def unused_rules(self) -> list[RuleSettings]:
+        """Those that are set aside, and those of the settings file that the console has changed or removed."""
 
     def status(self) -> Status: ...
 

@@ -1,20 +1,24 @@
 """A webhook's own rule: which proposals its `cameras`, `zones` and `actions` choose, and how often."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import replace
 
 from sensor.config.alerts import WebhookSettings
 from sensor.config.names import admits, among, first_unknown
+from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.events import Event, Labeled, ScoredPhrase, Updated, actions_of
 
 Fired = dict[str, float]  # `at_utc` of the last alert, by episode and action
 
 
-def chooses_for_itself(name: str, settings: Settings) -> bool:
-    """With no list of its own it takes every action, unless it is there for the rules that name it."""
-    hook = settings.webhooks[name]
-    is_named = any(among(rule.notify, [name]) for rule in settings.rules.values())
-    return bool(hook.cameras or hook.zones or hook.actions) or not is_named
+def has_lists(hook: WebhookSettings) -> bool:
+    return bool(hook.cameras or hook.zones or hook.actions)
+
+
+def is_named(webhook: str, rules: Iterable[RuleSettings]) -> bool:
+    return any(among(rule.notify, [webhook]) for rule in rules)
 
 
 def alerts_in(event: Event) -> list[Event]:

@@ -3,12 +3,15 @@
 import logging
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
+from sensor.config.rule_edits import revision
+from sensor.config.rules import RuleSettings
 from sensor.core.errors import SensorError
 from sensor.core.files import replacing
 
@@ -20,48 +23,66 @@ FILE_NAME = "arming.json"
 class _Stored(BaseModel):
     version: Literal[1] = 1
     disarmed: dict[str, float | None] = {}  # until when, as a Unix time; None for good
+    revisions: dict[str, str] = {}  # of the disarmed rules, as they were last seen
+    absent: frozenset[str] = frozenset()  # the disarmed rules that the settings lack
 
 
 class Arming:
     """Any thread may use it."""
 
     def __init__(self, folder: Path | None) -> None:
-        """With no folder, as in a trial, all rules begin armed and nothing is kept."""
+        """With no folder, all rules begin armed and nothing is kept."""
         self._path = folder / FILE_NAME if folder else None
         self._changing = threading.Lock()
-        self._disarmed: dict[str, float | None] = {}
+        self._stored = _Stored()
+        self._revisions: dict[str, str] | None = None  # of all rules, once they are known
         try:
             if self._path and self._path.exists():
-                self._disarmed = _Stored.model_validate_json(self._path.read_bytes()).disarmed
+                self._stored = _Stored.model_validate_json(self._path.read_bytes())
         except (OSError, ValueError):  # a needless alert is better than a missed one
             log.warning("cannot read %s, so every rule is armed", self._path)
 
     def is_armed(self, rule: str) -> bool:
-        until = self._disarmed.get(rule, 0.0)
+        until = self._stored.disarmed.get(rule, 0.0)
         return until is not None and until <= time.time()
 
     def snoozed_until(self, rule: str) -> float | None:
-        return None if self.is_armed(rule) else self._disarmed.get(rule)
+        return None if self.is_armed(rule) else self._stored.disarmed.get(rule)
 
     def arm(self, rule: str) -> None:
         """Like `disarm`, it raises SensorError if it cannot be stored, and then changes nothing."""
         with self._changing:
-            self._save({name: until for name, until in self._disarmed.items() if name != rule})
+            self._save({name: until for name, until in self._stored.disarmed.items() if name != rule})
 
     def disarm(self, rule: str, seconds: float | None = None) -> None:
         with self._changing:
-            self._save(self._disarmed | {rule: None if seconds is None else time.time() + seconds})
+            self._save(self._stored.disarmed | {rule: None if seconds is None else time.time() + seconds})
 
-    def keep_only(self, rules: Collection[str]) -> None:
-        """Or a new rule would inherit the silence of an old one with its name."""
+    def keep_only(self, rules: object) -> None:
+        """Does nothing; `note_rules` has replaced it."""
+
+    def note_rules(self, rules: Mapping[str, RuleSettings]) -> None:
+        """Takes all rules, those that are set aside too.
+
+        One that leaves and comes back is still disarmed, but another rule that comes under its name is armed.
+        """
         with self._changing:
-            self._save({name: until for name, until in self._disarmed.items() if name in rules})
+            self._revisions, stored = {name: revision(rule) for name, rule in rules.items()}, self._stored
+            others = {
+                name for name in stored.absent & rules.keys() if self._revisions[name] != stored.revisions.get(name)
+            }
+            with suppress(SensorError):  # the journal reports a full disk
+                self._save({name: until for name, until in stored.disarmed.items() if name not in others})
 
     def _save(self, disarmed: dict[str, float | None]) -> None:
-        if self._path and disarmed != self._disarmed:
+        known = self._stored.revisions | (self._revisions or {})
+        absent = self._stored.absent if self._revisions is None else disarmed.keys() - self._revisions.keys()
+        revisions = {name: known[name] for name in disarmed if name in known}
+        stored = _Stored(disarmed=disarmed, revisions=revisions, absent=frozenset(absent & disarmed.keys()))
+        if self._path and stored != self._stored:
             try:
                 with replacing(self._path) as draft:
-                    draft.write_text(_Stored(disarmed=disarmed).model_dump_json(), encoding="utf-8")
+                    draft.write_text(stored.model_dump_json(), encoding="utf-8")
             except OSError as error:
                 raise SensorError(f"cannot write {self._path}: {error.strerror}; free some disk space") from None
-        self._disarmed = disarmed
+        self._stored = stored

@@ -1,7 +1,10 @@
-"""The console's edits and cameras in the data folder. The files only ever hold what the daemon has accepted."""
+"""The console's edits and cameras in the data folder. The files only ever hold what the daemon has accepted.
+
+An edit lies over the value that it replaced. While the settings say something else there, it is overruled: not in use,
+but kept, since the settings that it was made under may come back.
+"""
 
 import logging
-import shutil
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
@@ -23,7 +26,7 @@ from sensor.storage.edits_file import AnyEdit
 
 log = logging.getLogger(__name__)
 
-FILE_NAME, TRIAL_NAME = "edits.json", "edits.trial.json"
+FILE_NAME = "edits.json"
 APPLY_SECONDS = 300.0  # a long list of new phrases has to be embedded
 
 TAKE_BACK = object()  # as a setting's new value: whatever the loaded settings say
@@ -40,13 +43,12 @@ class Layers:
     rules: dict[str, RuleSettings] = field(default_factory=dict)  # with those that are set aside
     set_aside: dict[str, str] = field(default_factory=dict)  # why, by rule
     cameras: dict[str, AddedCamera] = field(default_factory=dict)  # the console's that are in use
+    overruled: frozenset[str] = frozenset()  # what those edits are of
 
 
 class EditedSettings:
-    def __init__(self, load: Callable[[], Settings], find_fault: FindFault, trial: bool = False) -> None:
-        """A trial has edits of its own, which last until the next trial starts."""
+    def __init__(self, load: Callable[[], Settings], find_fault: FindFault) -> None:
         self._load, self._find_fault = load, find_fault
-        self._trial = trial
         self._path: Path | None = None  # known once the folder is claimed; nothing is written before
         self._changing = threading.Lock()
         self._proposed: list[AnyEdit] | None = None
@@ -54,14 +56,22 @@ class EditedSettings:
         self.layers = Layers()  # as last read
 
     def read(self) -> Settings:
-        given, edits, known = self._load(), self._proposed, self.layers.set_aside
+        given, edits, known = self._load(), self._proposed, self.layers
         added = added_cameras.in_use(given, self._added(given))
         loaded = added_cameras.with_added(given, added)
         settings, layers = self._laid(loaded, self._current(loaded) if edits is None else edits)
         self.layers = replace(layers, cameras=added)
-        for name in self.layers.set_aside.keys() - known.keys():
+        for name in self.layers.set_aside.keys() - known.set_aside.keys():
             log.warning("the console's rule %s is set aside: %s", name, self.layers.set_aside[name])
+        if overruled := ", ".join(sorted(self.layers.overruled - known.overruled)):
+            log.warning("the settings have changed, and overrule the console's %s until they change back", overruled)
         return settings
+
+    def unused_rules(self) -> list[RuleSettings]:
+        """Those that are set aside, and those of the settings file that the console has changed or removed."""
+        layers = self.layers
+        replaced = [edit.replaced for edit in layers.rule_edits.values() if edit.replaced]
+        return [*replaced, *(layers.rules[name] for name in layers.set_aside)]
 
     def problem(self) -> str | None:
         names = ", ".join(self.layers.set_aside)
@@ -70,9 +80,7 @@ class EditedSettings:
         )
 
     def claimed(self, folder: Path) -> None:
-        self._path = folder / (TRIAL_NAME if self._trial else FILE_NAME)
-        if self._trial:
-            self._path.unlink(missing_ok=True)
+        self._path = folder / FILE_NAME
         self.read()
 
     def change(self, camera: str | None, choose: Callable[[Settings], Mapping[Setting, Any]], reload: Reload) -> None:
@@ -86,7 +94,8 @@ class EditedSettings:
                 raise InputError(f"nothing was saved, because the camera {camera} is no longer in the settings")
             values = choose(old := self._laid(loaded, before)[0])
             made = [new_edit(loaded, camera, key, value) for key, value in values.items() if value is not TAKE_BACK]
-            edits = [e for e in before if isinstance(e, RuleEdit) or e.camera != camera or e.setting not in values]
+            replaced = [e for e in self._laid(loaded, before)[1].edits if e.camera == camera and e.setting in values]
+            edits = [edit for edit in before if edit not in replaced]
             edits += [edit for edit in made if edit.value is not None or edit.replaced is not None]
             if camera is not None:
                 check_not_in_use(camera, old, self._laid(loaded, edits)[0])
@@ -132,8 +141,8 @@ class EditedSettings:
             if rule and (fault := self._find_fault(rule, settings)):
                 raise InputError(f"not saved: {fault}")
             edit = RuleEdit.checked({"rule": name, "value": rule, "replaced": filed}, "not saved")
-            rule_edits = (layers.rule_edits | {name: edit}).values()
-            return [*layers.edits, *(each for each in rule_edits if each.value != each.replaced)]
+            others = [each for each in before if each != layers.rule_edits.get(name)]
+            return others if edit.value == edit.replaced else [*others, edit]
 
         self._apply(altered, reload)
 
@@ -158,11 +167,6 @@ class EditedSettings:
             self._commit(reload, None if edits == before else edits, others)
 
     def _cameras_now(self) -> tuple[Settings, dict[str, AddedCamera]]:
-        if self._trial:
-            raise InputError(
-                "not saved: this is a trial run, which keeps no camera; start the sensor with the service's settings, "
-                "or once with --take-over"
-            )
         loaded = self._to_change()
         return self._laid(loaded, self._current(loaded))[0], self._added(loaded)
 
@@ -208,31 +212,21 @@ class EditedSettings:
         if (proposed := self._proposed_cameras) is not None:
             return proposed
         folder = self._path.parent if self._path else loaded.data_folder()
-        return {} if self._trial else cameras_file.read(folder / cameras_file.FILE_NAME)
+        return cameras_file.read(folder / cameras_file.FILE_NAME)
 
     def _laid(self, loaded: Settings, all_edits: list[AnyEdit]) -> tuple[Settings, Layers]:
-        edits = [edit for edit in all_edits if isinstance(edit, Edit)]
-        rule_edits = {edit.rule: edit for edit in all_edits if isinstance(edit, RuleEdit)}
+        current = [edit for edit in all_edits if not edit.is_outdated(loaded)]
+        edits = [edit for edit in current if isinstance(edit, Edit)]
+        rule_edits = {edit.rule: edit for edit in current if isinstance(edit, RuleEdit)}
         settings, rules = overlaid(loaded, edits), edited_rules(loaded, rule_edits.values())
         set_aside = orphans(settings, rule_edits.values(), self._find_fault)
         in_use = {name: rule for name, rule in rules.items() if name not in set_aside}
-        return settings.model_copy(update={"rules": in_use}), Layers(edits, rule_edits, rules, set_aside)
+        overruled = frozenset(map(str, all_edits)) - frozenset(map(str, current))
+        layers = Layers(edits, rule_edits, rules, set_aside, overruled=overruled)
+        return settings.model_copy(update={"rules": in_use}), layers
 
     def _current(self, loaded: Settings) -> list[AnyEdit]:
-        if self._trial and self._path is None:
-            return []
-        stored = edits_file.read(self._path or loaded.data_folder() / FILE_NAME)
-        edits = [edit for edit in stored if not edit.is_outdated(loaded)]
-        if self._path is not None and edits != stored:
-            dropped, copy = ", ".join(str(e) for e in stored if e not in edits), self._path.with_suffix(".dropped.json")
-            log.warning("the settings have changed, and replace the console's %s; a copy is in %s", dropped, copy)
-            try:
-                shutil.copyfile(self._path, copy)
-                with replacing(self._path) as draft:
-                    edits_file.write(draft, edits)
-            except OSError as error:
-                log.warning("cannot write %s: %s; free some disk space", self._path, error.strerror)
-        return edits
+        return edits_file.read(self._path or loaded.data_folder() / FILE_NAME)
 
 
 def _check_revision(rule: RuleSettings | None, seen: str) -> None:

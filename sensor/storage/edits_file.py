@@ -28,7 +28,7 @@ def reading(path: Path, newest: int, key: str) -> Iterator[Any]:
         yield content[key]
     except OSError as error:
         raise SensorError(f"cannot read {path}: {error.strerror}; check the data folder's owner") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"{path} is damaged; restore it, or delete it to discard the console's {key}") from None
 
 

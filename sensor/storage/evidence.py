@@ -74,7 +74,7 @@ def pinned_files(folder: Path) -> set[Path]:
     """The last answer is kept in a file, so that a journal that cannot be read unpins nothing."""
     media, record = MediaFolder(folder), folder / PINNED_FILE
     names: list[str] = []
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, RecursionError):
         names = json.loads(record.read_bytes())
     with (
         suppress(SensorError, sqlite3.Error, ValueError, OSError),

@@ -38,6 +38,7 @@ REOPENING_SHARE = 0.05  # of the time; a migration that finds the disk full may 
 @dataclass(frozen=True)
 class Page:
     journal: str
+    first_id: str  # it tells one journal from another, and stays when `journal` changes
     newest: int
     events: list[Event]
 
@@ -58,15 +59,9 @@ class Entry:
 class Journal:
     """Any thread may call `after`, `unstored`, `participants` and `amending`; only the claim's holder the rest."""
 
-    def __init__(
-        self, folder: Path, sensor: str, limits: JournalSettings, live: bool = False, trial: bool = False
-    ) -> None:
-        """Only the daemon's events are `live`. Others are marked `analyzed`, so that they never raise an alert.
-
-        A `trial` is a guest in a service's folder: its events are marked too, and it expires nothing.
-        """
-        self.trial = trial
-        self._origin = {"analyzed": True} if not live else {"trial": True} if trial else {}
+    def __init__(self, folder: Path, sensor: str, limits: JournalSettings, live: bool = False) -> None:
+        """Only the daemon's events are `live`. Others are marked `analyzed`, so that they never raise an alert."""
+        self._origin = {} if live else {"analyzed": True}
         self._folder = folder
         self._path = folder / schema.FILE_NAME
         self._sensor = sensor
@@ -99,8 +94,8 @@ class Journal:
         self._attendance = Attendance(self.unfinished)
 
     def is_news(self, event: Event) -> bool:
-        """Whether this run's outputs should pass it on."""
-        return not event.analyzed and (self.trial or not event.trial)
+        """Whether this run's outputs should pass it on. Only an earlier release marked events as `trial`."""
+        return not (event.analyzed or event.trial)
 
     def append(self, event: E, embedding: Embedding | None = None) -> E:
         """Returns the event as it is to be published."""
@@ -150,7 +145,7 @@ class Journal:
         with self._lock:
             events = list(itertools.islice(self._read(seq), limit))
             waiting = (replace(entry.event, stored=False) for entry in self._waiting if entry.event.seq > seq)
-            return Page(self.id, self.seq, [*events, *itertools.islice(waiting, limit - len(events))])
+            return Page(self.id, self.id, self.seq, [*events, *itertools.islice(waiting, limit - len(events))])
 
     def unstored(self, seq: int) -> list[Entry]:
         """Those after `seq` that wait in memory."""
@@ -196,12 +191,18 @@ class Journal:
                 self._damaged = True
             elif self.problem is not None:
                 self._catch_up()
-            elif not self.trial:
-                delivered = min((seq(self.id) for seq in self.deliveries), default=self.seq)
+            else:
                 try:
-                    self._retention.expire(self._database, self.limits, self._ages, delivered)
+                    self._retention.expire(self._database, self.limits, self._ages, self._delivered())
                 except DAMAGE as error:
                     self._fail(error)
+
+    def count_beyond(self, limits: JournalSettings) -> int:
+        """About how many events would expire under these limits."""
+        with self._lock, suppress(*DAMAGE):  # `maintain` reports it
+            if self._database and self._ages:
+                return self._retention.count(self._database, limits, self._ages, self._delivered())
+        return 0
 
     def close(self) -> None:
         with self._lock:
@@ -212,6 +213,9 @@ class Journal:
             if self._database is not None:
                 self._database.close()
                 self._database = self._ages = None
+
+    def _delivered(self) -> float:
+        return min((seq(self.id) for seq in self.deliveries), default=self.seq)
 
     def _open(self) -> None:
         try:

@@ -19,10 +19,10 @@ TABLES = """
 
 
 class MediaAges:
-    """They stay on disk. Memory holds only those that cannot be saved, as in a trial or on a full disk."""
+    """They stay on disk. Memory holds only those that cannot be saved, as on a full disk."""
 
-    def __init__(self, data_dir: Path, trial: bool) -> None:
-        self._path = None if trial else data_dir / FILE_NAME
+    def __init__(self, data_dir: Path) -> None:
+        self._path = data_dir / FILE_NAME
         self._root = os.fsencode(MediaFolder(data_dir).root)
         self._unsaved: dict[bytes, float] = {}  # when each was written, on the stopwatch
         self._last, self._saved_at = self._load(), -SAVE_SECONDS
@@ -52,16 +52,15 @@ class MediaAges:
         self._save(reading, saved)
 
     def _looked_up(self, files: Iterator[MediaFile]) -> Iterator[tuple[MediaFile, float | None]]:
-        if self._path:
-            with suppress(sqlite3.Error), closing(_open(self._path)) as database:
-                database.execute("BEGIN")  # or each query takes the lock anew
-                for file in files:
-                    query = "SELECT max(written) FROM files WHERE name = ?"
-                    yield file, database.execute(query, (file.name,)).fetchone()[0]
+        with suppress(sqlite3.Error), closing(_open(self._path)) as database:
+            database.execute("BEGIN")  # or each query takes the lock anew
+            for file in files:
+                query = "SELECT max(written) FROM files WHERE name = ?"
+                yield file, database.execute(query, (file.name,)).fetchone()[0]
         yield from ((file, None) for file in files)
 
     def _load(self) -> Reading | None:
-        if self._path is None or not self._path.exists():
+        if not self._path.exists():
             return None
         try:
             with closing(_open(self._path)) as database:
@@ -74,8 +73,6 @@ class MediaAges:
 
     def _save(self, reading: Reading, still_there: int) -> None:
         """On a full disk it is tried again next time."""
-        if self._path is None:
-            return
         with suppress(sqlite3.Error), closing(_open(self._path)) as database:
             some_went = database.execute("SELECT count(*) FROM files").fetchone()[0] > still_there
             if not (some_went or self._unsaved or reading.elapsed - self._saved_at >= SAVE_SECONDS):

@@ -1,6 +1,8 @@
 """Keeps the journal within its age and size, oldest events first. Those of pinned alerts stay."""
 
+import bisect
 import itertools
+import math
 import sqlite3
 from contextlib import closing
 
@@ -26,11 +28,7 @@ class Retention:
         before, self._pins = self._pins, pins(database)
         if not set(before) <= set(self._pins):
             self._passed = self._spared_bytes = 0
-        pages, free, page_size = (
-            database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
-        )
-        cap = limits.max_mb * 1e6
-        too_large = (pages - free) * page_size > max(cap, self._spared_bytes + (1 - PINNED_SHARE) * cap)
+        too_large = self._excess_share(database, limits) > 0
 
         def is_due(row: tuple[int, float]) -> bool:
             return too_large or (row[0] <= delivered and ages.age(*row) > limits.max_days * DAY)
@@ -42,6 +40,33 @@ class Retention:
             self._remove(database, due)
             if not self._spared_bytes:
                 ages.forget_before(self._passed + 1)
+
+    def count(self, database: sqlite3.Connection, limits: JournalSettings, ages: EventAges, delivered: float) -> int:
+        """About how many `expire` would remove in the end. It reads only a few rows, however many there are."""
+        query = (
+            "SELECT (SELECT min(seq) FROM events WHERE seq > max(?, (SELECT seq FROM expiry))), max(seq) FROM events"
+        )
+        first, last = database.execute(query, (self._passed,)).fetchone()
+        seqs = range(first, last + 1) if first else range(0)
+
+        def stays(seq: int) -> bool:
+            row = database.execute(
+                "SELECT seq, at_utc FROM events WHERE seq >= ? ORDER BY seq LIMIT 1", (seq,)
+            ).fetchone()
+            return bool(row[0] > delivered or ages.age(*row) <= limits.max_days * DAY)
+
+        return max(
+            bisect.bisect_left(seqs, True, key=stays), math.ceil(len(seqs) * self._excess_share(database, limits))
+        )
+
+    def _excess_share(self, database: sqlite3.Connection, limits: JournalSettings) -> float:
+        """The part of the journal that is beyond its size."""
+        pages, free, page_size = (
+            database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("page_count", "freelist_count", "page_size")
+        )
+        cap = limits.max_mb * 1e6
+        allowed = max(cap, self._spared_bytes + (1 - PINNED_SHARE) * cap)
+        return float(max(0.0, 1 - allowed / ((pages - free) * page_size)))
 
     def _remove(self, database: sqlite3.Connection, due: list[tuple[int, float]]) -> None:
         query = f"""

@@ -28,18 +28,25 @@ WATCH_SECONDS = 2.0  # between looks at the free space
 
 
 class Sweeper:
-    def __init__(self, data_dir: Path, trial: bool = False, evidence: Callable[[], Iterable[Path]] = tuple) -> None:
-        """A trial removes only what it has recorded itself."""
+    def __init__(self, data_dir: Path, evidence: Callable[[], Iterable[Path]] = tuple) -> None:
         self._data_dir, self._media = data_dir, MediaFolder(data_dir)
-        self._ages = MediaAges(data_dir, trial)
-        self._spared = {file.name for file in self._media.files()} if trial else set()
+        self._ages = MediaAges(data_dir)
         self._evidence = evidence
         self._headroom = 0.0
         self.problem: str | None = None
+        self.spared = 0, 0  # how many files the coming limits will remove, and their bytes
 
-    def sweep(self, limits: MediaSettings) -> None:
-        """File by file, so that an episode that never ends loses its beginning."""
+    def sweep(self, limits: MediaSettings, coming: MediaSettings | None = None) -> None:
+        """File by file, so that an episode that never ends loses its beginning. `coming` limits remove nothing yet."""
         pinned = self._names(pinned_files(self._data_dir))
+        for file in self._beyond(limits, pinned):
+            remove(self._media.path(file.name))
+        spared = self._beyond(coming, pinned) if coming and coming != limits else []
+        self.spared = len(spared), sum(file.size for file in spared)
+        self.report(f"snapshots and clips are not recorded: {DISK_FULL}" if self._media.room().spare < 0 else None)
+
+    def _beyond(self, limits: MediaSettings, pinned: set[bytes]) -> list[MediaFile]:
+        """The files that these limits, or the free space, leave no room for."""
         pinned_size = size = expired_size = 0
         expired = []
         for file, age in self._files():
@@ -48,7 +55,7 @@ class Sweeper:
                 continue
             size += file.size
             if age > limits.max_days * DAY:
-                expired.append(file.name)
+                expired.append(file)
                 expired_size += file.size
         cap = limits.max_mb * 1e6
         cap -= min(pinned_size, PINNED_SHARE * cap)
@@ -58,10 +65,8 @@ class Sweeper:
         if self._headroom:
             cap = min(cap, size + spare - self._headroom)
         if (excess := size - expired_size - cap) > 0:
-            expired += self._oldest(excess, pinned.union(expired))
-        for name in expired:
-            remove(self._media.path(name))
-        self.report(f"snapshots and clips are not recorded: {DISK_FULL}" if self._media.room().spare < 0 else None)
+            expired += self._oldest(excess, pinned.union(file.name for file in expired))
+        return expired
 
     def is_pressed(self) -> bool:
         """Whether the free space has changed so that the next sweep should not wait."""
@@ -76,9 +81,9 @@ class Sweeper:
         self.problem = problem
 
     def _files(self) -> Iterator[tuple[MediaFile, float]]:
-        return self._ages.of(file for file in self._media.files() if file.name not in self._spared)
+        return self._ages.of(self._media.files())
 
-    def _oldest(self, excess: float, apart: Container[bytes]) -> list[bytes]:
+    def _oldest(self, excess: float, apart: Container[bytes]) -> list[MediaFile]:
         """As few as make up so many bytes. Only those are held."""
         last, size = self._names(self._evidence()), 0
         chosen: list[tuple[bool, float, float, MediaFile]] = []  # a heap, with the one most worth keeping on top
@@ -88,24 +93,25 @@ class Sweeper:
                 size += file.size
                 while size - chosen[0][-1].size >= excess:
                     size -= heapq.heappop(chosen)[-1].size
-        return [file.name for *_, file in sorted(chosen, reverse=True)]
+        return [file for *_, file in sorted(chosen, reverse=True)]
 
     def _names(self, paths: Iterable[Path]) -> set[bytes]:
         return {os.fsencode(path.relative_to(self._media.root)) for path in paths if path.exists()}
 
 
 @contextmanager
-def sweeping(sweeper: Sweeper, limits: Callable[[], MediaSettings]) -> Iterator[None]:
-    """In a thread, with what `limits` gives each time."""
+def sweeping(sweeper: Sweeper, limits: Callable[[], tuple[MediaSettings, MediaSettings]]) -> Iterator[None]:
+    """In a thread, with what `limits` gives each time: those in force, and those that are to come."""
     stop = threading.Event()
 
     def work() -> None:
-        due = 0.0
+        due, applied = 0.0, None
         while not stop.is_set():
             try:
-                if time.monotonic() >= due or sweeper.is_pressed():
+                if time.monotonic() >= due or limits() != applied or sweeper.is_pressed():
                     due, cpu = time.monotonic() + SWEEP_SECONDS, time.thread_time()
-                    sweeper.sweep(limits())
+                    applied = limits()
+                    sweeper.sweep(*applied)
                     due = max(due, time.monotonic() + min((time.thread_time() - cpu) / SWEEP_SHARE, MAX_SWEEP_SECONDS))
             except OSError as error:
                 sweeper.report(f"cannot look after snapshots and clips: {error.strerror}; check the data folder")

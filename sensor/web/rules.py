@@ -13,7 +13,7 @@ from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.validation import Section
 from sensor.outputs.status import Host
-from sensor.rules.hooks import chooses_for_itself
+from sensor.rules.hooks import has_lists, is_named
 from sensor.rules.schedule import is_on, local_time
 from sensor.storage.edits import EditedSettings, Layers
 from sensor.web.rule_wording import described
@@ -68,6 +68,7 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
     def remove(name: str, revision: str | None = None) -> dict[str, Any]:
         detail(name)
         edited.remove_rule(name, revision, host.reload)
+        host.arming.arm(name)  # or the next rule of that name could inherit its silence
         return listing()
 
     @router.post("/rules/{name}/restore")
@@ -121,10 +122,10 @@ def _entry(host: Host, layers: Layers, name: str, rule: RuleSettings) -> dict[st
 
 
 def _webhooks_held_by(name: str, settings: Settings) -> list[str]:
-    """Those that would get every action without this rule."""
-    without = settings.model_copy(update={"rules": {key: rule for key, rule in settings.rules.items() if key != name}})
+    """Those that would get nothing without this rule."""
+    others = [rule for key, rule in settings.rules.items() if key != name]
     named = among(settings.rules[name].notify, settings.webhooks) if name in settings.rules else []
-    return [hook for hook in named if chooses_for_itself(hook, without) and not chooses_for_itself(hook, settings)]
+    return [hook for hook in named if not has_lists(settings.webhooks[hook]) and not is_named(hook, others)]
 
 
 def _state(host: Host, name: str, rule: RuleSettings) -> str:

@@ -85,7 +85,7 @@ def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: 
     stop, searcher, previewer, trier = threading.Event(), Searcher(), Previewer(), CameraTrier()
     name = host.settings.http.rpartition(":")[0]
     config = uvicorn.Config(
-        Gate(application(host, edited, searcher, previewer, trier, stop.is_set), token, name),
+        Gate(application(host, edited, searcher, previewer, trier, stop.is_set), token, name, host.settings.data_folder()),
         log_config=None,
         access_log=False,
         lifespan="off",

@@ -10,6 +10,7 @@ from sensor.outputs.registry import OUTPUTS
 from sensor.outputs.status import CameraStatus, Status
 from sensor.storage.arming import Arming
 from sensor.storage.journal import Journal
+from sensor.storage.run_clock import RunClock
 from tests.support.events import new_event
 from tests.support.programs import wait_for
 
@@ -36,7 +37,7 @@ class Host:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.cameras = {"door": CameraStatus("door", "online")}
         self.configure(text, cameras)
-        self.arming = Arming(self.folder)
+        self.arming, self.clock, self.set_aside = Arming(self.folder), RunClock(self.folder), []
         self.journal = Journal(self.folder, "box", self.settings.journal, live=True)
 
     def __enter__(self):
@@ -46,9 +47,10 @@ class Host:
     def __exit__(self, *_):
         self.stop()
         self.journal.close()
+        self.clock.save()
 
     def start(self):
-        self.outputs, self._stack = {}, ExitStack()
+        self.outputs, self.watchdogs, self._stack = {}, [], ExitStack()
         for output in OUTPUTS:
             self._stack.enter_context(output(self))
 
@@ -60,6 +62,14 @@ class Host:
 
     def status(self):
         return Status(cameras=self.cameras)
+
+    def unused_rules(self):
+        return self.set_aside
+
+    def problems(self):
+        """As /healthz lists them."""
+        own = [f"{name}: {output.problem}" for name, output in self.outputs.copy().items() if output.problem]
+        return "\n".join([*own, *filter(None, (watchdog() for watchdog in self.watchdogs))])
 
     def publish(self, kind="labeled", /, camera="door", episode="e1", **fields):
         event = new_event(kind, camera, "door.mp4", 0.0, id="p", episode=episode, start=0.0, end=1.0, **fields)

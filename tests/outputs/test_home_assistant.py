@@ -7,6 +7,7 @@ import pytest
 
 from sensor.outputs import mqtt_session
 from sensor.outputs.topics import slug
+from sensor.storage.elapsed import DAY
 from tests.outputs.host import Host
 from tests.support.programs import wait_for
 
@@ -108,12 +109,17 @@ def test_entities_come_back(tmp_path, broker, heard, cause):
         assert len(heard.messages) == count  # its own announcement does not set it off again
 
 
-def test_a_trial_in_the_services_folder_leaves_its_entities_alone(tmp_path, broker, heard):
+@pytest.mark.parametrize("crash", [False, True])
+def test_entities_outlast_a_short_run_with_other_cameras_and_go_after_a_day(tmp_path, broker, heard, crash):
     with sensor(tmp_path, broker, "box"):
         wait_for(lambda: feeders(heard) == entities("box", "box"), 10)
-    trial = Host(tmp_path / "box", settings(broker, "box"), DOOR.replace("door", "file"))
-    trial.journal.trial = True
-    with trial:
-        trial.publish("status")
-        heard.expect("status")
-    assert entities("box", "box").items() < feeders(heard).items()
+    if crash:
+        heard.publish("action-sensor/box/door/availability", "online", retain=True)
+    for seconds in (DAY - 1, 1):
+        with Host(tmp_path / "box", settings(broker, "box"), DOOR.replace("door", "file")) as other:
+            heard.expect("status", seq=other.publish("status")["seq"])
+            assert entities("box", "box").items() < feeders(heard).items()
+            assert heard.latest()["action-sensor/box/door/availability"] == "offline"
+            other.clock.now += seconds
+            if seconds == 1:
+                wait_for(lambda: not entities("box", "box").keys() & feeders(heard).keys(), 10)

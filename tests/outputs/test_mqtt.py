@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from sensor.outputs import present
 from sensor.outputs.topics import slug
+from sensor.storage.elapsed import DAY
 from tests.outputs.host import CAMERAS, Host, set_the_clock, unmarked
 from tests.support.events import naming
 from tests.support.mqtt import Mosquitto, only_mqtt_3
@@ -120,7 +121,8 @@ def test_discovery_follows_the_settings_even_across_a_restart(tmp_path, broker, 
             assert all(late.latest()[entry["topic"]] == "offline" for entry in config["availability"])
             at_rest = {"binary_sensor": "OFF", "sensor": "0", "event": None}[topic.split("/")[1]]
             assert late.latest().get(config["state_topic"]) == at_rest
-    with Host(tmp_path, mqtt(broker)):
+    with Host(tmp_path, mqtt(broker)) as host:
+        host.clock.now += DAY
         wait_for(lambda: names(heard) == door and not heard.latest(f"{BOX}/Hof Süd/#"), 30)
 
 

@@ -14,6 +14,7 @@ from sensor.config.settings import Settings
 from sensor.outputs import home_assistant, mqtt_cameras, mqtt_session, present, standing_alerts
 from sensor.outputs.status import CameraStatus
 from sensor.outputs.topics import Topics
+from sensor.storage.elapsed import DAY
 from tests.outputs.host import CAMERAS, Host
 from tests.outputs.mqtt_alerts import clear, raise_alert
 from tests.support.mqtt import Mosquitto, only_mqtt_3
@@ -119,6 +120,7 @@ def test_entities_and_topics_leave_with_their_rule_or_zone(tmp_path, broker, hea
         catch_up(host, heard)
         assert host.arming.is_armed("yard") and not pictures(heard)
     with Host(tmp_path, f"mqtt.url = '{broker.url}'", CAMERAS.replace("porch", "step")) as host:
+        host.clock.now += DAY
         catch_up(host, heard)
         with broker.subscriber() as late:
             catch_up(host, late)
@@ -222,19 +224,6 @@ def test_retained_commands_and_junk_disarm_nothing(tmp_path, broker, heard, vers
         assert heard.texts(ARMED) == ["ON"] and host.arming.is_armed("none") and not host.outputs[NAME].problem
 
 
-def test_a_trial_leaves_the_services_rules_alone(tmp_path, broker, heard):
-    trial = Host(tmp_path, settings(broker.url))
-    trial.journal.trial = True
-    with trial:
-        catch_up(trial, heard)
-        heard.publish(ARM, "OFF")
-        raise_alert(trial, "yard")
-        catch_up(trial, heard)
-        assert trial.arming.is_armed("yard")
-    assert heard.expect("alert")["rule"] == "yard"
-    assert {topic for topic, _ in heard.messages if "yard" in topic} == {ARM}
-
-
 @pytest.mark.parametrize("version", [3, 5])
 def test_one_command_arms_every_replica_even_one_that_was_away(tmp_path, broker, heard, version):
     def replica(name, url):
@@ -256,10 +245,8 @@ def test_one_command_arms_every_replica_even_one_that_was_away(tmp_path, broker,
             expect("OFF", "box-0", "box-1")
         heard.publish(command, "ON")
         expect("ON", "box-0")
-        trial = replica("box-1", url)
-        trial.journal.trial = True
-        with trial:
-            catch_up(trial, heard)
+        with Host(tmp_path / "box-1", settings(url), CAMERAS.replace("box", "box-1")) as unshared:
+            catch_up(unshared, heard)
         expect("OFF", "box-1")
         with replica("box-1", url):
             expect("ON", "box-1")

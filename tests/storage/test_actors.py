@@ -102,11 +102,10 @@ def test_a_run_that_could_not_open_the_journal_at_first_leaves_the_last_runs_act
         assert [gone.actor for gone in end_left_over(journal)] == ["stayed"]
 
 
-@pytest.mark.parametrize("guest", [{"live": True, "trial": True}, {"live": False}])
-def test_an_actors_end_belongs_to_the_run_that_saw_it_appear(guest, tmp_path):
+def test_an_actors_end_belongs_to_the_run_that_saw_it_appear(tmp_path):
     with closing(start(tmp_path, live=True)) as service:
         service.append(actor_event("appeared", "of the service"))
-    with closing(start(tmp_path, **guest)) as visitor:
+    with closing(start(tmp_path, live=False)) as visitor:
         (services,) = end_left_over(visitor)
         visitor.append(actor_event("appeared", "of the guest"))
     with closing(start(tmp_path, live=True)) as service:

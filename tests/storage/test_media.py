@@ -62,7 +62,7 @@ def test_when_no_room_can_be_made_the_clips_stay_and_it_says_so_until_there_is(t
     monkeypatch.setattr(sweeper_module, "WATCH_SECONDS", 0.01)
     media, sweeper = MediaFolder(tmp_path), Sweeper(tmp_path)
     clip = record(media, 0, 100 * MB)
-    with sweeping(sweeper, MediaSettings):
+    with sweeping(sweeper, lambda: (MediaSettings(), MediaSettings())):
         wait_for((tmp_path / "media.ages").exists)
         disk.others = disk.total - 400 * MB
         assert "not recorded: the disk is nearly full" in wait_for(lambda: sweeper.problem, 20)
@@ -71,15 +71,6 @@ def test_when_no_room_can_be_made_the_clips_stay_and_it_says_so_until_there_is(t
         disk.others = 0
         wait_for(lambda: sweeper.problem is None, 20)
     assert clip.exists() and caplog.text.count("nearly full") == 1
-
-
-def test_a_trial_makes_room_only_with_its_own_clips(tmp_path):
-    media = MediaFolder(tmp_path)
-    paths = [record(media, 0, 5 * MB, days=300)]
-    sweeper = Sweeper(tmp_path, trial=True)
-    paths += [record(media, index, MB, days=1 / index) for index in (1, 2)]
-    sweeper.sweep(MediaSettings(max_mb=1))
-    assert [path.exists() for path in paths] == [True, False, True]
 
 
 @pytest.mark.parametrize("max_mb", [10_000, 1.99])

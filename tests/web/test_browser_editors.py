@@ -241,7 +241,7 @@ def test_the_rules_page_warns_before_a_webhook_gets_everything(page, stage):
     press(page, "Remove siren")
     press(page, "Save rule")
     expect(page.locator("#rule-outcome")).to_have_text("Not saved.")
-    assert ["“siren”, so it will then get every action" in each for each in asked] == [False, True, True]
+    assert ["“siren”, so it will then get nothing" in each for each in asked] == [False, True, True]
     assert stage.settings.rules["two"].notify == ("siren", "log")
 
 

@@ -60,16 +60,20 @@ def test_the_files_zones_can_all_be_removed(stage):
     assert stage.settings.cameras["yard"].zones == {}
 
 
-def test_a_later_change_of_the_file_wins_for_good(stage, caplog):
+def test_a_later_change_of_the_file_overrules_an_edit_until_the_file_changes_back(stage, caplog):
     put_phrases(stage, "dancing")
     stage.web.put("/api/cameras/door/zones", json={"masks": [TRIANGLE]})
     stage.config.write_text(SETTINGS.replace("running", "jumping"))
     stage.reload().result()
     assert names(stage) == ["walking", "jumping"] and stage.settings.cameras["door"].masks
-    assert "replace the console's actions" in caplog.text
-    assert "dancing" in (stage.data_dir / "edits.dropped.json").read_text()
+    assert caplog.text.count("overrule the console's actions") == 1
+    put_phrases(stage, "hopping")
+    stage.web.put("/api/rules/late", json={"rule": {"for_seconds": 9}})
     restart(stage)
-    assert names(stage) == ["walking", "running"]
+    assert names(stage) == ["dancing"] and "late" in stage.settings.rules
+    stage.web.delete("/api/phrases")
+    restart(stage, SETTINGS.replace("running", "jumping"))
+    assert names(stage) == ["hopping"]
 
 
 def test_edits_outlast_a_run_without_their_camera_and_a_second_daemons_attempt(stage):

@@ -3,7 +3,7 @@
 import { get, inTurn, request, rulePath } from "./api.js";
 import { byId, element, setText, tell } from "./dom.js";
 import { fillRule, form, newRule, readRule } from "./rule_form.js";
-import { floodWarning } from "./rule_item.js";
+import { silenceWarning } from "./rule_item.js";
 import { preview } from "./rule_preview.js";
 
 const STARTING_POINTS = {
@@ -80,7 +80,7 @@ async function save(session, sent, rule, typedName) {
   tell(outcome, "Applying…", "busy");
   try {
     const now = session.name && (await get(rulePath(name)).catch(() => null)); // if it fails, so does the save
-    const warning = now && floodWarning(now, rule.notify);
+    const warning = now && silenceWarning(now, rule.notify);
     if (warning && !confirm(`${warning} Save it all the same?`)) return tell(outcome, "Not saved.");
     const saved = await request("PUT", rulePath(name), {}, { rule, revision: session.revision });
     Object.assign(session, { name: saved.name, revision: saved.revision });

@@ -17,12 +17,12 @@ const ORIGINS = { file: "From the settings file", edited: "From the settings fil
 
 const button = (text, onclick, kind = "") => element("button", { className: `small ${kind}`, onclick }, text);
 
-/** A webhook that has no lists of its own gets every action once no rule names it. */
-export function floodWarning({ sole_rule_of: hooks }, kept = []) {
-  const freed = hooks.filter((hook) => !kept.map(plain).includes(plain(hook))).map((hook) => `“${hook}”`);
-  if (!freed.length) return "";
-  const [what, they] = freed.length > 1 ? ["webhooks", "they"] : ["webhook", "it"];
-  return `No other rule names the ${what} ${freed.join(", ")}, so ${they} will then get every action of every camera.`;
+/** A webhook that has no lists of its own gets nothing once no rule names it. */
+export function silenceWarning({ sole_rule_of: hooks }, kept = []) {
+  const silent = hooks.filter((hook) => !kept.map(plain).includes(plain(hook))).map((hook) => `“${hook}”`);
+  if (!silent.length) return "";
+  const [what, they] = silent.length > 1 ? ["webhooks", "they"] : ["webhook", "it"];
+  return `No other rule names the ${what} ${silent.join(", ")}, so ${they} will then get nothing.`;
 }
 
 /** `changed` is called, and awaited, after each request. */
@@ -64,7 +64,7 @@ export function ruleItem(name, changed) {
   /** `kept` are the destinations that the rule has afterwards. */
   function actIfSure(question, kept, method, verb) {
     const parameters = { revision: entry.revision };
-    if (confirm(`${question} ${floodWarning(entry, kept)}`.trim())) act(method, verb, { parameters });
+    if (confirm(`${question} ${silenceWarning(entry, kept)}`.trim())) act(method, verb, { parameters });
   }
   const remove = () => actIfSure(`Remove the rule “${name}”?`, [], "DELETE", "");
   const restore = button(
