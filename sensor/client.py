@@ -192,11 +192,17 @@ class Client:
         position, journal = self._position, reply["journal"]
         if reply["different_journal"]:
             resume_at = position.earlier.get(journal, 0) if journal != position.journal else 0
+            # A journal that was restored from a copy begins with events that we may have had.
+            had = {**position.earlier, position.journal or "": position.seq or 0}
+            for earlier, last in reply.get("earlier", {}).items():
+                resume_at = max(resume_at, min(last, had.get(earlier, 0)))
             self._on_notice(Notice("different_journal", "the sensor now has a different journal; following that one"))
             position.enter(journal, resume_at)
             self._ask(resume_at)
             return
-        position.journal, after = journal, position.seq or 0
+        after = position.seq or 0
+        if journal != position.journal:  # it goes on under a new id, and has all that we have had
+            position.enter(journal, after)
         if expired := reply["expired"]:
             self._on_notice(Notice("expired", f"events {after + 1} to {after + expired} are no longer in the journal"))
             position.seq = after + expired

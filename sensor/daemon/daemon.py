@@ -28,9 +28,10 @@ from sensor.outputs.zeromq import ZeroMqOutput
 from sensor.rules.references import check_rules
 from sensor.storage.arming import Arming
 from sensor.storage.edits import EditedSettings
+from sensor.storage.elapsed import DAY
 from sensor.storage.journal import Journal
 from sensor.storage.limits import Limits
-from sensor.storage.run_clock import RunClock
+from sensor.storage.run_clock import CONFIRM, RunClock
 from sensor.web.listener import console_url
 
 log = logging.getLogger(__name__)
@@ -78,6 +79,7 @@ class Daemon:
         publisher.followers.append(self._alarm.follow)
         self._labeler = LabelerWorker(settings, post, publisher)
         self._features = FeaturesWorker(settings, post, publisher, self._labeler, self._alarm, self._cameras.watched)
+        self._lost = 0, 0.0  # how many events the journal has lost, and when on the run clock
         self._stop_requests = 0
         self._watching = False
         self._ticked_at = self._beat_at = time.monotonic()
@@ -222,6 +224,15 @@ class Daemon:
     def _workers(self) -> list[Worker]:
         return [self._features, self._labeler, *self._cameras.workers()]
 
+    def _lost_events(self) -> str | None:
+        """It is told for a day of running, or until a restart."""
+        if self.journal.lost != self._lost[0]:
+            self._lost = self.journal.lost, self.clock.now
+        count, since = self._lost
+        if not count or self.clock.since(since) >= DAY:
+            return None
+        return f"journal: {count} event(s) were never stored, perhaps alerts too; clear this with {CONFIRM}"
+
     def _take_stock(self) -> Status:
         models, cameras = (self._features, self._labeler), self._cameras.watched
         problems = [f"{w.name}: {w.failure.reason if w.failure else 'starting'}" for w in models if not w.ready]
@@ -238,6 +249,7 @@ class Daemon:
                 problems.append(f"camera {name}: {camera.status.reason}")
             elif camera.status.clip_problem:
                 problems.append(f"camera {name}: {camera.status.clip_problem}")
+        problems += filter(None, [self._lost_events()])
         outputs = self.outputs.copy()
         problems += [f"{name}: {output.problem}" for name, output in outputs.items() if output.problem]
         problems += filter(None, (watchdog() for watchdog in self.watchdogs))

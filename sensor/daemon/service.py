@@ -10,6 +10,7 @@ from sensor.daemon.allocator import keep_memory_flat, return_large_blocks
 from sensor.daemon.cameras import check_sources
 from sensor.daemon.daemon import Daemon, read_settings
 from sensor.daemon.log_guard import guard_the_log
+from sensor.daemon.migration import MigrationReport
 from sensor.outputs.echo import echoing
 from sensor.outputs.registry import OUTPUTS
 from sensor.outputs.zeromq import ZeroMqOutput
@@ -50,7 +51,8 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
         clock = RunClock(folder)
         stack.callback(clock.save)
         limits = Limits(folder, clock, settings)
-        journal = Journal(folder, settings.name, limits.journal()[0], live=True)
+        migration = stack.enter_context(closing(MigrationReport(listener, settings, token)))
+        journal = Journal(folder, settings.name, limits.journal()[0], live=True, progress=migration.note)
         stack.callback(journal.close)
         stack.enter_context(wire.serving_replay(journal))
         stack.enter_context(echoing(journal, show))
@@ -63,6 +65,7 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
         signal.signal(signal.SIGTERM, lambda *_: daemon.stop())
         signal.signal(signal.SIGHUP, lambda *_: daemon.reload())
         daemon.start()
+        migration.close()
         if listener is not None:
             from sensor.web.server import serving  # a slow import, so it runs while the models load
 

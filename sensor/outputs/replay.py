@@ -7,6 +7,7 @@ import msgpack
 from sensor.storage.journal import Journal
 
 PAGE_EVENTS = 500
+LISTED_IDS = 100
 MAX_SEQ = 2**63 - 1
 
 
@@ -19,7 +20,8 @@ def answer(packed: bytes, journal: Journal) -> dict[str, Any]:
     except (ValueError, TypeError, KeyError):
         return {"error": 'send a msgpack map such as {"after": 0, "journal": nil}'}
     page = journal.after(after, PAGE_EVENTS)
-    different = known not in (None, page.journal) or after > page.newest
+    earlier = journal.earlier_ids()
+    different = after > (page.newest if known in (None, page.journal) else earlier.get(known, -1))
     if different:
         after, page = 0, journal.after(0, PAGE_EVENTS)
     # A page has no hole, so a reader learns of each one from `expired`.
@@ -29,6 +31,7 @@ def answer(packed: bytes, journal: Journal) -> dict[str, Any]:
         "journal": page.journal,
         "newest": page.newest,
         "different_journal": different,
+        **({"earlier": dict(list(earlier.items())[-LISTED_IDS:])} if different and earlier else {}),
         "expired": first - after - 1,
         "events": events,
     }

@@ -2,7 +2,8 @@
 
 When SQLite cannot store, events still get their numbers, are marked `stored: false`, and wait in memory
 until it can. The mark remembers the highest number given out, and what is unfinished. If even that
-cannot be written, numbering goes on under a new journal id, so no (id, seq) is reused.
+cannot be written, numbering goes on under a new journal id, so no (id, seq) is reused. identity.py does
+the same for a journal that may have been restored from a copy.
 """
 
 import itertools
@@ -25,6 +26,7 @@ from sensor.core.unfinished import Unfinished
 from sensor.storage import outages, retention, schema, tags
 from sensor.storage.attendance import Attendance
 from sensor.storage.event_ages import EventAges
+from sensor.storage.identity import Identity
 from sensor.storage.mark import read_mark, reserve_mark, write_mark
 
 log = logging.getLogger(__name__)
@@ -57,12 +59,19 @@ class Entry:
 
 
 class Journal:
-    """Any thread may call `after`, `unstored`, `participants` and `amending`; only the claim's holder the rest."""
+    """Any thread may call those that read, and `amending`; only the claim's holder the rest."""
 
-    def __init__(self, folder: Path, sensor: str, limits: JournalSettings, live: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        sensor: str,
+        limits: JournalSettings,
+        live: bool = False,
+        progress: schema.Progress | None = None,
+    ) -> None:
         """Only the daemon's events are `live`. Others are marked `analyzed`, so that they never raise an alert."""
         self._origin = {} if live else {"analyzed": True}
-        self._folder = folder
+        self._folder, self._progress = folder, progress
         self._path = folder / schema.FILE_NAME
         self._sensor = sensor
         self.limits = limits
@@ -70,7 +79,9 @@ class Journal:
         self._waiting: deque[Entry] = deque(maxlen=MAX_WAITING)
         self._database: sqlite3.Connection | None = None
         self._ages: EventAges | None = None  # for as long as there is a database
-        # Each gives the seq up to which some outputs have delivered a journal. Later events do not expire by age.
+        self._identity: Identity | None = None  # likewise
+        # Each gives the seq up to which some outputs have delivered a journal, by its first id.
+        # Later events do not expire by age.
         self.deliveries: list[Callable[[str], float]] = []
         self._damaged = self._read_only = False
         self.unfinished = Unfinished()
@@ -81,7 +92,9 @@ class Journal:
         self._retention = retention.Retention()
         self.amendments = 0  # counts them, so that every console hears of another's
         self.problem: str | None = None
+        self.lost = 0  # events that went out, and can no longer be stored
         self.id, self.seq = new_id(), 0
+        self._first_id = self.id
         self._starting = True
         self._open()
         if self._database is None and not self._damaged:
@@ -145,7 +158,12 @@ class Journal:
         with self._lock:
             events = list(itertools.islice(self._read(seq), limit))
             waiting = (replace(entry.event, stored=False) for entry in self._waiting if entry.event.seq > seq)
-            return Page(self.id, self.id, self.seq, [*events, *itertools.islice(waiting, limit - len(events))])
+            return Page(self.id, self._first_id, self.seq, [*events, *itertools.islice(waiting, limit - len(events))])
+
+    def earlier_ids(self) -> dict[str, int]:
+        """Each with the last seq that this journal has of it, oldest first."""
+        with self._lock:
+            return self._identity.earlier() if self._identity else {}
 
     def unstored(self, seq: int) -> list[Entry]:
         """Those after `seq` that wait in memory."""
@@ -191,7 +209,7 @@ class Journal:
                 self._damaged = True
             elif self.problem is not None:
                 self._catch_up()
-            else:
+            elif self._record_identity():
                 try:
                     self._retention.expire(self._database, self.limits, self._ages, self._delivered())
                 except DAMAGE as error:
@@ -208,21 +226,34 @@ class Journal:
         with self._lock:
             if self.problem is not None:
                 self.maintain()
+            if self.problem is None:
+                self._record_identity(now=True)
             if self._ages:
                 self._ages.save()
             if self._database is not None:
                 self._database.close()
-                self._database = self._ages = None
+                self._database = self._ages = self._identity = None
 
     def _delivered(self) -> float:
-        return min((seq(self.id) for seq in self.deliveries), default=self.seq)
+        return min((seq(self._first_id) for seq in self.deliveries), default=self.seq)
 
     def _open(self) -> None:
         try:
-            self._attach(schema.open_for_writing(self._folder))
+            self._attach(schema.open_for_writing(self._folder, self._progress))
             self.problem = None
+            self._record_identity()
         except DAMAGE as error:
             self._fail(error)
+
+    def _record_identity(self, now: bool = False) -> bool:
+        """False if it cannot be stored."""
+        try:
+            if self._database and self._identity and (now or self._identity.is_due()):
+                self._identity.record(self._database)
+        except sqlite3.Error as error:
+            self._fail(error)
+            return False
+        return True
 
     def _open_read_only(self) -> None:
         """On a full disk SQLite cannot make its side files. The id, the numbering and replay need not wait for them."""
@@ -237,6 +268,7 @@ class Journal:
             journal, seq, unfinished = _checked_state(database, thorough=small)
             mark = read_mark(self._folder, journal)
             self._ages = EventAges(self._folder, database, journal, max(seq, mark.seq))
+            self._identity = Identity(self._folder, database, journal, max(seq, mark.seq))
         except BaseException:
             database.close()
             raise
@@ -245,14 +277,18 @@ class Journal:
             newer = mark.unfinished if mark.seq > seq else None
             found = self.unfinished.entries if self._starting else self._left_over
             found.update(unfinished if newer is None else newer)
-        self._database, self.id, self.seq = database, journal, max(seq, mark.seq)
+        self._database, self.seq = database, max(seq, mark.seq)
+        self._first_id, self.id = journal, self._identity.current
+        if lost := self.seq - seq + len(self._waiting):
+            log.warning("%d event(s) went out while the journal could not store them, and are lost", lost)
+            self.lost += lost
         self._waiting.clear()
         self._write_mark(self.seq)
         reserve_mark(self._folder, cameras=1)
 
     def _catch_up(self) -> None:
         """In batches, so that finding the disk still full costs little."""
-        if self._read_only and not self._reopen():
+        if (self._read_only and not self._reopen()) or not self._record_identity():
             return
         while self._store(batch := list(itertools.islice(self._waiting, retention.BATCH))):
             for _ in batch:
@@ -267,7 +303,7 @@ class Journal:
         if (began := time.monotonic()) < self._reopen_at:
             return False
         try:
-            database = schema.open_for_writing(self._folder)
+            database = schema.open_for_writing(self._folder, self._progress)
         except DAMAGE as error:
             self._fail(error)
             if (spent := time.monotonic() - began) > schema.BUSY_SECONDS:
@@ -294,14 +330,14 @@ class Journal:
         return True
 
     def _read(self, seq: int) -> Iterator[Event]:
-        if self._database is None:
+        if self._database is None or self._identity is None:
             return
         try:
             for *columns, body in self._database.execute("SELECT * FROM events WHERE seq > ? ORDER BY seq", (seq,)):
                 try:
                     event = unpack(body)
                     # SQLite does not notice damage inside a value.
-                    if schema.columns(event) != columns or event.journal != self.id:
+                    if schema.columns(event) != columns or event.journal not in self._identity:
                         raise ValueError(f"event {columns[0]} is garbled")
                 except (ValueError, TypeError) as error:
                     self._fail(error)
@@ -311,13 +347,13 @@ class Journal:
             self._fail(error)
 
     def _write_mark(self, seq: int) -> bool:
-        return write_mark(self._folder, self.id, seq, self._left_over | self.unfinished.entries)
+        return write_mark(self._folder, self._first_id, seq, self._left_over | self.unfinished.entries)
 
     def _detach(self) -> None:
         assert self._database is not None
         self._database.close()
         self._database, self._read_only, self.id, self.seq = None, False, new_id(), 0
-        self._ages = None
+        self._ages, self._identity, self._first_id = None, None, self.id
         self._waiting.clear()
 
     def _fail(self, error: Exception) -> None:

@@ -1,13 +1,13 @@
 """The journal's SQLite file and its versions."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from sensor.core.errors import InputError, SensorError
 from sensor.core.events import Event, pack, unpack
-from sensor.storage import episode_index, outages, spans, tags
+from sensor.storage import episode_index, identity, outages, spans, tags
 
 FILE_NAME = "journal.sqlite3"
 
@@ -49,8 +49,10 @@ MIGRATIONS = [
     INSERT INTO expiry VALUES (0);
     """
     + episode_index.TABLES,
+    identity.TABLES,
 ]
 VERSION = len(MIGRATIONS)
+PROGRESS_EVENTS = 10_000  # between reports of a migration; it takes about a second for them
 BUSY_SECONDS = 0.2  # someone else's lock must not hold up live events
 # Until a journal of format 1 can be migrated, as on a full disk, it is read through these.
 FORMAT_1_VIEWS = """
@@ -62,8 +64,10 @@ FORMAT_1_VIEWS = """
     CREATE TEMP VIEW expiry AS SELECT 0 AS seq;
 """
 
+Progress = Callable[[int, int], None]  # takes how many events are migrated, and of how many
 
-def open_for_writing(folder: Path) -> sqlite3.Connection:
+
+def open_for_writing(folder: Path, progress: Progress | None = None) -> sqlite3.Connection:
     database = sqlite3.connect(folder / FILE_NAME, timeout=BUSY_SECONDS, check_same_thread=False)
     try:
         version = _version(database, folder)
@@ -73,7 +77,7 @@ def open_for_writing(folder: Path) -> sqlite3.Connection:
         database.execute("PRAGMA foreign_keys = ON")
         database.execute("PRAGMA journal_size_limit = 4194304")
         if version < VERSION:
-            _migrate(database, version)
+            _migrate(database, version, progress)
     except BaseException:
         database.close()
         raise
@@ -132,16 +136,18 @@ def _edge(body: bytes, index: int) -> float:
     return spans.span(event, event)[index]
 
 
-def _migrate(database: sqlite3.Connection, version: int) -> None:
+def _migrate(database: sqlite3.Connection, version: int, progress: Progress | None) -> None:
     """In one transaction, so that a crash or a full disk leaves the journal as it was."""
+    total = database.execute("SELECT count(*) FROM events").fetchone()[0] if version == 1 else 0
+    report = progress if progress and total >= PROGRESS_EVENTS else lambda _done, _total: None
+    report(0, total)
     with database:
         database.executescript(f"BEGIN; {''.join(MIGRATIONS[version:])} PRAGMA user_version = {VERSION};")
-        if version == 1:
-            for (body,) in database.execute("SELECT body FROM events ORDER BY seq"):
-                with suppress(
-                    ValueError, TypeError, sqlite3.IntegrityError
-                ):  # whoever reads a garbled event reports it
-                    _index(database, unpack(body))
+        for done, (body,) in enumerate(database.execute("SELECT body FROM events ORDER BY seq") if total else (), 1):
+            with suppress(ValueError, TypeError, sqlite3.IntegrityError):  # whoever reads a garbled event reports it
+                _index(database, unpack(body))
+            if done % PROGRESS_EVENTS == 0 or done == total:
+                report(done, total)
 
 
 def _version(database: sqlite3.Connection, folder: Path) -> int:

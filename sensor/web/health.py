@@ -1,6 +1,6 @@
 """/healthz, /readyz and /metrics."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 
 from fastapi import APIRouter, Request, Response
@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily as Counter
 from prometheus_client.core import GaugeMetricFamily as Gauge
 
-from sensor.outputs.status import Host
+from sensor.outputs.status import Host, Status
 
 CAMERA_METRICS: list[tuple[type[Gauge] | type[Counter], str, str, str]] = [
     (Gauge, "fps", "fps", "Frames decoded each second"),
@@ -22,11 +22,11 @@ CAMERA_METRICS: list[tuple[type[Gauge] | type[Counter], str, str, str]] = [
 ]
 
 
-def routes(host: Host) -> APIRouter:
+def verdicts(status_now: Callable[[], Status]) -> APIRouter:
     router = APIRouter()
 
     def report(request: Request, good: bool) -> Response:
-        status = host.status()
+        status = status_now()
         summary = "stuck" if not status.alive else "degraded" if status.problems else "ok"
         body = {"status": summary, **asdict(status)} if request.state.admitted else {"ok": good}
         return JSONResponse(body, 200 if good else 503)
@@ -34,12 +34,18 @@ def routes(host: Host) -> APIRouter:
     @router.get("/healthz")
     async def healthz(request: Request) -> Response:
         """Fails only when a restart would help. A full disk or a dead camera shows in the body."""
-        return report(request, host.status().alive)
+        return report(request, status_now().alive)
 
     @router.get("/readyz")
     async def readyz(request: Request) -> Response:
-        status = host.status()
+        status = status_now()
         return report(request, status.alive and status.ready)
+
+    return router
+
+
+def routes(host: Host) -> APIRouter:
+    router = verdicts(host.status)
 
     @router.get("/metrics")
     async def metrics() -> Response:

@@ -11,7 +11,8 @@ from fastapi import Depends, FastAPI
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from sensor.outputs.status import Host
+from sensor.config.settings import Settings
+from sensor.outputs.status import Host, Status
 from sensor.storage.edits import EditedSettings
 from sensor.web import (
     actors,
@@ -33,7 +34,7 @@ from sensor.web import (
     search,
     timeline,
 )
-from sensor.web.access import Gate
+from sensor.web.access import Gate, refusal
 from sensor.web.camera_trial import CameraTrier
 from sensor.web.example_names import ExampleNames
 from sensor.web.failures import explain_failures, refuse_unknown_parameters
@@ -83,9 +84,30 @@ def application(
 @contextmanager
 def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: str | None) -> Iterator[None]:
     stop, searcher, previewer, trier = threading.Event(), Searcher(), Previewer(), CameraTrier()
-    name = host.settings.http.rpartition(":")[0]
+    app = application(host, edited, searcher, previewer, trier, stop.is_set)
+    with _running(app, listener, host.settings, token), closing(searcher), closing(previewer), closing(trier):
+        try:
+            yield
+        finally:
+            stop.set()
+
+
+@contextmanager
+def serving_health(
+    listener: socket.socket, settings: Settings, token: str | None, status: Callable[[], Status]
+) -> Iterator[None]:
+    """Answers only the probes, for a start that takes long. The listener stays open afterwards."""
+    app = FastAPI(openapi_url=None)
+    app.include_router(health.verdicts(status))
+    app.add_exception_handler(404, lambda *_: refusal(503, "; ".join(status().problems)))
+    with _running(app, listener.dup(), settings, token):
+        yield
+
+
+@contextmanager
+def _running(app: FastAPI, listener: socket.socket, settings: Settings, token: str | None) -> Iterator[None]:
     config = uvicorn.Config(
-        Gate(application(host, edited, searcher, previewer, trier, stop.is_set), token, name, host.settings.data_folder()),
+        Gate(app, token, settings.http.rpartition(":")[0], settings.data_folder()),
         log_config=None,
         access_log=False,
         lifespan="off",
@@ -97,9 +119,7 @@ def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: 
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()
     try:
-        with closing(searcher), closing(previewer), closing(trier):
-            yield
+        yield
     finally:
-        stop.set()
         server.should_exit = True
         thread.join(3)  # seconds; a request that hangs must not hold up the stop
