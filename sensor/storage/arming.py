@@ -58,9 +58,6 @@ class Arming:
         with self._changing:
             self._save(self._stored.disarmed | {rule: None if seconds is None else time.time() + seconds})
 
-    def keep_only(self, rules: object) -> None:
-        """Does nothing; `note_rules` has replaced it."""
-
     def note_rules(self, rules: Mapping[str, RuleSettings]) -> None:
         """Takes all rules, those that are set aside too.
 
