@@ -104,6 +104,7 @@ class Daemon:
         if self._stop_requests:
             return
         self._watching = True
+        self._edited.accepted(self.settings)
         self._cameras.apply(self.settings, self._features)
         systemd.notify("READY=1")
         log.info("watching %s; events on %s", ", ".join(self._cameras.watched) or "no camera", self.settings.bind)
@@ -148,6 +149,7 @@ class Daemon:
                 done.set_exception(InputError(refusal))
                 return
             self.settings = settings
+            self._edited.accepted(settings)
             self.arming.note_rules(self._edited.layers.rules)
             self._alarm.configure(settings)
             self._features.configure(settings)

@@ -15,7 +15,7 @@ from typing import Any
 
 from sensor.config import added_cameras
 from sensor.config.added_cameras import AddedCamera
-from sensor.config.edits import Edit, Setting, check_not_in_use, new_edit, overlaid
+from sensor.config.edits import Edit, Setting, check_not_in_use, new_edit, overlaid, phrases_problem
 from sensor.config.rule_edits import FindFault, RuleEdit, check_room_for, edited_rules, orphans, revision
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
@@ -23,6 +23,7 @@ from sensor.core.errors import InputError, SensorError, StaleEdit
 from sensor.core.files import replacing
 from sensor.storage import cameras_file, edits_file
 from sensor.storage.edits_file import AnyEdit
+from sensor.storage.rule_phrases import RulePhrases
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,8 @@ class Layers:
 
 class EditedSettings:
     def __init__(self, load: Callable[[], Settings], find_fault: FindFault) -> None:
-        self._load, self._find_fault = load, find_fault
+        self._load, self._phrases = load, RulePhrases()
+        self._find_fault: FindFault = lambda rule, now: find_fault(rule, now) or self._phrases.fault_in(rule, now)
         self._path: Path | None = None  # known once the folder is claimed; nothing is written before
         self._changing = threading.Lock()
         self._proposed: list[AnyEdit] | None = None
@@ -60,12 +62,17 @@ class EditedSettings:
         added = added_cameras.in_use(given, self._added(given))
         loaded = added_cameras.with_added(given, added)
         settings, layers = self._laid(loaded, self._current(loaded) if edits is None else edits)
+        self._phrases.check(settings)
         self.layers = replace(layers, cameras=added)
         for name in self.layers.set_aside.keys() - known.set_aside.keys():
             log.warning("the console's rule %s is set aside: %s", name, self.layers.set_aside[name])
         if overruled := ", ".join(sorted(self.layers.overruled - known.overruled)):
             log.warning("the settings have changed, and overrule the console's %s until they change back", overruled)
         return settings
+
+    def accepted(self, settings: Settings) -> None:
+        """Call it once the daemon uses the settings that were last read."""
+        self._phrases.note(self.layers.rules.values(), settings)
 
     def unused_rules(self) -> list[RuleSettings]:
         """Those that are set aside, and those of the settings file that the console has changed or removed."""
@@ -75,9 +82,8 @@ class EditedSettings:
 
     def problem(self) -> str | None:
         names = ", ".join(self.layers.set_aside)
-        return (
-            f"rules: set aside, so they raise no alert: {names}; the console's Rules page says why" if names else None
-        )
+        rules = names and f"rules: set aside, so they raise no alert: {names}; the console's Rules page says why"
+        return "; ".join(filter(None, [rules, phrases_problem(self.layers.edits)])) or None
 
     def claimed(self, folder: Path) -> None:
         self._path = folder / FILE_NAME
@@ -97,8 +103,7 @@ class EditedSettings:
             replaced = [e for e in self._laid(loaded, before)[1].edits if e.camera == camera and e.setting in values]
             edits = [edit for edit in before if edit not in replaced]
             edits += [edit for edit in made if edit.value is not None or edit.replaced is not None]
-            if camera is not None:
-                check_not_in_use(camera, old, self._laid(loaded, edits)[0])
+            check_not_in_use(camera, old, self._laid(loaded, edits)[0])
             return edits
 
         self._apply(altered, reload)
