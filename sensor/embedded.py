@@ -13,14 +13,15 @@ from typing import Any, Self
 
 import numpy as np
 from av import VideoFrame
+from numpy.typing import NDArray
 
 from sensor.capture.arrivals import Arrivals
 from sensor.capture.clock import USUAL_INTERVAL, is_unix_time
+from sensor.capture.grey import GreyScaler
 from sensor.capture.stepper import Stepper
 from sensor.config.loading import load_settings
 from sensor.config.phrases import Phrases
 from sensor.core.events import EventMap, FrameId
-from sensor.core.steps import Picture
 from sensor.features.registry import step_format
 from sensor.naming.registry import expect_new_phrases
 from sensor.pipeline.chain import Chain
@@ -49,6 +50,7 @@ class Watcher:
             expect_new_phrases(chosen)
         self._camera, self._first_settings, self._settings = camera, chosen, chosen
         self._stepper = Stepper(step_format(chosen))
+        self._grey = GreyScaler()
         self._inbox = Inbox(chosen.name, chosen.tracks.publish)
         self._chain = Chain(chosen, camera, self._inbox)
         self._handover = Handover() if background else None
@@ -87,25 +89,29 @@ class Watcher:
         return self._handover.skipped if self._handover else 0
 
     def push(
-        self, picture: Picture, timestamp: float, *, bgr: bool = False, frame: FrameId | None = None
+        self,
+        picture: NDArray[np.uint8 | np.uint16],
+        timestamp: float,
+        *,
+        bgr: bool = False,
+        frame: FrameId | None = None,
     ) -> list[EventMap]:
-        """Takes a height × width × 3 picture and its time in seconds, and returns what became certain.
+        """Takes a picture and its time in seconds, and returns what became certain.
 
-        If that is a Unix time, it dates the events. Otherwise the moment of the call does.
+        The picture is height × width × 3 of uint8, or in grey, height × width of uint8 or uint16.
+        If the time is a Unix time, it dates the events. Otherwise the moment of the call does.
         """
-        if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3 or not picture.size:
-            raise ValueError(f"a picture is height × width × 3 of uint8, not {picture.shape} of {picture.dtype}")
+        video = _frame_of(picture, bgr)
         if not math.isfinite(timestamp):
             raise ValueError(f"a timestamp is a number of seconds, not {timestamp}")
         if not isinstance(frame, int | np.integer | str | None):
             raise ValueError(f"a frame's id is an integer or a text, not a {type(frame).__name__}")
         frame = frame if isinstance(frame, str | None) else operator.index(frame)
-        video = VideoFrame.from_ndarray(picture.copy(), "bgr24" if bgr else "rgb24")  # callers reuse their buffers
         with self._lock:
             self._refuse_if_closed()
             self._advance_to(float(timestamp))
             self._inbox.note_frame(self._time, float(timestamp), frame)
-            for step in self._stepper.push(self._time, video):
+            for step in self._stepper.push(self._time, self._grey.scaled(video, self._time)):
                 work = partial(self._chain.push, step, self._time, self._utc)
                 if self._handover:
                     self._handover.offer(work)
@@ -177,6 +183,19 @@ class Watcher:
     def _refuse_if_closed(self) -> None:
         if self._closed:
             raise ValueError("this Watcher is closed; make another")
+
+
+def _frame_of(picture: NDArray[Any], bgr: bool) -> VideoFrame:
+    """It is a copy, since callers reuse their buffers."""
+    if picture.size and picture.shape[2:] == (3,) and picture.dtype == np.uint8:
+        return VideoFrame.from_ndarray(picture.copy(), "bgr24" if bgr else "rgb24")
+    if picture.size and picture.ndim >= 2 and picture.shape[2:] in ((), (1,)) and picture.dtype.char in "BH":
+        grey = np.array(picture.reshape(picture.shape[:2]), picture.dtype.type, order="C")
+        return VideoFrame.from_ndarray(grey, "gray" if grey.dtype == np.uint8 else "gray16le")
+    raise ValueError(
+        "a picture is height × width × 3 of uint8, or height × width of uint8 or uint16, "
+        f"not {picture.shape} of {picture.dtype}"
+    )
 
 
 def _log_refusal(done: Future[None]) -> None:

@@ -11,6 +11,7 @@ from sensor.capture.bag_files import DAMAGE, McapFile, Message, SqliteFile, open
 from sensor.capture.bag_images import COMPRESSED, RAW, Image, one_for_each_camera
 from sensor.capture.bag_paths import files_of
 from sensor.capture.clock import BagClock, is_unix_time
+from sensor.capture.grey import GreyScaler
 from sensor.capture.images import BadImage
 from sensor.core.errors import InputError
 
@@ -45,6 +46,7 @@ class Bag:
 
     def frames(self) -> Iterator[BagFrame]:
         clock, good, bad, cause = BagClock(), 0, 0, "it has none"
+        grey = GreyScaler()
         for number, (message, kind) in enumerate(self._messages()):
             try:
                 image = Image(message, kind)
@@ -56,7 +58,8 @@ class Bag:
                 continue
             good += 1
             utc = next(filter(is_unix_time, (image.stamp, message.logged)), None)
-            yield BagFrame(clock.time_of(image.stamp, message.logged), frame, image.stamp, number, utc)
+            time = clock.time_of(image.stamp, message.logged)
+            yield BagFrame(time, grey.scaled(frame, time), image.stamp, number, utc)
         if not good:
             raise InputError(f"cannot read the images of {self.topic} in {self.path}: {cause}")
         if bad:

@@ -11,6 +11,7 @@ from av import Packet, VideoCodecContext, VideoFrame, VideoStream
 
 from sensor.capture.decoding import prepared
 from sensor.capture.encoding import TIME_BASE, H264Track, encoded_size
+from sensor.capture.grey import GreyScaler
 from sensor.capture.shapes import declare_pixel_aspect
 from sensor.capture.sound import SoundTrack
 from sensor.capture.tape import Piece, detached
@@ -35,6 +36,7 @@ class Part:
         self._converted: H264Track | None = None
         self._sound: SoundTrack | None = None
         self._shown_at = -math.inf
+        self._grey = GreyScaler()
         if self._source:
             prepared(self._source)
         if self._copy:
@@ -106,7 +108,8 @@ class Part:
         codec = self._source.codec_context
         for frame in _decoded(codec, packet):
             declare_pixel_aspect(frame, self.tracks.pixel_aspect or codec.sample_aspect_ratio)
-            self._convert(float((frame.pts or 0) * TIME_BASE) if time is None else time, frame)
+            at = float((frame.pts or 0) * TIME_BASE) if time is None else time
+            self._convert(at, self._grey.scaled(frame, at))
 
     def _convert(self, time: float, frame: VideoFrame) -> None:
         if self._converted is None:

@@ -11,6 +11,7 @@ from av import VideoFrame
 
 from sensor.capture.clock import LiveClock
 from sensor.capture.decoding import Decoder
+from sensor.capture.grey import GreyScaler
 from sensor.capture.images import COMPRESSED, BadImage, compressed_frame, raw_frame
 from sensor.capture.push_log import MAX_ID_BYTES, Note, PushLog
 from sensor.capture.sources import TIMEOUT, Frames, PlaceTaken, Silence, SourceError, WallClock
@@ -45,6 +46,7 @@ class PushSource:
         self._sockets: GuardedSockets | None = None
         self._pusher: int | None = None  # its connection
         self._heard_at = -math.inf  # when its last good frame came
+        self._grey = GreyScaler()
 
     def frames(self, now: WallClock, not_before: float) -> Frames:
         if self._sockets is None:
@@ -54,7 +56,7 @@ class PushSource:
             pushed, frame = self._next_good()
             at = clock.time_of(pushed.stamp, now())
             self._log.accept(Note(at, pushed.stamp, pushed.frame))
-            yield at, frame
+            yield at, self._grey.scaled(frame, at)
 
     def close(self) -> None:
         if self._sockets is not None:

@@ -10,6 +10,7 @@ from av import VideoFrame
 
 from sensor.capture.clock import MIN_INTERVAL, USUAL_INTERVAL, recorded_times
 from sensor.capture.decoding import Decoder, PacketTap
+from sensor.capture.grey import GreyScaler
 from sensor.capture.pyav import open_input
 from sensor.capture.stepper import Stepper
 from sensor.capture.tracks import declared_end, lead, video_stream
@@ -54,11 +55,12 @@ class Recording:
     def frames(self) -> Iterator[tuple[float, VideoFrame]]:
         """With the times that a player shows."""
         time, gap, first = None, 0.0, 0.0
+        grey = GreyScaler()
         for elapsed, frame in recorded_times(self._readable_frames()):
             if time is None:
                 time = first = 0.0 if frame.time is None else lead(self._container, frame.time)
             time, gap = first + elapsed, first + elapsed - time
-            yield time, frame
+            yield time, grey.scaled(frame, time)
         if time is None:
             raise self._unreadable("no frame could be decoded")
         declared = self.duration or 0.0

@@ -16,6 +16,7 @@ from av.container import InputContainer
 from sensor.capture.clock import USUAL_INTERVAL, LiveClock
 from sensor.capture.connection import Connection, Dialer, NoHardware
 from sensor.capture.decoding import Decoder, PacketTap, Undecodable, video_packets
+from sensor.capture.grey import GreyScaler
 from sensor.capture.naps import Naps
 from sensor.capture.pins import CertificateRefused, Pins
 from sensor.capture.push_log import PushLog
@@ -111,7 +112,7 @@ class NetworkSource:
         self._is_rtsp = address.location.startswith("rtsp")
         self._loop = loop
         self.decoder: Decoder | None = None
-        self._naps = Naps()
+        self._naps, self._grey = Naps(), GreyScaler()
         self.added = 0.0  # seconds, to stamps that were too slow, over all connections
         # Told why it is offline so far, while a camera that may only be slow is given more time.
         self.waiting: Callable[[SourceError], None] = lambda _: None
@@ -121,7 +122,9 @@ class NetworkSource:
             self.decoder = Decoder(container, stream, self._tap)
             return self.decoder.frames(TIMEOUT, goes_on)
 
-        return self._play(decode, now, not_before)
+        with closing(self._play(decode, now, not_before)) as frames:
+            for at, frame in frames:
+                yield at, self._grey.scaled(frame, at)
 
     def nap(self, until: float, now: float) -> None:
         """No frame is needed before that stream time."""

@@ -52,8 +52,6 @@ ENCODED = {
     "rgba8": cv2.cvtColor(PICTURE, cv2.COLOR_RGB2RGBA),
     "bgra8": cv2.cvtColor(PICTURE, cv2.COLOR_RGB2BGRA),
     "mono8": GREY,
-    "mono16": DEPTH * 256,
-    "mono16 big-endian": (DEPTH * 256).astype(">u2"),
     "yuv422": cv2.cvtColor(PICTURE, cv2.COLOR_RGB2YUV_UYVY),
     "yuv422_yuy2": cv2.cvtColor(PICTURE, cv2.COLOR_RGB2YUV_YUY2),
     **{f"bayer_{order}8": mosaic(order) for order in ("rggb", "bggr", "gbrg", "grbg")},
@@ -62,7 +60,7 @@ ENCODED = {
 
 @pytest.mark.parametrize("name", [*ENCODED, ".jpg", ".png"])
 def test_an_encoding_gives_the_picture(name, tmp_path):
-    message = image(ENCODED[name], EPOCH, name.split()[0], 6) if name in ENCODED else compressed(PICTURE, EPOCH, name)
+    message = image(ENCODED[name], EPOCH, name, 6) if name in ENCODED else compressed(PICTURE, EPOCH, name)
     (read,) = Bag(write_bag(tmp_path / "bag", [("/image", EPOCH, message)])).frames()
     stepper = Stepper(step_format(Settings()))
     (step,) = stepper.push(read.time, read.frame) + stepper.flush()

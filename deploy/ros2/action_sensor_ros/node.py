@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from array import array
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -100,17 +101,18 @@ class Bridge(Node):
         return thread
 
     def _push(self, image: Image | CompressedImage) -> None:
-        header, facts = image.header, self._facts
+        header, data, facts = image.header, image.data, self._facts
         try:
             if isinstance(image, CompressedImage):
                 (encoding, width, height), step = describe_compressed(image.data), 0
-            elif image.is_bigendian and image.encoding == "mono16":
-                raise ValueError("mono16 must be little-endian")
             else:
                 encoding, width, height, step = image.encoding, image.width, image.height, image.step
+                if image.is_bigendian and encoding == "mono16":  # the sensor takes the low byte first
+                    data = array("H", bytes(data))
+                    data.byteswap()
             self._images.add(sent := Sent(header.stamp.sec, header.stamp.nanosec, header.frame_id, width, height))
             size = {"width": width, "height": height, "step": step}
-            facts.connected = self._pusher.push(image.data, encoding, sent.stamp, sent.frame_id, **size)
+            facts.connected = self._pusher.push(data, encoding, sent.stamp, sent.frame_id, **size)
             facts.image_at = time.monotonic()
         except ValueError as error:
             facts.bad_image, facts.bad_image_at = str(error), time.monotonic()
