@@ -1,6 +1,5 @@
 """The gate that every request passes."""
 
-import os
 import re
 from pathlib import Path
 
@@ -37,7 +36,7 @@ def refusal(status: int, reason: str) -> Response:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, token: str | None, own_name: str, data_folder: Path = Path(os.devnull)) -> None:
+    def __init__(self, app: ASGIApp, token: str | None, own_name: str, data_folder: Path) -> None:
         """Without a token, only loopback's names and `own_name` may be used to reach the server."""
         self._app = app
         self._sign_in = sign_in.SignIn(token, data_folder) if token else None

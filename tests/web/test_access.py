@@ -1,3 +1,4 @@
+import itertools
 import logging
 import time
 from contextlib import ExitStack
@@ -140,3 +141,49 @@ def test_live_connections_are_bounded_and_their_places_come_back(stage):
         assert status() == 503
         assert stage.web.get("/healthz").status_code == 200
     wait_for(lambda: status() == 200, 10)
+
+
+def signed_in(stage):
+    """The headers of a browser with a session of its own."""
+    cookies = stage.web.post("/session", data={"token": stage.token}).headers.get_list("set-cookie")
+    stage.web.cookies.clear()
+    return {"Cookie": "; ".join(cookie.partition(";")[0] for cookie in cookies)}
+
+
+def test_signing_out_ends_that_session_and_its_live_stream_but_no_other(exposed):
+    def statuses():
+        return [
+            exposed.web.get(path, headers=each).status_code for each in (mine, other) for path in ("/", "/api/state")
+        ]
+
+    mine, other = signed_in(exposed), signed_in(exposed)
+    with exposed.web.stream("GET", "/api/live", headers=mine) as live:
+        assert statuses() == [200] * 4 and live.status_code == 200
+        assert exposed.web.delete("/session", headers=mine).json() == {"signed_in": False}
+        assert len(list(itertools.islice(live.iter_lines(), 30))) < 30
+    assert statuses() == [401, 401, 200, 200]
+    assert exposed.web.get("/session", headers=mine).json() == {"signed_in": False}
+    assert exposed.web.get("/api/state", headers=signed_in(exposed)).status_code == 200
+    exposed.stop()
+    exposed.start()
+    assert statuses() == [401, 401, 200, 200]
+
+
+def test_only_real_sessions_are_remembered_as_ended_and_only_until_they_expire(exposed):
+    exposed.stop()
+    (folder := exposed.data_dir / "signed-out").mkdir(exist_ok=True)
+    (folder / "1000-expired").touch()
+    exposed.start()
+    mine = signed_in(exposed)
+    for headers in ({}, {"Cookie": mine["Cookie"].replace("=", "=9", 1)}, mine, mine):
+        assert exposed.web.delete("/session", headers=headers).status_code == 200
+    (ended,) = folder.iterdir()
+    assert f"={ended.name}." in mine["Cookie"]
+
+
+def test_a_sign_out_that_cannot_be_stored_holds_for_now_and_says_so(exposed):
+    mine = signed_in(exposed)
+    (exposed.data_dir / "signed-out").rmdir()
+    (exposed.data_dir / "signed-out").touch()
+    assert "until the sensor restarts" in exposed.web.delete("/session", headers=mine).json()["error"]
+    assert exposed.web.get("/api/state", headers=mine).status_code == 401
