@@ -4,7 +4,7 @@ A rule's phrase that is in no list is watched for by its words alone. So if a de
 its rule would stay armed, and perhaps never fire again.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from sensor.config.names import admits, plain
 from sensor.config.phrases import Phrase
@@ -14,17 +14,23 @@ from sensor.config.settings import Settings
 Use = tuple[str, str]  # a camera, and the plain name of a phrase that a rule names there
 
 
-def defined_phrases(rules: Iterable[RuleSettings], settings: Settings, before: Collection[Use] = ()) -> set[Use]:
-    """The rules' phrases that have a definition in a camera's list, or had one `before` and are no longer listed."""
-    rules, defined = list(rules), set()
+def named_phrases(rules: Collection[RuleSettings], settings: Settings) -> dict[Use, Phrase | None]:
+    """What the rules name on each camera, with its entry in that camera's list if it has one."""
+    uses: dict[Use, Phrase | None] = {}
     for camera in settings.cameras:
-        named = {plain(name) for rule in rules if admits(rule.cameras, camera) for name in rule.actions}
-        listed = _listed(settings, camera) if named else {}
-        for name in named:
-            phrase = listed.get(name)
-            if (phrase.also or phrase.examples or phrase.threshold is not None) if phrase else (camera, name) in before:
-                defined.add((camera, name))
-    return defined
+        if named := {plain(name) for rule in rules if admits(rule.cameras, camera) for name in rule.actions}:
+            listed = _listed(settings, camera)
+            uses |= {(camera, name): listed.get(name) for name in named}
+    return uses
+
+
+def defined_phrases(rules: Collection[RuleSettings], settings: Settings, before: Collection[Use] = ()) -> set[Use]:
+    """The rules' phrases that have a definition in a camera's list, or had one `before` and are no longer listed."""
+    return {
+        use
+        for use, phrase in named_phrases(rules, settings).items()
+        if ((phrase.also or phrase.examples or phrase.threshold is not None) if phrase else use in before)
+    }
 
 
 def lost_phrase(rule: RuleSettings, settings: Settings, before: Collection[Use]) -> tuple[str, str] | None:

@@ -1,13 +1,14 @@
 """Remembers which of the rules' phrases had a definition, so that a start notices if one has left the settings."""
 
+import hashlib
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Literal
 
 from pydantic import BaseModel
 
-from sensor.config.defined_phrases import Use, defined_phrases, lost_phrase
+from sensor.config.defined_phrases import Use, defined_phrases, lost_phrase, named_phrases
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
@@ -21,11 +22,14 @@ FILE_NAME = "rule-phrases.json"
 class _Stored(BaseModel):
     version: Literal[1] = 1
     defined: set[Use] = set()
+    # Those that were last in use by their words alone, each with a checksum of its camera's list at the time.
+    # Going back to that list loses nothing, so a run with other settings in between cannot make the usual ones fail.
+    unlisted: set[tuple[Use, str]] = set()
 
 
 class RulePhrases:
     def __init__(self) -> None:
-        self._defined: set[Use] | None = None  # read once the settings say where the data folder is
+        self._stored: _Stored | None = None  # read once the settings say where the data folder is
 
     def fault_in(self, rule: RuleSettings, settings: Settings) -> str | None:
         if (lost := lost_phrase(rule, settings, self._before(settings))) is None:
@@ -41,21 +45,36 @@ class RulePhrases:
             if fault := self.fault_in(rule, settings):
                 raise InputError(f"rule {name}: {fault}")
 
-    def note(self, rules: Iterable[RuleSettings], settings: Settings) -> None:
+    def note(self, rules: Collection[RuleSettings], settings: Settings) -> None:
         """Call it once the daemon uses the settings. The `rules` include those that are set aside."""
-        before, path = self._before(settings), settings.data_folder() / FILE_NAME
-        self._defined = defined_phrases(rules, settings, before)
-        if self._defined != before:
+        old, path = self._read(settings), settings.data_folder() / FILE_NAME
+        defined, named = defined_phrases(rules, settings, self._before(settings)), named_phrases(rules, settings)
+        unlisted = {entry for entry in old.unlisted if entry[0] in defined}
+        unlisted |= {
+            (use, _checksum(settings, use[0])) for use, phrase in named.items() if not (phrase or use in defined)
+        }
+        self._stored = _Stored(defined=defined, unlisted=unlisted)
+        if self._stored != old:
             try:
                 with replacing(path) as draft:
-                    draft.write_bytes(_Stored(defined=self._defined).model_dump_json().encode())
+                    draft.write_bytes(self._stored.model_dump_json().encode())
             except OSError as error:
                 log.warning("cannot write %s: %s; free some disk space", path, error.strerror)
 
     def _before(self, settings: Settings) -> set[Use]:
-        if self._defined is None:
-            stored = _Stored()
+        stored = self._read(settings)
+        earlier = (entry for entry in stored.unlisted if entry[0] in stored.defined)
+        return stored.defined - {use for use, checksum in earlier if checksum == _checksum(settings, use[0])}
+
+    def _read(self, settings: Settings) -> _Stored:
+        if self._stored is None:
+            self._stored = _Stored()
             with suppress(OSError, ValueError):  # the next `note` writes it anew
-                stored = _Stored.model_validate_json((settings.data_folder() / FILE_NAME).read_bytes())
-            self._defined = stored.defined
-        return self._defined
+                self._stored = _Stored.model_validate_json((settings.data_folder() / FILE_NAME).read_bytes())
+        return self._stored
+
+
+def _checksum(settings: Settings, camera: str) -> str:
+    return hashlib.sha256("\n".join(phrase.name for phrase in settings.listed_phrases(camera)).encode()).hexdigest()[
+        :16
+    ]
