@@ -68,7 +68,7 @@ class GreyScaler:
         width = held[1] - held[0]
         self._seconds_off = self._seconds_off + seconds if abs(wanted - held).max() > TOLERANCE * width else 0.0
         most = LEVELS_PER_SECOND * seconds * width / 256 if self._seconds_off > HOLD_SECONDS else 0.0
-        return held + (wanted - held).clip(-most, most)
+        return np.clip(wanted, held - most, held + most)
 
 
 def _range_of(values: NDArray[np.float32], noise: float) -> Range:
