@@ -123,7 +123,8 @@ def test_the_phone_gets_the_waiting_message_with_its_picture(upgraded):
 def test_the_mark_still_withholds_its_twin_and_only_the_armed_rule_alerts(upgraded):
     assert_same_answer(upgraded, "marks", "marks")
     assert_same_answer(upgraded, "marks/records", "records")
-    labeled = upgraded.sensor.expect("labeled", after=len(EVENTS))
+    # The second crossing was marked. The first is no twin: it is looked at in other places, and named far more clearly.
+    labeled = upgraded.sensor.expect("labeled", after=len(EVENTS), actions=[])
     assert [action["name"] for action in labeled["withheld"]] == [PHRASE]
     rules = {event["rule"] for event in upgraded.sensor.events if event["type"] == "alert"}
     assert "visitor" in rules and not rules & {"disarmed", "removed"}
