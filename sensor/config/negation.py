@@ -22,6 +22,8 @@ _NAME = re.compile(
     r"|\bno(\. ?| )\d"  # "gate no. 3"
     r"|\bno-look\b|\bno man's land\b|\bforget-me-not\b"
 )
+# A note that only sets an action apart from a similar one, as in "skiing (not slalom)". The action itself is found.
+_NOTE = re.compile(r"^(\w+ing\b.*) \(not (?!\w+ing \w)[\w ]+\)$")
 
 
 def negation_in(wordings: Iterable[str]) -> str | None:
@@ -29,7 +31,7 @@ def negation_in(wordings: Iterable[str]) -> str | None:
     for wording in wordings:
         # A data set's classes are often written as no_helmet or NoHelmet.
         words = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", wording).lower().translate(_APOSTROPHES)
-        if found := _NEGATION.search(_NAME.sub(" ", words)):
+        if found := _NEGATION.search(_NAME.sub(" ", _NOTE.sub(r"\1", words))):
             return (
                 f"'{wording}' has a negation ('{found[0]}'), which the model overlooks, so it would find the opposite; "
                 "say what is seen instead, as in 'a bare head' or 'an empty chair'"

@@ -19,6 +19,7 @@ REMEDY = "has a negation .*; say what is seen instead"
         *("a worker w/o goggles", "nobody at the till", "no one at the desk", "never looking up", "cannot get up"),
         *("missing a hard hat", "lacking a harness", "failing to stop", "a helmetless rider", "Not moving"),
         *("a wet floor with no warning sign", "not stopping at a no-entry sign", "neither hat nor vest"),
+        *("cycling (not wearing a helmet)", "a worker (no vest)", "cycling without lights (not at night)"),
     ],
 )
 def test_a_negation_is_refused(phrase):
@@ -31,6 +32,7 @@ def test_what_only_looks_like_one_passes():
     phrases += ["a do not enter sign", "a no left turn sign", 'a sign saying "no entry"', "waiting at gate no. 3"]
     phrases += ["playing the piano", "blowing one's nose", "a non-slip mat", "a homeless man", "lying motionless"]
     phrases += ["an unattended bag", "missing a step", "a no-look pass", "Notre Dame", "a cannon", "a black cat"]
+    phrases += ["skiing (not slalom or crosscountry)", "using remote controller (not gaming)"]
     phrases += [phrase.name for phrase in default_phrases()]
     assert [phrase.name for phrase in load_settings(flags={"actions": phrases}).actions] == phrases
 
