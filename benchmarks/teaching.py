@@ -1,26 +1,36 @@
 """What marks and examples teach, through `analyze`, `mark`, `label` and `eval`.
 
-python -m benchmarks.teaching [marks] [examples]
+python -m benchmarks.teaching [marks] [pairs] [examples]
 
   marks      `cameras` at a threshold low enough for false alarms: as it is, then with each marked wrong as it comes
+  pairs      each fall of a camera is marked wrong in turn; then its other falls are played, and copies of the same one
   examples   `kinetics20` with meaningless names, each taught by three of its five clips
 """
 
+import itertools
 import json
 import signal
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.naming import command
 from benchmarks.rig import ALARMS, COMMAND, DATA, hardware, records
 from sensor.evaluation.alarms import LEEWAY
+from tests.support.programs import program
 
 THRESHOLD = 0.02
 TAUGHT_CLIPS = 3
+FALL_PHRASES = "falling down", "lying on the floor"
+FALLS = "falls/fall-*.mp4", "cameras/canteen-?.avi", "home/room2-fall-*.mp4", "home/room4-fall-*.mp4"  # a camera each
+VIEW = "the whole view"
+SUBJECTS = "actors", VIEW
+# With the defaults, actors explain nearly every fall, and the whole view names hardly any.
+PAIR_SETTINGS = {"defaults": "", "no detector, low threshold": f'detector = "none"\nlabeling.threshold = {THRESHOLD}'}
+COPIES = {"played again": ["-c", "copy"], "encoded anew": [], "begun 0.13 s later": ["-ss", "0.13"]}
 
 
 def false_namings(event, video):
@@ -67,6 +77,60 @@ def marks():
     print(f"true ones lost: {[each for each in reports[1]['misses'] if each not in reports[0]['misses']]}")
 
 
+def copies_of(fall, folder):
+    """Returns what each copy is, by its path."""
+    copies = {Path(folder, f"copy-{number}{fall.suffix}"): kind for number, kind in enumerate(COPIES)}
+    for path, kind in copies.items():
+        options = COPIES[kind] if "copy" in COPIES[kind] else [*COPIES[kind], "-c:v", "libx264"]
+        subprocess.run([program("ffmpeg"), "-v", "error", "-i", fall, "-an", *options, path], check=True)
+    return copies
+
+
+def after_marking(fall, others, settings):
+    """Returns for each naming in the later clips its subject, its phrase, the clip's kind, and if it was withheld."""
+    with tempfile.TemporaryDirectory() as folder:
+        (config := Path(folder, "sensor.toml")).write_text(f"actions = {list(FALL_PHRASES)}\n{settings}")
+        flags, marked = ("--config", config, "--data-dir", Path(folder, "data")), set()
+        proposals = [each for each in command("analyze", fall, "--camera", "room", *flags) if each["type"] == "labeled"]
+        for phrase in FALL_PHRASES:
+            firsts = (
+                next((each["id"] for each in proposals if phrase in names_in([each], "actions", subject)), None)
+                for subject in SUBJECTS
+            )
+            for id in set(filter(None, firsts)):
+                command("mark", id, phrase, "--wrong", *flags)
+                marked.add(phrase)
+        clips = copies_of(fall, folder) | dict.fromkeys(others, "another fall")
+        events = command("analyze", *clips, "--camera", "room", *flags) if marked else []
+    rows = []
+    for (clip, kind), subject in itertools.product(clips.items(), SUBJECTS):
+        own = [event for event in events if event["source"] == clip.name]
+        named, withheld = (names_in(own, key, subject) for key in ("actions", "withheld"))
+        rows += [(subject, phrase, kind, phrase not in named) for phrase in marked & (named | withheld)]
+        if kind == "another fall" and withheld - named:
+            print(f"  {fall.stem} silenced {clip.stem}, for {subject}: {', '.join(withheld - named)}")
+    return rows
+
+
+def names_in(events, key, subject):
+    entries = (each for event in events for each in event.get(key, ()))
+    return {each["name"] for each in entries if (each.get("actor", "its own") is None) == (subject == VIEW)}
+
+
+def pairs():
+    cameras = [sorted(DATA.glob(pattern)) for pattern in FALLS]
+    for title, settings in PAIR_SETTINGS.items():
+        jobs = [(fall, [each for each in falls if each != fall], settings) for falls in cameras for fall in falls]
+        with ThreadPoolExecutor(2) as pool:
+            counts = Counter(row for rows in pool.map(after_marking, *zip(*jobs, strict=True)) for row in rows)
+        for key in itertools.product(SUBJECTS, FALL_PHRASES):
+            shares = (
+                f"{kind} {counts[*key, kind, True]} of {counts[*key, kind, True] + counts[*key, kind, False]}"
+                for kind in ("another fall", *COPIES)
+            )
+            print(f"{title}, {', '.join(key)}, withheld: {'; '.join(shares)}")
+
+
 def examples():
     clips = defaultdict(list)
     for video in records(DATA / "kinetics20").values():
@@ -77,10 +141,10 @@ def examples():
     with tempfile.TemporaryDirectory() as folder:
         (config := Path(folder, "sensor.toml")).write_text(f"actions = [{', '.join(phrases)}]")
         lines = command("label", *rest, "--config", config)
-    pairs = list(zip(lines, rest.values(), strict=True))
-    first = sum(line["labels"][0]["name"] == true for line, true in pairs)
+    results = list(zip(lines, rest.values(), strict=True))
+    first = sum(line["labels"][0]["name"] == true for line, true in results)
     named, false = (
-        sum((action["name"] == true) == right for line, true in pairs for action in line["actions"])
+        sum((action["name"] == true) == right for line, true in results for action in line["actions"])
         for right in (True, False)
     )
     print(f"of {len(rest)} clips, ranked first: {first}; named: {named}")
@@ -88,7 +152,7 @@ def examples():
 
 
 if __name__ == "__main__":
-    parts = {"marks": marks, "examples": examples}
+    parts = {"marks": marks, "pairs": pairs, "examples": examples}
     if not set(sys.argv[1:]) <= parts.keys():
         sys.exit(__doc__)
     print(hardware())

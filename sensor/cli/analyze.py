@@ -77,7 +77,7 @@ def analyze(
         config, actions=actions, actions_file=actions_file, sensitivity=sensitivity, **parts
     )
     # A daemon's configuration names its folder, which must not fill up with recordings unasked.
-    settings = settings.model_copy(update={"data_dir": data_dir})
+    settings = settings.storing_in(data_dir)
     if camera is not None and not is_camera_name(camera):
         raise InputError(f"'{camera}' cannot name a camera; use letters, digits, spaces, dots and dashes")
     if any(re.match(r"(rtsps?|https?):/", str(path), re.IGNORECASE) for path in paths):

@@ -97,7 +97,7 @@ def evaluate(
         truth, settings = _from_table(truth_file, path, subset, settings, names)
     else:
         truth = read_truth(truth_file, subset, usual_subset)
-    settings = settings.model_copy(update={"data_dir": data_dir})  # a daemon's cameras must not learn from a test
+    settings = settings.storing_in(data_dir)  # a daemon's cameras must not learn from a test
     if holds_footage(path):
         footage = find_footage(path, truth)
         videos = [] if clips or paper else [name for name, item in footage.items() if item.is_video]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import platformdirs
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from sensor.config.address import Address
@@ -80,6 +80,8 @@ class Settings(Section):
 
     preset: Literal["papers"] | None = None
 
+    _only_read: Path | None = PrivateAttr(None)  # the `data_dir` that `storing_in` has set aside
+
     @model_validator(mode="before")
     @classmethod
     def _fill_from_preset(cls, values: Any) -> Any:
@@ -114,6 +116,16 @@ class Settings(Section):
 
     def data_folder(self) -> Path:
         return self.data_dir or platformdirs.user_data_path(APP)
+
+    def storing_in(self, folder: Path | None) -> Self:
+        """Returns settings that store in that folder or nowhere. With None, `data_dir` still gives what was taught."""
+        changed = self.model_copy(update={"data_dir": folder})
+        changed._only_read = self.teaching_dir()
+        return changed
+
+    def teaching_dir(self) -> Path | None:
+        """Returns the folder that marks and the examples from events are read from, if one is set."""
+        return self.data_dir or self._only_read
 
     def camera(self, name: str | None) -> CameraSettings:
         return self.cameras.get(name or "") or _UNLISTED_CAMERA

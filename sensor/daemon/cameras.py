@@ -1,5 +1,6 @@
 """Keeps the running cameras in line with the settings."""
 
+import logging
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
@@ -8,13 +9,16 @@ from sensor.capture.recording import Recording
 from sensor.client import replay_endpoint
 from sensor.config.settings import Settings
 from sensor.core.cores import usable_cores
-from sensor.core.errors import InputError
+from sensor.core.errors import InputError, SensorError
 from sensor.core.events import REMOVED, SETTINGS_CHANGED, EpisodeEvent, Event
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.camera_worker import CameraWorker
 from sensor.daemon.features_worker import FeaturesWorker
 from sensor.daemon.messages import Play, Unwatch
 from sensor.features.registry import step_format
+from sensor.storage.camera_addresses import CameraAddresses
+
+log = logging.getLogger(__name__)
 
 
 def play_orders(settings: Settings) -> dict[str, Play]:
@@ -71,6 +75,10 @@ class Cameras:
     def apply(self, settings: Settings, features: FeaturesWorker) -> None:
         """Cameras whose source has not changed are left running."""
         orders = play_orders(settings)
+        try:
+            CameraAddresses(settings.data_folder()).note({name: order.address for name, order in orders.items()})
+        except (SensorError, OSError) as error:  # a full disk must not keep the cameras from being watched
+            log.warning("cannot record the cameras' addresses, so an earlier camera's marks may apply: %s", error)
         for name, camera in list(self.watched.items()):
             if camera.order != orders.get(name):
                 camera.retire(SETTINGS_CHANGED if name in orders else REMOVED)

@@ -71,7 +71,7 @@ class ExampleFiles:
     def _of_event(self, name: str) -> Example:
         """Of a proposal's actors, the one that is named after a slash, or else the one that was looked at most."""
         id, actor = name.partition("/")[0], name.rpartition("/")[2].encode()
-        stored = marking.example(self._settings.data_folder(), id)
+        stored = marking.example(self._settings.teaching_dir() or self._settings.data_folder(), id)
         records = [
             Record.unpacked(each.vector, ImageTextSpace.view_bytes)
             for each in stored

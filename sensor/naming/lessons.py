@@ -1,7 +1,6 @@
-"""What one camera's marks teach: a naming that looks like a wrong one is withheld."""
+"""What one camera's marks teach: near twins of a wrong naming are withheld."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,109 +8,105 @@ from numpy.typing import NDArray
 
 from sensor.config.names import plain
 from sensor.config.phrases import Phrase, Phrases
-from sensor.core.steps import Vector
-from sensor.naming.likeness import Seen
+from sensor.core.steps import Box, Vector
 from sensor.naming.looks import Looks
 from sensor.naming.records import Record
 from sensor.naming.scoring import Space, odds_of
+from sensor.naming.twins import Sample, Twins
 
-# Looks alone would take a real fall for a false one in the same room, so the pictures must also show the same.
-ALIKE_LOOKS = 0.78  # the cosine of two pictures' looks
-ALIKE_SENSE = 0.7  # and of what they show
-SAME_PICTURE = 0.97  # the cosine of looks from which an actor is withheld, however clear its naming
-CLEARER = 12.0  # a naming with so many times the odds of the wrong one is let through
-FAINTER = 20.0  # of a mark's pictures, those with so many times less than its best odds were not what it is about
-CLEAR_ODDS = 0.3  # a picture with more is kept in any case
-PICTURES_A_MARK = 12  # its clearest, which bounds the cost of each comparison
+LOOKS_A_MARK = 32  # its clearest, which bounds the cost of each comparison
+FAINTER = 20.0  # of a mark's pictures, those with so many times less than its odds do not show what was named
+RIGHT_LEEWAY = 1.5  # times the limits for twins, within which a right mark overrules a wrong one
+WHOLE_PICTURE = 0.0, 0.0, 1.0, 1.0  # the place of a view in which nothing in particular moved
 
 
 class Marked(NamedTuple):
     right: bool
     actors: Sequence[str | None]  # None is the whole view
     records: list[Record]
-
-
-class _Sample(NamedTuple):
-    seen: Seen
-    odds: Vector  # for each of its pictures, the best of the mark's
-
-
-@dataclass(frozen=True)
-class _Lesson:
-    wrong: _Sample
-    right: _Sample | None
-
-    def doubts(self, seen: Seen, scores: Vector, of_actors: bool) -> NDArray[np.bool_]:
-        looks, senses = seen.looks @ self.wrong.seen.looks.T, seen.senses @ self.wrong.seen.senses.T
-        # All the whole views of one camera look the same.
-        no_clearer = (odds_of(scores)[:, None] <= CLEARER * self.wrong.odds) | (of_actors & (looks >= SAME_PICTURE))
-        nearness = np.where((looks >= ALIKE_LOOKS) & (senses >= ALIKE_SENSE) & no_clearer, looks + senses, 0).max(
-            axis=1
-        )
-        if self.right is None:
-            return np.asarray(nearness > 0)
-        to_right = seen.looks @ self.right.seen.looks.T + seen.senses @ self.right.seen.senses.T
-        return np.asarray(nearness > to_right.max(axis=1).clip(0) + 1e-4)
+    view_boxes: Sequence[Sequence[float] | None]  # where the whole view showed it
 
 
 class Lessons:
     def __init__(self, space: Space, marked: dict[str, Callable[[], list[Marked]]]) -> None:
         """`marked` gives each phrase's marks, by its plain name."""
         self._space, self._marked = space, marked
-        self._learnt: dict[tuple[Phrase, bool], _Lesson | None] = {}
+        self._learnt: dict[tuple[Phrase, bool], Twins | None] = {}
 
     def of_looks(self, scores: Vector, looks: Looks, phrases: Phrases) -> Vector:
-        """Looks × phrases, with 0 for what is withheld."""
-        return self._kept(scores, lambda: self._space.looks.seen(looks), phrases, True)
-
-    def of_view(self, scores: Vector, record: bytes, phrases: Phrases) -> Vector:
-        """A phrase is withheld if most of the view's pictures are like a wrong one."""
-        if not self._marked or (seen := self._space.seen(record)) is None:
+        """Returns looks × phrases, with 0 for what is withheld. `looks` may begin with earlier ones than `scores`."""
+        taught = self._taught(phrases, of_actors=True)
+        if not taught or (seen := self._space.looks.seen(looks)) is None:
             return scores
-        kept = self._kept(np.tile(scores, (len(seen.looks), 1)), lambda: seen, phrases, False)
-        return np.asarray(scores * ((kept > 0).mean(axis=0) > 0.5), np.float32)
-
-    def _kept(self, scores: Vector, see: Callable[[], Seen | None], phrases: Phrases, of_actors: bool) -> Vector:
-        marked = [index for index, phrase in enumerate(phrases) if plain(phrase.name) in self._marked]
-        if not marked or (seen := see()) is None:
-            return scores
-        kept = scores.copy()
-        for index in marked:
-            if lesson := self._lesson(phrases[index], of_actors):
-                kept[lesson.doubts(seen, scores[:, index], of_actors), index] = 0
+        kept, earlier = scores.copy(), len(looks) - len(scores)
+        for index, twins in taught.items():
+            sample = Sample.of_looks(looks, seen.looks, np.pad(scores[:, index], (earlier, 0)))
+            kept[twins.of_looks(sample)[earlier:].any(axis=1), index] = 0
         return kept
 
-    def _lesson(self, phrase: Phrase, of_actors: bool) -> _Lesson | None:
-        if (phrase, of_actors) not in self._learnt:
-            samples: dict[bool, list[_Sample]] = {False: [], True: []}
-            for mark in self._marked[plain(phrase.name)]():
-                samples[mark.right] += filter(None, [(self._of_actors if of_actors else self._of_views)(mark, phrase)])
-            wrong, right = (_joined(samples[verdict]) for verdict in (False, True))
-            self._learnt[phrase, of_actors] = _Lesson(wrong, right) if wrong else None
-        return self._learnt[phrase, of_actors]
+    def of_view(self, scores: Vector, record: bytes, box: Box | None, phrases: Phrases) -> Vector:
+        """Returns the whole view's scores, with 0 for what is withheld."""
+        taught = self._taught(phrases, of_actors=False)
+        if not taught or (seen := self._space.seen(record)) is None:
+            return scores
+        kept = scores.copy()
+        for index, twins in taught.items():
+            kept[index] *= not twins.of_view(Sample(seen.looks, _places([box]), scores[[index]])).any()
+        return kept
 
-    def _of_actors(self, mark: Marked, phrase: Phrase) -> _Sample | None:
+    def _taught(self, phrases: Phrases, of_actors: bool) -> dict[int, Twins]:
+        marked = {index: phrase for index, phrase in enumerate(phrases) if plain(phrase.name) in self._marked}
+        for phrase in marked.values():
+            if (phrase, of_actors) not in self._learnt:
+                self._learnt[phrase, of_actors] = self._learn(phrase, of_actors)
+        return {index: twins for index, phrase in marked.items() if (twins := self._learnt[phrase, of_actors])}
+
+    def _learn(self, phrase: Phrase, of_actors: bool) -> Twins | None:
+        """Leaves out each wrong mark that has a twin which was marked right, since it has shown that it hides such."""
+        samples: dict[bool, list[Sample]] = {False: [], True: []}
+        for mark in self._marked[plain(phrase.name)]():
+            samples[mark.right] += (self._of_actors if of_actors else self._of_views)(mark, phrase)
+        if not (wrong := samples[False]):
+            return None
+        twins, overruled = Twins(wrong), np.zeros(len(wrong), bool)
+        for right in samples[True]:
+            if of_actors:
+                overruled |= twins.of_looks(right, RIGHT_LEEWAY)[_show_it(right.scores, right.score)].any(axis=0)
+            else:
+                overruled |= twins.of_view(right, RIGHT_LEEWAY)[0]
+        standing = [sample for sample, is_overruled in zip(wrong, overruled, strict=True) if not is_overruled]
+        return Twins(standing) if standing else None
+
+    def _of_actors(self, mark: Marked, phrase: Phrase) -> list[Sample]:
+        """Returns one sample or none. The looks that led up to the naming are part of it."""
         space = self._space.looks
         looks = np.frombuffer(b"".join(record.looks for record in mark.records), space.dtype)
         looks = looks[np.isin(looks["actor"], [actor.encode() for actor in mark.actors if actor])]
-        if not len(looks) or (seen := space.seen(looks)) is None:
-            return None
-        odds = odds_of(space.scores(looks, (phrase,))[:, 0])
-        best = np.argsort(-odds, kind="stable")[:PICTURES_A_MARK]
-        second = odds[best[:2]].min()  # it took two looks to name it
-        rows = best[odds[best] >= min(second / FAINTER, CLEAR_ODDS)].tolist()
-        return _Sample(seen.only(rows), np.full(len(rows), odds.max(), np.float32))
+        looks = np.frombuffer(b"".join(dict.fromkeys(look.tobytes() for look in looks)), space.dtype)  # records overlap
+        if not len(looks):
+            return []
+        scores = space.scores(looks, (phrase,))[:, 0]
+        rows = np.argsort(-scores, kind="stable")[:LOOKS_A_MARK]
+        if (seen := space.seen(looks := looks[rows])) is None:
+            return []
+        return [Sample.of_looks(looks, seen.looks, scores[rows])]
 
-    def _of_views(self, mark: Marked, phrase: Phrase) -> _Sample | None:
-        samples = []
-        for view in (record.view for record in mark.records if record.view and None in mark.actors):
-            if seen := self._space.seen(view):
-                odds = odds_of(self._space.scores([view], (phrase,))[:, 0])
-                samples.append(_Sample(seen, odds.repeat(len(seen.looks))))
-        return _joined(samples)
+    def _of_views(self, mark: Marked, phrase: Phrase) -> list[Sample]:
+        """Returns the pictures of its records in which the whole view showed the phrase."""
+        if not (views := [record.view for record in mark.records if record.view and None in mark.actors]):
+            return []
+        scores = self._space.scores(views, (phrase,))[:, 0]
+        rows = np.flatnonzero(_show_it(scores, float(scores.max())))
+        pictures = [seen.looks for row in rows if (seen := self._space.seen(views[row]))]
+        if pictures and not mark.right:  # any part of a right one overrules, and a wrong one is compared as a whole
+            pictures = [np.concatenate(pictures)]
+        return [Sample(each, _places(mark.view_boxes), scores[rows]) for each in pictures]
 
 
-def _joined(samples: list[_Sample]) -> _Sample | None:
-    if not samples:
-        return None
-    return _Sample(Seen.joined([each.seen for each in samples]), np.concatenate([each.odds for each in samples]))
+def _show_it(scores: Vector, score: float) -> NDArray[np.bool_]:
+    """Returns which pictures show a naming of that score. Above even odds they all do."""
+    return np.asarray(odds_of(scores) >= min(float(odds_of(np.array([score]))[0]) / FAINTER, 1.0))
+
+
+def _places(boxes: Sequence[Sequence[float] | None]) -> Vector:
+    return np.array([box or WHOLE_PICTURE for box in boxes], np.float32).reshape(-1, 4)

@@ -4,9 +4,9 @@ import functools
 import logging
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 
 from sensor.config.names import plain
+from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
 from sensor.core.events import Embedding
 from sensor.naming.lessons import Lessons, Marked
@@ -19,9 +19,17 @@ log = logging.getLogger(__name__)
 TAUGHT_MARKS = 200  # the newest, for each camera and phrase
 
 
+def marked(space: Space, mark: Mark, samples: list[Embedding]) -> Marked:
+    """Returns what a mark teaches. Samples that another labeler made are left out."""
+    records = [Record.unpacked(each.vector, space.view_bytes) for each in samples if each.space == space.name]
+    return Marked(mark.right, mark.actors, records, mark.view_boxes)
+
+
 class LessonsStore:
-    def __init__(self, data_dir: Path | None, space: Space) -> None:
-        self._marks, self._space = Marks(data_dir) if data_dir else None, space
+    def __init__(self, settings: Settings, space: Space) -> None:
+        folder = settings.teaching_dir()
+        self._marks, self._space = Marks(folder) if folder else None, space
+        self._may_write = settings.data_dir is not None
         self._known: dict[str, tuple[Version | None, list[Mark], Lessons]] = {}
         self._none = Lessons(space, {})
         self._problem = ""
@@ -33,10 +41,10 @@ class LessonsStore:
         checked, known, lessons = self._known.get(camera, (None, [], self._none))
         if version != checked:
             try:
-                if (marks := self._marks.listed(camera)) != known:
+                if (marks := self._marks.in_force(camera)) != known:
                     old = {mark.mark for mark in known}
                     for mark in marks:
-                        if mark.mark not in old and (record := recall(mark)):
+                        if self._may_write and mark.mark not in old and (record := recall(mark)):
                             self._marks.add_samples(mark.mark, [Embedding(self._space.name, record.packed())])
                     known, lessons = marks, self._lessons(marks)
             except SensorError as error:
@@ -55,14 +63,10 @@ class LessonsStore:
     def _load(self, marks: list[Mark]) -> list[Marked]:
         assert self._marks is not None
         try:
-            return [Marked(mark.right, mark.actors, self._records(self._marks.samples(mark.mark))) for mark in marks]
+            return [marked(self._space, mark, self._marks.samples(mark.mark)) for mark in marks]
         except SensorError as error:
             self._complain(error)
             return []
-
-    def _records(self, samples: list[Embedding]) -> list[Record]:
-        space = self._space
-        return [Record.unpacked(each.vector, space.view_bytes) for each in samples if each.space == space.name]
 
     def _complain(self, error: SensorError) -> None:
         if str(error) != self._problem:

@@ -1,6 +1,5 @@
 """How alike two pictures are, in SigLIP's space. Marks and examples both go by it."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +15,6 @@ class Seen(NamedTuple):
 
     looks: Vector  # how each picture looks. That is much the same for all that one person does in one room
     senses: Vector  # what it shows: the roots of the rivals' shares
-
-    @classmethod
-    def joined(cls, parts: Sequence["Seen"]) -> "Seen":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def only(self, rows: Sequence[int]) -> "Seen":
-        return Seen(self.looks[rows], self.senses[rows])
 
 
 class Likeness:

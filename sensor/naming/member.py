@@ -13,6 +13,7 @@ from sensor.naming.actor_views import ActorView
 from sensor.naming.lessons import Lessons
 from sensor.naming.looks import ALONE, REACH, Looks, LookSpace, joined
 from sensor.naming.subjects import KINDS
+from sensor.naming.twins import COURSE_LOOKS
 
 LIKENESS_SHARE = 0.2  # of its looks, in which a passer-by may have been taken for it
 PERSON_EVERY = 3  # looks; unless more than one in so many shows a person, the detector alone is not believed
@@ -24,6 +25,7 @@ DEEP_PLUNGE = 0.45  # of its height, which is more than bending over or sitting 
 class Member:
     view: ActorView  # the newest
     looks: deque[Looks] = field(default_factory=lambda: deque(maxlen=REACH + 1))
+    course: deque[Looks] = field(default_factory=lambda: deque(maxlen=COURSE_LOOKS + 1))  # more of them, for marks
     kinds: deque[Kind] = field(default_factory=lambda: deque(maxlen=REACH + 1))  # as the labeler saw it
     looked_at: float = -math.inf
     count: int = 0  # of all its looks
@@ -62,6 +64,7 @@ class Member:
             last = self.looks[-1]["movement"]
             last[:] = look["movement"] if self.view.movement.drop > last[0, 0] else last
         self.looks.append(look)
+        self.course.append(look)
         self.looked_at, self.count, self.was_dropping = time, self.count + 1, self.view.is_dropping
 
     def scores(self, space: LookSpace, phrases: Phrases) -> Vector:
@@ -73,5 +76,5 @@ class Member:
     def evidence(self, space: LookSpace, phrases: Phrases, lessons: Lessons | None = None) -> Vector:
         """What two of its last three looks agree on, so one look neither begins an action nor ends it."""
         scores = self.scores(space, phrases)
-        scores = np.sort(lessons.of_looks(scores, joined(self.looks), phrases) if lessons else scores, axis=0)
+        scores = np.sort(lessons.of_looks(scores, joined(self.course), phrases) if lessons else scores, axis=0)
         return np.asarray(scores[-2] if len(scores) > 1 else ALONE * scores[0], np.float32)

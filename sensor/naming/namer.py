@@ -40,7 +40,7 @@ class _View(NamedTuple):
 
     def sighted(self, lessons: Lessons | None) -> Sighted:
         record, scores = self.naming.record, self.scores
-        kept = lessons.of_view(scores, record, self.phrases) if lessons and record else scores
+        kept = lessons.of_view(scores, record, self.naming.box, self.phrases) if lessons and record else scores
         return Sighted(None, kept, [self.naming.box] * len(self.phrases), scores)
 
 
@@ -65,7 +65,7 @@ class Namer:
         self._space = self._labeler.space
         self.provider = self._labeler.provider
         self._surroundings = SurroundingsStore(settings.data_dir if keeps_surroundings else None)
-        self._lessons = LessonsStore(settings.data_dir, self._space)
+        self._lessons = LessonsStore(settings, self._space)
         self._cameras: dict[str, _Camera] = {}
         self.configure(settings)
 

@@ -73,7 +73,7 @@ def sightings(
     found = by_actor(space, np.frombuffer(record.looks, space.looks.dtype), phrases, lessons)
     if record.view:
         whole = for_the_view(space, space.scores([record.view], phrases)[0], record.nobody, phrases)
-        kept = lessons.of_view(whole, record.view, phrases) if lessons else whole
+        kept = lessons.of_view(whole, record.view, box, phrases) if lessons else whole
         found = [
             each._replace(scores=_in_view(each.scores, whole), untaught=_in_view(each.untaught, whole))
             for each in found

@@ -1,17 +1,21 @@
 """Finds a stored naming by its id, and makes a mark or an example of it."""
 
+import json
 import re
 import sqlite3
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
-from sensor.config.names import among
+from sensor.config.names import among, plain
 from sensor.core.errors import InputError
 from sensor.core.events import (
     Action,
     ActorEvent,
+    Alert,
     AlertEvent,
     Embedding,
     Labeled,
@@ -21,11 +25,13 @@ from sensor.core.events import (
     unpack,
 )
 from sensor.storage import schema
+from sensor.storage.camera_addresses import CameraAddresses
 from sensor.storage.marks import Mark, Marks
 from sensor.storage.media import MediaFolder
 
-MAX_SAMPLES = 4  # proposals' records, for one mark
+MAX_SAMPLES = 4  # proposals' records, for one mark, beside the one that led up to them
 MAX_EVENTS = 400  # the newest, of an actor that has stayed for days
+MAX_OTHER_ALERTS = 200  # the newest, that a mark is tried on before it is stored
 MARGIN_SECONDS = 3.0  # around an alert; its looks come just before it
 
 Told = Updated | Labeled | ActorEvent | AlertEvent
@@ -36,41 +42,93 @@ class _Subject:
     id: str
     events: list[Told]  # its own, oldest first
     proposals: list[Labeled]  # in whose records it is
+    actors: list[str | None] | None = None  # None for a proposal, where it depends on the phrase
 
     @property
     def last(self) -> Told:
         return self.events[-1]
 
-    @property
-    def actors(self) -> list[str | None] | None:
-        """None for a proposal, where it depends on the phrase."""
-        if isinstance(self.last, AlertEvent):
-            return [*([None] if _is_of_the_view(self.events[0]) else []), *self.last.actors]
-        return [self.id] if isinstance(self.last, ActorEvent) else None
+
+class Draft(NamedTuple):
+    """A mark that is not stored yet, with what would be stored beside it."""
+
+    mark: Mark
+    samples: list[Embedding]
+    picture: bytes | None
+
+
+class PastAlert(NamedTuple):
+    alert: Alert
+    actors: list[str | None]  # None is the whole view
+    records: list[tuple[Embedding, list[float] | None]]  # of the proposals that show it best, each with its view's box
 
 
 def mark(folder: Path, id: str, phrase: str, right: bool) -> Mark:
+    made = draft(folder, id, phrase, right)
+    Marks(folder).add(*made)
+    return made.mark
+
+
+def draft(folder: Path, id: str, phrase: str, right: bool) -> Draft:
     """`id` is a proposal's, an actor's or an alert's, or enough of its beginning."""
     with schema.reading(folder) as database:
         subject = _find(database, id)
-        name = _name_in(subject, phrase)
-        namings = [each for event in (*subject.events, *subject.proposals) for each in _namings(event, subject, name)]
-        named = [each.actor for each in namings if isinstance(each, PlacedAction)]
-        actors = subject.actors or list(dict.fromkeys(named)) or [None]
-
-        def clarity(proposal: Labeled) -> float:
-            return max((each.score for each in _namings(proposal, subject, name)), default=0.0)
-
-        proposals = sorted(subject.proposals, key=clarity, reverse=True)
-        samples = _records(database, [each for each in proposals if clarity(each)] or proposals)
-    last, picture = subject.last, _picture(MediaFolder(folder), subject, actors)
-    score = max((each.score for each in namings), default=_label_score(last, name))
-    span = last.start, getattr(last, "end", None)
+        name, last = _name_in(subject, phrase), subject.last
+        start, end = last.start, getattr(last, "end", None)
+        if isinstance(last, Updated | Labeled):
+            subject = _whole_naming(database, subject, last, name)
+            start = min([start, *(each.start for each in subject.proposals)])
+            end = end and max([end, *(each.end for each in subject.proposals)])
+        clearest = _clearest(subject, name)
+        samples = _records(database, clearest) + _records(database, _lead_up(database, clearest))
+    namings = [each for event in (*subject.events, *subject.proposals) for each in _namings(event, subject, name)]
+    actors = subject.actors or [None]
+    picture = _picture(MediaFolder(folder), subject, actors)
     made = Mark(
-        new_id(), subject.id, last.camera, name, right, score, round(time.time(), 3), actors, *span, bool(picture)
+        mark=new_id(),
+        id=subject.id,
+        camera=last.camera,
+        phrase=name,
+        right=right,
+        score=max((each.score for each in namings), default=_label_score(last, name)),
+        at_utc=round(time.time(), 3),
+        actors=actors,
+        start=start,
+        end=end,
+        has_picture=bool(picture),
+        seen_utc=subject.events[0].at_utc,
+        view_boxes=[box for each in (*clearest, subject.events[0], last) for box in _view_boxes(each, name)],
     )
-    Marks(folder).add(made, samples, picture)
-    return made
+    return Draft(made, samples, picture)
+
+
+def other_alerts(folder: Path, made: Draft) -> tuple[list[PastAlert], int]:
+    """Returns the newest other alerts of a mark's camera and phrase that can be compared with it, and how many cannot.
+
+    A comparison needs stored pictures of both, from one labeler.
+    """
+    mark, addresses = made.mark, CameraAddresses(folder)
+    space = made.samples[0].space if made.samples else None
+    spellings = "SELECT DISTINCT action FROM events WHERE type = 'alert' AND camera = ? AND action IS NOT NULL"
+    newest = """SELECT body FROM events WHERE type = 'alert' AND camera = ?
+        AND action IN (SELECT value FROM json_each(?)) ORDER BY at_utc DESC LIMIT ?"""
+    found = []
+    with schema.reading(folder) as database:
+        names = [name for (name,) in database.execute(spellings, (mark.camera,)) if plain(name) == plain(mark.phrase)]
+        for (body,) in database.execute(newest, (mark.camera, json.dumps(names), MAX_OTHER_ALERTS)).fetchall():
+            alert = unpack(body)
+            assert isinstance(alert, Alert) and alert.action
+            if alert.alert != mark.id and addresses.is_same(mark.camera, alert.at_utc, mark.seen_utc or mark.at_utc):
+                subject = _subject(database, "alert", alert.alert)
+                records = [
+                    (record, next(iter(_view_boxes(proposal, alert.action)), alert.box))
+                    for proposal in _clearest(subject, alert.action)
+                    for record in _records(database, [proposal])
+                    if record.space == space
+                ]
+                found.append(PastAlert(alert, subject.actors or [], records))
+    comparable = [each for each in found if each.records]
+    return comparable, len(found) - len(comparable)
 
 
 def example(folder: Path, id: str) -> list[Embedding]:
@@ -101,7 +159,10 @@ def _find(database: sqlite3.Connection, typed: str) -> _Subject:
     if len(found) != 1:
         several = f"several ids begin with {start}; give more of it"
         raise InputError(several if found else f"no stored proposal, actor or alert has the id {start}; check it")
-    tag, id = found[0]
+    return _subject(database, *found[0])
+
+
+def _subject(database: sqlite3.Connection, tag: str, id: str) -> _Subject:
     events = _tagged(database, tag, id)
     last = events[-1]
     if isinstance(last, AlertEvent):
@@ -109,9 +170,56 @@ def _find(database: sqlite3.Connection, typed: str) -> _Subject:
         others += _around(database, last) if _is_of_the_view(events[0]) else []
         start_at, end = last.start - MARGIN_SECONDS, getattr(last, "end", last.at)
         during = (each for each in others if isinstance(each, Labeled) and each.end >= start_at and each.start <= end)
-        return _Subject(id, events, list({each.seq: each for each in during}.values()))
+        actors = [*([None] if _is_of_the_view(events[0]) else []), *last.actors]
+        return _Subject(id, events, list({each.seq: each for each in during}.values()), actors)
     others = _tagged(database, "participant", id) if tag == "actor" else events
-    return _Subject(id, events, [each for each in others if isinstance(each, Labeled)])
+    proposals = [each for each in others if isinstance(each, Labeled)]
+    return _Subject(id, events, proposals, [id] if tag == "actor" else None)
+
+
+def _whole_naming(database: sqlite3.Connection, subject: _Subject, proposal: Updated | Labeled, name: str) -> _Subject:
+    """Adds the adjoining proposals in which the same actors had the phrase, since one fall is cut into several."""
+    namings = (each for event in subject.events for each in _namings(event, subject, name))
+    named = dict.fromkeys(each.actor for each in namings if isinstance(each, PlacedAction))
+    subject = replace(subject, actors=list(named) or [None])
+    proposals = list(subject.proposals)
+    for before in (True, False):
+        proposals += takewhile(lambda each: _namings(each, subject, name), _adjoining(database, proposal, before))
+    return replace(subject, proposals=proposals)
+
+
+def _clearest(subject: _Subject, name: str) -> list[Labeled]:
+    """Returns the proposals that had the phrase most clearly, or any if none had. A marked one is always there."""
+
+    def clarity(proposal: Labeled) -> tuple[bool, float]:
+        return proposal.id == subject.id, max((each.score for each in _namings(proposal, subject, name)), default=0.0)
+
+    proposals = sorted(subject.proposals, key=clarity, reverse=True)
+    return ([each for each in proposals if any(clarity(each))] or proposals)[:MAX_SAMPLES]
+
+
+def _lead_up(database: sqlite3.Connection, proposals: list[Labeled]) -> list[Labeled]:
+    """Returns the proposal before the first of these, if any, since the way to a fall tells it from other falls."""
+    if not proposals:
+        return []
+    first = min(proposals, key=lambda each: each.seq)
+    return _adjoining(database, first, before=True)[:1]
+
+
+def _adjoining(database: sqlite3.Connection, proposal: Updated | Labeled, before: bool) -> list[Labeled]:
+    """Returns the next few proposals of its episode on one side, the nearest first."""
+    side = "< ? ORDER BY seq DESC" if before else "> ? ORDER BY seq"
+    query = f"SELECT body FROM events WHERE episode = ? AND +type = 'labeled' AND seq {side} LIMIT {MAX_SAMPLES}"
+    events = (unpack(body) for (body,) in database.execute(query, (proposal.episode, proposal.seq)))
+    return [event for event in events if isinstance(event, Labeled)]
+
+
+def _view_boxes(event: Told, name: str) -> list[list[float] | None]:
+    """Returns the box with which the whole view had the phrase in this event, or nothing if it did not."""
+    if isinstance(event, Alert):
+        return [event.box] if _is_of_the_view(event) else []
+    actions = [*(getattr(event, "actions", None) or ()), *getattr(event, "withheld", ())]
+    return [each.box for each in actions if isinstance(each, PlacedAction) and (each.name, each.actor) == (name, None)]
 
 
 def _is_of_the_view(alert: Told) -> bool:

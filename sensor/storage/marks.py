@@ -12,6 +12,8 @@ import msgspec
 from sensor.config.names import plain
 from sensor.core.errors import InputError, SensorError
 from sensor.core.events import Embedding
+from sensor.storage import camera_addresses
+from sensor.storage.camera_addresses import CameraAddresses
 
 FILE_NAME = "marks.sqlite3"
 VERSION = 1
@@ -44,29 +46,34 @@ class Mark(msgspec.Struct, frozen=True):
     start: float  # in stream time
     end: float | None
     has_picture: bool = False
+    seen_utc: float | None = None  # when its naming was stored; older marks lack it
+    view_boxes: list[list[float] | None] = []  # where the whole view showed it; older marks lack these too
 
-    def summary(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("mark", "id", "camera", "phrase", "right", "score", "at_utc")}
+    def is_in_force(self, addresses: CameraAddresses) -> bool:
+        """Whether its camera's name still stands for the address that it had when the naming was made."""
+        return addresses.is_same(self.camera, self.seen_utc or self.at_utc)
+
+    def summary(self, addresses: CameraAddresses) -> dict[str, Any]:
+        fields = "mark", "id", "camera", "phrase", "right", "score", "at_utc"
+        return {name: getattr(self, name) for name in fields} | {"in_force": self.is_in_force(addresses)}
 
 
 class Version(NamedTuple):
     changed_at: int
     size: int
+    addresses_changed_at: int
 
 
 class Marks:
     """Any thread or process may use it, beside a running daemon too. A *sample* is a labeler's record of a mark."""
 
     def __init__(self, folder: Path) -> None:
-        self._path = folder / FILE_NAME
+        self._folder, self._path = folder, folder / FILE_NAME
 
     def version(self) -> Version | None:
         """Cheap, and another after each change."""
-        try:
-            stat = self._path.stat()
-        except OSError:
-            return None
-        return Version(stat.st_mtime_ns, stat.st_size)
+        marks, addresses = _stat(self._path), _stat(self._folder / camera_addresses.FILE_NAME)
+        return Version(marks.st_mtime_ns, marks.st_size, addresses.st_mtime_ns if addresses else 0) if marks else None
 
     def listed(self, camera: str | None = None, phrase: str | None = None, id: str | None = None) -> list[Mark]:
         """Newest first."""
@@ -74,6 +81,11 @@ class Marks:
         tests = "".join(f" AND {name} = :{name}" for name, value in wanted.items() if value)
         rows = self._read(f"SELECT body FROM marks WHERE 1{tests} ORDER BY rowid DESC", wanted)
         return [msgspec.msgpack.decode(body, type=Mark) for (body,) in rows]
+
+    def in_force(self, camera: str | None = None, phrase: str | None = None) -> list[Mark]:
+        """Lists them without those that were made of a camera at another address."""
+        addresses = CameraAddresses(self._folder)
+        return [mark for mark in self.listed(camera, phrase) if mark.is_in_force(addresses)]
 
     def picture(self, mark: str) -> bytes | None:
         return next((jpeg for (jpeg,) in self._read("SELECT picture FROM marks WHERE mark = ?", (mark,))), None)
@@ -132,6 +144,13 @@ class Marks:
                 yield database
         except (sqlite3.Error, OSError) as error:
             raise SensorError(f"cannot use {self._path} ({error}); check the disk, and the file's owner") from None
+
+
+def _stat(path: Path) -> os.stat_result | None:
+    try:
+        return path.stat()
+    except OSError:
+        return None
 
 
 def _insert(database: sqlite3.Connection, owner: str, samples: Sequence[Embedding]) -> None:

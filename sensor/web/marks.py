@@ -1,4 +1,4 @@
-"""Marks: making, listing and undoing them, and each phrase's record."""
+"""Marks: trying, making, listing and undoing them, and each phrase's record."""
 
 from collections import defaultdict
 from typing import Annotated, Any
@@ -10,32 +10,49 @@ from sensor.naming.suggestions import record_of
 from sensor.naming.thresholds import threshold_of
 from sensor.outputs.status import Host
 from sensor.storage import marking
+from sensor.storage.camera_addresses import CameraAddresses
 from sensor.storage.marks import Mark, Marks
+from sensor.storage.past import reading
+from sensor.storage.past_alerts import incident
+from sensor.web import alerts
+from sensor.web.mark_previewer import MarkPreviewer, Question
 from sensor.web.media import Identifier
 
 
-def described(mark: Mark) -> dict[str, Any]:
-    return mark.summary() | {"picture": f"/api/marks/{mark.mark}/picture" if mark.has_picture else None}
+def described(mark: Mark, addresses: CameraAddresses) -> dict[str, Any]:
+    return mark.summary(addresses) | {"picture": f"/api/marks/{mark.mark}/picture" if mark.has_picture else None}
 
 
 def routes(host: Host) -> APIRouter:
     router, folder = APIRouter(), host.settings.data_folder()
-    marks = Marks(folder)
+    marks, previewer = Marks(folder), MarkPreviewer()
 
     @router.post("/marks")
     def make(
         id: Annotated[str, Body()], phrase: Annotated[str, Body()], right: Annotated[bool, Body(strict=True)]
     ) -> dict[str, Any]:
-        return described(marking.mark(folder, id, phrase, right))
+        addresses = CameraAddresses(folder)
+        return described(marking.mark(folder, id, phrase, right), addresses)
+
+    @router.post("/marks/preview")
+    def preview(id: Annotated[str, Body()], phrase: Annotated[str, Body()]) -> dict[str, Any]:
+        draft = marking.draft(folder, id, phrase, right=False)
+        others, not_compared = marking.other_alerts(folder, draft)
+        withheld = previewer.ask(Question(host.settings, draft, others)) if others else []
+        with reading(folder, host.journal) as past:
+            found = filter(None, (incident(past, alert.alert) for alert in withheld))
+            listed = [alerts.described(host, past, each) for each in found]
+        return {"alerts": listed, "compared": len(others), "not_compared": not_compared}
 
     @router.get("/marks")
     def listing(camera: str | None = None, phrase: str | None = None, id: str | None = None) -> dict[str, Any]:
-        return {"marks": list(map(described, marks.listed(camera, phrase, id)))}
+        addresses = CameraAddresses(folder)
+        return {"marks": [described(mark, addresses) for mark in marks.listed(camera, phrase, id)]}
 
     @router.get("/marks/records")
     def records(camera: str | None = None) -> dict[str, Any]:
         settings, by_phrase = host.settings, defaultdict(list)
-        for mark in marks.listed(camera):
+        for mark in marks.in_force(camera):
             by_phrase[plain(mark.phrase)].append(mark)
         phrases = {plain(phrase.name): phrase for phrase in settings.phrases(camera)}
 

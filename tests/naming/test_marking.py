@@ -18,3 +18,17 @@ def test_an_alert_that_the_whole_view_raised_teaches_the_view_though_an_actor_jo
         journal.append(new_event("cleared", action="smoke", actors=["a"]))
     made = marking.mark(tmp_path, alert.alert, "smoke", right=False)
     assert (made.actors, made.score, Marks(tmp_path).samples(made.mark)) == ([None, "a"], 0.9, [record])
+
+
+def test_a_mark_on_one_proposal_covers_the_whole_naming_and_what_led_up_to_it(tmp_path):
+    def fall(actor):
+        return [{"name": "falling", "score": 0.9, "actor": actor, "box": None}]
+
+    parts = [[], [], fall("a"), fall("a"), fall("a"), fall("b"), fall("a")]
+    with closing(Journal(tmp_path, "sensor", Settings().journal)) as journal:
+        for number, withheld in enumerate(parts):
+            fields = {"id": str(number) * 16, "start": 2.0 * number, "end": 2.0 * number + 2, "withheld": withheld}
+            journal.append(new_event("labeled", actions=[], **fields), Embedding("space", bytes([number])))
+    made = marking.mark(tmp_path, "3333", "falling", right=True)
+    assert (made.actors, made.start, made.end) == (["a"], 4, 10)
+    assert sorted(sample.vector[0] for sample in Marks(tmp_path).samples(made.mark)) == [1, 2, 3, 4]

@@ -9,13 +9,13 @@ import pytest
 
 from sensor.naming.suggestions import record_of
 from sensor.storage.marks import Mark
-from tests.support.command import error_line, json_output, of_type
+from tests.support.command import error_line, json_output, of_type, run_command
 from tests.support.daemon import Sensor
 from tests.support.programs import program
 
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.slow]
 
-FALL, CYCLING = "falling down", "riding a bicycle"
+FALL, LYING, CYCLING = "falling down", "lying on the floor", "riding a bicycle"
 
 
 def said(events, key="actions"):
@@ -52,6 +52,57 @@ def test_a_wrong_mark_withholds_on_its_camera_alone_and_can_be_undone(data, tmp_
     assert mark("--list") == [made]
     mark(proposal["id"], FALL, "--undo")
     assert (mark("--list"), said(analyze("fall-04"), "withheld")) == ([], set())
+
+
+def alerted(events):
+    return {(event["source"], event["action"]) for event in of_type(events, "alert")}
+
+
+def test_a_drill_that_is_marked_wrong_silences_no_other_fall_and_a_twin_can_be_marked_right(data, tmp_path):
+    drill, *others = sorted(data.glob("cameras/canteen-?.avi"))
+    copy = tmp_path / "copy.mp4"
+    subprocess.run([program("ffmpeg"), "-v", "error", "-i", drill, "-an", "-crf", "18", copy], check=True)
+    (config := tmp_path / "sensor.toml").write_text(
+        f'data_dir = "data"\nactions = ["{FALL}", "{LYING}"]\n'
+        f'rules.fall.actions = ["{FALL}"]\nrules.lying.actions = ["{LYING}"]'
+    )
+    flags = "--config", config, "--data-dir", tmp_path / "data"
+    before = json_output("analyze", drill, copy, others[0], "--camera", "canteen", *flags)
+    alerts = {(event["source"], event["action"]): event["alert"] for event in of_type(before, "alert")}
+    marked, twin = alerts[drill.name, FALL], alerts[copy.name, FALL]
+
+    (preview,) = json_output("mark", marked, FALL, "--wrong", "--dry-run", *flags)
+    assert ([each["alert"] for each in preview["alerts"]], preview["compared"]) == ([twin], 2)
+    assert json_output("mark", "--list", *flags) == []
+    heading, listed, stored = run_command("mark", marked, FALL, "--wrong", *flags).stdout.splitlines()
+    assert heading.endswith("would have withheld: 1 of 2") and twin in listed and stored.endswith(f"wrong: {FALL}")
+    json_output("mark", alerts[drill.name, LYING], LYING, "--wrong", *flags)
+
+    after = json_output("analyze", drill, copy, *others, "--camera", "canteen", *flags)
+    assert alerted(after) == {(each.name, phrase) for each in others for phrase in (FALL, LYING)}
+
+    last_part = [event for event in of_type(after, "labeled") if event["source"] == copy.name][-1]
+    json_output("mark", last_part["id"], FALL, "--right", *flags)
+    stored_at = (tmp_path / "data" / "journal.sqlite3").stat().st_mtime_ns
+    again = json_output("analyze", drill, "--camera", "canteen", "--config", config)  # it reads the settings' folder
+    assert (alerted(again), said(again, "withheld")) == ({(drill.name, FALL)}, {LYING})
+    assert (tmp_path / "data" / "journal.sqlite3").stat().st_mtime_ns == stored_at
+
+
+def test_a_camera_at_another_address_inherits_no_marks(data, tmp_path):
+    old, new = (shutil.copy(data / "falls" / "fall-04.mp4", tmp_path / name) for name in ("old.mp4", "new.mp4"))
+    (config := tmp_path / "sensor.toml").write_text(f'actions = ["{FALL}"]\nrules.r.actions = ["{FALL}"]')
+
+    def watch(video):
+        with Sensor(tmp_path, f"room={video}", "--config", config) as sensor:
+            sensor.finish()
+        return sensor.events
+
+    (alert,) = of_type(watch(old), "alert")
+    json_output("mark", alert["alert"], FALL, "--wrong", "--data-dir", tmp_path / "data")
+    assert alerted(watch(new)) == {("new.mp4", FALL)}
+    again = watch(old)
+    assert (alerted(again), said(again, "withheld")) == (set(), {FALL})
 
 
 def test_a_faint_false_alarm_does_not_hide_a_real_fall_in_the_same_room(data, tmp_path):
@@ -103,9 +154,9 @@ def test_examples_teach_a_phrase_that_says_nothing(data, tmp_path, source):
             )
         examples, wanted, other = ["down.jpg", "down.mp4"], walkway / "canteen-a.avi", walkway / "hall.mp4"
     (config := tmp_path / "sensor.toml").write_text(
-        f'actions = ["{meaning}", "item 6", {{name = "item 7", examples = {examples}}}]'
+        f'data_dir = "data"\nactions = ["{meaning}", "item 6", {{name = "item 7", examples = {examples}}}]'
     )
-    events = json_output("analyze", wanted, "--config", config, *flags)
+    events = json_output("analyze", wanted, "--config", config)  # the examples are in the settings' folder
     named = [said([event]) for event in of_type(events, "gone") if event["actions"]]
     assert named and all(phrases == {"item 7", meaning} for phrases in named)  # the same actors as by its real name
     if source == "events":

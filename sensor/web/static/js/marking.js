@@ -4,6 +4,7 @@ import { get, request } from "./api.js";
 import { distinct } from "./cards.js";
 import { element, tell } from "./dom.js";
 import { percent } from "./format.js";
+import { checkWrongMark } from "./mark_preview.js";
 
 const FRESH = 3000; // milliseconds for which one answer serves all of a camera's rows
 
@@ -21,8 +22,14 @@ function marksOf(camera) {
   return answers.get(camera);
 }
 
-export const lesson = (phrase, right) =>
-  right ? `Taught: this is “${phrase}”.` : `Taught: “${phrase}” is withheld from what looks like this.`;
+export const CHECKING = "Checking past alerts…";
+export const DECLINED = "Not marked.";
+
+/** `found` is what `checkWrongMark` gave. */
+export const lesson = (phrase, right, found = "") =>
+  right
+    ? `Taught: this is “${phrase}”.`
+    : `Taught: “${phrase}” is withheld from near twins of this, unless one is marked right. ${found}`.trim();
 
 function row(id, camera, { name, score }, withheld) {
   const outcome = element("span", { className: "outcome", role: "status" });
@@ -37,12 +44,18 @@ function row(id, camera, { name, score }, withheld) {
   async function judge(right) {
     try {
       const undoes = made?.right === right;
+      let found = "";
+      if (!right && !undoes) {
+        tell(outcome, CHECKING);
+        found = await checkWrongMark(id, name);
+        if (found === null) return tell(outcome, DECLINED);
+      }
       const answer = await (undoes
         ? request("DELETE", `marks/${made.mark}`)
         : request("POST", "marks", {}, { id, phrase: name, right }));
       answers.delete(camera);
       show(undoes ? null : answer);
-      tell(outcome, undoes ? "" : lesson(name, right));
+      tell(outcome, undoes ? "" : lesson(name, right, found));
     } catch (error) {
       if (error.status === 404) show(null); // someone else has undone it
       tell(outcome, error.message, "failed");

@@ -44,7 +44,13 @@ function item(mark) {
     byId("mark-list").focus({ preventScroll: true });
   }
   const facts = element("span", { className: "facts" }, cameraLabel(mark.camera), ` · marked ${moment(mark.at_utc)}`);
-  const chips = element("span", { className: "chips" }, chip(verdict, verdict), mark.score !== null && chip(percent(mark.score)));
+  const chips = element(
+    "span",
+    { className: "chips" },
+    chip(verdict, verdict),
+    mark.score !== null && chip(percent(mark.score)),
+    !mark.in_force && chip("not in force: old address", "doubt"),
+  );
   return element(
     "li",
     {},

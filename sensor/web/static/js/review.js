@@ -3,7 +3,8 @@
 import { request } from "./api.js";
 import { element, tell } from "./dom.js";
 import { live } from "./live.js";
-import { lesson } from "./marking.js";
+import { checkWrongMark } from "./mark_preview.js";
+import { CHECKING, DECLINED, lesson } from "./marking.js";
 
 /** It emits "change" when anyone has reviewed something, and before that "own" with the alert if it was this viewer. */
 export const reviews = new EventTarget();
@@ -20,7 +21,7 @@ let queue = Promise.resolve();
 
 /** One after the other, so that quick keys take effect in their order. `change` is asked when its turn comes. */
 function review(id, change) {
-  const done = queue.then(() => request("PATCH", `alerts/${id}`, {}, change()));
+  const done = queue.then(async () => request("PATCH", `alerts/${id}`, {}, await change()));
   queue = done.then(
     (alert) => {
       reviews.dispatchEvent(new CustomEvent("own", { detail: alert }));
@@ -31,9 +32,9 @@ function review(id, change) {
   return done;
 }
 
-function taught({ action, verdict, mark, untaught }) {
+function taught({ action, verdict, mark, untaught }, found) {
   if (untaught) return `Noted, but it taught the sensor nothing: ${untaught}.`;
-  return mark ? lesson(action, verdict === "right") : "";
+  return mark ? lesson(action, verdict === "right", found) : "";
 }
 
 export function reviewButtons(alert) {
@@ -50,9 +51,20 @@ export function reviewButtons(alert) {
     }
     pending -= 1;
   }
+  function judge(verdict) {
+    let found = "";
+    async function change() {
+      if (alert.verdict === verdict) return { verdict: null };
+      if (verdict === "wrong" && alert.action) {
+        tell(outcome, CHECKING);
+        found = await checkWrongMark(alert.alert, alert.action);
+      }
+      return found === null ? {} : { verdict };
+    }
+    return send(change, (answer) => (found === null ? DECLINED : taught(answer, found)));
+  }
   const buttons = BUTTONS.map(([text, , field, on, off]) => {
-    const onclick = () =>
-      send(() => ({ [field]: alert[field] === on ? off : on }), field === "verdict" ? taught : undefined);
+    const onclick = () => (field === "verdict" ? judge(on) : send(() => ({ [field]: alert[field] === on ? off : on })));
     return element(
       "button",
       { className: `small toggle ${text.toLowerCase()}`, title: HINTS[text] ?? "", onclick },
