@@ -20,7 +20,7 @@ class StandingAlerts:
             self._standing.add(event.alert)
         elif isinstance(event, Cleared) and event.alert in self._standing:
             self._standing.remove(event.alert)
-            if event.reason in ("camera_lost", "stopped"):
+            if event.reason in ("camera_lost", "stopped", "actor_lost"):
                 self._lost[event.rule] = now
 
     def stands(self, alert: str) -> bool:

@@ -10,7 +10,11 @@ from sensor.outputs.outbox import Letter
 from sensor.rules.schedule import local_time
 
 LISTED_CAMERAS = 6
-UNKNOWN_ENDS = {"camera_lost": "the camera was lost", "stopped": "the sensor stopped watching"}
+UNKNOWN_ENDS = {
+    "camera_lost": "the camera was lost",
+    "stopped": "the sensor stopped watching",
+    "actor_lost": "they went out of sight while still down",
+}
 
 
 def note_for(letter: Letter, settings: Settings, late: bool) -> Note:

@@ -90,6 +90,18 @@ def test_alerts_outlast_a_reload_without_their_webhook_and_their_age(tmp_path, r
     assert texts(receiver) == ["First", "Second"]
 
 
+def test_a_message_outlasts_a_reload_without_its_destination(tmp_path, receiver):
+    with Ntfy() as ntfy, Host(tmp_path, settings := f"{RULE}notify.alarm.url = '{ntfy.url}'") as host:
+        ntfy.answer = lambda _: 503
+        alert(host, "Waiting")
+        host.problem("notify alarm")
+        host.configure("")
+        wait_for(lambda: "notify alarm: events wait" in host.problems())
+        ntfy.answer = lambda _: 200
+        host.configure(settings)
+        assert ntfy.expect() == ["Waiting (door)"]
+
+
 def test_after_a_week_of_running_without_it_they_are_given_up_aloud(tmp_path, receiver, caplog):
     leave_one_waiting(tmp_path, receiver)
     with Host(tmp_path, "") as host:

@@ -190,6 +190,21 @@ def test_a_copy_of_the_settings_takes_nothing_from_the_service_until_it_is_confi
 
 @pytest.mark.usefixtures("store")
 @pytest.mark.slow
+def test_the_end_of_a_killed_runs_alert_goes_to_that_runs_webhook(tmp_path):
+    config, raised = tmp_path / "sensor.toml", []
+    with Receiver() as own, Receiver() as other:
+        for receiver in (own, other, own, other):
+            hook = f"webhooks.alarm = {{url = '{receiver.url}', secret = '{receiver.secret}'}}"
+            config.write_text(f"{SETTINGS}rules.lost = {{offline = true, notify = ['alarm']}}\n{hook}")
+            with Sensor(tmp_path, "--config", config) as sensor:
+                raised.append(receiver.expect(alert=sensor.expect("alert")["alert"])["alert"])
+    for receiver, (first, second) in ((own, raised[::2]), (other, raised[1::2])):
+        got = dict.fromkeys((event["type"], event["alert"]) for event in receiver.events)  # a kill may repeat one
+        assert list(got) == [("alert", first), ("cleared", first), ("alert", second)]
+
+
+@pytest.mark.usefixtures("store")
+@pytest.mark.slow
 def test_after_a_run_on_a_file_and_an_analysis_the_service_finds_all_as_it_left_it(tmp_path):
     data = unpack(tmp_path)
     clips = sorted(data.glob("media/*/*"))

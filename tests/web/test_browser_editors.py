@@ -226,7 +226,7 @@ def test_the_preview_follows_new_events_and_search_does_not_praise_weak_matches(
     expect(page.locator("#search-note p")).to_have_text("'!' is not a phrase; write it in words.")
 
 
-def test_the_rules_page_warns_before_a_webhook_gets_everything(page, stage):
+def test_the_rules_page_warns_before_a_webhook_loses_its_only_rule(page, stage):
     hook = '[webhooks.{}]\nurl = "http://127.0.0.1:9/"\nsecret = "s"\n'
     restart(stage, f'{SETTINGS}{hook.format("siren")}{hook.format("log")}cameras = ["door"]')
     for name in ("one", "two"):
