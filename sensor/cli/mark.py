@@ -104,7 +104,8 @@ def _preview(settings: Settings, draft: "Draft", as_json: bool, is_the_answer: b
 
         alerts = withheld_alerts(settings, draft, others)
     if as_json and is_the_answer:
-        print(json.dumps({"alerts": list(map(as_map, alerts)), "compared": len(others), "not_compared": not_compared}))
+        counts = {"compared": len(others), "not_compared": not_compared}
+        print(json.dumps({"alerts": list(map(as_map, alerts)), **counts, "has_pictures": bool(draft.samples)}))
         return bool(alerts)
     whose = f"of '{draft.mark.phrase}' at {draft.mark.camera}"
     if others:
@@ -121,5 +122,7 @@ def _preview(settings: Settings, draft: "Draft", as_json: bool, is_the_answer: b
         lines.append(
             f"Past alerts {whose} that cannot be compared with it, for lack of stored pictures: {not_compared}"
         )
+    if not draft.samples:
+        lines.append("No pictures of this naming are stored, so it teaches only a daemon that saw it minutes ago.")
     print(*map(printable, lines), sep="\n", file=sys.stderr if as_json else sys.stdout, flush=True)
     return bool(alerts)

@@ -42,7 +42,8 @@ def routes(host: Host) -> APIRouter:
         with reading(folder, host.journal) as past:
             found = filter(None, (incident(past, alert.alert) for alert in withheld))
             listed = [alerts.described(host, past, each) for each in found]
-        return {"alerts": listed, "compared": len(others), "not_compared": not_compared}
+        counts = {"compared": len(others), "not_compared": not_compared}
+        return {"alerts": listed, **counts, "has_pictures": bool(draft.samples)}
 
     @router.get("/marks")
     def listing(camera: str | None = None, phrase: str | None = None, id: str | None = None) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from sensor.core.events import Embedding
 from sensor.storage import marking
 from sensor.storage.journal import Journal
 from sensor.storage.marks import Marks
+from tests.support.command import json_output, run_command
 from tests.support.events import new_event
 
 
@@ -32,3 +33,14 @@ def test_a_mark_on_one_proposal_covers_the_whole_naming_and_what_led_up_to_it(tm
     made = marking.mark(tmp_path, "3333", "falling", right=True)
     assert (made.actors, made.start, made.end) == (["a"], 4, 10)
     assert sorted(sample.vector[0] for sample in Marks(tmp_path).samples(made.mark)) == [1, 2, 3, 4]
+
+
+def test_mark_says_so_if_no_pictures_are_stored_to_compare_or_to_teach_with(tmp_path):
+    with closing(Journal(tmp_path, "sensor", Settings().journal)) as journal:
+        for letter in "ab":
+            journal.append(new_event("alert", alert=letter * 16, action="smoke"))
+    line = "mark", "aaaa", "smoke", "--wrong", "--data-dir", tmp_path
+    assert json_output(*line, "--dry-run") == [{"alerts": [], "compared": 0, "not_compared": 1, "has_pictures": False}]
+    uncompared, untaught, stored = run_command(*line).stdout.splitlines()
+    assert uncompared.endswith("for lack of stored pictures: 1") and untaught.startswith("No pictures")
+    assert stored.endswith("wrong: smoke") and len(Marks(tmp_path).listed()) == 1

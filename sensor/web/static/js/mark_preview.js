@@ -46,6 +46,7 @@ export async function checkWrongMark(id, phrase) {
   const found = [
     compared ? `It would have withheld ${share}.` : !unknown && "There is no other such alert.",
     unknown && `${counted(unknown, "past alert")} could not be compared, for lack of stored pictures.`,
+    !answer.has_pictures && "No pictures of this are stored, so it teaches only if it was seen minutes ago.",
   ];
   const sentence = found.filter(Boolean).join(" ");
   if (!alerts.length) return sentence;
