@@ -32,6 +32,8 @@ class Wish(NamedTuple):
     window: Box
     since: float  # when it fell due; under load the oldest wish comes first
     new: bool = False  # it is about something that is not yet an actor
+    turns: int = 0  # quarter turns in which the detector is shown the window
+    for_lying: bool = False  # its result goes to the search for people who lie, and not to the tracker
 
 
 class Attention:
@@ -39,12 +41,12 @@ class Attention:
         self._looked_at = self._whole_at = self._stirred_at = -math.inf
         self._stir_wait = 0.0  # seconds; it doubles with each look that finds no actor stirring
         self.squeezed = False  # the picture is taken to be narrower than the scene
-        self._unseen = True  # the view has changed since the detector saw all of it
+        self.unseen = True  # the view has changed since the detector saw all of it
 
     def wish(self, tracker: Tracker, frame: Frame) -> Wish | None:
         time, view = frame.time, frame.change.view
-        self._unseen |= view in ("new", "relit") or (view == "elsewhere" and bool(frame.change.moved.any()))
-        if self._unseen and time - self._whole_at >= MOVING_SECONDS:
+        self.unseen |= view in ("new", "relit") or (view == "elsewhere" and bool(frame.change.moved.any()))
+        if self.unseen and time - self._whole_at >= MOVING_SECONDS:
             return Wish(WHOLE, self._whole_at + MOVING_SECONDS, new=True)
         due = [track for track in tracker.tracks if is_due(track, tracker.tracks, frame)]
         new = [
@@ -65,7 +67,7 @@ class Attention:
         sure = any(track.detected_at == frame.time and track.last_score > LIKELY for track in tracker.tracks)
         self.squeezed = frame.aspect < 1 and self.squeezed == sure
         if window == WHOLE:
-            self._whole_at, self._unseen = frame.time, False
+            self._whole_at, self.unseen = frame.time, False
         if any(track.actor and track.stirring for track in tracker.tracks):
             self._stir_wait = 0.0
         else:

@@ -17,6 +17,7 @@ Point = NDArray[np.float64]
 EDGE = 0.015  # of the picture; a box this near to a side may be cut by it
 WOBBLE = 0.1  # of a box's size, by which its sides may be off
 SAME_BODY = 0.5  # the overlap from which two boxes are on one body
+NESTED_SHARE = 0.6  # of the smaller of two boxes
 MIN_SQUARE_PIXELS = 40  # across; a smaller cut shows nothing that can be made out
 
 
@@ -74,6 +75,11 @@ def overlap(first: Corners, second: Corners) -> Corners:
 def inside(inner: Corners, outer: Corners) -> Corners:
     """How much of the one lies in the other."""
     return np.asarray(shared(inner, outer) / (area(inner) + 1e-9))
+
+
+def are_nested(first: Corners, second: Corners) -> bool:
+    """Whether most of either box lies in the other."""
+    return bool(shared(first, second) > NESTED_SHARE * min(area(first), area(second)))
 
 
 def around(boxes: Iterable[Corners]) -> Corners:

@@ -22,6 +22,8 @@ WHEEL_HEIGHT = 0.25  # of a vehicle's box; a person who ends higher up sits in i
 
 
 def is_actor(track: Track, others: Sequence[Track]) -> bool:
+    if track.lies:
+        return True
     if track.misses or track.agreement < MIN_AGREEMENT or track.found_once or is_part(track, others):
         return False
     if track.kind == "person" and track.score >= CERTAIN:
@@ -46,6 +48,8 @@ def is_likely_actor(track: Track, others: Sequence[Track]) -> bool:
 
 def believed_kind(track: Track) -> Kind:
     """The detector takes a dog seen from above for a person, and a bent back for a bird."""
+    if track.lies:
+        return "person"
     if track.best_score >= (CERTAIN if track.stood or track.kind != "person" else BEYOND_DOUBT):
         return track.kind
     if (track.kind == "person" and not track.stood) or track.misses > MISSES_A_HIT * track.hits:

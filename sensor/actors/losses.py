@@ -12,6 +12,7 @@ from sensor.actors.kinds import LIVING
 from sensor.actors.matching import POSE_COLOURS, POSE_SECONDS
 from sensor.actors.sureness import CERTAIN, LIKELY, VERY_SURE
 from sensor.actors.track import Track
+from sensor.actors.trail import STOOPED_SHAPE, UPRIGHT_SHAPE
 
 # Until an actor is gone:
 HIDDEN_SECONDS = 4.0  # inside the picture, where it may be behind something
@@ -30,7 +31,7 @@ IN_HELD_BOX = 0.6  # of a new track's box, from which it is the one that was hel
 FALL_REACH = 0.5  # of its height: how far a falling body gets sideways or down between two pictures
 BACKDROP_MARGIN = 0.3  # of a blob's size, around it, that shows the backdrop's colours
 LIMB_SHARE = 0.3  # of the largest patch in its colours; smaller ones are specks
-LEAVING_SHAPE = 0.6  # width over height, under which someone whom the side cuts is still on their feet
+SHADOW_SECONDS = 1.5  # in which a shadow follows its owner out of the picture
 
 
 def account_for(track: Track, tracks: list[Track], frame: Frame) -> None:
@@ -43,11 +44,17 @@ def account_for(track: Track, tracks: list[Track], frame: Frame) -> None:
         _excuse(track, tracks, frame)
 
 
+def walks_out(track: Track, frame: Frame) -> bool:
+    """Whether it was last detected on its feet, and at a side of the picture or about to reach one."""
+    width, height = boxes.size(track.found_box) * (frame.aspect, 1)
+    at_the_side = any(boxes.cut_sides(box)[::2].any() for box in (track.found_box, track.coasted(frame.time)))
+    return at_the_side and bool(width < UPRIGHT_SHAPE * height)
+
+
 def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
     """Detectors lose people who lie down or bend. What is left there, in their colours, is still them."""
-    width, height = boxes.size(track.found_box) * (frame.aspect, 1)
-    if boxes.cut_sides(track.found_box)[::2].any() and width < LEAVING_SHAPE * height and not track.is_dropping:
-        return  # they walked out at the side, and what stays is their shadow or the light that they changed
+    if walks_out(track, frame) and not track.is_dropping:
+        return  # what stays is their shadow or the light that they changed
     others = grid.covered_by(other.box for other in tracks if other is not track and other.actor and other.visible)
     # A body on a patterned bed can pass for a shadow.
     natures = ("thing", "light") if track.is_down(frame.aspect) else ("thing",)
@@ -63,6 +70,12 @@ def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
         track.is_dropping and _take(track, boxes.around(blob.box for blob in blobs), frame)
     ):
         track.moved_at = frame.time if any(blob.moving for blob in blobs) else track.moved_at
+
+
+def was_a_shadow(track: Track, frame: Frame) -> bool:
+    """Whether the foreground that has just been held is gone, and only the empty scene is left in its box."""
+    just_held = track.held and track.walked_in and frame.time - track.held_at < SHADOW_SECONDS
+    return just_held and frame.steady and not frame.is_black and not frame.has_foreground_in(track.box)
 
 
 def _follow_down(track: Track, frame: Frame) -> None:
@@ -143,4 +156,7 @@ def is_over(track: Track, frame: Frame) -> bool:
         return True
     # The detector knows a standing person. A still patch of that shape which it keeps missing is an open door.
     missed = track.misses >= ENOUGH_MISSES and min(time - track.detected_at, still_for) > UPRIGHT_HOLD_SECONDS
-    return missed and not track.is_down(frame.aspect)
+    width, height = boxes.size(track.box) * (frame.aspect, 1)
+    # Of someone who has fallen across the lower edge, less than a body's length is left.
+    cut_short = track.held and track.is_low and boxes.cut_sides(track.box)[3] and width > STOOPED_SHAPE * height
+    return missed and not (track.is_down(frame.aspect) or cut_short)

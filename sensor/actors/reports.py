@@ -46,7 +46,7 @@ class Reporter:
         """Those that are no longer among the `actors` are gone."""
         present = {actor.id for actor in actors}
         gone = [self._stories.pop(id) for id in list(self._stories) if id not in present]
-        events: list[ActorEvent] = [self._gone(story, at) for story in gone]
+        events: list[ActorEvent] = [self._gone(story, at, utc) for story in gone]
         for actor in actors:
             if (story := self._stories.get(actor.id)) is None:
                 events.append(Appeared(**self._fields(actor, at), start_utc=utc(actor.start), end_utc=None))
@@ -82,7 +82,10 @@ class Reporter:
                 )
         return shots
 
-    def _gone(self, story: _Story, at: float) -> Gone:
+    def _gone(self, story: _Story, at: float, utc: Utc) -> Gone:
+        if story.path[-1][0] > round(story.actor.seen_at, 3):  # the tracker has taken its last sightings back
+            story.path = [row for row in story.path if row[0] <= story.actor.seen_at] or story.path[:1]
+            story.end_utc = utc(story.path[-1][0])
         fields = self._fields(story.actor, at)
         fields.update(box=story.path[-1][1:], zones=sorted(story.zones))
         span: dict[str, Any] = {"start_utc": story.told.start_utc, "end": story.path[-1][0], "end_utc": story.end_utc}

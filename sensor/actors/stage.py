@@ -16,13 +16,14 @@ from sensor.actors.exposure import brightened, gain_for
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Regions
 from sensor.actors.hunger import Hunger
+from sensor.actors.lying import LyingPerson, LyingSearch, lying_people
 from sensor.actors.motion import Change, Motion
 from sensor.actors.sight import Sight
 from sensor.actors.sureness import CERTAIN
 from sensor.actors.tracker import FEW_ACTORS, Tracker
 from sensor.actors.windows import WHOLE
 from sensor.config.settings import Settings
-from sensor.core.steps import Box, Picture
+from sensor.core.steps import Picture
 
 MIN_PICTURE_SECONDS = 0.19  # between pictures, so that the stride changes neither cost nor thresholds
 HALO_CELLS = 2  # around a blob, that are not empty either
@@ -49,16 +50,17 @@ class ActorStage:
         self.has_detector = settings.detector != "none"
         self._motion = Motion()
         self.configure(settings, camera)
-        self.interrupt()
+        self._begin_stream([])
 
     @property
     def regions(self) -> Regions:
         return self._motion.regions
 
-    def look_at(self, window: Box) -> Look:
+    def look_at(self, wish: Wish) -> Look:
         assert self.frame is not None
         picture = self.frame.picture
-        return Look(brightened(picture, gain_for(picture)), window, self._attention.squeezed and window == WHOLE)
+        squeezed = self._attention.squeezed and wish.window == WHOLE and not wish.for_lying
+        return Look(brightened(picture, gain_for(picture)), wish.window, squeezed, wish.turns)
 
     def people(self) -> list[Corners]:
         """Where the detector sees any, whether or not they are actors yet."""
@@ -75,9 +77,17 @@ class ActorStage:
         self._motion.strictness = settings.strictness(camera)
 
     def interrupt(self) -> None:
-        """At a break in the stream. The actors end there, and the empty scene is kept."""
+        """At a break in the stream. The actors end there, but the empty scene is kept, and so is where anyone lay."""
         self._motion.interrupt()
+        self._begin_stream(lying_people(self.tracker, self.frame) if self.frame else self._lying.expected)
+
+    def expect(self, people: list[LyingPerson]) -> None:
+        """Before the first picture: where people lay when this camera was last watched."""
+        self._lying.expected = people
+
+    def _begin_stream(self, expected: list[LyingPerson]) -> None:
         self.tracker, self._attention = Tracker(self.has_detector), Attention()
+        self._lying = LyingSearch(self.tracker, expected)
         self.frame: Frame | None = None
         self.sight = Sight()
         self._changed = False
@@ -106,11 +116,11 @@ class ActorStage:
             self._hunger.waits(time)
         else:
             self._hunger.ends()
-        return wish
+        return wish or (self._lying.wish(self.frame) if self.has_detector else None)
 
-    def see(self, window: Box, detections: list[Detection]) -> None:
+    def see(self, wish: Wish, detections: list[Detection]) -> None:
         assert self.frame is not None
-        corners = np.array(window)
+        corners = np.array(wish.window)
         found = np.array([detection.box for detection in detections]).reshape(-1, 4)
         cut = (~boxes.cut_sides(corners) & (abs(found - corners) < boxes.EDGE / 2)).any(axis=1)
         whole = [
@@ -118,8 +128,13 @@ class ActorStage:
             for detection, box, is_cut in zip(detections, found, cut, strict=True)
             if not is_cut and grid.share(self.regions.visible, box) > 1 - MASKED_SHARE
         ]
+        if wish.for_lying:
+            self._lying.see(whole, self.frame)
+            return
+        if self._attention.unseen and wish.window == WHOLE:
+            self._lying.begin(whole, self.frame)
         self.tracker.see(whole, corners, self.frame)
-        self._attention.looked(window, self.tracker, self.frame)
+        self._attention.looked(wish.window, self.tracker, self.frame)
         self._hunger.ends()
 
     def forgo(self) -> None:
@@ -130,6 +145,7 @@ class ActorStage:
         assert self.frame is not None
         if self.sight.fresh:
             starved = self._hunger.picture_seconds(self.frame.time) > 0
+            self._lying.conclude(self.frame)
             self.tracker.conclude(self.frame, starved)
             self._place_actors(self.frame)
             if self._changed:

@@ -14,7 +14,7 @@ from sensor.actors.identity import Actor
 from sensor.actors.kinds import LIVING, RIDDEN, Kind
 from sensor.actors.movers import PARKED_SECONDS
 from sensor.actors.sureness import VERY_SURE
-from sensor.actors.trail import BODY_LENGTH
+from sensor.actors.trail import BODY_LENGTH, UPRIGHT_SHAPE
 from sensor.actors.votes import Votes
 from sensor.actors.windows import WHOLE
 
@@ -84,6 +84,8 @@ class Track:
         self.rested_at = frame.time  # it was as in the picture before
         self.stirred_at = -np.inf  # it moved by itself, if only in one place
         self.excused_at = -np.inf  # it had a reason not to be visible
+        self.held_at = -np.inf  # its box was put on a patch of foreground
+        self.searched_at = -np.inf  # it was lost while down, and looked for in turned pictures
 
         self.hits = 0  # looks that found it
         self.misses = 0  # looks since the last of those
@@ -101,6 +103,7 @@ class Track:
         self.walked_in = False  # it has had both `arrived` and `travelled`
 
         self.stood = False  # it has been taller than wide
+        self.lies = False  # the search for people who lie has found it, and it has not been upright since
         self.area = self.tallest = 0.0  # the largest of late
         self.flailing = FIRST_FLAILING  # how much its outline changes from picture to picture, from 0 to 1
         self.colours = colours.copy()
@@ -169,6 +172,11 @@ class Track:
         """It is this patch of foreground."""
         self.box, self.velocity, self.seen_at, self.visible = box, np.zeros(2), frame.time, True
         self._last_patch, self.held = appearance.patch_of(frame.picture, box), True
+        self.held_at = frame.time
+
+    def let_go(self) -> None:
+        """What was held was not it."""
+        self.visible, self.held, self.disturbed = False, False, True
 
     def note_view(self, frame: Frame) -> None:
         """Whoever is there is part of a new empty scene, and has other colours in a new light."""
@@ -179,8 +187,9 @@ class Track:
     def is_down(self, aspect: float) -> bool:
         """Lower than it was, and still about as long as a body."""
         width, height = boxes.size(self.box)
-        low = height < DOWN_HEIGHT * self.tallest or width * aspect > height
-        return self.kind in LIVING and bool(low) and boxes.extent(self.box, aspect) > BODY_LENGTH * self.tallest
+        low = self.is_low or width * aspect > height
+        long = boxes.extent(self.box, aspect) > BODY_LENGTH * self.tallest
+        return self.lies or (self.kind in LIVING and bool(low) and long)
 
     def is_near(self, aspect: float) -> bool:
         """Large enough for its box to tell how it moves from one picture to the next."""
@@ -201,6 +210,10 @@ class Track:
     def is_rushing_on(self, time: float) -> bool:
         """A vehicle that has just outrun its patch is still on its way, perhaps through a zone."""
         return bool(self.actor) and self.kind == "vehicle" and not self.visible and time - self.moved_at < RUSH_SECONDS
+
+    @property
+    def is_low(self) -> bool:
+        return bool(boxes.size(self.box)[1] < DOWN_HEIGHT * self.tallest)
 
     @property
     def found_once(self) -> bool:
@@ -269,6 +282,7 @@ class Track:
         cut_left, _, cut_right, cut_below = boxes.cut_sides(self.box).tolist()
         self.stood |= height > width * aspect and not (cut_left or cut_right)
         self.stood |= cut_below and height > BUST_HEIGHT
+        self.lies &= width * aspect > UPRIGHT_SHAPE * height
         self.area = max(AREA_MEMORY * self.area, float(boxes.area(self.box)))
         self.tallest = max(HEIGHT_MEMORY * self.tallest, height)
 

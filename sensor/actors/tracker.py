@@ -1,5 +1,7 @@
 """The tracker: gives each actor one identity, whether the detector or only its motion shows it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sensor.actors import appearance, boxes, grid
@@ -11,11 +13,11 @@ from sensor.actors.frame import Frame
 from sensor.actors.grid import Mask
 from sensor.actors.identity import Actor
 from sensor.actors.kinds import LIVING
-from sensor.actors.losses import HIDDEN_SECONDS, account_for, became, is_over
+from sensor.actors.losses import HIDDEN_SECONDS, account_for, became, is_over, was_a_shadow
 from sensor.actors.matching import match
 from sensor.actors.movers import Mover, follow
 from sensor.actors.own_movement import note_movement
-from sensor.actors.sureness import BEYOND_DOUBT, FAIRLY_SURE
+from sensor.actors.sureness import BEYOND_DOUBT, FAIRLY_SURE, SURE
 from sensor.actors.track import Track
 
 MAX_ACTORS = 64
@@ -103,16 +105,37 @@ class Tracker:
             if mover.acts and boxes.inside(mover.blob.box, window) > IN_WINDOW:
                 mover.looks, mover.looked_at = mover.looks + 1, frame.time
 
+    def add_lying(self, found: Detection, frame: Frame, lost: Track | None) -> None:
+        """Takes a person who lies there for certain. They may be the `lost` one, or have passed for something else."""
+        box = np.array(found.box)
+        found, colours = replace(found, score=max(found.score, SURE)), appearance.colours_of(frame.picture, box)
+        there = [track for track in self.tracks if track.kind in LIVING and boxes.inside(track.box, box) > COVERED]
+        if track := lost or next((track for track in there if track.actor and track.kind == "person"), None):
+            track.update(found, colours, frame)
+            self.tracks = [other for other in self.tracks if other.actor or other not in there]
+        else:
+            track = Track(found, colours, frame)
+            track.actor = next((other.actor for other in there if other.actor), None)
+            self.tracks = [*(other for other in self.tracks if other not in there), track]
+        track.lies = True
+
     def conclude(self, frame: Frame, starved: bool = False) -> None:
         """After the detector has looked, or has not. While `starved` of its looks, nobody waits for them to appear."""
         self.crowded &= len(self.actors) >= MAX_ACTORS
         for track in self.tracks:
             track.note_view(frame)
             note_movement(track, self.tracks, frame)
+            if was_a_shadow(track, frame):
+                track.let_go()
         for track in self.tracks:
             if track.actor and not track.visible:
                 account_for(track, self.tracks, frame)
-        self.tracks = [track for track in self.tracks if not is_over(track, frame)]
+        over = [track for track in self.tracks if is_over(track, frame)]
+        for track in over:
+            if track.actor and track.visible and track.kind in LIVING:
+                # What was followed lately proved to be a door or a bag, so they were last seen before that.
+                track.actor.seen_at = max(track.detected_at, track.moved_at)
+        self.tracks = [track for track in self.tracks if track not in over]
         for track in self.tracks:
             if not track.actor and (
                 (track.detected_at == frame.time and is_actor(track, self.tracks))
@@ -190,10 +213,10 @@ class Tracker:
             if actor := track.actor:
                 actor.box, actor.seen_at = track.outline, track.seen_at
                 actor.active = track.is_active(frame.time)
-                actor.trusted |= track.way > TRUSTED_WAY or track.best_score >= BEYOND_DOUBT
+                actor.trusted |= track.way > TRUSTED_WAY or track.best_score >= BEYOND_DOUBT or track.lies
                 actor.trail.flailing = track.flailing
                 actor.sureness = track.last_score if track.detected_at == frame.time else 0.0
-                if track.agreement > CLEAR_AGREEMENT:
+                if track.agreement > CLEAR_AGREEMENT or track.lies:
                     _tell_kind(track, actor)
         for mover in self.movers:
             if mover.actor and mover.counts(frame.time):
@@ -212,4 +235,4 @@ class Tracker:
 
 def _tell_kind(track: Track, actor: Actor) -> None:
     actor.kind = believed_kind(track)
-    actor.word = None if actor.kind == "other" else track.word
+    actor.word = track.word if actor.kind == track.kind else None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sensor.actors.attention import Wish
 from sensor.actors.detector import Detector, open_detector
+from sensor.actors.lying import LyingPerson
 from sensor.actors.reports import Reporter
 from sensor.actors.stage import ActorStage
 from sensor.config.settings import Settings
@@ -90,6 +91,10 @@ class Pipeline:
         self._lifecycle, self._reporter = Lifecycle(self._camera, source), Reporter(self._camera, source)
         self._utc_offset: float | None = None
 
+    def expect(self, people: list[LyingPerson]) -> None:
+        """Before the first step: where people lay when this camera was last watched."""
+        self._stage.expect(people)
+
     def configure(self, settings: Settings) -> None:
         self._stage.configure(settings, self._camera)
         self._configurable.configure(settings, self._camera)
@@ -173,9 +178,9 @@ def push_together(
     ]
     wishes.sort(key=lambda each: each[2].since - each[1].time - NEW_FIRST_SECONDS * each[2].new)
     if models.detector and (granted := wishes[:max_looks]):
-        found = models.detector.detect([stage.look_at(wish.window) for stage, _, wish in granted])
+        found = models.detector.detect([stage.look_at(wish) for stage, _, wish in granted])
         for (stage, _, wish), detections in zip(granted, found, strict=True):
-            stage.see(wish.window, detections)
+            stage.see(wish, detections)
     interests = [
         pipeline._proposer.look(step.time, step.picture, pipeline._stage.conclude()) for pipeline, step in batch
     ]

@@ -73,8 +73,9 @@ class ClipNamer:
     def _follow(self, stage: ActorStage, step: Step, may_look: bool) -> bool:
         """Whether the detector looked."""
         wish = stage.notice(step.time, step.picture)
+        may_look = may_look and not (wish and wish.for_lying)  # tubes are made of what moves
         if wish and self._detector and may_look:
-            stage.see(wish.window, self._detector.detect([stage.look_at(wish.window)])[0])
+            stage.see(wish, self._detector.detect([stage.look_at(wish)])[0])
         else:
             stage.forgo()
         stage.conclude()

@@ -25,6 +25,7 @@ class Figure(NamedTuple):
     colour: tuple = BLUE
     word: str = "person"
     score: float = 0.99  # 0: the detector does not see it
+    turned_score: float = 0.0  # in a picture that is turned on its side
 
     @property
     def box(self):
@@ -56,6 +57,7 @@ class Street:
         self.pipeline = Pipeline(Settings(detector=detector, cameras={"door": camera}), "door", "door.mp4")
         self._models = Models(self, None if detector == "none" else self)
         self.events, self.snapshots, self.jobs, self.looks = [], {}, [], []
+        self.turned_looks = []
 
     def watch(self, script, until, since=0.0, base=lambda time: ROOM, light=lambda time: 1, flush=True):
         for index in range(round(since / STEP), round(until / STEP)):
@@ -70,13 +72,15 @@ class Street:
         return self._take(self.pipeline.flush()) if flush else self
 
     def detect(self, looks):
-        self.looks.append(self._time)
+        turned = bool(looks[0].turns)
+        (self.turned_looks if turned else self.looks).append(self._time)
         window = looks[0].window
         found = []
         for figure in self._figures:
             box = np.clip(np.reshape(figure.box, (2, 2)), window[:2], window[2:]).ravel().tolist()
-            if figure.score and box[2] - box[0] > figure.width / 3 and box[3] - box[1] > figure.height / 3:
-                found.append(Detection(tuple(box), kind_of(figure.word), figure.word, figure.score))
+            score = figure.turned_score if turned else figure.score
+            if score and box[2] - box[0] > figure.width / 3 and box[3] - box[1] > figure.height / 3:
+                found.append(Detection(tuple(box), kind_of(figure.word), figure.word, score))
         return [sorted(found, key=lambda detection: -detection.score)]
 
     def extract(self, windows):

@@ -34,9 +34,9 @@ def track(steps, pan=0, detector="detr", kinds=("person", "person")):
     keeper, figures = EvidenceKeeper(), Figures()
     for index, shown in enumerate(steps):
         time, picture = index * STEP, scene_with(*shown, pan=pan * index)
-        if wish := stage.notice(time, picture):
+        if (wish := stage.notice(time, picture)) and not wish.for_lying:
             found = zip(shown, kinds, strict=False)
-            stage.see(wish.window, [Detection(tuple(corners(*each)), kind, kind, 0.99) for each, kind in found])
+            stage.see(wish, [Detection(tuple(corners(*each)), kind, kind, 0.99) for each, kind in found])
         stage.conclude()
         keeper.push(Moment(time, picture), figures.of(stage.tracker, time))
     return keeper

@@ -1,0 +1,226 @@
+"""Finds people who lie still: those who were there before the stream began, and those whom the detector has lost.
+
+Motion cannot point to them, and detectors learnt mostly from upright people. So the detector is shown the picture
+turned on each side, and then closer views of whatever might be a body. It errs differently in each view, and takes a
+chair for a person in one or two. A person is what several views agree on.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sensor.actors import appearance, boxes
+from sensor.actors.attention import Wish
+from sensor.actors.boxes import Corners
+from sensor.actors.detector import Detection
+from sensor.actors.frame import Frame
+from sensor.actors.kinds import LIVING
+from sensor.actors.losses import FALL_REACH, walks_out
+from sensor.actors.sureness import BEYOND_DOUBT, LIKELY
+from sensor.actors.track import Track
+from sensor.actors.tracker import FEW_ACTORS, Tracker
+from sensor.actors.windows import WHOLE
+from sensor.core.steps import Box, Picture
+
+SIDEWAYS = 1, 3  # quarter turns
+
+# What is worth closer views:
+MIN_SCORE = 0.5
+MIN_SHAPE = 1.35  # width over height
+MIN_LENGTH = 0.15  # of the picture's height
+MAX_CANDIDATES = 3  # the likeliest, which bounds the cost in a cluttered room
+
+# Each of the nine views votes for a person, for an animal, or not at all.
+VOTES = 4  # for a person, beyond those for an animal
+LARGE_VOTES = 3  # the same for something large, which is mistaken less often
+LOST_VOTES = 2  # the same for something new, beside where a person has just been lost
+LOST_SCORE = 0.6  # from which a view votes there; elsewhere it takes more than most mistakes get
+LARGE_LENGTH = 0.55  # of the picture's height
+SURE_VOTE = 1.5  # what a view counts for that leaves the detector no doubt
+SAME_BODY = 0.35  # the overlap of two views' boxes
+
+# The closer views, as multiples of the body's length:
+SQUARE_SIDE = 1.5
+STRIP_SIDES = 1.3, 0.55
+
+
+class LyingPerson(NamedTuple):
+    """Where someone lay when the stream broke."""
+
+    box: Box
+    pixels: Picture | None  # a small patch, by which they are known again if they have not moved
+
+    @classmethod
+    def at(cls, box: Corners, picture: Picture | None) -> "LyingPerson":
+        return cls(boxes.plain(box), None if picture is None else appearance.patch_of(picture, box).pixels)
+
+
+@dataclass
+class _Candidate:
+    found: Detection  # the best so far
+    views: list[Wish]  # still to come
+    lacking: float  # votes
+    track: Track | None = None  # of the actor who was lost there
+
+
+class LyingSearch:
+    """It asks for one look at a time, and hands whom it finds to the tracker."""
+
+    def __init__(self, tracker: Tracker, expected: list[LyingPerson]) -> None:
+        self._tracker, self.expected = tracker, expected
+        self._whole_views: list[Wish] = []  # still to come
+        self._whole_results: list[list[Detection]] = []
+        self._lost: Track | None = None  # for whom the whole picture is searched, if not for anyone
+        self._candidates: list[_Candidate] = []
+
+    def begin(self, upright: list[Detection], frame: Frame) -> None:
+        """Starts a search of the whole picture, given what the detector found in it unturned."""
+        self._whole_results, self._lost = [upright], None
+        self._whole_views = [Wish(WHOLE, frame.time, turns=turns, for_lying=True) for turns in SIDEWAYS]
+
+    def wish(self, frame: Frame) -> Wish | None:
+        """Returns the next look that it needs. The views must all show the same, so the camera must stand still."""
+        if not frame.steady or frame.is_black:
+            return None
+        if self._candidates:
+            return self._candidates[0].views[0]
+        return self._whole_views[0] if self._whole_views else None
+
+    def see(self, detections: list[Detection], frame: Frame) -> None:
+        """Takes the result of the look that `wish` asked for."""
+        if self._candidates:
+            candidate = self._candidates[0]
+            del candidate.views[0]
+            _count_vote(candidate, detections)
+        else:
+            del self._whole_views[0]
+            self._whole_results.append(detections)
+            self._candidates = [] if self._whole_views else self._candidates_in_whole(frame)
+
+    def conclude(self, frame: Frame) -> None:
+        """Call it for each picture, before the tracker concludes."""
+        for person in self.expected:
+            self._look_for(person, frame)
+        self.expected = []
+        for track in self._tracker.tracks:
+            if self._is_being_lost(track, frame):
+                self._look_around(track, frame)
+        waiting = []
+        for candidate in self._candidates:
+            if candidate.track and not candidate.track.misses:
+                continue  # it has been found meanwhile
+            lost = candidate.track if candidate.track in self._tracker.tracks else None
+            if candidate.lacking <= 0:
+                self._tracker.add_lying(candidate.found, frame, lost)
+            elif candidate.lacking <= len(candidate.views):
+                waiting.append(candidate)
+                if lost and frame.steady and (lost.lies or lost.is_low):
+                    lost.excused_at = frame.time
+        self._candidates = waiting
+
+    def _look_for(self, person: LyingPerson, frame: Frame) -> None:
+        box = np.array(person.box)
+        candidate = _where_someone_lay(box, frame)
+        if person.pixels is not None:
+            patch = appearance.Patch(person.pixels, boxes.size(box))
+            candidate.lacking -= appearance.is_unchanged(patch, frame.picture, box)
+        self._candidates.append(candidate)
+
+    def _is_being_lost(self, track: Track, frame: Frame) -> bool:
+        """Whether the detector has lost a person inside the picture, who is not simply held where they lie."""
+        if not (track.actor and track.actor.kind == "person" and track.misses and frame.steady):
+            return False
+        # In a crowd somebody is always hidden.
+        if not track.lies and (len(self._tracker.actors) > FEW_ACTORS or walks_out(track, frame)):
+            return False
+        if not track.visible:
+            return track.searched_at < track.seen_at
+        # What is held may be the place where they stood, if they had been part of the empty scene.
+        in_doubt = track.misses > 1 and not (track.stirring or _may_be_a_body(track.box, frame.aspect))
+        return in_doubt and track.searched_at < track.detected_at
+
+    def _look_around(self, lost: Track, frame: Frame) -> None:
+        """They may lie where their box is, or have fallen beside it and left some foreground there."""
+        lost.searched_at = frame.time
+        if lost.lies or lost.is_low:
+            self._candidates.append(_where_someone_lay(lost.box.clip(0, 1), frame, lost))
+        things = (blob.box for blob in frame.change.blobs if blob.nature == "thing")
+        if not self._whole_views and any(_is_beside(box, lost) for box in things):
+            self._whole_results, self._lost = [], lost
+            self._whole_views = [Wish(WHOLE, frame.time, turns=turns, for_lying=True) for turns in (0, *SIDEWAYS)]
+
+    def _candidates_in_whole(self, frame: Frame) -> list[_Candidate]:
+        lost = self._lost
+        others = (actor for actor in self._tracker.actors if not (lost and actor is lost.actor))
+        known = [actor.box for actor in others if actor.kind in ("person", "vehicle")]
+        bodies = [
+            each
+            for result in self._whole_results
+            for each in result
+            if each.kind in LIVING and each.score >= MIN_SCORE and _may_be_a_body(np.array(each.box), frame.aspect)
+        ]
+        candidates = []
+        for body in sorted(bodies, key=lambda each: -each.score):
+            box = np.array(body.box)
+            if any(boxes.are_nested(box, other) for other in known):
+                continue
+            if lost and not (_is_beside(box, lost) and frame.has_foreground_in(box)):
+                continue
+            known.append(box)
+            votes = LARGE_VOTES if boxes.extent(box, frame.aspect) > LARGE_LENGTH else VOTES
+            views = _close_views(box, frame, (0, *SIDEWAYS))
+            candidate = _Candidate(replace(body, score=0.0), views, LOST_VOTES if lost else votes, lost)
+            for result in self._whole_results:
+                _count_vote(candidate, result)
+            candidates.append(candidate)
+        return sorted(candidates, key=lambda candidate: candidate.lacking)[:MAX_CANDIDATES]
+
+
+def _may_be_a_body(box: Corners, aspect: float) -> bool:
+    width, height = boxes.size(box) * (aspect, 1)
+    return bool(width > max(MIN_SHAPE * height, MIN_LENGTH))
+
+
+def _is_beside(box: Corners, lost: Track) -> bool:
+    return bool(boxes.shared(box, boxes.grown(lost.box, FALL_REACH)) > 0)
+
+
+def _where_someone_lay(box: Corners, frame: Frame, track: Track | None = None) -> _Candidate:
+    """One view is enough where a person is known to have been."""
+    return _Candidate(
+        Detection(boxes.plain(box), "person", "person", 0.0), _close_views(box, frame, SIDEWAYS), 1, track
+    )
+
+
+def _count_vote(candidate: _Candidate, detections: list[Detection]) -> None:
+    box = np.array(candidate.found.box)
+    there = (each for each in detections if each.kind in LIVING and boxes.overlap(np.array(each.box), box) > SAME_BODY)
+    best = max(there, key=lambda each: each.score, default=None)
+    if best is None or best.score < (LOST_SCORE if candidate.track else LIKELY):
+        return
+    if best.kind != "person":
+        candidate.lacking += 1
+        return
+    candidate.lacking -= SURE_VOTE if best.score >= BEYOND_DOUBT else 1
+    candidate.found = max(candidate.found, best, key=lambda each: each.score)
+
+
+def _close_views(box: Corners, frame: Frame, turns: tuple[int, ...]) -> list[Wish]:
+    """A square around the body, and a strip along it."""
+    length, height = boxes.extent(box, frame.aspect), boxes.size(box)[1]
+    square = SQUARE_SIDE * length, SQUARE_SIDE * length
+    strip = STRIP_SIDES[0] * length, max(STRIP_SIDES[1] * length, SQUARE_SIDE * height)
+    views = []
+    for across, down in (square, strip):
+        size = np.minimum([across / frame.aspect, down], 1)
+        corner = np.clip(boxes.centre(box) - size / 2, 0, 1 - size)
+        window = boxes.plain(np.concatenate([corner, corner + size]))
+        views += [Wish(window, frame.time, turns=turn, for_lying=True) for turn in turns]
+    return views
+
+
+def lying_people(tracker: Tracker, frame: Frame) -> list[LyingPerson]:
+    """Returns the people who are down in this picture, for the search after a break."""
+    down = (track for track in tracker.tracks if track.actor and track.actor.kind == "person" and track.visible)
+    return [LyingPerson.at(track.outline, frame.picture) for track in down if track.is_down(frame.aspect)]
