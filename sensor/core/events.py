@@ -130,6 +130,7 @@ class Updated(ProposalEvent, frozen=True, kw_only=True):
     box: list[float] | None
     actions: list[PlacedAction] | UnsetType = UNSET
     withheld: list[PlacedAction] = field(default_factory=list)
+    seen_at: float | None = None  # the stream time of the pictures, if their name came later
 
 
 class FinalProposal(ProposalEvent, frozen=True, kw_only=True):
@@ -168,6 +169,8 @@ class ActorEvent(TimedEvent, frozen=True, kw_only=True):
     zones: list[str]
     actions: list[Action]
     withheld: list[Action] = field(default_factory=list)
+    lying: list[str] = field(default_factory=list)  # those of its actions that say that it lies
+    seen_at: float | None = None  # the stream time of the pictures, if their names came later
 
 
 class Appeared(ActorEvent, frozen=True):
@@ -197,7 +200,7 @@ class Tracks(TimedEvent, frozen=True, kw_only=True):
 
 
 # Only `ended` is an all-clear.
-Reason = Literal["ended", "camera_lost", "stopped", "disarmed", "off_hours"]
+Reason = Literal["ended", "actor_lost", "camera_lost", "stopped", "disarmed", "off_hours"]
 
 
 class AlertEvent(TimedEvent, frozen=True, kw_only=True):

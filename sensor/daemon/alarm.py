@@ -1,15 +1,23 @@
 """The rules in the daemon. Each alert has its picture stored and its clip begun before anyone hears of it."""
 
+import copy
 import logging
 import time
 from collections.abc import Callable, Mapping
 
 from msgspec.structs import replace
 
+from sensor.actors.lying import LyingPerson
+from sensor.config.names import admits
 from sensor.config.settings import Settings
 from sensor.core.events import Alert, AlertEvent, Event, Labeled, Reason, actions_of
+from sensor.core.steps import Picture
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.camera_worker import CameraWorker
+from sensor.daemon.first_sights import FirstSights, Sight
+from sensor.daemon.lying_file import LyingFile
+from sensor.naming.jobs import Answer, LabelJob, LiveJob
+from sensor.rules.descents import UNSEEN_SECONDS
 from sensor.rules.incidents import Moment
 from sensor.rules.stage import RuleStage
 from sensor.storage.alert_pictures import AlertPictures
@@ -19,6 +27,8 @@ from sensor.storage.media import MediaFolder
 log = logging.getLogger(__name__)
 
 LISTED_RULES = 5  # by name in a message, which must stay short
+UNFOUND_SECONDS = 20.0  # out of sight, which is longer than a helper who passes or a restart takes
+SAME_MOMENT_SECONDS = 0.01  # times are rounded
 
 
 class Alarm:
@@ -33,6 +43,7 @@ class Alarm:
         self._arming, self._cameras, self._unfinished, self._publish = arming, cameras, unfinished, publish
         self._stage = RuleStage(settings, arming.is_armed)
         self._pictures = AlertPictures(MediaFolder(settings.data_folder()))
+        self._sights, self._lying = FirstSights(), LyingFile(settings.data_folder())
         self.stopping = False
         self.configure(settings)
 
@@ -42,7 +53,22 @@ class Alarm:
 
     def follow(self, event: Event) -> None:
         if not isinstance(event, AlertEvent):
-            self._tell(self._stage.push(event), event if isinstance(event, Labeled) else None)
+            self._tell(self._stage.push(event), event)
+
+    def resume(self, camera: str) -> list[LyingPerson]:
+        """Takes up the clocks of whoever was down when this camera was last watched, and returns where they lay."""
+        self._stage.restore(camera, copy.deepcopy(self._lying.descents(camera)))
+        return self._lying.people(camera)
+
+    def picture_for(self, job: LabelJob) -> Picture | None:
+        """Returns the whole view at a job's moment, if its answer can raise an alert that would store it."""
+        camera, rules = self._cameras.get(job.camera), self._settings.rules.values()
+        if camera and camera.records and isinstance(job, LiveJob) and any(rule.actions for rule in rules):
+            return camera.ring.picture_at(job.at)
+        return None
+
+    def note_answer(self, job: LiveJob, answer: Answer, picture: Picture) -> None:
+        self._sights.note(job, answer, picture, lambda phrase: self._is_ruled(job.camera, phrase))
 
     def advance(self, camera: str, at: float) -> None:
         self._tell(self._stage.advance(camera, at))
@@ -59,6 +85,7 @@ class Alarm:
         for name in self._stage.cameras() - self._cameras.keys():
             self._tell(self._stage.forget(name))
         for name, camera in self._cameras.items():
+            self._keep_descents(name, camera)
             if camera.status.state != "connecting" and not self.stopping:
                 now = Moment(name, camera.status.source, time.monotonic(), camera.ring.stream_time(), time.time())
                 self._tell(self._stage.connection(now, camera.status.state == "offline" and not camera.finished))
@@ -73,25 +100,58 @@ class Alarm:
         shown = ", ".join(names[:LISTED_RULES]) + ", …" * (len(names) > LISTED_RULES)
         return f"rules: actions are judged late or not at all, so these may miss an alert: {shown}" if names else None
 
-    def _tell(self, events: list[AlertEvent], named: Labeled | None = None) -> None:
-        """`named` is the proposal whose final name has caused them."""
+    def unfound(self) -> str | None:
+        """What to say while someone whom a rule is about was last seen down, and is not seen now."""
+        cameras = [
+            camera
+            for camera in self._cameras
+            for descent in self._stage.descents(camera) or ()
+            if UNFOUND_SECONDS < time.time() - descent.seen_at < UNSEEN_SECONDS
+            and any(self._is_ruled(camera, phrase) for phrase in descent.actions)
+        ]
+        return f"rules: someone was last seen down at {cameras[0]}, and is not seen now" if cameras else None
+
+    def _is_ruled(self, camera: str, phrase: str) -> bool:
+        rules = self._settings.rules.values()
+        return any(rule.actions and admits(rule.actions, phrase) and admits(rule.cameras, camera) for rule in rules)
+
+    def _keep_descents(self, name: str, camera: CameraWorker) -> None:
+        if (descents := self._stage.descents(name)) is None:
+            return
+        descents = [each for each in descents if any(self._is_ruled(name, phrase) for phrase in each.actions)]
+        if self._lying.is_due(name, descents):
+            self._lying.write(name, descents, camera.ring.picture_at(camera.ring.last_end) if camera.records else None)
+
+    def _tell(self, events: list[AlertEvent], cause: Event | None = None) -> None:
         for event in events:
             if isinstance(event, Alert):
-                event = self._with_evidence(event, named if named and event.action in actions_of(named) else None)
+                event = self._with_evidence(event, cause if cause and event.action in actions_of(cause) else None)
             elif raised := self._unfinished.alert_so_far(event.alert):
                 event = replace(event, clip=raised.clip, start=raised.start, start_utc=raised.start_utc)
             self._publish(event)
 
-    def _with_evidence(self, alert: Alert, named: Labeled | None) -> Alert:
-        """What only a final name tells of is over by now, so its time, its picture and its clip are the proposal's."""
+    def _with_evidence(self, alert: Alert, naming: Event | None) -> Alert:
+        """An alert that a `naming` has raised shows the moment that was named, however late that came."""
         camera, rule = self._cameras.get(alert.camera), self._settings.rules[alert.rule]
-        if named and named.start < alert.start:
-            alert = replace(alert, start=named.start, start_utc=named.start_utc)
         if camera is None or rule.offline or not self._settings.camera(alert.camera).record:
             return alert
-        if named and not alert.actors:
-            self._pictures.store(alert, self._pictures.snapshot_of(named))
+        if naming and not rule.for_seconds and (sight := self._first_sight(alert, naming)):
+            later = sight.at - alert.start if isinstance(naming, Labeled) else 0.0
+            start_utc = round(alert.start_utc + later, 3) if isinstance(alert.start_utc, float) else None
+            alert = replace(alert, start=round(alert.start + later, 3), start_utc=start_utc, box=sight.box)
+            self._pictures.store(alert, sight.picture.copy())
+            return replace(alert, clip=camera.clip_for(alert, sight.at))
+        final = naming if isinstance(naming, Labeled) else None
+        if final and not alert.actors:
+            self._pictures.store(alert, self._pictures.snapshot_of(final))
         else:
             in_view = all(self._unfinished.actor_so_far(actor) for actor in alert.actors)
             self._pictures.store(alert, camera.ring.picture_at(alert.at) if in_view else None)
-        return replace(alert, clip=named.episode if named and camera.records else camera.clip_for(alert))
+        return replace(alert, clip=final.episode if final and camera.records else camera.clip_for(alert, alert.at))
+
+    def _first_sight(self, alert: Alert, naming: Event) -> Sight | None:
+        """Returns it only if it is of this incident, and not of an earlier one or of the time before a zone."""
+        if len(alert.actors) > 1 or alert.action is None:
+            return None
+        sight = self._sights.of(alert.camera, next(iter(alert.actors), None), alert.action)
+        return sight if sight and alert.start - SAME_MOMENT_SECONDS <= sight.at <= naming.at else None

@@ -2,10 +2,12 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from sensor.actors.lying import LyingPerson
 from sensor.actors.tracker import MAX_ACTORS
 from sensor.capture.push_log import Note
 from sensor.capture.ring import Ring
@@ -19,6 +21,7 @@ from sensor.outputs.status import CameraStatus
 log = logging.getLogger(__name__)
 
 BEFORE_ALERT_SECONDS, AFTER_ALERT_SECONDS = 5.0, 10.0  # of a clip outside any episode
+KEPT_EPISODES = 32  # that have ended, for an alert whose name comes late
 TROUBLE_SECONDS = 60.0  # repeated trouble is logged as one count for this long
 
 
@@ -40,14 +43,15 @@ class CameraWorker(Worker):
         self.records = False
         self._publish = publish
         self._clip: Started | None = None  # where the recording of an episode began
+        self._recorded: deque[tuple[str, float, float]] = deque(maxlen=KEPT_EPISODES)  # id, start and end
         self._alert_clip, self._alert_clip_end = "", -1.0
         self._log = logging.LoggerAdapter(log, {"camera": order.camera})
         self._was_online = False
         self._logged = (0, 0)
         self._logged_at = -TROUBLE_SECONDS
 
-    def watch_order(self) -> Watch:
-        return Watch(self.order.camera, self.status.source, live=self.order.address.kind != "file")
+    def watch_order(self, lying: list[LyingPerson]) -> Watch:
+        return Watch(self.order.camera, self.status.source, self.order.address.kind != "file", lying)
 
     def retire(self, reason: str) -> None:
         self.retired = True
@@ -67,18 +71,21 @@ class CameraWorker(Worker):
                 self.send(EndClip(event.episode, event.end if event.episode == self._alert_clip else None))
                 self._clip = None
         elif isinstance(event, Idle) or (isinstance(event, Closed) and not self.records):
+            self._recorded.append((event.episode, self._clip.start, float(event.end)))
             self._clip = None
             self.send(EndClip(event.episode, float(event.end)))
 
-    def clip_for(self, alert: Alert) -> str | None:
-        """The episode's. A bag can be left long after that has ended, and then the alert gets a clip of its own."""
+    def clip_for(self, alert: Alert, moment: float) -> str | None:
+        """Returns the episode whose clip shows that moment. Outside any, as for a left bag, it begins a clip."""
+        if past := next((episode for episode, start, end in self._recorded if start <= moment <= end), None):
+            return past
         if self._clip:
             self._alert_clip, self._alert_clip_end = self._clip.episode, -1.0
         elif not self.records:
             return None
         elif alert.at > self._alert_clip_end - AFTER_ALERT_SECONDS / 2:
             self._alert_clip, self._alert_clip_end = alert.alert, alert.at + AFTER_ALERT_SECONDS
-            self.send(BeginClip(alert.alert, alert.at - BEFORE_ALERT_SECONDS))
+            self.send(BeginClip(alert.alert, moment - BEFORE_ALERT_SECONDS))
             self.send(EndClip(alert.alert, self._alert_clip_end))
         return self._alert_clip
 

@@ -245,6 +245,7 @@ class Daemon:
         problems += (overload := list(filter(None, (trouble.check(time.monotonic()) for trouble in troubles))))
         if overload or (self._watching and not self._labeler.ready):
             problems += filter(None, [self._alarm.unjudged()])
+        problems += filter(None, [self._alarm.unfound()])
         problems += filter(None, (camera.crowded.check(time.monotonic()) for camera in cameras.values()))
         for name, camera in cameras.items():
             if camera.status.state == "offline":

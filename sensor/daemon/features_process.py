@@ -118,6 +118,7 @@ class Feeds:
 
     def _watch(self, order: Watch, descriptor: int) -> None:
         pipeline = Pipeline(self._settings, order.camera, order.source, self._settings.features.publish)
+        pipeline.expect(order.lying)
         self._feeds[order.camera] = Feed(Ring(descriptor, self._form), pipeline, order.source, order.live)
 
     def _unwatch(self, camera: str) -> None:

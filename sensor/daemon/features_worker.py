@@ -45,13 +45,14 @@ class FeaturesWorker(Worker):
         self._labeler = labeler
         self._alarm = alarm
         self._cameras = cameras
+        labeler.on_answer = alarm.note_answer
 
     def configure(self, settings: Settings) -> None:
         self._settings = settings
         self.send(Configure(settings))
 
     def watch(self, camera: CameraWorker) -> None:
-        self.send(camera.watch_order(), camera.ring.descriptor)
+        self.send(camera.watch_order(self._alarm.resume(camera.order.camera)), camera.ring.descriptor)
 
     def on_start(self) -> None:
         self.send(Configure(self._settings))
@@ -72,7 +73,7 @@ class FeaturesWorker(Worker):
                 for event in message.events:
                     self._pass_on(event)
                 for job in message.jobs:
-                    self._labeler.add(job)
+                    self._labeler.add(job, self._alarm.picture_for(job))
             case Noted():
                 self._publisher.stamps.note(message)
             case StepFeatures():

@@ -4,6 +4,7 @@ from collections import deque
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from sensor.core.steps import Picture
 from sensor.naming.actor_views import ActorView
 from sensor.naming.jobs import FinalJob, LabelJob, LiveJob
 
@@ -22,6 +23,7 @@ class Ticket:
     job: LabelJob
     queued_at: float  # of the oldest job that it stands for
     made_at: float
+    picture: Picture | None = None  # the whole view at a live job's time
     attempts: int = 0
     taken_at: float = 0.0
     hurried: bool = False
@@ -42,7 +44,7 @@ class LabelQueue:
     def __len__(self) -> int:
         return len(self._final) + sum(map(len, self._live.values()))
 
-    def add(self, job: LabelJob, now: float) -> None:
+    def add(self, job: LabelJob, now: float, picture: Picture | None = None) -> None:
         if isinstance(job, FinalJob):
             self._final.append(Ticket(job, now, now))
             for ticket in self._live.get(job.camera, [])[-1:]:
@@ -50,9 +52,9 @@ class LabelQueue:
             return
         self._standing[job.camera] = replace(job, views=[], proposal=None, due=False, evidence=None), now
         if waiting := self._live.get(job.camera):
-            _supersede(waiting, job, now)
+            _supersede(waiting, job, now, picture)
         else:
-            self._live[job.camera] = [Ticket(job, now, now)]
+            self._live[job.camera] = [Ticket(job, now, now, picture)]
 
     def ask_again(self, now: float) -> None:
         """For new phrases. A parked car causes no job, and would keep its old names."""
@@ -93,9 +95,11 @@ class LabelQueue:
             self._usual_seconds[ticket.final] += (seconds - usual) * (LEARNING_SHARE if usual else 1)
 
     def put_back(self, ticket: Ticket) -> None:
-        """A live job is dropped, since the camera's next one will do."""
+        """For the job that the labeler had when it ended. A live one may hold the only views of a fall."""
         if ticket.final:
             self._final.appendleft(ticket)
+        elif ticket.attempts < MAX_ATTEMPTS:
+            self._live.setdefault(ticket.job.camera, []).insert(0, ticket)
 
     def hopeless(self, now: float) -> list[Ticket]:
         """Removes the final jobs that will not be named."""
@@ -114,7 +118,7 @@ class LabelQueue:
         return [*(waiting[0] for waiting in islice(self._live.values(), 1)), *islice(self._final, 1)]
 
 
-def _supersede(waiting: list[Ticket], job: LiveJob, now: float) -> None:
+def _supersede(waiting: list[Ticket], job: LiveJob, now: float, picture: Picture | None) -> None:
     """Views are kept if no later one can stand for them: a fall is over in a second, and a proposal may have closed."""
     ticket = waiting.pop()
     older = ticket.job
@@ -124,7 +128,7 @@ def _supersede(waiting: list[Ticket], job: LiveJob, now: float) -> None:
     if len(waiting) > MAX_KEPT:
         del waiting[min(range(len(waiting)), key=lambda index: _deepest_drop(waiting[index].job))]
     rest = replace(older, views=[view for view in older.views if not (ticket.last_of_proposal or _may_be_a_fall(view))])
-    waiting.append(Ticket(job.after(rest), ticket.queued_at, now))
+    waiting.append(Ticket(job.after(rest), ticket.queued_at, now, picture))
 
 
 def _may_be_a_fall(view: ActorView) -> bool:
@@ -133,4 +137,4 @@ def _may_be_a_fall(view: ActorView) -> bool:
 
 def _deepest_drop(job: LabelJob) -> float:
     assert isinstance(job, LiveJob)
-    return max(view.movement.drop for view in job.views)
+    return max((view.movement.drop for view in job.views), default=0.0)

@@ -1,6 +1,5 @@
 """The labeler as the main process sees it: a queue of jobs, and a process that takes one at a time."""
 
-import dataclasses
 import logging
 import time
 from collections import deque
@@ -10,12 +9,13 @@ from msgspec.structs import replace
 
 from sensor.config.settings import Settings
 from sensor.core.events import Updated, unnamed
+from sensor.core.steps import Picture
 from sensor.daemon.label_queue import LabelQueue, Ticket
 from sensor.daemon.messages import Configure, Configured, Label, Labeled, Ready
 from sensor.daemon.publisher import Publisher
 from sensor.daemon.troubles import Trouble
 from sensor.daemon.worker import Post, Worker
-from sensor.naming.jobs import Answer, FinalJob, LabelJob, Named
+from sensor.naming.jobs import Answer, FinalJob, LabelJob, LiveJob, Named
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,7 @@ class LabelerWorker(Worker):
     def __init__(self, settings: Settings, post: Post, publisher: Publisher) -> None:
         super().__init__("labeler", post, settings.log_format)
         self.queue = LabelQueue()
+        self.on_answer: Callable[[LiveJob, Answer, Picture], None] = lambda *_: None  # before its names are published
         self.lagging = Trouble(
             "labeler: it is behind, so names and alerts come late; watch fewer cameras, or give it more cores",
             "labeler: it has caught up",
@@ -45,8 +46,9 @@ class LabelerWorker(Worker):
     def idle(self) -> bool:
         return self._in_hand is None and not self.queue
 
-    def add(self, job: LabelJob) -> None:
-        self.queue.add(job, time.monotonic())
+    def add(self, job: LabelJob, picture: Picture | None = None) -> None:
+        """The `picture` is the whole view at the job's time, for an alert that its answer may raise."""
+        self.queue.add(job, time.monotonic(), picture)
         self.dispatch()
 
     def propose(self, settings: Settings, reply: Reply) -> None:
@@ -100,12 +102,13 @@ class LabelerWorker(Worker):
 
     def _deliver(self, ticket: Ticket, answer: Answer) -> None:
         waited, named = time.monotonic() - ticket.made_at, answer.proposal
-        self._publisher.publish_names(
-            [dataclasses.replace(name, at=round(name.at + waited, 3)) for name in answer.actors]
-        )
+        if isinstance(ticket.job, LiveJob) and ticket.picture is not None:
+            self.on_answer(ticket.job, answer, ticket.picture)
+        self._publisher.publish_names(answer.actors, waited)
         if isinstance(job := ticket.job, FinalJob) and job.evidence is None and named and named.embedding is None:
             self.giving_up.seen(time.monotonic())  # it had looked at none of the proposal's actors
         # A provisional name must not follow its proposal's end.
         if named and not (isinstance(named.event, Updated) and not self._publisher.is_open(named.event.id)):
             self._publisher.latencies.labels(named.event.type).observe(waited)
-            self._publisher.publish(replace(named.event, at=round(named.event.at + waited, 3)), named.embedding)
+            event = replace(named.event, seen_at=named.event.at) if isinstance(named.event, Updated) else named.event
+            self._publisher.publish(replace(event, at=round(event.at + waited, 3)), named.embedding)

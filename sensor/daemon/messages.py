@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from sensor.actors.lying import LyingPerson
     from sensor.capture.push_log import Note
     from sensor.config.address import Address
     from sensor.config.settings import Settings
@@ -106,6 +107,7 @@ class Watch:
     camera: str
     source: str
     live: bool
+    lying: list[LyingPerson]  # where people lay when it was last watched
 
 
 @dataclass(frozen=True)

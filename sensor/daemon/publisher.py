@@ -36,8 +36,8 @@ class Publisher:
         if completed := self.roll.completed(event):
             self._publish(completed, embedding)
 
-    def publish_names(self, names: list[ActorName]) -> None:
-        for changed in self.roll.named(names):
+    def publish_names(self, names: list[ActorName], waited: float) -> None:
+        for changed in self.roll.named(names, waited):
             self._publish(changed)
 
     def note_tracks(self, tracks: Tracks, announce: bool) -> None:

@@ -45,7 +45,7 @@ class Roll:
             told, event = entry.told, entry.said_of(event)
             if (event.kind, event.word, event.zones) == (told.kind, told.word, told.zones):
                 return None
-            entry.told = replace(event, actions=told.actions, withheld=told.withheld)
+            entry.told = replace(event, actions=told.actions, withheld=told.withheld, lying=told.lying)
             return entry.told
         elif isinstance(event, Gone) and (entry := self._entries.pop(event.actor, None)):
             entry.detected_word = event.word
@@ -62,8 +62,8 @@ class Roll:
         """Each actor's last event, with its newest box. Any thread may ask."""
         return [entry.told for entry in self._entries.copy().values()]
 
-    def named(self, names: list[ActorName]) -> list[Changed]:
-        """Nothing follows an actor's `gone`."""
+    def named(self, names: list[ActorName], waited: float = 0.0) -> list[Changed]:
+        """The names are `waited` seconds later than their pictures. Nothing follows an actor's `gone`."""
         changes = []
         for name in names:
             if (entry := self._entries.get(name.actor)) is None:
@@ -74,8 +74,11 @@ class Roll:
             if entry.detected_kind == "other" and name.kind != "other":
                 entry.seen_as = name.kind
             if (entry.kind, _phrases(name)) != (told.kind, _phrases(told)):
-                changed = replace(entry.said_of(Changed(**asdict(told))), at=max(name.at, told.at), box=name.box)
-                changes.append(replace(changed, actions=name.actions, withheld=name.withheld))
+                at = max(round(name.at + waited, 3), told.at)
+                changed = replace(entry.said_of(Changed(**asdict(told))), at=at, box=name.box, actions=name.actions)
+                lying = [action.name for action in name.actions if action.name in name.lying]
+                seen_at = name.at if name.at < at else None
+                changes.append(replace(changed, withheld=name.withheld, lying=lying, seen_at=seen_at))
                 entry.told = changes[-1]
         return changes
 

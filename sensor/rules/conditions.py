@@ -1,6 +1,7 @@
 """For whom a rule's condition holds at this moment."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from sensor.config.names import admits, among
 from sensor.config.rules import RuleSettings
 from sensor.rules.crossings import Crossing
 from sensor.rules.individuals import Individual
-from sensor.rules.lookout import Lookout
+from sensor.rules.lookout import Lookout, span_of
 
 GROUP, VIEW = "group", "view"  # the keys of matches that are not one individual's
 COUNTED_SECONDS = 0.6  # for which someone hidden still counts
@@ -28,11 +29,24 @@ class Match:
     action: str | None = None
     since: float | None = None  # if it is known to have held before now
     seen: bool = True  # while someone is hidden their incident goes on, but raises no alert
+    until: float = math.inf  # if it is known to be over already
+    aliases: tuple[str, ...] = ()  # other keys under which the same incident may be open
+
+    @property
+    def held_until(self) -> float:
+        """The latest time at which it can have held. Names come late, and so does the news that someone has gone."""
+        return min(self.until, max((each.did_until(self.action) for each in self.individuals), default=math.inf))
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether it is about someone who went out of sight while they were down."""
+        return any(each.is_gone and each.is_down_by(self.action) for each in self.individuals)
 
 
 def matches(rule: RuleSettings, lookout: Lookout) -> dict[str, Match]:
     """By a key that stays the same for as long as the incident does."""
-    found = dict(filter(None, (_match(rule, individual, lookout) for individual in lookout.individuals())))
+    fitting = filter(None, (_match(rule, individual, lookout) for individual in lookout.individuals()))
+    found = dict(sorted(fitting, key=lambda pair: pair[1].seen))  # of two with one key, whoever is in view counts
     if rule.at_least > 1:
         counted = [match for match in found.values() if lookout.now - match.individuals[0].seen_at < COUNTED_SECONDS]
         return {GROUP: _together(counted)} if len(counted) >= rule.at_least else {}
@@ -41,7 +55,9 @@ def matches(rule: RuleSettings, lookout: Lookout) -> dict[str, Match]:
     for late in () if rule.for_seconds else lookout.afterthoughts:
         if _is_of_kind(rule, late.individual) and admits(rule.zones, *late.zones):
             for action in among(rule.actions, [late.action]):
-                found[late.individual.identity] = Match([late.individual], late.box, late.zones, action)
+                found[late.individual.identity] = Match(
+                    [late.individual], late.box, late.zones, action, late.span.start, until=late.span.end
+                )
     return found if found or rule.kinds else _whole_view(rule, lookout)
 
 
@@ -51,7 +67,11 @@ def _whole_view(rule: RuleSettings, lookout: Lookout) -> dict[str, Match]:
             continue
         for placed in view.actions or ():
             if placed.actor is None and admits(rule.actions, placed.name):
-                return {VIEW: Match([], placed.box, view.zones or [], placed.name)}
+                match, (start, end) = Match([], placed.box, view.zones or [], placed.name), span_of(view)
+                if view is lookout.view:
+                    return {VIEW: replace(match, since=start)}
+                # A final name does not say how much of its proposal showed it.
+                return {VIEW: match if rule.for_seconds else replace(match, since=start, until=end)}
     return {}
 
 
@@ -59,16 +79,23 @@ def _match(rule: RuleSettings, individual: Individual, lookout: Lookout) -> tupl
     zones, key = individual.told.zones, individual.identity
     if not _is_of_kind(rule, individual) or not admits(rule.zones, *zones):
         return None
-    actions = among(rule.actions, individual.actions) if rule.actions else []
+    doing = individual.actions if rule.actions else {}
+    actions = among(rule.actions, doing)
     if (rule.actions and not actions) or (rule.unattended and not _is_unattended(individual, lookout)):
         return None
-    since = None if rule.zones or rule.actions or rule.unattended else individual.start
+    since = None if rule.unattended or (rule.zones and not actions) else individual.start
+    if actions and not rule.unattended:
+        entered = min((individual.entered[zone] for zone in among(rule.zones, zones)), default=-math.inf)
+        since = max(entered, min(doing[action] for action in actions))
     if rule.crosses:
         if (crossing := _crossing(rule, individual, lookout.now)) is None:
             return None
         key, since = f"{key} {crossing.at}", None  # each crossing is an incident
     action = next(iter(actions), None)
-    return key, Match([individual], individual.box, zones, action, since, individual.seen_at >= lookout.now)
+    match = Match([individual], individual.box, zones, action, since, individual.seen_at >= lookout.now)
+    if individual.descent and individual.is_down_by(action) and not rule.crosses:
+        match = replace(match, aliases=tuple(individual.descent.identities))
+    return key, match
 
 
 def _is_of_kind(rule: RuleSettings, individual: Individual) -> bool:

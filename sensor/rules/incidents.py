@@ -67,13 +67,14 @@ class Incidents:
         # What the whole view shows and what an actor does at the same time are one incident.
         if VIEW in found and VIEW not in self._open:
             found = {next(iter(self._open), VIEW): found[VIEW]}
+        found = self._under_open_keys(found)
         self._note(found, now.clock)
         rule, events = self.rule, list[AlertEvent]()
         gap = NAMED_GAP_SECONDS if rule.actions or rule.unattended else GAP_SECONDS
         needed = max(rule.for_seconds, COUNT_SECONDS * (GROUP in found))
         for key, incident in list(self._open.items()):
             if key not in found and (now.clock - incident.alive_at > gap or has_left(key)):
-                events += self._clear(self._open.pop(key), now, "ended")
+                events += self._clear(self._open.pop(key), now, "actor_lost" if incident.match.is_lost else "ended")
             elif off:
                 events += self._clear(incident, now, off)
             elif incident.alert is None and key in found and found[key].seen and incident.has_lasted(needed, now.clock):
@@ -84,13 +85,21 @@ class Incidents:
         incidents, self._open = self._open, {}
         return [event for incident in incidents.values() for event in self._clear(incident, now, reason)]
 
+    def _under_open_keys(self, found: Mapping[str, Match]) -> dict[str, Match]:
+        """Returns the matches so that a person with several ids keeps their incidents open, and begins only one."""
+        keyed: dict[str, Match] = {}
+        for key, match in found.items():
+            taken = [each for each in (key, *match.aliases) if each in self._open or each in keyed]
+            keyed |= {each: match for each in taken or [key] if match.seen or each not in keyed}
+        return keyed
+
     def _note(self, found: Mapping[str, Match], clock: float) -> None:
         step, self._judged_at = min(max(clock - self._judged_at, 0), MAX_STEP_SECONDS), clock
         for key, match in found.items():
             if key not in self._open and VIEW in self._open:
                 self._open[key] = self._open.pop(VIEW)
             if (incident := self._open.get(key)) is None:
-                since = clock if match.since is None else match.since
+                since = clock if match.since is None else min(match.since, clock)
                 self._open[key] = _Incident(match, since, clock, clock, clock - since)
                 continue
             incident.alive_at, incident.held = clock, incident.held + step
@@ -98,7 +107,7 @@ class Incidents:
                 incident.match, incident.held_at = match, clock
 
     def _raise(self, incident: _Incident, now: Moment) -> Alert:
-        now = now.not_before(incident.since)
+        now = now.not_before(incident.since) if self.rule.offline else now
         incident.alert = Alert(
             camera=now.camera,
             source=now.source,
@@ -120,8 +129,9 @@ class Incidents:
         alert, incident.alert = incident.alert, None
         if alert is None:
             return []
-        now = now.not_before(incident.since)
+        now = now.not_before(incident.since) if self.rule.offline else now
         actors = list(dict.fromkeys([*alert.actors, *(each.told.actor for each in incident.match.individuals)]))
-        fields: dict[str, Any] = asdict(alert) | now.span("end", incident.held_at) | {"actors": actors}
+        end = max(incident.since, min(incident.held_at, incident.match.held_until))
+        fields: dict[str, Any] = asdict(alert) | now.span("end", end) | {"actors": actors}
         fields |= {"at": round(max(now.at, alert.at), 3), "end": max(fields["end"], alert.start)}
         return [Cleared(**fields, reason=reason)]

@@ -18,7 +18,8 @@ from sensor.core.events import (
     Tracks,
     Updated,
 )
-from sensor.rules.individuals import Individual
+from sensor.rules.descents import UNSEEN_SECONDS, Descent
+from sensor.rules.individuals import Individual, Span
 
 REMEMBERED_SECONDS = 180.0  # of those who are gone; a proposal's name can come that late
 
@@ -31,6 +32,7 @@ class Afterthought:
     action: str
     box: list[float] | None
     zones: list[str]
+    span: Span
 
 
 @dataclass
@@ -42,6 +44,7 @@ class Lookout:
     watching: bool = True  # the stream has not broken
     present: dict[str, Individual] = field(default_factory=dict)
     gone: dict[str, Individual] = field(default_factory=dict)
+    descents: list[Descent] = field(default_factory=list)  # oldest first, with those whose person is out of sight
     view: Updated | None = None  # the open proposal's name
     final_view: Labeled | None = None  # with only the phrases that its proposal did not have while it was open
     afterthoughts: list[Afterthought] = field(default_factory=list)
@@ -51,7 +54,7 @@ class Lookout:
         """Whether rules must be judged now. They can wait for the step's `tracks` otherwise."""
         self.source = event.source
         if not self.watching and isinstance(event, Appeared | Started):
-            self.watching, self.now = True, event.at  # a new stream may have a new clock
+            self._resume(event)
         if isinstance(event, Tracks | Started) and isinstance(event.start_utc, float):
             self.utc_offset = event.start_utc - event.start
         match event:
@@ -74,6 +77,9 @@ class Lookout:
         self.now = at
         while self.gone and abs(at - next(iter(self.gone.values())).seen_at) > REMEMBERED_SECONDS:
             del self.gone[next(iter(self.gone))]
+        held = dict.fromkeys(each.descent for each in self.present.values() if each.descent)
+        kept = (each for each in self.descents if each in held or _is_worth_keeping(each, at))
+        self.descents = list(dict.fromkeys([*kept, *held]))
 
     def interrupt(self) -> None:
         self.gone, self.present, self.view, self.watching = self.gone | self.present, {}, None, False
@@ -85,7 +91,8 @@ class Lookout:
         self.afterthoughts, self.final_view = [], None
 
     def individuals(self) -> Iterator[Individual]:
-        return (each for each in self.present.values() if not each.successor)
+        """Someone who is down may only be hidden by the one who was taken for them, so they stay."""
+        return (each for each in self.present.values() if each.descent or not each.successor)
 
     def has_left(self, identity: str) -> bool:
         individual = self.gone.get(identity)
@@ -93,19 +100,28 @@ class Lookout:
             individual = individual.successor
         return bool(individual and individual.left)
 
+    def _resume(self, event: Appeared | Started) -> None:
+        """A new stream may have a new clock."""
+        self.watching, self.now = True, event.at
+        if self.utc_offset is not None and isinstance(event.start_utc, float):
+            for descent in self.descents:
+                descent.shift(self.utc_offset - (event.start_utc - event.start))
+            self.utc_offset = event.start_utc - event.start
+
     def _place(self, tracks: Tracks, lines: Mapping[str, Line]) -> None:
         self.advance(tracks.at)
         for place in tracks.actors:
             if individual := self.present.get(place.actor):
                 individual.take_back()
                 individual.place(place.box, tracks.at, lines)
+                individual.join(self.descents)
 
     def _note_actor(self, event: ActorEvent) -> bool:
         if isinstance(event, Appeared):
             self._welcome(event)
         elif isinstance(event, Gone):
             if individual := self.present.pop(event.actor, None):
-                individual.end()
+                individual.end(event)
                 self.gone[event.actor] = individual
         elif individual := self.present.get(event.actor):
             before = individual.told
@@ -113,7 +129,10 @@ class Lookout:
             if individual.successor or individual.seen_at < self.now:
                 had = {action.name for action in before.actions}
                 news = (action.name for action in event.actions if action.name not in had)
-                self.afterthoughts += [Afterthought(individual, name, event.box, event.zones) for name in news]
+                self.afterthoughts += [
+                    Afterthought(individual, name, event.box, event.zones, Span(individual.actions[name]))
+                    for name in news
+                ]
             return event.actions != before.actions or event.zones == before.zones  # so the labeler has spoken
         return False
 
@@ -135,5 +154,19 @@ class Lookout:
         for action in actions:
             individual = self.present.get(action.actor or "") or self.gone.get(action.actor or "")
             if individual and individual.is_news(action.name, event.start, event.at):
-                zones = [zone for zone in event.zones or () if zone in individual.zones_so_far]
-                self.afterthoughts.append(Afterthought(individual, action.name, action.box, zones))
+                zones = [zone for zone in event.zones or () if zone in individual.entered]
+                span = individual.note_from_proposal(action.name, span_of(event))
+                self.afterthoughts.append(Afterthought(individual, action.name, action.box, zones, span))
+
+
+def span_of(named: Updated | Labeled) -> Span:
+    """Returns when the pictures were taken that a proposal's name is from."""
+    if isinstance(named, Labeled):
+        return Span(named.start, named.end)
+    return Span(*[named.at if named.seen_at is None else named.seen_at] * 2)
+
+
+def _is_worth_keeping(descent: Descent, now: float) -> bool:
+    """Whether someone who is out of sight may still be down. One without phrases may yet get them from a late name."""
+    unseen = abs(now - descent.seen_at)
+    return not descent.is_over and unseen < (UNSEEN_SECONDS if descent.actions else REMEMBERED_SECONDS)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from sensor.actors.grid import Regions
 from sensor.config.names import admits, among
@@ -26,7 +25,7 @@ from sensor.core.events import (
 )
 from sensor.rules.conditions import LEFT_THINGS
 from sensor.rules.incidents import NAMED_GAP_SECONDS, Moment
-from sensor.rules.retracing import Retraced
+from sensor.rules.retracing import Retraced, in_unix_time
 from sensor.rules.stage import RuleStage
 
 STEP_SECONDS = 0.5  # between the moments at which the rule is judged
@@ -75,7 +74,7 @@ class Replay:
 
     def _proposals(self, camera: str) -> list[ProposalEvent]:
         return [
-            replace(event, at=event.at + event.start_utc - event.start, start=event.start_utc)
+            in_unix_time(event, event.start_utc - event.start)
             for event in self._events[camera]
             if isinstance(event, ProposalEvent) and isinstance(event.start_utc, float)
         ]

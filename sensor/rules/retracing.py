@@ -9,7 +9,13 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from sensor.actors.grid import Regions
-from sensor.core.events import ActorEvent, Appeared, Changed, Gone, Place
+from sensor.core.events import ActorEvent, Appeared, Changed, E, Gone, Place
+
+
+def in_unix_time(event: E, offset: float) -> E:
+    """Returns the event with this offset added to each of its stream times."""
+    times = {name: getattr(event, name, None) for name in ("at", "start", "end", "seen_at")}
+    return replace(event, **{name: time + offset for name, time in times.items() if time is not None})
 
 
 class Retraced:
@@ -21,7 +27,7 @@ class Retraced:
         turns = [new for old, new in pairwise(earlier) if new.zones != old.zones]
         rows = sorted(gone.path + [[each.at, *each.box] for each in turns if each.at < gone.end])
         self._times, self._boxes = [row[0] + offset for row in rows], [row[1:] for row in rows]
-        self._news = [(each.at + offset, each) for each in reversed(earlier[1:])]
+        self._news = [(each.at + offset, in_unix_time(each, offset)) for each in reversed(earlier[1:])]
         self._latest = earlier[0] if earlier else replace(gone, actions=[])
         self._start, self._gone = gone.start_utc, gone
         self._told: ActorEvent | None = None

@@ -1,5 +1,6 @@
 """The rules as a stage: events in, alerts out. `analyze`, `Watcher` and the daemon all run this object."""
 
+import copy
 from collections.abc import Callable, Iterable
 
 from sensor.config.names import admits
@@ -7,6 +8,7 @@ from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.events import AlertEvent, Event, Labeled, Reason
 from sensor.rules.conditions import Match, matches
+from sensor.rules.descents import Descent
 from sensor.rules.incidents import Incidents, Moment
 from sensor.rules.lookout import Lookout
 from sensor.rules.schedule import is_on
@@ -68,6 +70,21 @@ class RuleStage:
         for about_outages in (False, True):
             self._moments.pop((camera, about_outages), None)
         return events
+
+    def descents(self, camera: str) -> list[Descent] | None:
+        """Returns those who are down there by some phrase, in Unix time. None if nothing is known of the camera."""
+        lookout = self._lookouts.get(camera)
+        if lookout is None or lookout.utc_offset is None:
+            return None
+        descents = [copy.copy(each) for each in lookout.descents if each.actions and not each.is_over]
+        for descent in descents:
+            descent.shift(lookout.utc_offset)
+        return descents
+
+    def restore(self, camera: str, descents: list[Descent]) -> None:
+        """Takes what `descents` returned before a restart, so that whoever still lies there keeps their clocks."""
+        if self.descents(camera) is None:
+            self._lookouts[camera] = Lookout(camera, "", utc_offset=0.0, watching=False, descents=descents)
 
     def cameras(self) -> set[str]:
         return {*self._lookouts, *(camera for camera, _ in self._moments)}

@@ -12,6 +12,10 @@ from tests.support.programs import program
 pytestmark = [pytest.mark.usefixtures("store"), pytest.mark.slow]
 
 
+def ffmpeg(*arguments):
+    subprocess.run([program("ffmpeg"), "-v", "error", *map(str, arguments)], check=True)
+
+
 @pytest.fixture
 def alerts(data, tmp_path):
     def run(video, rules, *flags):
@@ -74,13 +78,42 @@ def test_someone_falls_and_stays_down(alerts, data, tmp_path, stays_down):
     hold, get_up = "tpad=stop_mode=clone:stop_duration=16", "split[a][b];[b]reverse[r];[a][r]concat,"
     video, change = tmp_path / "fall.mp4", hold if stays_down else f"trim=end=5.5,{get_up}{hold}"
     fall = next((data / "cameras").glob("canteen-a.*"))
-    subprocess.run([program("ffmpeg"), "-v", "error", "-i", fall, "-an", "-filter_complex", change, video], check=True)
+    ffmpeg("-i", fall, "-an", "-filter_complex", change, video)
     rules = """actions = ["walking"]
         rules.fall.actions = ["falling down"]
         rules.fall-and-stay = {actions = ["falling down"], for_seconds = 12}
         rules.lie = {actions = ["lying on the ground"], for_seconds = 12}"""
     found = {rule: len(each) for rule, each in alerts(video, rules).items()}
     assert found == ({"fall": 1, "fall-and-stay": 1, "lie": 1} if stays_down else {"fall": 1})
+
+
+def test_people_who_lie_there_from_the_start_are_found_and_named(data, tmp_path):
+    falls = "cameras/canteen-b.avi", "falls/fall-01.mp4", "falls/fall-07.mp4", "home/room4-fall-03.mp4"
+    videos = [data / "field" / "already-lying.mp4", *(tmp_path / f"{index}.mp4" for index in range(len(falls)))]
+    for fall, video in zip(falls, videos[1:], strict=True):
+        held = "reverse,trim=end_frame=1,tpad=stop_mode=clone:stop_duration=7"
+        ffmpeg("-sseof", -0.5, "-i", data / fall, "-an", "-vf", held, "-preset", "ultrafast", video)
+    events = json_output("analyze", *videos, "--actions", "falling down, lying on the floor")
+    done = [
+        (gone["source"], gone["kind"], [each["name"] for each in gone["actions"]]) for gone in of_type(events, "gone")
+    ]
+    assert done == [(video.name, "person", ["lying on the floor"]) for video in videos]
+
+
+def test_a_visitor_who_strides_out_leaves_no_shadow_to_fall(data, tmp_path):
+    video, mirrored = data / "field" / "light-off-and-on.mp4", tmp_path / "mirrored.mp4"
+    ffmpeg("-i", video, "-vf", "hflip", "-preset", "ultrafast", "-crf", 18, mirrored)
+    events = json_output("analyze", video, mirrored, "--actions", "falling down, lying on the floor")
+    assert [19 < gone["end"] < gone["at"] < 21.5 for gone in of_type(events, "gone")] == [True, True]
+    assert [event for event in events if event.get("actions")] == []
+
+
+def test_the_next_visitor_has_a_clock_of_their_own(alerts, data, tmp_path):
+    """The first is last seen at 16 s, and the second opens the door at 25 s."""
+    ffmpeg("-i", data / "cameras" / "flat.avi", "-t", 35, "-an", "-c", "copy", video := tmp_path / "flat.avi")
+    first, *later = alerts(video, 'actions = ["waving"]\nrules.stay = {kinds = ["person"], for_seconds = 5}')["stay"]
+    assert first["start"] < 1 and later
+    assert all(alert["start"] > 24 and alert["at"] - alert["start"] >= 5 for alert in later)
 
 
 def test_an_unknown_name_is_refused_before_any_work(bikes, tmp_path):

@@ -47,13 +47,14 @@ class Yard:
     def enter(self, actor, box, kind="person", word=None):
         self._actors[actor] = {"actor": actor, "kind": kind, "class": word or kind, "start": self.now, "zones": []}
         self._boxes[actor] = box
-        self.push("appeared", **self._actors[actor], box=box)
+        self.push("appeared", **self._actors[actor], box=box, start_utc=self._utc and self._utc + self.now)
 
     def change(self, actor, **fields):
+        once = {name: fields.pop(name) for name in ("box", "seen_at") if name in fields}
         if "actions" in fields:
             fields["actions"] = [{"name": name, "score": 0.9} for name in fields["actions"]]
         self._actors[actor] |= fields
-        self.push("changed", **self._actors[actor], box=self._boxes.get(actor) or standing(0.5))
+        self.push("changed", **{"box": self._boxes.get(actor) or standing(0.5)} | self._actors[actor] | once)
 
     def put(self, actor, box):
         """None hides it."""
@@ -64,9 +65,21 @@ class Yard:
             self.put(actor, standing(x, y))
             self.wait(STEP)
 
-    def lose(self, actor):
+    def lose(self, actor, end=None):
         del self._boxes[actor]
-        self.push("gone", **self._actors.pop(actor), end=self.now)
+        self.push("gone", **self._actors.pop(actor), end=self.now if end is None else end)
+
+    def break_off(self, seconds):
+        self.told += self.stage.interrupt("yard")
+        for actor in list(self._actors):
+            self.lose(actor)
+        self.now += seconds
+
+    def restarted(self, rule, seconds):
+        """The yard as a new daemon sees it, so many seconds later."""
+        new = Yard(rule, self._utc + self.now + seconds)
+        new.stage.restore("yard", self.stage.descents("yard"))
+        return new
 
     def wait(self, seconds):
         for _ in range(round(seconds / STEP)):

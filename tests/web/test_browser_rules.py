@@ -76,9 +76,8 @@ def test_each_starting_point_is_a_rule_that_saves(page, stage):
         press(page, "Save rule")
         expect(page.locator("#rule-editor")).to_be_hidden()
     night, stays, fallen, bag, crowd, dark = stage.settings.rules.values()
-    assert (
-        night.hours and stays.for_seconds == 30 and fallen.actions == ("falling down", "lying") and fallen.for_seconds
-    )
+    assert night.hours and stays.for_seconds == 30 and fallen.for_seconds
+    assert fallen.actions == ("falling down", "lying on the floor", "lying")
     assert bag.unattended and crowd.at_least == 6 and dark.offline
 
 

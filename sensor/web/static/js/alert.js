@@ -13,6 +13,7 @@ const [LEAD_IN, NAMED_LEAD_IN] = [2, 4]; // seconds; an action is named once it 
 const NO_ALL_CLEAR = "That is no all-clear.";
 const ENDINGS = {
   ended: (time) => `It was over at ${time}.`,
+  actor_lost: (time) => `They were still down when they went out of sight at ${time}. ${NO_ALL_CLEAR}`,
   camera_lost: (time) => `The camera was lost at ${time}. ${NO_ALL_CLEAR}`,
   stopped: (time) => `The sensor stopped watching at ${time}. ${NO_ALL_CLEAR}`,
   disarmed: (time) => `Its rule was disarmed, snoozed or changed at ${time}. ${NO_ALL_CLEAR}`,

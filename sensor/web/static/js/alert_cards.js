@@ -11,6 +11,7 @@ import { reviewButtons } from "./review.js";
 const FILL = 0.5; // of the card's width or height, that a distant actor is enlarged to
 const MAX_ZOOM = 4;
 const ENDINGS = {
+  actor_lost: "Lost from sight",
   camera_lost: "Camera lost",
   stopped: "Sensor stopped",
   disarmed: "Rule disarmed or changed",

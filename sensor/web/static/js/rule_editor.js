@@ -9,7 +9,7 @@ import { preview } from "./rule_preview.js";
 const STARTING_POINTS = {
   "Person at night": { kinds: ["person"], hours: "22:00-06:00" },
   "Someone stays": { kinds: ["person"], for_seconds: 30 },
-  "Fallen and stays down": { kinds: ["person"], actions: ["falling down"], for_seconds: 10 },
+  "Fallen and stays down": { kinds: ["person"], actions: ["falling down", "lying on the floor"], for_seconds: 10 },
   "Bag left behind": { kinds: ["bag"], unattended: true, for_seconds: 30 },
   "More than five people": { kinds: ["person"], at_least: 6 },
   "Camera gone dark": { offline: true, for_seconds: 60 },
