@@ -94,7 +94,7 @@ class Journal:
         self.problem: str | None = None
         self.lost = 0  # events that went out, and can no longer be stored
         self.id, self.seq = new_id(), 0
-        self._first_id = self.id
+        self.first_id = self.id  # the one that its file is known by, which stays when `id` changes
         self._starting = True
         self._open()
         if self._database is None and not self._damaged:
@@ -158,7 +158,7 @@ class Journal:
         with self._lock:
             events = list(itertools.islice(self._read(seq), limit))
             waiting = (replace(entry.event, stored=False) for entry in self._waiting if entry.event.seq > seq)
-            return Page(self.id, self._first_id, self.seq, [*events, *itertools.islice(waiting, limit - len(events))])
+            return Page(self.id, self.first_id, self.seq, [*events, *itertools.islice(waiting, limit - len(events))])
 
     def earlier_ids(self) -> dict[str, int]:
         """Each with the last seq that this journal has of it, oldest first."""
@@ -235,7 +235,7 @@ class Journal:
                 self._database = self._ages = self._identity = None
 
     def _delivered(self) -> float:
-        return min((seq(self._first_id) for seq in self.deliveries), default=self.seq)
+        return min((seq(self.first_id) for seq in self.deliveries), default=self.seq)
 
     def _open(self) -> None:
         try:
@@ -278,7 +278,7 @@ class Journal:
             found = self.unfinished.entries if self._starting else self._left_over
             found.update(unfinished if newer is None else newer)
         self._database, self.seq = database, max(seq, mark.seq)
-        self._first_id, self.id = journal, self._identity.current
+        self.first_id, self.id = journal, self._identity.current
         if lost := self.seq - seq + len(self._waiting):
             log.warning("%d event(s) went out while the journal could not store them, and are lost", lost)
             self.lost += lost
@@ -347,13 +347,13 @@ class Journal:
             self._fail(error)
 
     def _write_mark(self, seq: int) -> bool:
-        return write_mark(self._folder, self._first_id, seq, self._left_over | self.unfinished.entries)
+        return write_mark(self._folder, self.first_id, seq, self._left_over | self.unfinished.entries)
 
     def _detach(self) -> None:
         assert self._database is not None
         self._database.close()
         self._database, self._read_only, self.id, self.seq = None, False, new_id(), 0
-        self._ages, self._identity, self._first_id = None, None, self.id
+        self._ages, self._identity, self.first_id = None, None, self.id
         self._waiting.clear()
 
     def _fail(self, error: Exception) -> None:

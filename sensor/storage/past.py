@@ -191,7 +191,7 @@ def reading(folder: Path, journal: Journal) -> Iterator[Past]:
             database = stack.enter_context(closing(schema.open_for_reading(folder)))
             database.execute("BEGIN")  # one view of the file, for all questions
             identifier, seq = database.execute("SELECT id, last_seq FROM journal").fetchone()
-            if identifier == journal.id:
+            if identifier == journal.first_id:
                 databases, stored_seq = [database], seq
         except (sqlite3.Error, SensorError) as error:
             if journal.problem is None:

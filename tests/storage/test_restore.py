@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from sensor.client import Client
-from sensor.storage import elapsed, identity
+from sensor.storage import elapsed, identity, past
 from tests.outputs.host import Host
 from tests.outputs.test_webhooks import hook
 from tests.storage.test_journal import event, opened
@@ -116,3 +116,13 @@ def test_a_client_goes_on_after_a_reboot_and_is_told_of_a_restore(tmp_path, monk
         wire.publish(4, live=False)
         assert take(client, 4) == [(wire.journal.id, seq) for seq in (4, 5, 6, 7)]
     assert [notice.kind for notice in notices] == ["different_journal"]
+
+
+def test_the_console_still_has_the_past_after_a_reboot(tmp_path, machine):
+    with opened(tmp_path) as journal:
+        before = journal.append(event())
+    machine.reboot()
+    with opened(tmp_path) as journal:
+        after = journal.append(event())
+        with past.reading(tmp_path, journal) as stored:
+            assert stored.events("SELECT body FROM events") == [before, after] and before.journal != after.journal
