@@ -8,6 +8,7 @@ nor disturbs what waits for the first. Only a reload, being the same run, takes 
 import hashlib
 import logging
 import math
+import re
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -27,6 +28,22 @@ log = logging.getLogger(__name__)
 
 Addresses = Callable[[Settings], Mapping[str, str]]  # by name
 Position = tuple[str, int]  # a journal's first id, and a seq
+
+# Each has a secret after its group. Only such are listed as can be replaced without changing who is reached.
+_SECRETS = (
+    r"^(\w+://[^/?:@]*):[^/?@]*(?=@)",
+    r"([?&]pass(?:word)?=)[^&]*",
+    r"^(ntfys?://)[^/?]*@",
+    r"^(ntfys?://.*[?&]token=)[^&]*",
+    r"^(tgram://\w+:|pover://[^/?@]+@|discord://[^/?]+/)[^/?]+",
+)
+
+
+def without_secret(address: str) -> str:
+    """Returns what stays the same when the address's password or token is replaced."""
+    for pattern in _SECRETS:
+        address = re.sub(pattern, r"\1", address)
+    return address
 
 
 class Entry:
@@ -131,8 +148,8 @@ class Roster:
         self._unsaved.add(path)
 
     def _path(self, name: str, address: str) -> Path:
-        """The address is a secret, so only a part of its hash is shown."""
-        return self._folder / f"{name}.{hashlib.sha256(address.encode()).hexdigest()[:8]}.json"
+        """The address may still hold a secret, so only a part of its hash is shown."""
+        return self._folder / f"{name}.{hashlib.sha256(without_secret(address).encode()).hexdigest()[:8]}.json"
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from sensor.config.rules import RuleSettings
-from sensor.outputs import follower
+from sensor.outputs import follower, roster
 from sensor.storage import elapsed
 from sensor.storage.elapsed import DAY
 from sensor.storage.run_clock import WEEK
@@ -100,6 +100,46 @@ def test_a_message_outlasts_a_reload_without_its_destination(tmp_path, receiver)
         ntfy.answer = lambda _: 200
         host.configure(settings)
         assert ntfy.expect() == ["Waiting (door)"]
+
+
+@pytest.mark.parametrize("login", ["tk_{}", "sensor:{}"])
+def test_a_message_that_waits_for_a_new_secret_goes_out_after_a_restart(tmp_path, receiver, login):
+    def settings(secret):
+        return f"{RULE}notify.alarm.url = '{ntfy.url.replace('tk_T0KEN', login.format(secret))}'"
+
+    with Ntfy() as ntfy:
+        ntfy.answer = lambda _: 401
+        with Host(tmp_path, settings("revoked")) as host:
+            alert(host, "Waiting")
+            host.problem("notify alarm")
+        ntfy.answer = lambda _: 200
+        with Host(tmp_path, settings("fresh")) as host:
+            assert "events wait" not in host.problems()
+            assert "Waiting" in ntfy.expect()[0]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "ntfys://tk_{secret}@ntfy.example.com/{who}",
+        "ntfys://ntfy.example.com/{who}?token=tk_{secret}",
+        "tgram://123456789:{secret}/{who}",
+        "pover://{who}@{secret}",
+        "discord://{who}/{secret}",
+        "mailtos://sensor:{secret}@example.com?to={who}@example.com",
+        "mailtos://example.com?user=sensor&pass={secret}&to={who}@example.com",
+        "https://{who}:{secret}@example.com/hook",
+        "https://example.com:{who}/hook?to=a@example.com",
+        "https://example.com/hook?token={who}",  # nothing else says who is meant
+        "slack://xoxb-{who}/#alerts",
+    ],
+)
+def test_a_destination_is_known_by_whom_it_reaches(form):
+    old, rotated, other = (
+        roster.without_secret(form.format(secret=secret, who=who))
+        for secret, who in (("old", 1234), ("new", 1234), ("old", 5678))
+    )
+    assert old == rotated != other
 
 
 def test_after_a_week_of_running_without_it_they_are_given_up_aloud(tmp_path, receiver, caplog):
