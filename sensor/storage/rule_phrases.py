@@ -17,14 +17,15 @@ from sensor.core.files import replacing
 log = logging.getLogger(__name__)
 
 FILE_NAME = "rule-phrases.json"
+MAX_UNLISTED = 5000  # the newest are remembered
 
 
 class _Stored(BaseModel):
     version: Literal[1] = 1
     defined: set[Use] = set()
-    # Those that were last in use by their words alone, each with a checksum of its camera's list at the time.
-    # Going back to that list loses nothing, so a run with other settings in between cannot make the usual ones fail.
-    unlisted: set[tuple[Use, str]] = set()
+    # Those that have been in use by their words alone, each with a checksum of its camera's list at the time.
+    # Going back to that list loses nothing, so runs with other settings in between cannot make the usual ones fail.
+    unlisted: list[tuple[Use, str]] = []
 
 
 class RulePhrases:
@@ -49,11 +50,9 @@ class RulePhrases:
         """Call it once the daemon uses the settings. The `rules` include those that are set aside."""
         old, path = self._read(settings), settings.data_folder() / FILE_NAME
         defined, named = defined_phrases(rules, settings, self._before(settings)), named_phrases(rules, settings)
-        unlisted = {entry for entry in old.unlisted if entry[0] in defined}
-        unlisted |= {
-            (use, _checksum(settings, use[0])) for use, phrase in named.items() if not (phrase or use in defined)
-        }
-        self._stored = _Stored(defined=defined, unlisted=unlisted)
+        new = {(use, _checksum(settings, use[0])) for use, phrase in named.items() if not (phrase or use in defined)}
+        unlisted = [*(entry for entry in old.unlisted if entry not in new), *sorted(new)]
+        self._stored = _Stored(defined=defined, unlisted=unlisted[-MAX_UNLISTED:])
         if self._stored != old:
             try:
                 with replacing(path) as draft:
@@ -75,6 +74,5 @@ class RulePhrases:
 
 
 def _checksum(settings: Settings, camera: str) -> str:
-    return hashlib.sha256("\n".join(phrase.name for phrase in settings.listed_phrases(camera)).encode()).hexdigest()[
-        :16
-    ]
+    names = "\n".join(phrase.name for phrase in settings.listed_phrases(camera))
+    return hashlib.sha256(names.encode()).hexdigest()[:16]

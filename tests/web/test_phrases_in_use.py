@@ -147,3 +147,5 @@ def test_starts_with_other_lists_set_a_console_rule_aside_but_never_lock_out_the
 
     lists = "running", "crawling | 0.2", "running", "crawling | 0.2", "creeping | 0.2", "creeping | 0.2", "crawling"
     assert [state_with(each) for each in lists] == [*["armed"] * 4, "set_aside", "set_aside", "armed"]
+    lists = "waving", "crawling | 0.2", "running"  # several experiments, and then the usual list
+    assert [state_with(each) for each in lists] == ["armed"] * 3
