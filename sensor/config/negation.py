@@ -6,11 +6,14 @@ from collections.abc import Iterable
 from sensor.core.errors import InputError
 
 _APOSTROPHES = dict.fromkeys(map(ord, "\u2018\u2019\u00b4`"), "'")
+_GEAR = r"(helmet|(hard)?hat|mask|vest|glove|goggle|(seat)?belt)"
+# These can be missed or lost, so "missing" says nothing of what someone lacks.
+_MISSED = r"(step|stair|rung|chair|person|child(?! seat)|bus|train|ball|shot|catch)s?\b"
 _NEGATION = re.compile(
-    r"\b(no|not|never|none|nobody|noone|nothing|neither|nor|cannot|without|w/o|except|lack(s|ing)?|absen(t|ce)"
-    r"|\w+n't|(is|are|was|were|do|does|did|has|have|ca)nt"
-    r"|(fail|refus|forget|forgett)(s|es|ed|ing)? to|other than|instead of|(helmet|hat|mask|vest|glove)less"
-    r"|missing(?! (a |the )?(step|stair|person|child|bus|train|ball|shot)s?\b))\b"
+    r"\b(no|not|never|none|nobody|noone|nothing|neither|nor|cannot|without|w/o(ut)?|except|lack(s|ing)?|absen(t|ce)"
+    r"|\w+n't|(is|are|was|were|do|does|did|has|have|ca|wo)nt|devoid of|anything but"
+    r"|(fail|refus|neglect|forg[eo]tt?)(s|es|ed|en|ing)? to|other than|instead of"
+    rf"|{_GEAR}-?less|no{_GEAR}s?|missing(?! (a |the )?(last |first |top |bottom )?{_MISSED}))\b"
 )
 _PLACE = r"(sign|notice|symbol|zone|area|bay|lane|line|tape)s?\b"
 # Names of things that can be seen, which only hold such a word.
@@ -19,8 +22,9 @@ _NAME = re.compile(
     rf"|\bno(-\w+)+ {_PLACE}"
     rf"|\b(no[ -](entry|parking|smoking|stopping|trespassing)|do[ -]not[ -](enter|cross|disturb)) {_PLACE}"
     r"|\b(saying|says|reading|reads|marked) [\"'“][^\"“”]+[\"'”]"
+    rf"|[\"'“](no|do not|don't) [\w ]+[\"'”] {_PLACE}"
     r"|\bno(\. ?| )\d"  # "gate no. 3"
-    r"|\bno-look\b|\bno man's land\b|\bforget-me-not\b"
+    r"|\bno-look\b|\bno man's land\b|\bforget-me-not\b|\babsent-minded|\bhead no$"
 )
 # A note that only sets an action apart from a similar one, as in "skiing (not slalom)". The action itself is found.
 _NOTE = re.compile(r"^(\w+ing\b.*) \(not (?!\w+ing \w)[\w ]+\)$")

@@ -20,6 +20,8 @@ REMEDY = "has a negation .*; say what is seen instead"
         *("missing a hard hat", "lacking a harness", "failing to stop", "a helmetless rider", "Not moving"),
         *("a wet floor with no warning sign", "not stopping at a no-entry sign", "neither hat nor vest"),
         *("cycling (not wearing a helmet)", "a worker (no vest)", "cycling without lights (not at night)"),
+        *("nohelmet", "NOMASK", "a rider w/out a helmet", "a helmet-less rider", "a hardhatless worker", "wont stop"),
+        *("forgot to wear a helmet", "neglecting to wear gloves", "a street devoid of cars", "missing child seat"),
     ],
 )
 def test_a_negation_is_refused(phrase):
@@ -33,6 +35,8 @@ def test_what_only_looks_like_one_passes():
     phrases += ["playing the piano", "blowing one's nose", "a non-slip mat", "a homeless man", "lying motionless"]
     phrases += ["an unattended bag", "missing a step", "a no-look pass", "Notre Dame", "a cannon", "a black cat"]
     phrases += ["skiing (not slalom or crosscountry)", "using remote controller (not gaming)"]
+    phrases += ['ignoring a "No Entry" sign', "a 'do not enter' sign", "an absent-minded walk", "missing the last step"]
+    phrases += ["missing a rung", "a man missing the chair", "a missing child", "novelty hat", "shaking head no"]
     phrases += [phrase.name for phrase in default_phrases()]
     assert [phrase.name for phrase in load_settings(flags={"actions": phrases}).actions] == phrases
 
