@@ -17,7 +17,6 @@ from sensor.actors.detector import Detection
 from sensor.actors.frame import Frame
 from sensor.actors.kinds import LIVING
 from sensor.actors.losses import FALL_REACH, walks_out
-from sensor.actors.sureness import BEYOND_DOUBT, LIKELY
 from sensor.actors.track import Track
 from sensor.actors.tracker import FEW_ACTORS, Tracker
 from sensor.actors.windows import WHOLE
@@ -31,13 +30,11 @@ MIN_SHAPE = 1.35  # width over height
 MIN_LENGTH = 0.15  # of the picture's height
 MAX_CANDIDATES = 3  # the likeliest, which bounds the cost in a cluttered room
 
-# Each of the nine views votes for a person, for an animal, or not at all.
-VOTES = 4  # for a person, beyond those for an animal
-LARGE_VOTES = 3  # the same for something large, which is mistaken less often
-LOST_VOTES = 2  # the same for something new, beside where a person has just been lost
-LOST_SCORE = 0.6  # from which a view votes there; elsewhere it takes more than most mistakes get
-LARGE_LENGTH = 0.55  # of the picture's height
-SURE_VOTE = 1.5  # what a view counts for that leaves the detector no doubt
+# Each of the nine views votes for a person or for an animal, with a weight that grows with the detector's score.
+VOTE_SCORES, VOTE_WEIGHTS = (0.5, 1.0), (0.0, 1.25)
+# The votes that a person needs beyond an animal's. Something long, in picture heights, is mistaken less often.
+LENGTHS, VOTES = (0.3, 0.65), (4.0, 2.6)
+EXPECTED_VOTES = 0.9  # where someone lay before a break, or beside where a person has just been lost
 SAME_BODY = 0.35  # the overlap of two views' boxes
 
 # The closer views, as multiples of the body's length:
@@ -101,7 +98,8 @@ class LyingSearch:
     def conclude(self, frame: Frame) -> None:
         """Call it for each picture, before the tracker concludes."""
         for person in self.expected:
-            self._look_for(person, frame)
+            if boxes.area(np.array(person.box)) > 0:
+                self._look_for(person, frame)
         self.expected = []
         for track in self._tracker.tracks:
             if self._is_being_lost(track, frame):
@@ -168,9 +166,9 @@ class LyingSearch:
             if lost and not (_is_beside(box, lost) and frame.has_foreground_in(box)):
                 continue
             known.append(box)
-            votes = LARGE_VOTES if boxes.extent(box, frame.aspect) > LARGE_LENGTH else VOTES
+            votes = float(np.interp(boxes.extent(box, frame.aspect), LENGTHS, VOTES))
             views = _close_views(box, frame, (0, *SIDEWAYS))
-            candidate = _Candidate(replace(body, score=0.0), views, LOST_VOTES if lost else votes, lost)
+            candidate = _Candidate(replace(body, score=0.0), views, EXPECTED_VOTES if lost else votes, lost)
             for result in self._whole_results:
                 _count_vote(candidate, result)
             candidates.append(candidate)
@@ -187,28 +185,25 @@ def _is_beside(box: Corners, lost: Track) -> bool:
 
 
 def _where_someone_lay(box: Corners, frame: Frame, track: Track | None = None) -> _Candidate:
-    """One view is enough where a person is known to have been."""
-    return _Candidate(
-        Detection(boxes.plain(box), "person", "person", 0.0), _close_views(box, frame, SIDEWAYS), 1, track
-    )
+    place = Detection(boxes.plain(box), "person", "person", 0.0)
+    return _Candidate(place, _close_views(box, frame, SIDEWAYS), EXPECTED_VOTES, track)
 
 
 def _count_vote(candidate: _Candidate, detections: list[Detection]) -> None:
     box = np.array(candidate.found.box)
     there = (each for each in detections if each.kind in LIVING and boxes.overlap(np.array(each.box), box) > SAME_BODY)
     best = max(there, key=lambda each: each.score, default=None)
-    if best is None or best.score < (LOST_SCORE if candidate.track else LIKELY):
+    if best is None:
         return
-    if best.kind != "person":
-        candidate.lacking += 1
-        return
-    candidate.lacking -= SURE_VOTE if best.score >= BEYOND_DOUBT else 1
-    candidate.found = max(candidate.found, best, key=lambda each: each.score)
+    weight = float(np.interp(best.score, VOTE_SCORES, VOTE_WEIGHTS))
+    candidate.lacking -= weight if best.kind == "person" else -weight
+    if best.kind == "person" and best.score > candidate.found.score:
+        candidate.found = best
 
 
 def _close_views(box: Corners, frame: Frame, turns: tuple[int, ...]) -> list[Wish]:
     """A square around the body, and a strip along it."""
-    length, height = boxes.extent(box, frame.aspect), boxes.size(box)[1]
+    length, height = max(boxes.extent(box, frame.aspect), MIN_LENGTH), boxes.size(box)[1]
     square = SQUARE_SIDE * length, SQUARE_SIDE * length
     strip = STRIP_SIDES[0] * length, max(STRIP_SIDES[1] * length, SQUARE_SIDE * height)
     views = []

@@ -169,7 +169,7 @@ class ActorEvent(TimedEvent, frozen=True, kw_only=True):
     zones: list[str]
     actions: list[Action]
     withheld: list[Action] = field(default_factory=list)
-    lying: list[str] = field(default_factory=list)  # those of its actions that say that it lies
+    down: list[str] = field(default_factory=list)  # those of its actions that say that it falls or lies
     seen_at: float | None = None  # the stream time of the pictures, if their names came later
 
 

@@ -144,7 +144,7 @@ def _ending(event: Appeared | Changed, so_far: Gone | None) -> Gone:
         "actions": best_of(actions, event.actions),
         "withheld": best_of(so_far.withheld if so_far else [], event.withheld),
         "path": path,
-        "lying": [],
+        "down": [],
         "seen_at": None,
     }
     return Gone(**asdict(event) | _until_heard_of(event) | all_of_it)

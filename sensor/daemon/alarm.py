@@ -107,12 +107,13 @@ class Alarm:
             for camera in self._cameras
             for descent in self._stage.descents(camera) or ()
             if UNFOUND_SECONDS < time.time() - descent.seen_at < UNSEEN_SECONDS
-            and any(self._is_ruled(camera, phrase) for phrase in descent.actions)
+            and any(self._is_ruled(camera, phrase, armed=True) for phrase in descent.actions)
         ]
         return f"rules: someone was last seen down at {cameras[0]}, and is not seen now" if cameras else None
 
-    def _is_ruled(self, camera: str, phrase: str) -> bool:
-        rules = self._settings.rules.values()
+    def _is_ruled(self, camera: str, phrase: str, armed: bool = False) -> bool:
+        """Whether a rule, or with `armed` one that is, is about this phrase at this camera."""
+        rules = (rule for name, rule in self._settings.rules.items() if not armed or self._arming.is_armed(name))
         return any(rule.actions and admits(rule.actions, phrase) and admits(rule.cameras, camera) for rule in rules)
 
     def _keep_descents(self, name: str, camera: CameraWorker) -> None:

@@ -77,10 +77,11 @@ class LabelQueue:
         ticket = min(self._oldest(), key=lambda each: each.queued_at)
         if ticket.final:
             self._final.popleft()
-        elif rest := self._live[ticket.job.camera][1:]:
+        elif rest := self._live.pop(ticket.job.camera)[1:]:
+            # Behind the other cameras, or one at which boxes keep dropping would have every turn.
             self._live[ticket.job.camera] = rest
-        else:
-            del self._live[ticket.job.camera]
+            for each in rest:
+                each.queued_at = max(each.queued_at, ticket.made_at)
         ticket.attempts += 1
         waited, behind = now - ticket.queued_at, len(self._final) if ticket.final else len(self)
         usual = self._usual_seconds

@@ -25,6 +25,16 @@ class _Entry(msgspec.Struct):
     descent: Descent  # in Unix time
     patch: list[list[tuple[int, int, int]]] | None  # about 400 pixels of them
 
+    def __post_init__(self) -> None:
+        self.person()  # so that a damaged file is noticed as it is read
+
+    def person(self) -> LyingPerson:
+        (x0, y0, x1, y1), (_, _, _, _) = self.descent.box, self.descent.upright or self.descent.box
+        pixels = None if self.patch is None else np.array(self.patch).astype(np.uint8)
+        if pixels is not None and pixels.ndim != 3:
+            raise ValueError("its patch is no picture")
+        return LyingPerson((x0, y0, x1, y1), pixels)
+
 
 class _Stored(msgspec.Struct):
     version: Literal[1]
@@ -46,11 +56,7 @@ class LyingFile:
 
     def people(self, camera: str) -> list[LyingPerson]:
         """Returns where the tracker should look first."""
-        return [
-            LyingPerson((x0, y0, x1, y1), None if entry.patch is None else np.array(entry.patch).astype(np.uint8))
-            for entry in self._recent(camera)
-            for x0, y0, x1, y1 in [entry.descent.box]
-        ]
+        return [entry.person() for entry in self._recent(camera)]
 
     def is_due(self, camera: str, descents: list[Descent]) -> bool:
         """Whether the file lacks something of these that is worth a write."""

@@ -27,7 +27,7 @@ SURE_KIND = 0.8  # the probability from which the labeler's word on an actor's k
 # rivals' total logit lacks to that of a usual picture.
 LOOK_DOUBT = 0.3
 USUAL_LOGIT = 10.0
-LYING_SHARE = 0.5  # of a phrase's manner, from which it says that someone lies
+DOWN_SHARE = 0.5  # of a phrase's manner, from which it says that someone falls or lies
 REMEMBERED_LISTS = 4  # of phrases, whose tables are kept
 
 
@@ -85,9 +85,9 @@ class ImageTextLooks:
     def seen(self, looks: Looks) -> Seen:
         return self._likeness.of(vectors_of(looks))
 
-    def lying(self, phrases: Phrases) -> frozenset[str]:
-        shares = self._table(phrases).ways[:, MANNERS.index("lying")]
-        return frozenset(phrases[index].name for index in np.flatnonzero(shares > LYING_SHARE))
+    def down_phrases(self, phrases: Phrases) -> frozenset[str]:
+        shares = self._table(phrases).ways[:, [MANNERS.index("falling"), MANNERS.index("lying")]].sum(axis=1)
+        return frozenset(phrases[index].name for index in np.flatnonzero(shares > DOWN_SHARE))
 
     def _against(self, meaning: Meaning) -> Vector:
         """The tracker has settled that a van is a vehicle, so the road around it says nothing against that."""

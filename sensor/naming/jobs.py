@@ -61,7 +61,7 @@ class ActorName:
     actions: list[Action]
     withheld: list[Action] = field(default_factory=list)
     is_a_likeness: bool = False  # of a person, whatever the detector says
-    lying: frozenset[str] = frozenset()  # the watched phrases that say that someone lies
+    down: frozenset[str] = frozenset()  # the watched phrases that say that someone falls or lies
 
 
 @dataclass(frozen=True)

@@ -43,8 +43,8 @@ class LookSpace(Protocol):
     def seen(self, looks: Looks) -> "Seen | None":
         """For comparing them with others. None from a labeler that cannot."""
 
-    def lying(self, phrases: Phrases) -> frozenset[str]:
-        """Returns the names of the phrases that say that someone lies, such as "lying on the floor" or "sleeping"."""
+    def down_phrases(self, phrases: Phrases) -> frozenset[str]:
+        """Returns the names of the phrases that say that someone falls or lies, such as "collapsing" or "sleeping"."""
 
 
 def joined(looks: Sequence[Looks]) -> Looks:

@@ -90,7 +90,7 @@ class Namer:
             return Answer(self._name_final(job, camera, phrases, thresholds, surroundings, hurry))
         camera.cast.advance(job.stream, job.time, job.present, job.views)
         camera.cast.look(job.views, phrases, thresholds, hurry, lambda view: self._see(view, surroundings))
-        actors, sightings, lying = [], [], self._space.looks.lying(phrases)
+        actors, sightings, down = [], [], self._space.looks.down_phrases(phrases)
         for actor, member in camera.cast.members.items():
             if member.looks:
                 untaught, box = member.evidence(self._space.looks, phrases), member.view.box
@@ -98,7 +98,7 @@ class Namer:
                 sighting = Sighted(actor, scores, [box] * len(phrases), untaught)
                 actions = actions_in(sighting, phrases, thresholds)
                 if len(member.looks) > 1:  # after a restart of the labeler, one look must not end what was named
-                    told_of = ActorName(actor, job.at, member.kind, list(box), *actions, member.is_a_likeness, lying)
+                    told_of = ActorName(actor, job.at, member.kind, list(box), *actions, member.is_a_likeness, down)
                     actors.append(told_of)
                 if job.proposal and member.view.counts and camera.cast.takes_part(actor, job.proposal.start):
                     sightings.append(sighting)

@@ -157,7 +157,7 @@ class ObjectLooks:
     def seen(self, looks: Looks) -> None:
         return None
 
-    def lying(self, phrases: Phrases) -> frozenset[str]:
+    def down_phrases(self, phrases: Phrases) -> frozenset[str]:
         return frozenset()
 
 

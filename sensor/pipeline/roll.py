@@ -45,7 +45,7 @@ class Roll:
             told, event = entry.told, entry.said_of(event)
             if (event.kind, event.word, event.zones) == (told.kind, told.word, told.zones):
                 return None
-            entry.told = replace(event, actions=told.actions, withheld=told.withheld, lying=told.lying)
+            entry.told = replace(event, actions=told.actions, withheld=told.withheld, down=told.down)
             return entry.told
         elif isinstance(event, Gone) and (entry := self._entries.pop(event.actor, None)):
             entry.detected_word = event.word
@@ -76,9 +76,9 @@ class Roll:
             if (entry.kind, _phrases(name)) != (told.kind, _phrases(told)):
                 at = max(round(name.at + waited, 3), told.at)
                 changed = replace(entry.said_of(Changed(**asdict(told))), at=at, box=name.box, actions=name.actions)
-                lying = [action.name for action in name.actions if action.name in name.lying]
+                down = [action.name for action in name.actions if action.name in name.down]
                 seen_at = name.at if name.at < at else None
-                changes.append(replace(changed, withheld=name.withheld, lying=lying, seen_at=seen_at))
+                changes.append(replace(changed, withheld=name.withheld, down=down, seen_at=seen_at))
                 entry.told = changes[-1]
         return changes
 

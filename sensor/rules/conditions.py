@@ -9,13 +9,12 @@ from sensor.actors import boxes
 from sensor.config.names import admits, among
 from sensor.config.rules import RuleSettings
 from sensor.rules.crossings import Crossing
-from sensor.rules.individuals import Individual
+from sensor.rules.individuals import RESTING_SECONDS, Individual
 from sensor.rules.lookout import Lookout, span_of
 
 GROUP, VIEW = "group", "view"  # the keys of matches that are not one individual's
 COUNTED_SECONDS = 0.6  # for which someone hidden still counts
 JUST_CROSSED_SECONDS = 3.0  # for which a crossing holds, so that the rule's other conditions can join it
-RESTING_SECONDS = 1.0  # in one place, before a thing has been put down
 NEAR_WIDTHS = 1.0  # of a person's, to each side, in which a thing is attended
 NEAR_HEIGHTS = 0.25  # the same above and below
 LEFT_THINGS = ("bag",)  # what `unattended` is about, if the rule names no kinds
@@ -38,9 +37,14 @@ class Match:
         return min(self.until, max((each.did_until(self.action) for each in self.individuals), default=math.inf))
 
     @property
+    def needs_names(self) -> bool:
+        """Whether only the labeler can say that it still holds. Its last word may be long out of date."""
+        return self.action is not None and not any(each.is_down_by(self.action) for each in self.individuals)
+
+    @property
     def is_lost(self) -> bool:
         """Whether it is about someone who went out of sight while they were down."""
-        return any(each.is_gone and each.is_down_by(self.action) for each in self.individuals)
+        return any(each.is_gone and each.has_fallen and each.is_down_by(self.action) for each in self.individuals)
 
 
 def matches(rule: RuleSettings, lookout: Lookout) -> dict[str, Match]:

@@ -8,6 +8,8 @@ from sensor.actors import boxes
 
 DOWN_HEIGHT_SHARE = 0.7  # of their height before; someone who has gone down is lower
 DOWN_SHAPE_TIMES = 1.4  # their width over height before; someone who only walks away keeps their shape
+RISEN_TIMES = 1.15  # their lowest height; a box that only gets narrower shows a part of them
+FLAT_SHAPE = 0.75  # width over height, as fractions of a picture that is itself wider than tall
 UNSEEN_SECONDS = 900.0  # after which someone who lies in the same place may have been up meanwhile
 
 
@@ -18,24 +20,31 @@ class Descent:
     start: float
     seen_at: float  # when they were last seen down
     box: list[float]  # where that was
-    lowest: list[float]  # the flattest box that they have had
+    lowest: float  # the least height that they have had
     upright: list[float] | None  # their box before, if they were seen going down
     actions: dict[str, float] = field(default_factory=dict)  # the phrases that hold meanwhile, each with its start
     identities: list[str] = field(default_factory=list)  # of all who were taken for this person
+    # They were named as falling or lying. Otherwise they may only have sat down, or gone out below the picture.
+    is_named: bool = False
     is_over: bool = False
 
     def note(self, box: list[float], at: float) -> None:
         """Takes a sighting of them still down."""
-        self.box, self.seen_at, self.is_over = box, at, False
-        self.lowest = min(self.lowest, box, key=lambda each: each[3] - each[1])
+        self.box, self.seen_at, self.is_over, self.lowest = box, at, False, min(self.lowest, height_of(box))
 
     def is_up(self, box: list[float]) -> bool:
-        """Whether this box is of someone who has risen from it."""
-        return is_lower(self.lowest, box) and not (self.upright and is_lower(box, self.upright))
+        """Whether this box is of someone who has risen from it, however far away they stand."""
+        if self.upright is None:
+            stands = not is_flat(box)
+        else:
+            as_narrow = _shape(box) < DOWN_SHAPE_TIMES * _shape(self.upright)
+            stands = as_narrow or not (is_flat(box) or is_lower(box, self.upright))
+        return stands and height_of(box) > RISEN_TIMES * self.lowest
 
     def is_at(self, box: list[float]) -> bool:
-        """Whether this box can be the same body."""
-        return boxes.are_nested(np.array(box), np.array(self.box)) and not self.is_up(box)
+        """Whether this box can be the same body, still down."""
+        is_down = is_flat(box) or (self.upright is not None and is_lower(box, self.upright))
+        return is_down and boxes.are_nested(np.array(box), np.array(self.box))
 
     def shift(self, seconds: float) -> None:
         """Moves its times to a clock that is so many seconds ahead."""
@@ -45,5 +54,16 @@ class Descent:
 
 def is_lower(box: list[float], upright: list[float]) -> bool:
     """Whether the first box is of someone who has gone down from the second."""
-    (width, height), (was_wide, was_high) = ((each[2] - each[0], each[3] - each[1]) for each in (box, upright))
-    return height < DOWN_HEIGHT_SHARE * was_high and width * was_high > DOWN_SHAPE_TIMES * was_wide * height
+    return height_of(box) < DOWN_HEIGHT_SHARE * height_of(upright) and _shape(box) > DOWN_SHAPE_TIMES * _shape(upright)
+
+
+def is_flat(box: list[float]) -> bool:
+    return _shape(box) > FLAT_SHAPE
+
+
+def height_of(box: list[float]) -> float:
+    return box[3] - box[1]
+
+
+def _shape(box: list[float]) -> float:
+    return (box[2] - box[0]) / max(height_of(box), 1e-6)

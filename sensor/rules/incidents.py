@@ -100,10 +100,10 @@ class Incidents:
                 self._open[key] = self._open.pop(VIEW)
             if (incident := self._open.get(key)) is None:
                 since = clock if match.since is None else min(match.since, clock)
-                self._open[key] = _Incident(match, since, clock, clock, clock - since)
+                self._open[key] = _Incident(match, since, clock, clock, 0.0 if match.needs_names else clock - since)
                 continue
             incident.alive_at, incident.held = clock, incident.held + step
-            if match.seen:
+            if match.seen and (match.individuals or not incident.match.is_lost):
                 incident.match, incident.held_at = match, clock
 
     def _raise(self, incident: _Incident, now: Moment) -> Alert:

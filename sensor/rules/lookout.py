@@ -19,7 +19,8 @@ from sensor.core.events import (
     Updated,
 )
 from sensor.rules.descents import UNSEEN_SECONDS, Descent
-from sensor.rules.individuals import Individual, Span
+from sensor.rules.individuals import Individual
+from sensor.rules.posture import Span
 
 REMEMBERED_SECONDS = 180.0  # of those who are gone; a proposal's name can come that late
 
@@ -92,7 +93,7 @@ class Lookout:
 
     def individuals(self) -> Iterator[Individual]:
         """Someone who is down may only be hidden by the one who was taken for them, so they stay."""
-        return (each for each in self.present.values() if each.descent or not each.successor)
+        return (each for each in self.present.values() if each.has_fallen or not each.successor)
 
     def has_left(self, identity: str) -> bool:
         individual = self.gone.get(identity)
@@ -113,8 +114,7 @@ class Lookout:
         for place in tracks.actors:
             if individual := self.present.get(place.actor):
                 individual.take_back()
-                individual.place(place.box, tracks.at, lines)
-                individual.join(self.descents)
+                individual.place(place.box, tracks.at, lines, self.descents)
 
     def _note_actor(self, event: ActorEvent) -> bool:
         if isinstance(event, Appeared):
@@ -125,7 +125,7 @@ class Lookout:
                 self.gone[event.actor] = individual
         elif individual := self.present.get(event.actor):
             before = individual.told
-            individual.note(event)
+            individual.note(event, self.descents)
             if individual.successor or individual.seen_at < self.now:
                 had = {action.name for action in before.actions}
                 news = (action.name for action in event.actions if action.name not in had)
@@ -167,6 +167,6 @@ def span_of(named: Updated | Labeled) -> Span:
 
 
 def _is_worth_keeping(descent: Descent, now: float) -> bool:
-    """Whether someone who is out of sight may still be down. One without phrases may yet get them from a late name."""
+    """Whether someone who is out of sight may still be down. One that is not named so may yet be, by a late name."""
     unseen = abs(now - descent.seen_at)
-    return not descent.is_over and unseen < (UNSEEN_SECONDS if descent.actions else REMEMBERED_SECONDS)
+    return not descent.is_over and unseen < (UNSEEN_SECONDS if descent.is_named else REMEMBERED_SECONDS)

@@ -72,11 +72,11 @@ class RuleStage:
         return events
 
     def descents(self, camera: str) -> list[Descent] | None:
-        """Returns those who are down there by some phrase, in Unix time. None if nothing is known of the camera."""
+        """Returns those who have fallen or lie there, in Unix time. None if nothing is known of the camera."""
         lookout = self._lookouts.get(camera)
         if lookout is None or lookout.utc_offset is None:
             return None
-        descents = [copy.copy(each) for each in lookout.descents if each.actions and not each.is_over]
+        descents = [copy.copy(each) for each in lookout.descents if each.is_named and not each.is_over]
         for descent in descents:
             descent.shift(lookout.utc_offset)
         return descents

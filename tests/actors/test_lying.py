@@ -15,7 +15,7 @@ def test_someone_who_lies_there_from_the_start_appears_and_stays():
 
 
 @pytest.mark.parametrize(
-    "thing", [BODY._replace(turned_score=0.7), BODY._replace(word="dog"), BODY._replace(height=0.4, width=0.1)]
+    "thing", [BODY._replace(turned_score=0.65), BODY._replace(word="dog"), BODY._replace(height=0.4, width=0.1)]
 )
 def test_what_the_views_do_not_agree_to_be_a_lying_person_does_not_appear(thing):
     assert Street().watch(lambda time: [thing], 20).events == []

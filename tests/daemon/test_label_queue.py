@@ -145,3 +145,23 @@ def test_a_job_without_pictures_is_not_given_up_to_make_room_for_pictures():
         queue.add(replace(job("closed", str(number)), evidence=Evidence([])), 0)
     assert [ticket.job.event.id for ticket in queue.hopeless(0)] == ["0", "1"]
     assert [queue.take(0).job.event.id for _ in range(2)] == ["without pictures", "2"]
+
+
+def test_a_camera_at_which_boxes_keep_dropping_does_not_have_every_turn():
+    queue, served = LabelQueue(), []
+    for now in range(8):
+        for _ in range(2):
+            queue.add(replace(job("updated", "a", "busy"), views=[view(0.5)]), now)
+        queue.add(job("updated", "b", "calm"), now)
+        served.append(queue.take(now).job.camera)
+    assert served == ["busy", "calm"] * 4
+
+
+def test_the_live_job_that_a_killed_labeler_had_is_asked_once_more():
+    queue = LabelQueue()
+    queue.add(fall := replace(job("updated", "a"), views=[view(0.5)]), 0)
+    queue.put_back(queue.take(0))
+    again = queue.take(1)
+    assert again.job is fall
+    queue.put_back(again)
+    assert not queue

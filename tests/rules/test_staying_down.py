@@ -74,14 +74,14 @@ def test_what_was_done_long_before_a_fall_does_not_hold():
     assert yard.told == []
 
 
-@pytest.mark.parametrize(("phrase", "means_lying", "reasons"), [(LYING, [LYING], []), ("waving", [], ["ended"])])
-def test_lying_holds_until_they_are_up_but_what_else_they_do_there_does_not(phrase, means_lying, reasons):
+@pytest.mark.parametrize(("phrase", "reasons"), [(LYING, []), ("waving", ["ended"])])
+def test_lying_holds_until_they_are_up_but_what_else_they_do_there_does_not(phrase, reasons):
     yard = Yard(f'actions = ["{phrase}"]')
     yard.enter("a", lying(0.3))
     yard.wait(10)
-    yard.change("a", actions=[phrase], lying=means_lying)
+    yard.change("a", actions=[phrase])
     yard.wait(2)
-    yard.change("a", actions=[], lying=[])
+    yard.change("a", actions=[])
     yard.wait(60)
     assert yard.reasons == reasons
     yard.put("a", standing(0.3))
@@ -92,7 +92,7 @@ def test_lying_holds_until_they_are_up_but_what_else_they_do_there_does_not(phra
 def test_a_fall_from_a_bed_holds():
     yard = Yard(STAYS)
     yard.enter("a", lying(0.3, 0.6))
-    yard.change("a", actions=["sleeping"], lying=["sleeping"])
+    yard.change("a", actions=["sleeping"])
     yard.wait(60)
     yard.put("a", lying(0.3, 0.8))
     yard.wait(1)
@@ -103,10 +103,72 @@ def test_a_fall_from_a_bed_holds():
     assert (times(yard), yard.reasons) == ([(61, 81)], [])
 
 
-def test_a_fall_that_is_marked_wrong_no_longer_holds():
-    yard = fallen(STAYS)
-    yard.change("a", withheld=[{"name": FALL, "score": 0.9}])
+@pytest.mark.parametrize(("withheld_after", "alerts"), [(1, 1), (10, 0)], ids=["a twin's look", "a new mark"])
+def test_only_a_mark_that_is_made_meanwhile_ends_what_was_named(withheld_after, alerts):
+    yard = Yard(f'actions = ["{LYING}"]\nfor_seconds = 20')
+    yard.enter("a", lying(0.3))
+    yard.change("a", actions=[LYING])
+    yard.wait(withheld_after)
+    yard.change("a", actions=[], withheld=[{"name": LYING, "score": 0.9}])
     yard.wait(60)
+    assert len(yard.alerts) == alerts
+
+
+def box(x, width, height, feet=0.8):
+    return [x - width / 2, feet - height, x + width / 2, feet]
+
+
+def test_someone_who_stumbles_and_stands_further_back_is_up_and_their_next_fall_alerts():
+    yard = Yard(FALLS)
+    yard.enter("a", standing(0.3))
+    for low, up in ((box(0.3, 0.09, 0.2), box(0.3, 0.055, 0.26)), (lying(0.3), lying(0.3))):
+        yard.wait(3)
+        yard.put("a", low)
+        yard.wait(1)
+        yard.change("a", actions=[FALL])
+        yard.wait(1)
+        yard.change("a", actions=[])
+        yard.put("a", up)
+        yard.wait(30)
+    assert [event.type for event in yard.told] == ["alert", "cleared", "alert"]
+
+
+def test_someone_who_waves_and_goes_out_below_the_picture_is_not_lost_and_the_next_one_does_not_wave():
+    yard, heights = Yard('actions = ["waving"]', NOON), [0.5, 0.45, 0.38, 0.3, 0.22, 0.15]
+    yard.enter("a", box(0.5, 0.13, 0.5, 1))
+    yard.change("a", actions=["waving"])
+    for height in heights:
+        yard.put("a", box(0.5, 0.13, height, 1))
+        yard.wait(0.25)
+    yard.lose("a")
+    yard.wait(60)
+    yard.enter("b", box(0.5, 0.13, 0.15, 1))
+    yard.wait(5)
+    assert (len(yard.alerts), yard.reasons, yard.stage.descents("yard")) == (1, ["ended"], [])
+
+
+def test_a_late_name_holds_though_they_have_tried_to_rise_meanwhile():
+    yard = Yard(STAYS)
+    yard.enter("a", standing(0.3))
+    for place, seconds in ((standing(0.3), 3), (lying(0.3), 6), (box(0.3, 0.16, 0.18), 2), (lying(0.3), 1)):
+        yard.put("a", place)
+        yard.wait(seconds)
+    yard.change("a", actions=[FALL], seen_at=4.0)
+    yard.change("a", actions=[], seen_at=5.0)
+    yard.wait(30)
+    assert (times(yard), yard.reasons) == ([(4, 24)], [])
+
+
+def test_the_wait_for_a_name_is_not_time_spent_down():
+    yard = Yard(STAYS)
+    yard.enter("a", standing(0.3))
+    for place, seconds in ((standing(0.3), 3), (lying(0.3), 3), (standing(0.3), 22)):
+        yard.put("a", place)
+        yard.wait(seconds)
+    yard.change("a", actions=[FALL], seen_at=4.0, box=lying(0.3))
+    yard.wait(0.25)
+    yard.change("a", actions=[], seen_at=7.0)
+    yard.wait(30)
     assert yard.told == []
 
 
@@ -130,15 +192,26 @@ def test_a_helper_who_hides_them_gives_no_all_clear():
     assert (len(yard.alerts), yard.reasons) == (1, [])
 
 
-def test_someone_who_gets_up_under_a_new_id_gives_the_all_clear():
+@pytest.mark.parametrize(("first_box", "reason"), [(lying(0.3), "ended"), (standing(0.3), "actor_lost")])
+def test_only_someone_who_was_seen_down_gives_the_all_clear_by_standing(first_box, reason):
     yard = fallen(FALLS)
     yard.put("a", None)
     yard.wait(1)
-    yard.enter("b", standing(0.3))
+    yard.enter("b", first_box)
     yard.wait(3)
     yard.lose("a", end=5)
+    yard.put("b", standing(0.3))
     yard.wait(15)
-    assert (yard.reasons, yard.stage.descents("yard")) == (["ended"], [])
+    assert yard.reasons == [reason]
+
+
+def test_a_second_id_that_is_named_lying_long_after_raises_no_second_alert():
+    yard = fallen(f'actions = ["{FALL}", "{LYING}"]')
+    yard.enter("b", lying(0.35), "other")
+    yard.wait(10)
+    yard.change("b", kind="person", actions=[LYING])
+    yard.wait(30)
+    assert (len(yard.alerts), yard.reasons) == (1, [])
 
 
 def test_a_second_id_on_the_same_body_carries_the_clock_and_raises_no_second_alert():
@@ -162,7 +235,7 @@ def test_losing_sight_of_them_is_no_all_clear_and_finding_them_again_keeps_the_t
     yard.wait(60)
     assert yard.reasons == ["actor_lost"]
     yard.enter("b", lying(0.3))
-    yard.wait(1)
+    yard.wait(2)
     assert [alert.start for alert in yard.alerts] == [4, 4]
 
 
@@ -214,7 +287,7 @@ def test_nothing_but_getting_up_ends_it(late, faults):
     yard, actor = fallen(STAYS, late), "a"
     for index, (fault, seconds) in enumerate(faults):
         if fault == "names":
-            yard.change(actor, actions=[LYING] * (seconds % 2), lying=[LYING] * (seconds % 2))
+            yard.change(actor, actions=[LYING] * (seconds % 2))
         elif fault == "break":
             yard.break_off(seconds)
         elif fault != "second id":

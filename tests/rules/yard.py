@@ -52,6 +52,7 @@ class Yard:
     def change(self, actor, **fields):
         once = {name: fields.pop(name) for name in ("box", "seen_at") if name in fields}
         if "actions" in fields:
+            fields["down"] = [name for name in fields["actions"] if name.split()[0] in ("falling", "lying", "sleeping")]
             fields["actions"] = [{"name": name, "score": 0.9} for name in fields["actions"]]
         self._actors[actor] |= fields
         self.push("changed", **{"box": self._boxes.get(actor) or standing(0.5)} | self._actors[actor] | once)
