@@ -30,14 +30,13 @@ class _Stored(BaseModel):
 class Arming:
     """Any thread may use it."""
 
-    def __init__(self, folder: Path | None) -> None:
-        """With no folder, all rules begin armed and nothing is kept."""
-        self._path = folder / FILE_NAME if folder else None
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / FILE_NAME
         self._changing = threading.Lock()
         self._stored = _Stored()
         self._revisions: dict[str, str] | None = None  # of all rules, once they are known
         try:
-            if self._path and self._path.exists():
+            if self._path.exists():
                 self._stored = _Stored.model_validate_json(self._path.read_bytes())
         except (OSError, ValueError):  # a needless alert is better than a missed one
             log.warning("cannot read %s, so every rule is armed", self._path)
@@ -76,7 +75,7 @@ class Arming:
         absent = self._stored.absent if self._revisions is None else disarmed.keys() - self._revisions.keys()
         revisions = {name: known[name] for name in disarmed if name in known}
         stored = _Stored(disarmed=disarmed, revisions=revisions, absent=frozenset(absent & disarmed.keys()))
-        if self._path and stored != self._stored:
+        if stored != self._stored:
             try:
                 with replacing(self._path) as draft:
                     draft.write_text(stored.model_dump_json(), encoding="utf-8")
