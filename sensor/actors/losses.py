@@ -55,6 +55,8 @@ def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
     """Detectors lose people who lie down or bend. What is left there, in their colours, is still them."""
     if walks_out(track, frame) and not track.is_dropping:
         return  # what stays is their shadow or the light that they changed
+    if track.lies and not track.walked_in:
+        return  # they were part of the empty scene, so foreground there is the place that they have left
     others = grid.covered_by(other.box for other in tracks if other is not track and other.actor and other.visible)
     # A body on a patterned bed can pass for a shadow.
     natures = ("thing", "light") if track.is_down(frame.aspect) else ("thing",)

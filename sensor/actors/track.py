@@ -1,5 +1,7 @@
 """A track: one thing that the detector has found, carried from picture to picture between its looks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sensor.actors import appearance, boxes, grid
@@ -271,6 +273,8 @@ class Track:
         return bool(boxes.overlap(box, self.found_box) > SAME_PLACE)
 
     def _note_verdict(self, detection: Detection) -> None:
+        if self.lies:  # unturned, the detector often takes a body on the floor for an animal
+            detection = replace(detection, kind="person", word="person")
         self.last_score = detection.score
         self.score += (detection.score - self.score) / min(self.hits, SCORED_HITS)
         self.best_score = max(self.best_score, 0.0 if self.found_once else self.score)

@@ -117,6 +117,7 @@ class Tracker:
             track = Track(found, colours, frame)
             track.actor = next((other.actor for other in there if other.actor), None)
             self.tracks = [*(other for other in self.tracks if other not in there), track]
+        track.walked_in |= not track.lies and frame.has_foreground_in(box)
         track.lies = True
 
     def conclude(self, frame: Frame, starved: bool = False) -> None:
@@ -235,4 +236,4 @@ class Tracker:
 
 def _tell_kind(track: Track, actor: Actor) -> None:
     actor.kind = believed_kind(track)
-    actor.word = track.word if actor.kind == track.kind else None
+    actor.word = None if actor.kind == "other" else track.word

@@ -100,6 +100,17 @@ def test_people_who_lie_there_from_the_start_are_found_and_named(data, tmp_path)
     assert done == [(video.name, "person", ["lying on the floor"]) for video in videos]
 
 
+def test_someone_who_lay_there_from_the_start_and_gets_up_leaves_nobody_lying(alerts, data, tmp_path):
+    backwards = "fps=15,scale=640:-2,trim=start=1,reverse,tpad=start_mode=clone:start_duration=6"
+    held = "tpad=stop_mode=clone:stop_duration=8"
+    fall, video = data / "home" / "room2-fall-13.mp4", tmp_path / "getting-up.mp4"
+    ffmpeg("-i", fall, "-an", "-vf", f"{backwards},{held}", "-preset", "ultrafast", video)
+    rules = """actions = ["lying on the floor"]
+        rules.lies.actions = ["lying on the floor"]
+        rules.for-long = {actions = ["lying on the floor"], for_seconds = 15}"""
+    assert {rule: len(each) for rule, each in alerts(video, rules).items()} == {"lies": 1}
+
+
 def test_a_visitor_who_strides_out_leaves_no_shadow_to_fall(data, tmp_path):
     video, mirrored = data / "field" / "light-off-and-on.mp4", tmp_path / "mirrored.mp4"
     ffmpeg("-i", video, "-vf", "hflip", "-preset", "ultrafast", "-crf", 18, mirrored)
