@@ -143,7 +143,7 @@ def test_more_actors_than_are_followed_is_a_trouble_of_that_camera(data, tmp_pat
     with Recording(video) as recording:
         for step, _ in zip(recording.steps(StepFormat()), range(10), strict=False):
             camera.ring.write(step)
-    orders = [(Watch("walkway", "", live=False), camera.ring.descriptor), *[(None, None)] * 10, (Stop(), None)]
+    orders = [(Watch("walkway", "", False, []), camera.ring.descriptor), *[(None, None)] * 10, (Stop(), None)]
     Feeds(parent := mock.Mock(**{"receive.side_effect": orders}), settings).run()
     assert camera.crowded.check(time.monotonic()) is None
     for (message,), _ in parent.send.call_args_list:
