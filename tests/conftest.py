@@ -10,6 +10,7 @@ from sensor.config.loading import load_settings
 from sensor.core.cores import ONE_THREAD_EACH, usable_cores
 from sensor.inference.store import ModelStore
 from tests.support.command import json_output
+from tests.support.programs import lacking
 from tests.support.rtsp import RtspServer, encode_like_a_camera
 from tests.support.samples import sample_video
 from tests.support.video import read_pictures, write_video
@@ -40,7 +41,7 @@ def carphone():
 def data():
     folder = Path(os.environ.get("SENSOR_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
-        pytest.skip("the benchmark sets are absent; point SENSOR_DATA at them")
+        lacking("the benchmark sets are absent; point SENSOR_DATA at them")
     return folder
 
 

@@ -17,7 +17,7 @@ from sensor.rules.references import check_rules
 from tests.support.manual import CHECKOUT, PAGES, blocks, commands
 
 SAMPLE = CHECKOUT / "examples" / "sensor.toml"
-MAX_WORDS = 22_500
+MAX_WORDS = 21_500
 
 
 def each_block(language):
@@ -26,7 +26,8 @@ def each_block(language):
 
 
 def test_the_manual_is_short():
-    assert sum(len(page.read_text().split()) for page in PAGES) < MAX_WORDS
+    """The changelog is left out, since the upgrade steps of every release stay in it."""
+    assert sum(len(page.read_text().split()) for page in PAGES if page.name != "CHANGELOG.md") < MAX_WORDS
 
 
 def test_the_readme_lists_every_page():

@@ -16,8 +16,6 @@ EVENTFUL = {"canteen-a": 8, "flat-b": 11, "walkway-09": 4}  # two falls, each wi
 @pytest.fixture(scope="module")
 def report(data, store, tmp_path_factory):
     source, folder = data / "cameras", tmp_path_factory.mktemp("cameras")
-    if not source.is_dir():
-        pytest.skip(f"{data} has no set 'cameras'")
     videos, cuts = json.loads((source / "truth.json").read_text())["database"], {}
     for name, seconds in (QUIET | EVENTFUL).items():
         file, cuts[name] = videos[name]["file"], videos[name] | {"duration": seconds}
