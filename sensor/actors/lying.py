@@ -106,8 +106,8 @@ class LyingSearch:
                 self._look_around(track, frame)
         waiting = []
         for candidate in self._candidates:
-            if candidate.track and not candidate.track.misses:
-                continue  # it has been found meanwhile
+            if self._is_found_anyway(candidate):
+                continue
             lost = candidate.track if candidate.track in self._tracker.tracks else None
             if candidate.lacking <= 0:
                 self._tracker.add_lying(candidate.found, frame, lost)
@@ -116,6 +116,14 @@ class LyingSearch:
                 if lost and frame.steady and (lost.lies or lost.is_low):
                     lost.excused_at = frame.time
         self._candidates = waiting
+
+    def _is_found_anyway(self, candidate: _Candidate) -> bool:
+        """Whether the detector has meanwhile found them unturned, which gives a better box."""
+        if candidate.track:
+            return not candidate.track.misses
+        box, tracks = np.array(candidate.found.box), self._tracker.tracks
+        people = (track for track in tracks if track.actor and track.actor.kind == "person" and not track.misses)
+        return any(boxes.overlap(track.box, box) > SAME_BODY for track in people)
 
     def _look_for(self, person: LyingPerson, frame: Frame) -> None:
         box = np.array(person.box)
