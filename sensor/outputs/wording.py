@@ -10,6 +10,7 @@ from sensor.outputs.outbox import Letter
 from sensor.rules.schedule import local_time
 
 LISTED_CAMERAS = 6
+EARLIER_SECONDS = 3.0  # from which a message also says when it began, as after a late name or a restart
 UNKNOWN_ENDS = {
     "camera_lost": "the camera was lost",
     "stopped": "the sensor stopped watching",
@@ -23,6 +24,8 @@ def note_for(letter: Letter, settings: Settings, late: bool) -> Note:
     if letter.events == 1:
         title = f"{mark}{sentence}" if is_about_outages(event, settings) else f"{mark}{sentence} ({camera})"
         lines = [f"{mark}{sentence}.", f"Camera {camera}, rule {event.rule}", clock(event.at_utc, settings)]
+        if isinstance(event.start_utc, float) and event.at_utc - event.start_utc > EARLIER_SECONDS:
+            lines.append(f"It began at {clock(event.start_utc, settings)}.")
     else:
         count = sum(letter.alerts.values())
         what = f"{count} more alert{'s' * (count != 1)}" if count else f"{letter.events} alerts ended"

@@ -3,6 +3,7 @@
 import logging
 import socket
 import threading
+import time
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -53,6 +54,15 @@ def test_a_mail_has_the_sentence_the_local_time_the_link_and_the_whole_picture(t
         f"{local:%a} {local.day} {local:%b %H:%M:%S} JST",
         f"https://box.example/cams/#alert={alert['alert']}",
     ]
+
+
+def test_a_message_says_when_it_began_if_that_was_earlier(tmp_path, ntfy):
+    with Host(tmp_path, phone(ntfy, above="timezone = 'UTC'")) as host:
+        for start_utc in (3600.0, time.time() + 60):
+            raise_alert(host, start_utc=start_utc)
+        ntfy.expect(2)
+    assert ["It began at Thu 1 Jan 01:00:00 UTC." in each["message"] for each in ntfy.messages] == [True, False]
+    assert "began" not in ntfy.messages[1]["message"]
 
 
 def test_html_mail_shows_markup_as_text(tmp_path):

@@ -20,11 +20,14 @@ const ENDINGS = {
   off_hours: (time) => `Its rule’s hours ended at ${time}. ${NO_ALL_CLEAR}`,
 };
 
+const EARLIER_SECONDS = 3; // from which it is worth saying when it began
+
 /** A message gives the sensor's time, which need not be the viewer's. */
-function when({ fired_utc: fired, local_time: local, undated, at }) {
+function when({ fired_utc: fired, start_utc: start, local_time: local, undated, at }) {
   if (undated) return `At ${position(at)}`;
   const sameZone = Math.abs(new Date(localInput(fired)) - new Date(local.slice(0, 19))) < 60_000;
-  return `${fullMoment(fired)}${sameZone ? "" : ` (${local.slice(11, 19)} at the sensor)`}`;
+  const began = start && fired - start > EARLIER_SECONDS ? ` · began at ${moment(start)}` : "";
+  return `${fullMoment(fired)}${sameZone ? "" : ` (${local.slice(11, 19)} at the sensor)`}${began}`;
 }
 
 function ending({ standing, reason, analyzed, undated, end, end_utc: endUtc }) {
