@@ -25,6 +25,7 @@ EVENTS = "tcp://127.0.0.1:5556"
 # A command or a program with one of these is only parsed. All others are run.
 NEEDS = {
     "discover": "a network to probe",
+    "confirm --": "a running daemon, which tests/storage/test_other_settings.py gives it",
     "tcp://HOST": "another machine",
     "--from": "weights that the user supplies",
     "--backbone c3d": "those weights too",

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
@@ -89,14 +90,16 @@ class Pool:
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         process = context.Process(target=work, args=(self._plan, theirs), daemon=True)
-        # A terminal sends Ctrl-C to all. The worker inherits this, and is ended by `close`.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # A terminal sends Ctrl-C to all. The worker inherits it blocked, and is ended by `close`. Here it only waits,
+        # whereas ignoring it meanwhile would lose it.
+        resource_tracker.ensure_running()  # its own start unblocks the signal
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             process.start()
+            theirs.close()
+            self._workers[ours] = _Worker(process)
         finally:
-            signal.signal(signal.SIGINT, handler)
-        theirs.close()
-        self._workers[ours] = _Worker(process)
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def _end(self, connection: "Connection[Job, Report]") -> None:
         process = self._workers.pop(connection).process
