@@ -158,7 +158,10 @@ def is_over(track: Track, frame: Frame) -> bool:
         return True
     # The detector knows a standing person. A still patch of that shape which it keeps missing is an open door.
     missed = track.misses >= ENOUGH_MISSES and min(time - track.detected_at, still_for) > UPRIGHT_HOLD_SECONDS
+    return missed and not (track.is_down(frame.aspect) or _lies_across_the_edge(track, frame))
+
+
+def _lies_across_the_edge(track: Track, frame: Frame) -> bool:
+    """Whether it is held low and wide at the lower edge, where less than a body's length may be left of it."""
     width, height = boxes.size(track.box) * (frame.aspect, 1)
-    # Of someone who has fallen across the lower edge, less than a body's length is left.
-    cut_short = track.held and track.is_low and boxes.cut_sides(track.box)[3] and width > STOOPED_SHAPE * height
-    return missed and not (track.is_down(frame.aspect) or cut_short)
+    return bool(track.held and track.is_low and boxes.cut_sides(track.box)[3] and width > STOOPED_SHAPE * height)

@@ -26,14 +26,15 @@ class _Entry(msgspec.Struct):
     patch: list[list[tuple[int, int, int]]] | None  # about 400 pixels of them
 
     def __post_init__(self) -> None:
-        self.person()  # so that a damaged file is noticed as it is read
+        """A damaged file is noticed as it is read, and not in a worker."""
+        if any(len(box) != 4 for box in (self.descent.box, self.descent.upright or self.descent.box)):
+            raise ValueError("a box needs four numbers")
+        if self.patch is not None and np.array(self.patch).ndim != 3:
+            raise ValueError("its patch is no picture")
 
     def person(self) -> LyingPerson:
-        (x0, y0, x1, y1), (_, _, _, _) = self.descent.box, self.descent.upright or self.descent.box
-        pixels = None if self.patch is None else np.array(self.patch).astype(np.uint8)
-        if pixels is not None and pixels.ndim != 3:
-            raise ValueError("its patch is no picture")
-        return LyingPerson((x0, y0, x1, y1), pixels)
+        x0, y0, x1, y1 = self.descent.box
+        return LyingPerson((x0, y0, x1, y1), None if self.patch is None else np.array(self.patch).astype(np.uint8))
 
 
 class _Stored(msgspec.Struct):

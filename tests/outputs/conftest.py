@@ -1,6 +1,8 @@
 import pytest
 
+from sensor.outputs import follower
 from tests.support.mqtt import Mosquitto
+from tests.support.webhooks import Receiver
 
 
 @pytest.fixture
@@ -13,3 +15,10 @@ def broker(tmp_path):
 def heard(broker):
     with broker.subscriber() as subscriber:
         yield subscriber
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    monkeypatch.setattr(follower, "FIRST_RETRY_SECONDS", 0.02)
+    with Receiver() as receiver:
+        yield receiver

@@ -21,13 +21,6 @@ from tests.support.webhooks import Receiver
 RULE = "rules.porch.notify = ['alarm']\n"
 
 
-@pytest.fixture
-def receiver(monkeypatch):
-    monkeypatch.setattr(follower, "FIRST_RETRY_SECONDS", 0.02)
-    with Receiver() as receiver:
-        yield receiver
-
-
 def alert(host, text):
     raise_alert(host, text, notify=["alarm"])
 

@@ -1,21 +1,13 @@
 import pytest
 
-from sensor.outputs import follower, rehearsal
+from sensor.outputs import rehearsal
 from tests.outputs.alerts import JPEG, clear, raise_alert
 from tests.outputs.host import Host, unmarked
 from tests.outputs.test_webhooks import hook
 from tests.support.programs import wait_for
-from tests.support.webhooks import Receiver
 from tests.web.stage import Stage
 
 RULE = "rules.porch.notify = ['Alarm']\n"
-
-
-@pytest.fixture
-def receiver(monkeypatch):
-    monkeypatch.setattr(follower, "FIRST_RETRY_SECONDS", 0.02)
-    with Receiver() as receiver:
-        yield receiver
 
 
 @pytest.mark.parametrize(
