@@ -7,12 +7,12 @@ from sensor.actors import appearance, boxes, grid
 from sensor.actors.blobs import MIN_CELLS, cells_of
 from sensor.actors.boxes import Corners
 from sensor.actors.camera_motion import own_motion
+from sensor.actors.cues import STOOPED_RATIO, UPRIGHT_RATIO
 from sensor.actors.frame import Frame
 from sensor.actors.kinds import LIVING
 from sensor.actors.matching import POSE_COLOURS, POSE_SECONDS
 from sensor.actors.sureness import CERTAIN, LIKELY, VERY_SURE
 from sensor.actors.track import Track
-from sensor.actors.trail import STOOPED_SHAPE, UPRIGHT_SHAPE
 
 # Until an actor is gone:
 HIDDEN_SECONDS = 4.0  # inside the picture, where it may be behind something
@@ -48,12 +48,12 @@ def walks_out(track: Track, frame: Frame) -> bool:
     """Whether it was last detected on its feet, and at a side of the picture or about to reach one."""
     width, height = boxes.size(track.found_box) * (frame.aspect, 1)
     at_the_side = any(boxes.cut_sides(box)[::2].any() for box in (track.found_box, track.coasted(frame.time)))
-    return at_the_side and bool(width < UPRIGHT_SHAPE * height)
+    return at_the_side and bool(width < UPRIGHT_RATIO * height)
 
 
 def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
     """Detectors lose people who lie down or bend. What is left there, in their colours, is still them."""
-    if walks_out(track, frame) and not track.is_dropping:
+    if walks_out(track, frame) and not track.is_going_down:
         return  # what stays is their shadow or the light that they changed
     if track.lies and not track.walked_in:
         return  # they were part of the empty scene, so foreground there is the place that they have left
@@ -69,7 +69,7 @@ def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
         return
     # A fall shows another side of the body, whose colours may single out only a limb.
     if _take(track, _body_in(cells_of(blobs), track, frame), frame) or (
-        track.is_dropping and _take(track, boxes.around(blob.box for blob in blobs), frame)
+        track.is_going_down and _take(track, boxes.around(blob.box for blob in blobs), frame)
     ):
         track.moved_at = frame.time if any(blob.moving for blob in blobs) else track.moved_at
 
@@ -164,4 +164,4 @@ def is_over(track: Track, frame: Frame) -> bool:
 def _lies_across_the_edge(track: Track, frame: Frame) -> bool:
     """Whether it is held low and wide at the lower edge, where less than a body's length may be left of it."""
     width, height = boxes.size(track.box) * (frame.aspect, 1)
-    return bool(track.held and track.is_low and boxes.cut_sides(track.box)[3] and width > STOOPED_SHAPE * height)
+    return bool(track.held and track.is_low and boxes.cut_sides(track.box)[3] and width > STOOPED_RATIO * height)

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from sensor.actors import appearance, boxes
+from sensor.actors.cues import BODY_LENGTH
 from sensor.actors.detector import Detection
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Plane
 from sensor.actors.sureness import FAIRLY_SURE, VERY_SURE
 from sensor.actors.track import Track
-from sensor.actors.trail import BODY_LENGTH
 
 # A pair's merit is roughly the log of the odds that they are the same, and only one above 0 can match.
 ON_THE_SPOT = 5.0  # for a detection just where the track is expected

@@ -64,7 +64,7 @@ def _actors_wait(track: Track, aspect: float) -> float:
         return math.inf
     if not track.disturbed:
         return FIDGETING_SECONDS if track.kind_in_doubt and not track.misses else math.inf
-    if not track.misses and (not track.visible or track.is_dropping):  # a sudden change
+    if not track.misses and (not track.visible or track.is_going_down):  # a sudden change
         return 0.0
     if not track.visible:
         return MOVING_SECONDS

@@ -31,7 +31,6 @@ SHAKE_SHARE = 0.35  # of the picture; when change is scattered so widely, the ca
 MASKED_SHARE = 0.6  # of a detection, from which it is the picture on a masked screen
 WAKE_MARGIN = 0.5  # of an actor's size, around it, in which its blob is not learnt as the empty scene
 ARRIVING_HITS = 4  # detections, before which what has arrived counts as moving, even at rest
-DOWN_DROP = 0.3  # of its height; someone who has suddenly sunk so far, and is wider than tall, went down
 BOX_SHARE = 0.2  # of the largest thing's area; smaller things stay out of the box
 
 
@@ -187,8 +186,7 @@ class ActorStage:
     def _went_down(self, frame: Frame) -> bool:
         if not frame.steady or len(self.tracker.actors) > FEW_ACTORS:
             return False
-        movements = (actor.trail.movement() for actor in self.tracker.actors if actor.kind == "person")
-        return any(min(each.drop, each.plunge) > DOWN_DROP and each.wide > 1 for each in movements)
+        return any(actor.trail.movement().went_down for actor in self.tracker.actors if actor.kind == "person")
 
     def _presences(self, frame: Frame) -> list[_Presence]:
         """All that keeps an episode open. Where there are zones, only what is in one."""

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sensor.actors import appearance, boxes, grid
+from sensor.actors import appearance, boxes, cues, grid
 from sensor.actors.appearance import UNCHANGED, Patch
 from sensor.actors.boxes import Corners
 from sensor.actors.camera_motion import carried
@@ -16,7 +16,6 @@ from sensor.actors.identity import Actor
 from sensor.actors.kinds import LIVING, RIDDEN, Kind
 from sensor.actors.movers import PARKED_SECONDS
 from sensor.actors.sureness import VERY_SURE
-from sensor.actors.trail import BODY_LENGTH, UPRIGHT_SHAPE
 from sensor.actors.votes import Votes
 from sensor.actors.windows import WHOLE
 
@@ -42,7 +41,6 @@ HEIGHT_MEMORY = 0.95  # the same for its full height
 
 # What its box tells.
 TRAVEL = 0.3  # of its own size; the detector's boxes wobble by less
-DOWN_HEIGHT = 0.75  # of its full height; someone lower is not standing
 BUST_HEIGHT = 0.5  # of the picture; someone so tall at its lower edge shows only their upper body
 NEAR_SIZE = 0.3  # of the picture's height; the box of anything smaller is too rough to tell how it moves
 RUSH_SECONDS = 0.9  # for which a vehicle that has outrun its patch is still on its way
@@ -187,11 +185,9 @@ class Track:
             self.colours = appearance.colours_of(frame.picture, self.box)
 
     def is_down(self, aspect: float) -> bool:
-        """Lower than it was, and still about as long as a body."""
-        width, height = boxes.size(self.box)
-        low = self.is_low or width * aspect > height
-        long = boxes.extent(self.box, aspect) > BODY_LENGTH * self.tallest
-        return self.lies or (self.kind in LIVING and bool(low) and long)
+        """Whether it is a person or an animal that is on the ground."""
+        width, height = boxes.size(self.box).tolist()
+        return self.lies or (self.kind in LIVING and cues.is_down(width * aspect, height, self.tallest))
 
     def is_near(self, aspect: float) -> bool:
         """Large enough for its box to tell how it moves from one picture to the next."""
@@ -199,7 +195,7 @@ class Track:
 
     def may_be_falling(self, aspect: float) -> bool:
         """It drops, and is near enough for that to be more than the wobble of its box."""
-        return self.is_near(aspect) and self.is_dropping
+        return self.is_near(aspect) and self.is_going_down
 
     def is_active(self, time: float) -> bool:
         """Whether it keeps an episode open. A visitor does for the whole stay, and a parked car does not."""
@@ -215,7 +211,7 @@ class Track:
 
     @property
     def is_low(self) -> bool:
-        return bool(boxes.size(self.box)[1] < DOWN_HEIGHT * self.tallest)
+        return cues.is_low(float(boxes.size(self.box)[1]), self.tallest)
 
     @property
     def found_once(self) -> bool:
@@ -231,7 +227,7 @@ class Track:
         return box
 
     @property
-    def is_dropping(self) -> bool:
+    def is_going_down(self) -> bool:
         return self.actor is not None and self.kind == "person" and self.actor.trail.is_going_down
 
     @property
@@ -286,7 +282,7 @@ class Track:
         cut_left, _, cut_right, cut_below = boxes.cut_sides(self.box).tolist()
         self.stood |= height > width * aspect and not (cut_left or cut_right)
         self.stood |= cut_below and height > BUST_HEIGHT
-        self.lies &= width * aspect > UPRIGHT_SHAPE * height
+        self.lies &= width * aspect > cues.UPRIGHT_RATIO * height
         self.area = max(AREA_MEMORY * self.area, float(boxes.area(self.box)))
         self.tallest = max(HEIGHT_MEMORY * self.tallest, height)
 

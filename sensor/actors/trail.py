@@ -1,4 +1,4 @@
-"""Where an actor has just been, and how it is moving, in its own heights."""
+"""Keeps an actor's latest boxes, and measures its cues from them."""
 
 import math
 from collections import deque
@@ -9,17 +9,12 @@ from typing import NamedTuple
 from sensor.actors import boxes
 from sensor.actors.boxes import Corners
 from sensor.actors.camera_motion import carried
+from sensor.actors.cues import BODY_LENGTH, LYING_RATIO, STOOPED_RATIO, SUDDEN_DROP, Cues
 
 MEMORY_SECONDS = 2.2  # of its boxes: a drop is measured from the height that it had in that time
 PACE_SECONDS = 1.1  # over which its pace is measured, which evens out the wobble of its box
 PLUNGE_SECONDS = 0.85  # a fall is over in that time, and sitting down is not
 FEET_SECONDS = 3.0  # without its feet in view, after which its box is only an upper body
-SUDDEN_DROP = 0.15  # of its height; from so much it may be falling, and gets the models' attention
-
-# Width over height:
-FLAT_SHAPE = 1.5  # someone lying
-STOOPED_SHAPE = 0.85  # someone who is no longer upright
-UPRIGHT_SHAPE = 0.7  # someone who still is, even in a long stride
 
 # A body that the picture's edge cuts, against itself before:
 AS_WIDE = 0.8  # of its width; whoever walks out gets narrower than that
@@ -34,25 +29,9 @@ LOWER_EDGE = 0.94  # of the picture's height; the detector ends a body that is c
 LEAVING_SECONDS = 3.0  # from their feet to their head
 QUICKENING = 2.0  # times their last speed down the picture, that they may reach as they come nearer
 
-BODY_LENGTH = 0.45  # of its full height; a box that is shorter both ways has lost most of its body behind something
-
-
-class Movement(NamedTuple):
-    """The camera's own movement is taken out. What cannot be told is NaN."""
-
-    drop: float = 0.0  # how much lower its head is than a moment ago; negative for higher
-    pace: float = math.nan  # in a second
-    plunge: float = 0.0  # the most that its head has just gone down in under a second
-    wide: float = math.nan  # its width over its height
-    flailing: float = math.nan  # how much its outline changes from picture to picture, from 0 to 1
-
-    @property
-    def is_dropping(self) -> bool:
-        return min(self.drop, self.plunge) > SUDDEN_DROP
-
 
 class _Place(NamedTuple):
-    """In plain floats, which are quicker than arrays for so few."""
+    """Where an actor was at one time. Its sizes are plain floats, which are quicker than arrays for so few."""
 
     time: float
     box: Corners
@@ -74,10 +53,10 @@ class Trail:
         self.flailing = math.nan
         self._aspect, self._feet_at = 1.0, -math.inf
         self._left_at, self._approach = -math.inf, 0.0  # when its feet reached the lower edge, and at what speed
-        self._measured: Movement | None = None  # several stages ask in each step
+        self._measured: Cues | None = None  # several stages ask in each step
 
     def add(self, time: float, box: Corners | None, camera: Corners | None, aspect: float) -> None:
-        """With no box, it is hidden."""
+        """Takes the actor's box in the next picture, or None if it is hidden there."""
         self._aspect, self._measured = aspect, None
         if camera is not None:
             self._places = deque(
@@ -92,21 +71,21 @@ class Trail:
         while len(self._places) > 1 and self._places[0].time < time - MEMORY_SECONDS:
             self._places.popleft()
 
-    def movement(self) -> Movement:
+    def movement(self) -> Cues:
+        """Returns its cues as of the latest picture."""
         self._measured = self._measured or self._measure()
         return self._measured
 
     @property
     def is_going_down(self) -> bool:
-        """A drop is remembered for two seconds, but is over for someone who is upright and has stopped sinking."""
-        if not (movement := self.movement()).is_dropping:
+        """Whether it is dropping and has not stopped. The drop itself is remembered for two seconds."""
+        if not (cues := self.movement()).is_dropping:
             return False
         now = self._places[-1]
-        lately = (_down(old, now) for old in self._places if now.time - old.time <= PLUNGE_SECONDS)
-        return not movement.wide < UPRIGHT_SHAPE or max(lately) > SUDDEN_DROP / 2
+        return cues.is_going_down(max(_down(old, now) for old in self._places if now.time - old.time <= PLUNGE_SECONDS))
 
     def _speed_down(self) -> float:
-        """Of both head and feet, in picture heights a second. Whoever has got shorter meanwhile does not walk."""
+        """Returns how fast it walks down the picture, in picture heights a second. It is 0 if it has got shorter."""
         first, now = self._places[0], self._places[-1]
         if max(_down(old, now) for old in self._places) > SUDDEN_DROP / 2:
             return 0.0
@@ -114,7 +93,7 @@ class Trail:
         return max(0.0, min(sunk, sunk + now.height - first.height)) / max(now.time - first.time, PACE_SECONDS)
 
     def _walked_out(self, time: float, box: Corners) -> float:
-        """The box of someone who walks on past the lower edge shrinks as in a fall, but only at their old speed."""
+        """Returns how much of its height has walked out past the lower edge, which would otherwise pass for a fall."""
         if not self._places or box[3] < LOWER_EDGE:
             return 0.0
         last = self._places[-1]
@@ -123,23 +102,23 @@ class Trail:
         most = QUICKENING * self._approach * (time - last.time) if time - self._left_at < LEAVING_SECONDS else 0.0
         return float(max(0.0, last.below + min(box[1] - last.top - (box[3] - last.box[3]), most)))
 
-    def _measure(self) -> Movement:
+    def _measure(self) -> Cues:
         if not self._places:
-            return Movement()
+            return Cues()
         now = self._places[-1]
         # Someone who leaves gets narrower, and someone who falls across the edge does not.
         widest = max((place.width for place in self._places if place.whole), default=math.inf)
         whole = [
             place
             for place in self._places
-            if place.whole or place.width > min(WIDER * widest, max(AS_WIDE * widest, STOOPED_SHAPE * place.height))
+            if place.whole or place.width > min(WIDER * widest, max(AS_WIDE * widest, STOOPED_RATIO * place.height))
         ]
-        wide = now.width / now.height if self._shows_its_shape() else math.nan
+        ratio = now.width / now.height if self._shows_its_shape() else math.nan
         drop, plunge = _descent(whole) if whole and whole[-1] is now else (0.0, 0.0)
-        return Movement(drop, self._pace(), plunge, wide, self.flailing)
+        return Cues(drop, self._pace(), plunge, ratio, self.flailing)
 
     def _shows_its_shape(self) -> bool:
-        """What is left of someone who walks out can be wide too, but is no wider than it was."""
+        """Whether its box has the shape of its body. What is left of someone who walks out can be wide too."""
         now, tallest = self._places[-1], max(self._places, key=lambda place: place.height)
         width, height, was_wide, was_high = now.width, now.height, tallest.width, tallest.height
         cut = boxes.cut_sides(now.box).tolist()
@@ -148,8 +127,8 @@ class Trail:
         if now.time - self._feet_at >= FEET_SECONDS:  # an arm that is stretched out would pass for a body
             sinking_out = height < SHORTER * was_high and (width < SPRAWLED * was_wide or was_high < MOST_OF_A_BODY)
             return width > SPRAWLED * was_high and not sinking_out
-        at_the_side = not any(cut[1::2]) and width > max(STOOPED_SHAPE * height, AS_WIDE * was_wide)
-        sprawled = width > SPRAWLED * min(was_wide, was_high, FLAT_SHAPE * height)
+        at_the_side = not any(cut[1::2]) and width > max(STOOPED_RATIO * height, AS_WIDE * was_wide)
+        sprawled = width > SPRAWLED * min(was_wide, was_high, LYING_RATIO * height)
         return at_the_side or (sprawled and width > min(WIDER * height, STRIDING * was_high))
 
     def _pace(self) -> float:
@@ -166,20 +145,23 @@ class Trail:
 
 
 def _descent(places: Sequence[_Place]) -> tuple[float, float]:
-    """Its drop and its plunge."""
+    """Returns the drop and the plunge that end at the last of these places."""
     drop = max((_down(old, places[-1]) for old in places), key=abs)
     quick = (_down(old, new) for old, new in combinations(places, 2) if 0 < new.time - old.time <= PLUNGE_SECONDS)
     return drop, max([0.0, *quick])
 
 
 def _down(old: _Place, new: _Place) -> float:
-    """Whoever walks towards a high camera goes down the picture too, but feet first, and without getting shorter."""
+    """Returns how far the head has come down between two places, as a share of the actor's height.
+
+    Whoever walks towards a high camera goes down the picture too, but without getting shorter, so that does not count.
+    """
     sunk, shrunk = new.top - old.top, old.height - new.height
-    lying = old.width > FLAT_SHAPE * old.height and new.width > FLAT_SHAPE * new.height
+    lying = old.width > LYING_RATIO * old.height and new.width > LYING_RATIO * new.height
     if lying:  # it can only fall as a whole
         down = max(min(sunk, sunk - shrunk), 0.0)
     elif sunk * shrunk > 0:
         down = math.copysign(math.sqrt(sunk * shrunk), sunk)
     else:
         return 0.0
-    return down / max(old.height, new.height, old.width / FLAT_SHAPE)
+    return down / max(old.height, new.height, old.width / LYING_RATIO)

@@ -7,12 +7,12 @@ import numpy as np
 
 from sensor.actors import boxes
 from sensor.actors.boxes import Corners
+from sensor.actors.cues import Cues
 from sensor.actors.exposure import brightened, gain_for
 from sensor.actors.identity import Actor
 from sensor.actors.kinds import RIDDEN, Kind
 from sensor.actors.track import NEAR_SIZE
 from sensor.actors.tracker import FEW_ACTORS
-from sensor.actors.trail import Movement
 from sensor.core.steps import Box, Picture
 from sensor.inference.pixels import resized
 from sensor.naming.views import CONTEXT, SIDE
@@ -40,7 +40,7 @@ class ActorView:
     kind: Kind
     box: Box
     picture: Picture
-    movement: Movement
+    movement: Cues
     in_company: bool  # another person is within reach
     ridden: bool  # it is a two-wheeler under way, whose rider the detector may not see
     on_a_cycle: bool

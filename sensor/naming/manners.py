@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sensor.actors.trail import Movement
+from sensor.actors.cues import Cues
 from sensor.core.steps import Vector
 
 MANNERS = (
     *("still", "lying", "gentle", "steady", "riding", "running", "vigorous"),
     *("lowering", "falling", "rising", "climbing"),
 )
-USUAL_MOVEMENT = Movement(drop=0.0, pace=0.2, plunge=0.0, wide=0.45, flailing=0.2)  # stands in for what cannot be told
+USUAL_MOVEMENT = Cues(drop=0.0, pace=0.2, plunge=0.0, width_ratio=0.45, flailing=0.2)  # stands in for what is unknown
 
 
 class Ramp(NamedTuple):
@@ -63,7 +63,7 @@ THRASHES = Ramp((0.08, 0.28), fits=(-2.5, 0.5))
 
 
 def actor_fit(movement: NDArray[Any]) -> Vector:
-    """For rows of `Movement`."""
+    """For rows of `Cues`."""
     drop, pace, plunge, wide, flailing = movement.astype(np.float32).T
     log_pace, sudden = np.log(np.maximum(pace, 1e-3)), np.minimum(drop, plunge)
     staying = STAYS.of_log(log_pace)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sensor.actors.trail import Movement
+from sensor.actors.cues import Cues
 from sensor.core.steps import Vector
 from sensor.naming.scoring import odds_of
 
@@ -46,9 +46,9 @@ class Sample(NamedTuple):
 
     @classmethod
     def of_looks(cls, looks: NDArray[Any], vectors: Vector, scores: Vector) -> "Sample":
-        numbers, movement = looks["number"].astype(np.int64), Movement(*looks["movement"].T)
+        numbers, movement = looks["number"].astype(np.int64), Cues(*looks["movement"].T)
         lags = np.where(looks["actor"][:, None] == looks["actor"], numbers - numbers[:, None], np.inf)
-        upright = np.logical_and(movement.plunge < UPRIGHT_PLUNGE, movement.wide < UPRIGHT_WIDTH)
+        upright = np.logical_and(movement.plunge < UPRIGHT_PLUNGE, movement.width_ratio < UPRIGHT_WIDTH)
         return cls(vectors, looks["box"].astype(np.float32), scores, lags.astype(np.float32), upright)
 
     @property

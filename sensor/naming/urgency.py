@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import median
 
-from sensor.actors.trail import STOOPED_SHAPE
+from sensor.actors.cues import STOOPED_RATIO
 from sensor.config.phrases import Phrases
 from sensor.core.steps import Vector
 from sensor.naming.actor_views import RIDING_PACE
@@ -48,7 +48,7 @@ def urgencies_of(members: Sequence[Member], space: LookSpace, phrases: Phrases, 
 def _by_what_happens(member: Member, space: LookSpace, phrases: Phrases, thresholds: Vector, few: bool) -> float | None:
     view, has_a_name = member.view, False
     # Whether a drop of its box means anything. A small one in a crowd must have lost its upright shape too.
-    telling = few or view.box[3] - view.box[1] > TELLING_HEIGHT or view.movement.wide > STOOPED_SHAPE
+    telling = few or view.box[3] - view.box[1] > TELLING_HEIGHT or view.movement.width_ratio > STOOPED_RATIO
     if member.looks:
         named = member.evidence(space, phrases) >= thresholds
         last_look_differs = (member.scores(space, phrases)[-1] > NEAR_THRESHOLD * thresholds) != named

@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sensor.actors import boxes
+from sensor.actors.cues import height_of, is_flat, is_lower, is_wider
 
-DOWN_HEIGHT_SHARE = 0.7  # of their height before; someone who has gone down is lower
-DOWN_SHAPE_TIMES = 1.4  # their width over height before; someone who only walks away keeps their shape
 RISEN_TIMES = 1.15  # their lowest height; a box that only gets narrower shows a part of them
-FLAT_SHAPE = 0.75  # width over height, as fractions of a picture that is itself wider than tall
 UNSEEN_SECONDS = 900.0  # after which someone who lies in the same place may have been up meanwhile
 
 
@@ -37,8 +35,7 @@ class Descent:
         if self.upright is None:
             stands = not is_flat(box)
         else:
-            as_narrow = _shape(box) < DOWN_SHAPE_TIMES * _shape(self.upright)
-            stands = as_narrow or not (is_flat(box) or is_lower(box, self.upright))
+            stands = not is_wider(box, self.upright) or not (is_flat(box) or is_lower(box, self.upright))
         return stands and height_of(box) > RISEN_TIMES * self.lowest
 
     def is_at(self, box: list[float]) -> bool:
@@ -50,20 +47,3 @@ class Descent:
         """Moves its times to a clock that is so many seconds ahead."""
         self.start, self.seen_at = self.start + seconds, self.seen_at + seconds
         self.actions = {phrase: since + seconds for phrase, since in self.actions.items()}
-
-
-def is_lower(box: list[float], upright: list[float]) -> bool:
-    """Whether the first box is of someone who has gone down from the second."""
-    return height_of(box) < DOWN_HEIGHT_SHARE * height_of(upright) and _shape(box) > DOWN_SHAPE_TIMES * _shape(upright)
-
-
-def is_flat(box: list[float]) -> bool:
-    return _shape(box) > FLAT_SHAPE
-
-
-def height_of(box: list[float]) -> float:
-    return box[3] - box[1]
-
-
-def _shape(box: list[float]) -> float:
-    return (box[2] - box[0]) / max(height_of(box), 1e-6)

@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from sensor.actors import boxes
+from sensor.actors.cues import is_flat
 from sensor.config.zones import Line
 from sensor.core.events import ActorEvent, Gone
 from sensor.rules.crossings import Approach
-from sensor.rules.descents import Descent, is_flat
+from sensor.rules.descents import Descent
 from sensor.rules.posture import PLACES_SECONDS, Posture, Span
 
 HANDOVER_SECONDS = 8.0  # in which a new id can stand for one that was lost

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sensor.actors import boxes
-from sensor.rules.descents import Descent, height_of, is_flat, is_lower
+from sensor.actors.cues import height_of, is_flat, is_lower
+from sensor.rules.descents import Descent
 
 PLACES_SECONDS = 4.0  # of its boxes: a fall and its naming fit in
 SUNK_SHARE = 0.3  # of a box; a later one whose top is in this lowest part has fallen as a whole

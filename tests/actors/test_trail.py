@@ -37,7 +37,7 @@ def test_a_fall_is_a_sudden_drop_and_lying_down_a_slow_one():
         return movement(box)
 
     fall, slow = sinking(0.7), sinking(5)
-    assert (fall.drop, fall.plunge, fall.wide) == pytest.approx((0.75, 0.75, 3.5), abs=1e-3)
+    assert (fall.drop, fall.plunge, fall.width_ratio) == pytest.approx((0.75, 0.75, 3.5), abs=1e-3)
     assert slow.plunge < 0.2
 
 
@@ -46,7 +46,7 @@ def test_walking_towards_a_high_camera_is_no_drop():
 
 
 def test_walking_out_under_the_camera_is_not_sprawling():
-    assert math.isnan(movement(lambda time: (0.4, 0.6 + 0.17 * time, 0.55, 1.1 + 0.2 * time)).wide)
+    assert math.isnan(movement(lambda time: (0.4, 0.6 + 0.17 * time, 0.55, 1.1 + 0.2 * time)).width_ratio)
 
 
 def test_a_fall_across_the_side_counts_and_leaving_there_does_not():
@@ -64,11 +64,11 @@ def test_a_body_that_slides_on_out_of_the_side_keeps_its_drop():
         return (0.7, 0.3, 0.8, 0.7) if time < 0.7 else (0.7, 0.5, 0.95, 0.7) if time < 1.3 else (0.78, 0.58, 1.1, 0.7)
 
     fall = movement(falling)
-    assert fall.drop == pytest.approx(0.7, abs=1e-3) and fall.wide > 1
+    assert fall.drop == pytest.approx(0.7, abs=1e-3) and fall.width_ratio > 1
 
 
 def test_a_head_that_sinks_out_under_the_camera_is_not_sprawling():
-    assert math.isnan(movement(lambda time: (0.3, 0.65 + 0.1 * time, 0.8, 1.1)).wide)
+    assert math.isnan(movement(lambda time: (0.3, 0.65 + 0.1 * time, 0.8, 1.1)).width_ratio)
 
 
 @pytest.mark.parametrize("last_row", [1.0, 0.97])

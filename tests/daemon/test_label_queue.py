@@ -3,7 +3,7 @@ from unittest import mock
 
 import pytest
 
-from sensor.actors.trail import Movement
+from sensor.actors.cues import Cues
 from sensor.config.settings import Settings
 from sensor.daemon.features_worker import FeaturesWorker
 from sensor.daemon.label_queue import MAX_WAITING, LabelQueue
@@ -17,7 +17,7 @@ from tests.support.events import new_event
 
 def view(drop):
     return ActorView(
-        "a", "person", (0, 0, 1, 1), None, Movement(drop, 0, drop, 1), False, False, False, True, True, True, drop > 0
+        "a", "person", (0, 0, 1, 1), None, Cues(drop, 0, drop, 1), False, False, False, True, True, True, drop > 0
     )
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensor.actors.trail import Movement
+from sensor.actors.cues import Cues
 from sensor.naming.looks import ALONE, FIELDS, evidence
 from sensor.naming.manners import MANNERS, actor_fit
 
@@ -28,7 +28,7 @@ def test_one_look_never_makes_an_alarm(scores, data):
 
 def test_coming_up_again_speaks_against_a_fall_unless_the_drop_was_deep():
     def falling(drop, plunge):
-        return actor_fit(np.array([Movement(drop, 0.3, plunge, 1.2, 0.3)]))[0, MANNERS.index("falling")]
+        return actor_fit(np.array([Cues(drop, 0.3, plunge, 1.2, 0.3)]))[0, MANNERS.index("falling")]
 
     assert falling(0.35, 0.42) < falling(0.35, 0.35) - 2
     assert falling(0.7, 0.8) == falling(0.7, 0.7)
@@ -36,7 +36,7 @@ def test_coming_up_again_speaks_against_a_fall_unless_the_drop_was_deep():
 
 def test_thrashing_in_one_place_is_as_vigorous_as_moving_about():
     def vigorous(pace, flailing):
-        return actor_fit(np.array([Movement(0.0, pace, 0.0, 0.7, flailing)]))[0, MANNERS.index("vigorous")]
+        return actor_fit(np.array([Cues(0.0, pace, 0.0, 0.7, flailing)]))[0, MANNERS.index("vigorous")]
 
     assert vigorous(0.05, 0.4) == vigorous(0.5, 0.4) > vigorous(0.05, 0.05) + 1
     assert vigorous(0.05, np.nan) == vigorous(0.05, 0.05)
