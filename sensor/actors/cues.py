@@ -12,6 +12,8 @@ from typing import NamedTuple
 SUDDEN_DROP = 0.15  # from so much the actor may be falling
 DEEP_DROP = 0.3  # from so much it has reached the ground, if it is also wider than tall
 
+FALL_SECONDS = 1.0  # that a fall takes, so it began so long before someone went down
+
 # A body's width over its height:
 UPRIGHT_RATIO = 0.7  # the most for someone upright, even in a long stride
 STOOPED_RATIO = 0.85  # the least for someone who is no longer upright

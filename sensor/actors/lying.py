@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sensor.actors import appearance, boxes
-from sensor.actors.attention import Wish
 from sensor.actors.boxes import Corners
 from sensor.actors.detector import Detection
 from sensor.actors.frame import Frame
@@ -43,7 +42,7 @@ STRIP_SIDES = 1.3, 0.55
 
 
 class LyingPerson(NamedTuple):
-    """Where someone lay when the stream broke."""
+    """The place where someone lay when the stream broke."""
 
     box: Box
     pixels: Picture | None  # a small patch, by which they are known again if they have not moved
@@ -53,20 +52,28 @@ class LyingPerson(NamedTuple):
         return cls(boxes.plain(box), None if picture is None else appearance.patch_of(picture, box).pixels)
 
 
+class SearchView(NamedTuple):
+    """One way in which the search wants the detector to be shown the picture."""
+
+    window: Box
+    turns: int  # quarter turns
+    due_at: float
+
+
 @dataclass
 class _Candidate:
     found: Detection  # the best so far
-    views: list[Wish]  # still to come
+    views: list[SearchView]  # still to come
     lacking: float  # votes
     track: Track | None = None  # of the actor who was lost there
 
 
 class LyingSearch:
-    """It asks for one look at a time, and hands whom it finds to the tracker."""
+    """Works through its views one look at a time, and hands the people whom it finds to the tracker."""
 
     def __init__(self, tracker: Tracker, expected: list[LyingPerson]) -> None:
         self._tracker, self.expected = tracker, expected
-        self._whole_views: list[Wish] = []  # still to come
+        self._whole_views: list[SearchView] = []  # still to come
         self._whole_results: list[list[Detection]] = []
         self._lost: Track | None = None  # for whom the whole picture is searched, if not for anyone
         self._candidates: list[_Candidate] = []
@@ -74,18 +81,16 @@ class LyingSearch:
     def begin(self, upright: list[Detection], frame: Frame) -> None:
         """Starts a search of the whole picture, given what the detector found in it unturned."""
         self._whole_results, self._lost = [upright], None
-        self._whole_views = [Wish(WHOLE, frame.time, turns=turns, for_lying=True) for turns in SIDEWAYS]
+        self._whole_views = [SearchView(WHOLE, turns, frame.time) for turns in SIDEWAYS]
 
-    def wish(self, frame: Frame) -> Wish | None:
-        """Returns the next look that it needs. The views must all show the same, so the camera must stand still."""
-        if not frame.steady or frame.is_black:
-            return None
+    @property
+    def next_view(self) -> SearchView | None:
         if self._candidates:
             return self._candidates[0].views[0]
         return self._whole_views[0] if self._whole_views else None
 
     def see(self, detections: list[Detection], frame: Frame) -> None:
-        """Takes the result of the look that `wish` asked for."""
+        """Takes the result of a look at `next_view`."""
         if self._candidates:
             candidate = self._candidates[0]
             del candidate.views[0]
@@ -96,7 +101,7 @@ class LyingSearch:
             self._candidates = [] if self._whole_views else self._candidates_in_whole(frame)
 
     def conclude(self, frame: Frame) -> None:
-        """Call it for each picture, before the tracker concludes."""
+        """Begins and ends the checks of candidates. Call it for each picture, before the tracker concludes."""
         for person in self.expected:
             if boxes.area(np.array(person.box)) > 0:
                 self._look_for(person, frame)
@@ -147,14 +152,14 @@ class LyingSearch:
         return in_doubt and track.searched_at < track.detected_at
 
     def _look_around(self, lost: Track, frame: Frame) -> None:
-        """They may lie where their box is, or have fallen beside it and left some foreground there."""
+        """Searches for a lost person where their box is, and beside it if there is foreground that may be them."""
         lost.searched_at = frame.time
         if lost.lies or lost.is_low:
             self._candidates.append(_where_someone_lay(lost.box.clip(0, 1), frame, lost))
         things = (blob.box for blob in frame.change.blobs if blob.nature == "thing")
         if not self._whole_views and any(_is_beside(box, lost) for box in things):
             self._whole_results, self._lost = [], lost
-            self._whole_views = [Wish(WHOLE, frame.time, turns=turns, for_lying=True) for turns in (0, *SIDEWAYS)]
+            self._whole_views = [SearchView(WHOLE, turns, frame.time) for turns in (0, *SIDEWAYS)]
 
     def _candidates_in_whole(self, frame: Frame) -> list[_Candidate]:
         lost = self._lost
@@ -209,8 +214,8 @@ def _count_vote(candidate: _Candidate, detections: list[Detection]) -> None:
         candidate.found = best
 
 
-def _close_views(box: Corners, frame: Frame, turns: tuple[int, ...]) -> list[Wish]:
-    """A square around the body, and a strip along it."""
+def _close_views(box: Corners, frame: Frame, turns: tuple[int, ...]) -> list[SearchView]:
+    """Returns a square around the body and a strip along it, each in all of these turns."""
     length, height = max(boxes.extent(box, frame.aspect), MIN_LENGTH), boxes.size(box)[1]
     square = SQUARE_SIDE * length, SQUARE_SIDE * length
     strip = STRIP_SIDES[0] * length, max(STRIP_SIDES[1] * length, SQUARE_SIDE * height)
@@ -219,7 +224,7 @@ def _close_views(box: Corners, frame: Frame, turns: tuple[int, ...]) -> list[Wis
         size = np.minimum([across / frame.aspect, down], 1)
         corner = np.clip(boxes.centre(box) - size / 2, 0, 1 - size)
         window = boxes.plain(np.concatenate([corner, corner + size]))
-        views += [Wish(window, frame.time, turns=turn, for_lying=True) for turn in turns]
+        views += [SearchView(window, turn, frame.time) for turn in turns]
     return views
 
 

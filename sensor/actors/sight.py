@@ -1,4 +1,4 @@
-"""What a picture shows, as far as proposals depend on it."""
+"""Says what a picture shows, as far as proposals depend on it."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ class Sight:
     zones: frozenset[str] = frozenset()
     since: float = math.inf  # when the first of them showed
     sure: bool = False  # one of them is an actor, and so no passing flicker
-    went_down: bool = False  # one of few actors has just dropped to the ground
+    action_age: float | None = None  # an actor's cues show that a new action began so many seconds ago
     busy: bool = False  # more than a few actors move
     starved: bool = False  # other cameras leave it little of the models' time
     camera_moves: bool = False  # or shows another place

@@ -1,4 +1,7 @@
-"""One camera's way from pictures to actors: `notice` a picture, let the detector look if it wishes, then `conclude`."""
+"""Turns one camera's pictures into actors.
+
+For each picture call `notice`, then `look_at` and `see` if its request for a look is granted, and then `conclude`.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,17 +10,18 @@ from itertools import compress
 import numpy as np
 
 from sensor.actors import boxes, grid
-from sensor.actors.attention import Attention, Wish
 from sensor.actors.blobs import MAX_MOVING_CELLS, cells_of
 from sensor.actors.boxes import Corners
 from sensor.actors.camera_motion import camera_motion
+from sensor.actors.cues import ALL_CUES, FALL_SECONDS
 from sensor.actors.detector import Detection, Look
 from sensor.actors.exposure import brightened, gain_for
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Regions
-from sensor.actors.hunger import Hunger
 from sensor.actors.lying import LyingPerson, LyingSearch, lying_people
 from sensor.actors.motion import Change, Motion
+from sensor.actors.requests import LookRequester
+from sensor.actors.scheduler import LookRequest
 from sensor.actors.sight import Sight
 from sensor.actors.sureness import CERTAIN
 from sensor.actors.tracker import FEW_ACTORS, Tracker
@@ -46,7 +50,8 @@ class _Presence:
 
 class ActorStage:
     def __init__(self, settings: Settings, camera: str) -> None:
-        self.has_detector = settings.detector != "none"
+        self._camera, self.has_detector = camera, settings.detector != "none"
+        self.watch_for(ALL_CUES)
         self._motion = Motion()
         self.configure(settings, camera)
         self._begin_stream([])
@@ -55,14 +60,18 @@ class ActorStage:
     def regions(self) -> Regions:
         return self._motion.regions
 
-    def look_at(self, wish: Wish) -> Look:
+    def watch_for(self, cues: frozenset[str]) -> None:
+        """Takes the names of the cues that the phrases need. Without `drop`, falls get no extra looks or proposals."""
+        self._watches_drops = "drop" in cues
+
+    def look_at(self, request: LookRequest) -> Look:
+        """Returns what the detector is to be shown for a granted request."""
         assert self.frame is not None
         picture = self.frame.picture
-        squeezed = self._attention.squeezed and wish.window == WHOLE and not wish.for_lying
-        return Look(brightened(picture, gain_for(picture)), wish.window, squeezed, wish.turns)
+        return Look(brightened(picture, gain_for(picture)), request.window, request.squeezed, request.turns)
 
     def people(self) -> list[Corners]:
-        """Where the detector sees any, whether or not they are actors yet."""
+        """Returns the boxes of the people whom the detector sees, whether or not they are actors yet."""
         return [
             track.box
             for track in self.tracker.tracks
@@ -76,25 +85,26 @@ class ActorStage:
         self._motion.strictness = settings.strictness(camera)
 
     def interrupt(self) -> None:
-        """At a break in the stream. The actors end there, but the empty scene is kept, and so is where anyone lay."""
+        """Ends the actors at a break in the stream. The empty scene is kept, and so is where anyone lay."""
         self._motion.interrupt()
         self._begin_stream(lying_people(self.tracker, self.frame) if self.frame else self._lying.expected)
 
     def expect(self, people: list[LyingPerson]) -> None:
-        """Before the first picture: where people lay when this camera was last watched."""
+        """Takes the places where people lay when this camera was last watched. Call it before the first picture."""
         self._lying.expected = people
 
     def _begin_stream(self, expected: list[LyingPerson]) -> None:
-        self.tracker, self._attention = Tracker(self.has_detector), Attention()
+        self.tracker = Tracker(self.has_detector)
         self._lying = LyingSearch(self.tracker, expected)
+        self._requester = LookRequester(self._camera, self.tracker, self._lying)
         self.frame: Frame | None = None
         self.sight = Sight()
         self._changed = False
-        self._hunger = Hunger()
 
-    def notice(self, time: float, picture: Picture) -> Wish | None:
+    def notice(self, time: float, picture: Picture) -> LookRequest | None:
+        """Follows the actors into this picture by their motion, and returns the look that it needs, if any."""
         last = self.frame
-        if last and time - last.time < self._picture_seconds(last):
+        if last and time - last.time < max(MIN_PICTURE_SECONDS, self._requester.pause_after(last, self._watches_drops)):
             self.sight = replace(self.sight, fresh=False)
             return None
         self.sight = replace(self.sight, fresh=True)
@@ -110,16 +120,12 @@ class ActorStage:
             self.tracker.carry(self.frame, self._motion.strictness)
         else:
             self.tracker.rest(self.frame)
-        wish = self._attention.wish(self.tracker, self.frame) if self.has_detector else None
-        if wish:
-            self._hunger.waits(time)
-        else:
-            self._hunger.ends()
-        return wish or (self._lying.wish(self.frame) if self.has_detector else None)
+        return self._requester.request(self.frame, self._watches_drops) if self.has_detector else None
 
-    def see(self, wish: Wish, detections: list[Detection]) -> None:
+    def see(self, request: LookRequest, detections: list[Detection]) -> None:
+        """Takes the result of a look, but not what the window cuts or a mask hides."""
         assert self.frame is not None
-        corners = np.array(wish.window)
+        corners = np.array(request.window)
         found = np.array([detection.box for detection in detections]).reshape(-1, 4)
         cut = (~boxes.cut_sides(corners) & (abs(found - corners) < boxes.EDGE / 2)).any(axis=1)
         whole = [
@@ -127,23 +133,23 @@ class ActorStage:
             for detection, box, is_cut in zip(detections, found, cut, strict=True)
             if not is_cut and grid.share(self.regions.visible, box) > 1 - MASKED_SHARE
         ]
-        if wish.for_lying:
+        if request.reason == "search":
             self._lying.see(whole, self.frame)
             return
-        if self._attention.unseen and wish.window == WHOLE:
+        if self._requester.unseen and request.window == WHOLE:
             self._lying.begin(whole, self.frame)
         self.tracker.see(whole, corners, self.frame)
-        self._attention.looked(wish.window, self.tracker, self.frame)
-        self._hunger.ends()
+        self._requester.looked(request.window, self.frame)
 
     def forgo(self) -> None:
-        """In place of `see`, when a look is left out by choice and not for lack of time."""
-        self._hunger.ends()
+        """Drops the request without backing off. Call it when a look is left out by choice, not for lack of time."""
+        self._requester.back_off.end_wait()
 
     def conclude(self) -> Sight:
+        """Brings the actors up to date, and returns what the picture shows."""
         assert self.frame is not None
         if self.sight.fresh:
-            starved = self._hunger.picture_seconds(self.frame.time) > 0
+            starved = self._requester.back_off.seconds(self.frame.time) > 0
             self._lying.conclude(self.frame)
             self.tracker.conclude(self.frame, starved)
             self._place_actors(self.frame)
@@ -151,12 +157,6 @@ class ActorStage:
                 self._learn(self.frame)
             self.sight = replace(self._describe(self.frame), starved=starved)
         return self.sight
-
-    def _picture_seconds(self, last: Frame) -> float:
-        starved = self._hunger.picture_seconds(last.time)
-        if starved and not any(track.may_be_falling(last.aspect) for track in self.tracker.tracks):
-            return starved
-        return MIN_PICTURE_SECONDS
 
     def _may_have_turned(self, change: Change) -> bool:
         return change.view != "usual" or self.regions.spread(change.moved) > SHAKE_SHARE
@@ -183,13 +183,15 @@ class ActorStage:
         calm = not any(mover.moving for mover in tracker.movers) and not any(track.stirring for track in active)
         self._motion.learn(occupied, ~grid.nothing() if relit else settled, calm and not relit)
 
-    def _went_down(self, frame: Frame) -> bool:
-        if not frame.steady or len(self.tracker.actors) > FEW_ACTORS:
-            return False
-        return any(actor.trail.movement().went_down for actor in self.tracker.actors if actor.kind == "person")
+    def _action_age(self, frame: Frame) -> float | None:
+        """Returns how many seconds ago an action began, if a watched cue shows one. In a crowd, boxes cannot tell."""
+        if not (self._watches_drops and frame.steady) or len(self.tracker.actors) > FEW_ACTORS:
+            return None
+        people = (actor for actor in self.tracker.actors if actor.kind == "person")
+        return FALL_SECONDS if any(actor.trail.movement().went_down for actor in people) else None
 
     def _presences(self, frame: Frame) -> list[_Presence]:
-        """All that keeps an episode open. Where there are zones, only what is in one."""
+        """Returns all that keeps an episode open. Where there are zones, that is only what is in one."""
         tracker, time, zones_at = self.tracker, frame.time, self.regions.zones_at
         presences = [
             _Presence(
@@ -232,4 +234,4 @@ class ActorStage:
         since = math.inf if self.regions.zones else min(each.since for each in presences)  # it began in the zone
         moving, sure = any(each.moving for each in presences), any(each.sure for each in presences)
         busy = sum(each.sure and each.moving for each in presences) > FEW_ACTORS
-        return Sight(True, moving, boxes.plain(box), zones, since, sure, self._went_down(frame), busy)
+        return Sight(True, moving, boxes.plain(box), zones, since, sure, self._action_age(frame), busy)

@@ -1,4 +1,4 @@
-"""A track: one thing that the detector has found, carried from picture to picture between its looks."""
+"""A track is one thing that the detector has found, carried from picture to picture between its looks."""
 
 from dataclasses import replace
 
@@ -110,7 +110,7 @@ class Track:
         self.update(detection, colours, frame)
 
     def carry(self, frame: Frame) -> None:
-        """Into the next picture, without the detector."""
+        """Follows it into the next picture, without the detector."""
         self.before = self.box
         if frame.camera is not None:
             self.box, self.found_box, self._anchor, self._origin = (
@@ -129,14 +129,14 @@ class Track:
         self._follow_patch(frame)
 
     def rest(self, time: float) -> None:
-        """Nothing has changed where it is. So it is as it was, however long for."""
+        """Notes that nothing has changed where it is, so that it counts as seen for as long as that lasts."""
         self.before, self.stirring, self.flailing = self.box, False, (1 - FLAILING_SHARE) * self.flailing
         if self.visible:
             self.velocity, self._course = np.zeros(2), Course()
             self.seen_at = self.rested_at = time
 
     def coasted(self, time: float) -> Corners:
-        """Where it would be by now, at the speed with which it was last detected."""
+        """Returns where it would be by now, at the speed with which it was last detected."""
         return self._course.leads_to(self.found_box, time - self.detected_at) if self.disturbed else self.box
 
     def update(self, detection: Detection, colours: Plane, frame: Frame, alone: bool = True) -> None:
@@ -169,17 +169,17 @@ class Track:
             self.visible, self.disturbed, self.held = False, True, self.held and not covered
 
     def hold(self, box: Corners, frame: Frame) -> None:
-        """It is this patch of foreground."""
+        """Puts its box on a patch of foreground that is taken for it while the detector misses it."""
         self.box, self.velocity, self.seen_at, self.visible = box, np.zeros(2), frame.time, True
         self._last_patch, self.held = appearance.patch_of(frame.picture, box), True
         self.held_at = frame.time
 
     def let_go(self) -> None:
-        """What was held was not it."""
+        """Makes it hidden again, because the foreground that was held has proved to be something else."""
         self.visible, self.held, self.disturbed = False, False, True
 
     def note_view(self, frame: Frame) -> None:
-        """Whoever is there is part of a new empty scene, and has other colours in a new light."""
+        """Adapts to a new view, whose empty scene includes it, or to a new light, in which it has other colours."""
         self.walked_in &= frame.change.view != "new"
         if self.visible and frame.change.view == "relit" and not frame.is_black:
             self.colours = appearance.colours_of(frame.picture, self.box)
@@ -189,13 +189,13 @@ class Track:
         width, height = boxes.size(self.box).tolist()
         return self.lies or (self.kind in LIVING and cues.is_down(width * aspect, height, self.tallest))
 
-    def is_near(self, aspect: float) -> bool:
-        """Large enough for its box to tell how it moves from one picture to the next."""
-        return boxes.extent(self.box, aspect) > NEAR_SIZE
+    def is_near_person(self, aspect: float) -> bool:
+        """Whether it is a person whose box is large enough to tell how they move from one picture to the next."""
+        return self.kind == "person" and boxes.extent(self.box, aspect) > NEAR_SIZE
 
     def may_be_falling(self, aspect: float) -> bool:
-        """It drops, and is near enough for that to be more than the wobble of its box."""
-        return self.is_near(aspect) and self.is_going_down
+        """Whether it is going down, and is near enough for that to be more than the wobble of its box."""
+        return self.is_near_person(aspect) and self.is_going_down
 
     def is_active(self, time: float) -> bool:
         """Whether it keeps an episode open. A visitor does for the whole stay, and a parked car does not."""
@@ -206,7 +206,7 @@ class Track:
         return (self.travelled or self.arrived) and time - self.moved_at < PARKED_SECONDS
 
     def is_rushing_on(self, time: float) -> bool:
-        """A vehicle that has just outrun its patch is still on its way, perhaps through a zone."""
+        """Whether it is a vehicle that was just lost at speed, and so may still be passing through a zone."""
         return bool(self.actor) and self.kind == "vehicle" and not self.visible and time - self.moved_at < RUSH_SECONDS
 
     @property
@@ -215,12 +215,12 @@ class Track:
 
     @property
     def found_once(self) -> bool:
-        """So nothing bears it out, and its speed is not known."""
+        """Whether only one look has found it, so that it may be a mistake and its speed is not known."""
         return self.hits < 2
 
     @property
     def outline(self) -> Corners:
-        """Its box in the picture. Whoever was last found without feet has none when their patch bobs up."""
+        """Returns its box inside the picture. One that was detected at the lower edge stays on that edge."""
         box = self.box.clip(0, 1)
         if self.found_box[3] > 1 - boxes.EDGE and not self.held:
             box[3] = max(box[3], min(self.found_box[3], 1))
@@ -232,7 +232,7 @@ class Track:
 
     @property
     def is_arriving(self) -> bool:
-        """One sure look at something new starts a proposal, which can still be cancelled."""
+        """Whether it is new and surely detected, which starts a proposal even before it is an actor."""
         return not self.actor and self.visible and self.arrived and self.score >= VERY_SURE and self.hits < KNOWN_HITS
 
     def _follow_patch(self, frame: Frame) -> None:

@@ -1,26 +1,23 @@
-"""The process that runs every camera's pipeline on one shared backbone and detector."""
+"""This process runs every camera's pipeline on one shared backbone and detector."""
 
 import importlib
 import math
-import random
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from sensor.actors.detector import Detection, Detector, Look
+from sensor.actors.cues import ALL_CUES
+from sensor.actors.scheduler import DetectorScheduler
 from sensor.capture.arrivals import Arrivals
 from sensor.capture.push_log import unpack_notes
 from sensor.capture.ring import MAX_BEHIND, Entry, Ring
 from sensor.config.settings import Settings
 from sensor.core.events import StepFeatures
-from sensor.core.steps import Step
 from sensor.daemon.child import Parent, run_child
-from sensor.daemon.look_budget import LookBudget
 from sensor.daemon.messages import Configure, FeedReport, Noted, Ready, Stop, Unwatch, Watch, WatchReport
 from sensor.daemon.troubles import OnTheCpu
 from sensor.features.registry import step_format
 from sensor.inference.runtime import gpu_problem
-from sensor.pipeline.camera import Models, Outcome, Pipeline, push_together
+from sensor.pipeline.camera import Models, Outcome, Pipeline, WatchFor, push_together
 from sensor.storage.actor_paths import PathWriter
 from sensor.storage.media import MediaFolder
 from sensor.storage.snapshots import SnapshotWriter
@@ -42,7 +39,10 @@ class Feed:
     report: FeedReport = field(default_factory=FeedReport)
 
     def take(self, look_steps: int) -> Entry | None:
-        """`look_steps` arrive during one look of the detector, and are no sign of overload."""
+        """Returns the next entry, after skipping to the newest if the camera is too far behind.
+
+        So many steps as `look_steps` arrive during one look of the detector, and are no sign of overload.
+        """
         now = time.monotonic()
         limit = min(MAX_BEHIND_SHEDDING + look_steps, MAX_BEHIND) if now < self.shedding_until else MAX_BEHIND
         if self.live and self.ring.behind > limit:
@@ -57,33 +57,19 @@ class Feed:
         return entry
 
 
-class _Metered:
-    """The detector for one turn: notes what it looked at, and for how long."""
-
-    def __init__(self, detector: Detector) -> None:
-        self._detector, self.provider = detector, detector.provider
-        self.looks: Sequence[Look] = ()
-        self.seconds = 0.0
-
-    def detect(self, looks: Sequence[Look]) -> list[list[Detection]]:
-        began = time.monotonic()
-        found = self._detector.detect(looks)
-        self.looks, self.seconds = looks, time.monotonic() - began
-        return found
-
-
 class Feeds:
     def __init__(self, parent: Parent, settings: Settings) -> None:
         self._parent = parent
         self._settings = settings
         self._models = Models.open(settings)
-        self._form, self._budget = step_format(settings), LookBudget()
+        self._form, self._scheduler = step_format(settings), DetectorScheduler()
         Pipeline(settings, "", "")  # its imports are slow, and would stall the first camera
         if self._models.detector:
             importlib.import_module("scipy.optimize")  # and so would the tracker's, at the first look
         self._snapshots = SnapshotWriter(MediaFolder(settings.data_folder()))
         self._paths = PathWriter(MediaFolder(settings.data_folder()))
         self._feeds: dict[str, Feed] = {}
+        self._cues: dict[str, frozenset[str]] = {}
         self._step_seconds: list[float] = []
 
     def run(self) -> None:
@@ -106,6 +92,10 @@ class Feeds:
                     self._settings = message.settings
                     for feed in self._feeds.values():
                         feed.pipeline.configure(self._settings)
+                case WatchFor():
+                    self._cues |= message.cues
+                    for camera in message.cues.keys() & self._feeds.keys():
+                        self._feeds[camera].pipeline.watch_for(message.cues[camera])
                 case Stop():
                     for camera in list(self._feeds):
                         self._unwatch(camera)
@@ -119,6 +109,7 @@ class Feeds:
     def _watch(self, order: Watch, descriptor: int) -> None:
         pipeline = Pipeline(self._settings, order.camera, order.source, self._settings.features.publish)
         pipeline.expect(order.lying)
+        pipeline.watch_for(self._cues.get(order.camera, ALL_CUES))
         self._feeds[order.camera] = Feed(Ring(descriptor, self._form), pipeline, order.source, order.live)
 
     def _unwatch(self, camera: str) -> None:
@@ -130,10 +121,10 @@ class Feeds:
         feed.ring.close()
 
     def _take_turn(self, feeds: dict[str, Feed]) -> None:
-        """One step from each camera that has one, so that overload falls on all alike."""
+        """Takes one step from each camera that has one, so that overload falls on all alike."""
         self._parent.turned()
         began, batch = time.monotonic(), []
-        look_steps = math.ceil(self._budget.look_seconds / self._form.seconds)
+        look_steps = math.ceil(self._scheduler.look_seconds / self._form.seconds)
         for camera, feed in feeds.items():
             entry = feed.take(look_steps) if feed.ring.behind else None
             if entry and entry.step:
@@ -144,11 +135,13 @@ class Feeds:
                 self._send(camera, feed.pipeline.flush())
         if not batch:
             return
-        random.shuffle(batch)  # or of cameras that have waited equally for the detector, the same would always win
-        outcomes = self._push(batch)
+        steps = [(feed.pipeline, step) for _, feed, step, _ in batch]
+        live_times = [written_at for _, feed, _, written_at in batch if feed.live]
+        outcomes = push_together(steps, self._models, self._scheduler, self._looks_allowed(live_times))
         ended = time.monotonic()
         for (camera, feed, _, written_at), outcome in zip(batch, outcomes, strict=True):
             feed.report.steps, feed.report.lag = feed.report.steps + 1, ended - written_at
+            feed.report.looks += outcome.looked
             feed.report.crowded |= feed.pipeline.crowded
             self._step_seconds.append((ended - began) / len(batch))
             if self._settings.features.publish and outcome.feature is not None:
@@ -158,25 +151,13 @@ class Feeds:
                 )
             self._send(camera, outcome)
 
-    def _push(self, batch: list[tuple[str, Feed, Step, float]]) -> list[Outcome]:
-        steps, now = [(feed.pipeline, step) for _, feed, step, _ in batch], time.monotonic()
-        if self._models.detector is None:
-            return push_together(steps, self._models)
-        lag = max((now - written_at for _, feed, _, written_at in batch if feed.live), default=0.0)
-        shedding = any(now < feed.shedding_until for feed in self._feeds.values())
-        allowance, detector = self._budget.allowance(lag, now), _Metered(self._models.detector)
-        allowance = min(allowance, 1) if shedding else allowance
-        # Files alone can wait for every look, and so give the events of `analyze`.
-        live = any(feed.live for feed in self._feeds.values())
-        outcomes = push_together(steps, self._models._replace(detector=detector), allowance if live else None)
-        served = [
-            camera for camera, _, step, _ in batch if any(step.picture is look.picture for look in detector.looks)
-        ]
-        if live:
-            self._budget.spent(allowance, served, detector.seconds, time.monotonic())
-        for camera, feed, _, _ in batch:
-            feed.report.looks += camera in served
-        return outcomes
+    def _looks_allowed(self, live_times: list[float]) -> int | None:
+        """Returns the detector's budget for a turn whose live steps were written at these times."""
+        if not any(feed.live for feed in self._feeds.values()):
+            return None  # files alone can wait for every look, and so give the events of `analyze`
+        now = time.monotonic()
+        skipping = any(now < feed.shedding_until for feed in self._feeds.values())
+        return self._scheduler.budget(now - min(live_times, default=now), now, skipping)
 
     def _send(self, camera: str, outcome: Outcome) -> None:
         if (outcome.snapshots or outcome.events) and self._settings.camera(camera).record:
@@ -188,7 +169,7 @@ class Feeds:
 
     def _report(self) -> None:
         cameras = {camera: replace(feed.report, at=feed.pipeline.at) for camera, feed in self._feeds.items()}
-        self._parent.send(WatchReport(cameras, self._step_seconds, self._budget.is_scarce(time.monotonic())))
+        self._parent.send(WatchReport(cameras, self._step_seconds, self._scheduler.is_scarce(time.monotonic())))
         self._step_seconds = []
         for feed in self._feeds.values():
             feed.report = FeedReport(lag=feed.report.lag)

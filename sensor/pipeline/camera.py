@@ -1,13 +1,14 @@
-"""One camera's way from steps to actors and proposals. `analyze`, `Watcher` and the daemon all run this object."""
+"""Turns one camera's steps into actors and proposals. `analyze`, `Watcher` and the daemon all run this object."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from time import monotonic
 from typing import NamedTuple
 
-from sensor.actors.attention import Wish
 from sensor.actors.detector import Detector, open_detector
 from sensor.actors.lying import LyingPerson
 from sensor.actors.reports import Reporter
+from sensor.actors.scheduler import DetectorScheduler
 from sensor.actors.stage import ActorStage
 from sensor.config.settings import Settings
 from sensor.core.events import Cancelled, Closed, Event, Started
@@ -22,11 +23,10 @@ from sensor.proposals.proposer import Decision, Interest, Proposer
 from sensor.proposals.registry import proposer_factory
 
 MAX_GAP_SECONDS = 5.0  # without a step, after which a proposal cannot go on
-NEW_FIRST_SECONDS = 1.0  # by which a look at something new jumps the queue
 
 
 class Models(NamedTuple):
-    """What all cameras share."""
+    """The models that all cameras share."""
 
     backbone: Backbone
     detector: Detector | None
@@ -37,16 +37,23 @@ class Models(NamedTuple):
 
 
 class Feature(NamedTuple):
-    """A step's, with the time that its picture stands for."""
+    """The backbone's vector for a step, with the time that its picture stands for."""
 
     start: float
     end: float
     vector: Vector
 
 
+@dataclass(frozen=True)
+class WatchFor:
+    """Tells the features process which cues each camera's phrases need. A camera never named watches for all."""
+
+    cues: dict[str, frozenset[str]]
+
+
 @dataclass
 class Outcome:
-    """What became certain."""
+    """Holds what became certain at a camera in one step, or at a break in its stream."""
 
     camera: str
     at: float
@@ -55,6 +62,7 @@ class Outcome:
     snapshots: list[Snapshot] = field(default_factory=list)
     feature: Feature | None = None
     broke: bool = False  # the stream did, before these events
+    looked: bool = False  # the detector did, in this step
 
     def extend(self, other: "Outcome") -> None:
         self.events += other.events
@@ -78,22 +86,26 @@ class Pipeline:
 
     @property
     def crowded(self) -> bool:
-        """There are more actors than it follows."""
+        """Whether there are more actors than it follows."""
         return self._stage.tracker.crowded
 
     @property
     def at(self) -> float:
-        """The end of the last step, as events give it."""
+        """Returns the end of the last step, as events give it."""
         return round(self._now, 3)
 
     def play(self, source: str) -> None:
-        """Before the first step of each source. What was learnt about the camera is kept."""
+        """Begins a source, before its first step. What was learnt about the camera is kept."""
         self._lifecycle, self._reporter = Lifecycle(self._camera, source), Reporter(self._camera, source)
         self._utc_offset: float | None = None
 
     def expect(self, people: list[LyingPerson]) -> None:
-        """Before the first step: where people lay when this camera was last watched."""
+        """Takes the places where people lay when this camera was last watched. Call it before the first step."""
         self._stage.expect(people)
+
+    def watch_for(self, cues: frozenset[str]) -> None:
+        """Takes the names of the cues that this camera's phrases need. Until it is called, every cue is watched."""
+        self._stage.watch_for(cues)
 
     def configure(self, settings: Settings) -> None:
         self._stage.configure(settings, self._camera)
@@ -104,19 +116,19 @@ class Pipeline:
         self._utc_offset = utc - time
 
     def has_gap_before(self, step: Step) -> bool:
-        """Then `push` flushes first."""
+        """Whether this step comes so late that `push` will treat the stream as broken, and flush first."""
         return self._previous is not None and step.start - self._previous.end > MAX_GAP_SECONDS
 
     def push(self, step: Step, models: Models) -> Outcome:
-        return push_together([(self, step)], models)[0]
+        return push_together([(self, step)], models, DetectorScheduler())[0]
 
     def push_feature(self, start: float, end: float, feature: Vector) -> Outcome:
-        """For stored features, which come without pictures."""
+        """Takes a stored feature, which comes without a picture, in place of a step."""
         self._now = end
         return self._publish(self._proposer.push(start, end, feature))
 
     def flush(self) -> Outcome:
-        """At the end of the stream, or a break in it."""
+        """Ends all that is open, at the end of the stream or at a break in it."""
         outcome = Outcome(self._camera, self.at, [*self._reporter.events([], self._now, self._utc)], broke=True)
         outcome.extend(self._publish(self._proposer.flush()))
         self._stage.interrupt()
@@ -164,23 +176,22 @@ class Pipeline:
 
 
 def push_together(
-    batch: Sequence[tuple[Pipeline, Step]], models: Models, max_looks: int | None = None
+    batch: Sequence[tuple[Pipeline, Step]], models: Models, scheduler: DetectorScheduler, budget: int | None = None
 ) -> list[Outcome]:
-    """One step for each of several cameras, through each model in one call.
+    """Takes one step of each of several cameras, and calls each model once for all of them.
 
-    Past `max_looks` the detector serves the cameras that have waited longest, and the others ask again.
+    The detector gets at most `budget` looks, or with None all that the cameras request.
     """
     outcomes = [pipeline._flush_at_gap(step) for pipeline, step in batch]
-    wishes: list[tuple[ActorStage, Step, Wish]] = [
-        (pipeline._stage, step, wish)
-        for pipeline, step in batch
-        if (wish := pipeline._stage.notice(step.time, step.picture))
-    ]
-    wishes.sort(key=lambda each: each[2].since - each[1].time - NEW_FIRST_SECONDS * each[2].new)
-    if models.detector and (granted := wishes[:max_looks]):
-        found = models.detector.detect([stage.look_at(wish) for stage, _, wish in granted])
-        for (stage, _, wish), detections in zip(granted, found, strict=True):
-            stage.see(wish, detections)
+    stages = {pipeline._camera: pipeline._stage for pipeline, _ in batch}
+    requests = [pipeline._stage.notice(step.time, step.picture) for pipeline, step in batch]
+    granted = scheduler.pick(filter(None, requests), budget)
+    looks = [stages[request.camera].look_at(request) for request in granted]
+    began = monotonic()
+    found = models.detector.detect(looks) if looks and models.detector else []
+    scheduler.spent(granted, budget, monotonic() - began, monotonic())
+    for request, detections in zip(granted, found, strict=False):
+        stages[request.camera].see(request, detections)
     interests = [
         pipeline._proposer.look(step.time, step.picture, pipeline._stage.conclude()) for pipeline, step in batch
     ]
@@ -191,5 +202,6 @@ def push_together(
     ]
     features = iter(models.backbone.extract(windows) if windows else ())
     for (pipeline, step), interest, outcome in zip(batch, interests, outcomes, strict=True):
+        outcome.looked = any(request.camera == pipeline._camera for request in granted)
         outcome.extend(pipeline._advance(step, interest, next(features) if interest.needs_feature else None))
     return outcomes

@@ -16,8 +16,8 @@ SPARING_ROW_SECONDS = 0.45  # a moving camera or a busy street never lets the ba
 STARVED_ROW_SECONDS = 1.0  # the same under load, which leaves the time to the detector
 MARGIN_SECONDS = 0.35  # an entrance begins before it shows, and an exit ends after
 MAX_BACKDATING_SECONDS = 3.0  # to when something first showed, once it is believed
-FALL_SECONDS = 1.0  # that a fall takes, so its proposal begins so long before someone is down
-SAME_FALL_SECONDS = 2.0  # in which going down again is the same fall
+MIN_BEFORE_ACTION_SECONDS = 1.0  # that a proposal must have lasted, to be cut where cues show a new action
+SAME_ACTION_SECONDS = 2.0  # in which the cues that show a new action still mean the same one
 ABSENCE_SECONDS = 1.2  # that end an episode
 MOTION_SECONDS = 0.35  # of motion, that make an episode real; less is a broken frame or a switched light
 CAMERA_MOTION_SECONDS = 1.2  # a camera flashes for up to a second when it switches to infrared
@@ -39,7 +39,7 @@ class Episode:
     seen_until: float
     moved_until: float
     evidence: float = 0.0  # 1 or more once it is sure to be real
-    down_at: float = -math.inf  # when someone had last gone down
+    cued_at: float = -math.inf  # when cues last showed a new action
     announced: bool = False
     is_noise: bool = False  # the last verdict, which also holds for a remainder too short to judge
     opening: float = 0.0  # the strength of the split that began the segment
@@ -69,7 +69,7 @@ class AdaptiveProposer:
     def look(self, time: float, picture: Picture, sight: Sight) -> Interest:
         sparing = self._is_sparing()
         self._jolted = sparing and self._jolts.is_largest(picture)
-        gap = STARVED_ROW_SECONDS if sight.starved and not sight.went_down else SPARING_ROW_SECONDS
+        gap = STARVED_ROW_SECONDS if sight.starved and sight.action_age is None else SPARING_ROW_SECONDS
         if self._sight and (not sight.fresh or (sparing and time - self._looked_at < gap)):
             return Interest(False, sight.box, sight.present)
         self._jolts.restart(picture)
@@ -140,10 +140,11 @@ class AdaptiveProposer:
             episode.evidence += min((end - start) / needed, MAX_ROW_EVIDENCE)
         number = self._history.count - 1 if feature is None else self._history.add(feature)
         episode.segment.rows.append(Row(start, end, number, sight.moving, sight.camera_moves, sight.zones))
-        fell_at, was_down = end - FALL_SECONDS, end - episode.down_at < SAME_FALL_SECONDS
-        episode.down_at = end if sight.went_down else episode.down_at
-        if episode.announced and sight.went_down and not was_down and fell_at - episode.segment.start > FALL_SECONDS:
-            return self._cut(episode, fell_at, EDGE_STRENGTH)  # a small figure's fall hardly changes the features
+        if sight.action_age is not None:  # a small figure's action may hardly change the features
+            began_at, is_new = end - sight.action_age, end - episode.cued_at >= SAME_ACTION_SECONDS
+            episode.cued_at = end
+            if episode.announced and is_new and began_at - episode.segment.start > MIN_BEFORE_ACTION_SECONDS:
+                return self._cut(episode, began_at, EDGE_STRENGTH)
         if episode.announced:
             return self._split(episode) if end - episode.moved_until < SPLIT_SECONDS else []
         episode.announced = episode.evidence >= 1 or (sight.moving and not sight.camera_moves)

@@ -24,8 +24,8 @@ def test_every_person_appears_with_a_look_only_every_ten_seconds(store, data):
     stage, detector = ActorStage(settings, ""), open_detector(settings)
     with Recording(data / "cameras" / video["file"]) as recording:
         for step in recording.steps(StepFormat()):
-            if (wish := stage.notice(step.time, step.picture)) and step.time - looked_at >= 10:
-                stage.see(wish, detector.detect([stage.look_at(wish)])[0])
+            if (request := stage.notice(step.time, step.picture)) and step.time - looked_at >= 10:
+                stage.see(request, detector.detect([stage.look_at(request)])[0])
                 looked_at = step.time
             stage.conclude()
             now = rows[rows[:, 0] == int(step.time * video["fps"]) + 1]

@@ -7,6 +7,7 @@ import numpy as np
 
 from sensor.actors.detector import Detection
 from sensor.actors.kinds import kind_of
+from sensor.actors.scheduler import DetectorScheduler
 from sensor.config.settings import Settings
 from sensor.core.events import as_map
 from sensor.core.steps import Step
@@ -68,7 +69,7 @@ class Street:
                 Step(max(0, time - 7 / 30), time + 1 / 30, picture),
                 time - max([-99, *self.looks[-1:]]) > self._rest,
             )
-            self._take(*push_together([(self.pipeline, step)], self._models, int(free)))
+            self._take(*push_together([(self.pipeline, step)], self._models, DetectorScheduler(), int(free)))
         return self._take(self.pipeline.flush()) if flush else self
 
     def detect(self, looks):
