@@ -1,31 +1,21 @@
-"""Worker processes for all cores. One that crashes takes only its recording with it."""
+"""Analyses recordings in worker processes, on all cores. A worker that crashes loses only its current recording."""
 
 import logging
-import multiprocessing
-import signal
+import queue
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
+from dataclasses import replace
 
 from sensor.analysis.plan import Plan
-from sensor.analysis.worker import Advanced, Finished, Job, Logged, Ready, Report, work
+from sensor.analysis.worker import Advanced, Finished, Job, Logged, ModelsLoaded
 from sensor.core.cores import usable_cores
 from sensor.core.errors import SensorError
 from sensor.core.memory import available_bytes
+from sensor.core.processes import ChildProcess, ProcessEnded
 
 log = logging.getLogger(__name__)
 
 WORKER_BYTES = 1.5e9  # the default models take about 0.9 GB, and a clip of 4K video the rest
-
-
-@dataclass
-class _Worker:
-    process: BaseProcess
-    job: Job | None = None
 
 
 def worker_count(jobs: int, threads: int | None) -> int:
@@ -38,77 +28,59 @@ class Pool:
         threads = plan.settings.threads or max(1, usable_cores() // max(self._size, 1))
         self._plan = replace(plan, settings=plan.settings.model_copy(update={"threads": threads}))
         self._waiting = deque(jobs)
-        self._workers: dict[Connection[Job, Report], _Worker] = {}
-        self._said: set[str] = set()
+        self._workers: list[ChildProcess] = []  # all that were started; a worker's number is its place here
+        self._jobs: dict[int, Job | None] = {}  # of the running workers; None while one loads its models
+        self._inbox: queue.SimpleQueue[tuple[int, object]] = queue.SimpleQueue()
+        self._logged: set[str] = set()
         self.has_lost_a_job = False
 
     def reports(self) -> Iterator[tuple[Job, Advanced | Finished]]:
-        """Until each job has finished."""
+        """Runs the jobs, and yields their progress until all have finished."""
         if self._waiting:
             self._start()  # alone, since a first start prepares the models for all
-        while self._waiting or any(worker.job for worker in self._workers.values()):
-            ready = wait(list(self._workers))
-            for connection in [each for each in self._workers if each in ready]:
-                job, report = self._workers[connection].job, self._receive(connection)
-                if isinstance(report, SensorError):
+        while self._waiting or any(self._jobs.values()):
+            number, report = self._inbox.get()
+            if number not in self._jobs:  # it was ended for lack of work
+                continue
+            job = self._jobs[number]
+            if isinstance(report, ProcessEnded):
+                cause = f"ended with status {self._end(number)}; if memory ran out, give fewer --jobs"
+                if job is None:
+                    raise SensorError(f"a worker {cause}")
+                self.has_lost_a_job, report = True, Finished(f"the analysis of {job.recording.path} {cause}")
+            match report:
+                case SensorError():
                     raise report
-                if isinstance(report, Logged):
-                    self._log(report)
-                elif isinstance(report, Ready | Finished):
-                    self._give_work(connection)
-                if job and isinstance(report, Advanced | Finished):
-                    yield job, report
+                case Logged(level, message) if message not in self._logged:  # each worker says the same of its models
+                    self._logged.add(message)
+                    log.log(level, "%s", message)
+                case ModelsLoaded() | Finished():
+                    self._give_work(number)
+            if job and isinstance(report, Advanced | Finished):
+                yield job, report
 
     def close(self) -> None:
-        for connection in list(self._workers):
-            self._end(connection)
+        for number in list(self._jobs):
+            self._end(number)
 
-    def _receive(self, connection: "Connection[Job, Report]") -> Report:
-        with suppress(EOFError, ConnectionError):
-            return connection.recv()
-        worker = self._workers[connection]
-        worker.process.join()
-        cause = f"ended with status {worker.process.exitcode}; if memory ran out, give fewer --jobs"
-        self._end(connection)
-        if worker.job is None:
-            return SensorError(f"a worker {cause}")
-        self.has_lost_a_job = True
-        return Finished(f"the analysis of {worker.job.recording.path} {cause}")
-
-    def _give_work(self, connection: "Connection[Job, Report]") -> None:
-        if connection in self._workers and not self._waiting:
-            self._end(connection)
-        elif connection in self._workers:
-            self._workers[connection].job = job = self._waiting.popleft()
-            with suppress(ConnectionError):  # the reading side reports it
-                connection.send(job)
-        starting = sum(worker.job is None for worker in self._workers.values())
-        for _ in range(min(self._size - len(self._workers), len(self._waiting) - starting)):
+    def _give_work(self, number: int) -> None:
+        """Gives this worker the next job or ends it, and starts more workers if there are jobs and room for them."""
+        if number in self._jobs and not self._waiting:
+            self._end(number)
+        elif number in self._jobs:
+            self._jobs[number] = self._waiting.popleft()
+            self._workers[number].send(self._jobs[number])
+        starting = sum(job is None for job in self._jobs.values())
+        for _ in range(min(self._size - len(self._jobs), len(self._waiting) - starting)):
             self._start()
 
     def _start(self) -> None:
-        context = multiprocessing.get_context("spawn")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=work, args=(self._plan, theirs), daemon=True)
-        # A terminal sends Ctrl-C to all. The worker inherits it blocked, and is ended by `close`. Here it only waits,
-        # whereas ignoring it meanwhile would lose it.
-        resource_tracker.ensure_running()  # its own start unblocks the signal
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            process.start()
-            theirs.close()
-            self._workers[ours] = _Worker(process)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        number, module = len(self._workers), "sensor.analysis.worker_process"
+        worker = ChildProcess(module, "analysis", "text", lambda sent: self._inbox.put((number, sent)), foreground=True)
+        self._workers.append(worker)
+        self._jobs[number] = None
+        worker.send(self._plan)
 
-    def _end(self, connection: "Connection[Job, Report]") -> None:
-        process = self._workers.pop(connection).process
-        process.kill()
-        process.join()
-        connection.close()
-
-    def _log(self, report: Logged) -> None:
-        """Each worker says the same of its models."""
-        if report.message not in self._said:
-            self._said.add(report.message)
-            log.log(report.level, "%s", report.message)
+    def _end(self, number: int) -> int:
+        del self._jobs[number]
+        return self._workers[number].close()

@@ -1,30 +1,23 @@
-"""A worker's side of supervision: it shows that it is alive, and never outlives the main process."""
+"""Runs inside each of the daemon's workers, to take its messages and show the main process that it is alive."""
 
-import ctypes
-import logging
 import os
 import queue
-import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
 
-from sensor.core import logs
-from sensor.core.errors import SensorError
+from sensor.core.channel import Channel
+from sensor.core.processes import serve_parent
 from sensor.daemon.allocator import keep_memory_flat
-from sensor.daemon.channel import Channel
 from sensor.daemon.log_guard import guard_the_log
-from sensor.daemon.messages import Failed, Pulse, Stop
-
-log = logging.getLogger(__name__)
-
-PR_SET_PDEATHSIG = 1
+from sensor.daemon.messages import Pulse, Stop
 
 
 class Parent:
+    """A worker talks to the main process through this. It sends a heartbeat every second by itself."""
+
     def __init__(self, channel: Channel) -> None:
         self.send = channel.send
         self.stopping = threading.Event()
@@ -34,7 +27,7 @@ class Parent:
         threading.Thread(target=self._pulse, daemon=True).start()
 
     def receive(self, timeout: float) -> tuple[object, int | None]:
-        """(None, None) if nothing came."""
+        """Returns the next message and its file descriptor, or (None, None) if none came in time."""
         self.turned()
         try:
             return self._inbox.get(timeout=timeout)
@@ -45,12 +38,12 @@ class Parent:
         return not self._inbox.empty()
 
     def turned(self) -> None:
-        """A loop that stops calling this, or `receive`, counts as hung."""
+        """Notes that the worker's loop has come round. One that calls neither this nor `receive` counts as hung."""
         self._last_turn = time.monotonic()
 
     @contextmanager
     def taking_time(self) -> Iterator[None]:
-        """For work with no natural bound, such as loading a model."""
+        """Lifts the time limit during work that has no natural bound, such as loading a model."""
         self._last_turn = None
         try:
             yield
@@ -71,28 +64,12 @@ class Parent:
             time.sleep(1)
 
 
-def end_with_parent() -> None:
-    if sys.platform == "linux":  # reaches even a child that is frozen, and cannot see its channel close
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-
-
 def run_child(work: Callable[[Parent], None]) -> NoReturn:
-    # A service manager may signal every process at once. The main one decides the order of stopping.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.SIG_IGN)
-    end_with_parent()
-    keep_memory_flat()
-    descriptor, log_format = sys.argv[1:3]
-    logs.configure(log_format)
-    guard_the_log()
-    channel = Channel(int(descriptor))
-    status = 1
-    try:
+    """Runs `work` as the whole life of a worker's process."""
+
+    def supervised(channel: Channel) -> None:
+        guard_the_log()
         work(Parent(channel))
-        status = 0
-    except SensorError as error:
-        channel.send(Failed(str(error), error.exit_status))
-    except Exception:
-        log.exception("a worker crashed")
-    channel.finish_sending()
-    os._exit(status)
+
+    keep_memory_flat()
+    serve_parent(supervised)

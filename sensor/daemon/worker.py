@@ -1,16 +1,12 @@
-"""The main process's side of supervision: starts a worker, and starts it again when it dies or hangs."""
+"""Supervises one of the daemon's worker processes: starts it, and starts it again when it dies or hangs."""
 
 import logging
-import os
-import subprocess
-import sys
-import threading
 import time
 from collections.abc import Callable
 
-from sensor.core.cores import ONE_THREAD_EACH
-from sensor.daemon.channel import Channel
-from sensor.daemon.messages import Exited, Failed, Pulse, Ready, Stop
+from sensor.core.errors import SensorError
+from sensor.core.processes import ChildProcess, ProcessEnded
+from sensor.daemon.messages import Failed, Pulse, Ready, Stop
 from sensor.daemon.troubles import OnTheCpu
 
 log = logging.getLogger(__name__)
@@ -37,8 +33,7 @@ class Worker:
         self.restarts = 0
         self._post = post
         self._log_format = log_format
-        self._process: subprocess.Popen[bytes] | None = None
-        self._channel: Channel | None = None
+        self._process: ChildProcess | None = None
         self._start_at: float | None = None
         self._stopping = False
         self._delay = FIRST_DELAY_SECONDS
@@ -53,43 +48,29 @@ class Worker:
         return self._process is not None
 
     def start(self) -> None:
-        ours, theirs = Channel.descriptors()
+        self._start_at, self._heard_at, self._busy_for = None, time.monotonic(), 0.0
         try:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", self.module, str(theirs), self._log_format, self.name],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs],
-                process_group=0,  # Ctrl-C must not reach one that is still importing
-                env=ONE_THREAD_EACH | dict(os.environ),
-            )
+            self._process = ChildProcess(self.module, self.name, self._log_format, self._receive)
         except OSError as error:
-            os.close(ours)
             self._retry_later(f"could not start ({error.strerror})")
             return
-        finally:
-            os.close(theirs)
-        self._channel = Channel(ours)
-        self._start_at, self._heard_at, self._busy_for = None, time.monotonic(), 0.0
-        threading.Thread(target=self._listen, args=(self._channel,), daemon=True).start()
         self.on_start()
 
     def send(self, message: object, descriptor: int | None = None) -> None:
-        if self._channel is not None:
-            self._channel.send(message, descriptor)
+        if self._process is not None:
+            self._process.send(message, descriptor)
 
     def stop(self) -> None:
-        """Asks it to finish. It is not started again."""
+        """Asks the process to finish, after which it is not started again."""
         self._stopping, self._start_at = True, None
         self.send(Stop())
 
     def kill(self) -> None:
         if self._process is not None:
-            self._process.kill()
-            self._process.wait()
+            self._process.close()
 
     def supervise(self, paused: bool) -> None:
-        """`paused` says that the main process itself just stood still, so silence proves nothing."""
+        """Kills a process that hangs, and restarts one that is due. If we were `paused`, silence proves nothing."""
         now = time.monotonic()
         if paused:
             self._heard_at, self._busy_for = now, 0.0
@@ -110,21 +91,20 @@ class Worker:
     def on_exit(self) -> None:
         raise NotImplementedError
 
-    def _listen(self, channel: Channel) -> None:
-        for message, _ in channel.messages():
-            self._heard_at = time.monotonic()
-            if isinstance(message, Pulse):
-                self._busy_for = message.busy_for
-            else:
-                self._post(lambda message=message: self._handle(message))  # type: ignore[misc]
-        self._post(lambda: self._handle(Exited()))
+    def _receive(self, message: object) -> None:
+        """Runs in the listening thread, so that a heartbeat counts even while the main loop is busy."""
+        self._heard_at = time.monotonic()
+        if isinstance(message, Pulse):
+            self._busy_for = message.busy_for
+        else:
+            self._post(lambda: self._handle(message))
 
     def _handle(self, message: object) -> None:
-        if isinstance(message, Failed):
-            self.failure = message
+        if isinstance(message, SensorError):
+            self.failure = Failed(str(message), message.exit_status)
         elif isinstance(message, OnTheCpu):
             self.gpu_problem = message.problem
-        elif isinstance(message, Exited):
+        elif isinstance(message, ProcessEnded):
             self._reap()
             self.on_exit()
         else:
@@ -133,13 +113,11 @@ class Worker:
             self.on_message(message)
 
     def _reap(self) -> None:
-        assert self._process is not None and self._channel is not None
-        self.kill()
-        self._channel.close()
-        self.gpu_problem = None
+        assert self._process is not None
         if self.ready and time.monotonic() - self._ready_at > STABLE_AFTER:
             self._delay = FIRST_DELAY_SECONDS
-        status, self._process, self._channel, self.provider = self._process.returncode, None, None, None
+        status = self._process.close()
+        self._process = self.provider = self.gpu_problem = None
         if not self._stopping:
             self._retry_later(f"it was ended by signal {-status}" if status < 0 else "it crashed")
 

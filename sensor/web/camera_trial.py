@@ -1,4 +1,4 @@
-"""Asks a camera for its streams and a picture, in a process of its own: a decoder can crash, and a camera can stall."""
+"""Asks a camera for its streams and a picture. It runs in a helper process, since a decoder can crash or stall."""
 
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -14,14 +14,12 @@ from sensor.capture.sources import SourceError, open_source
 from sensor.config.added_cameras import AddedCamera
 from sensor.config.address import Address
 from sensor.config.camera_form import CameraForm, asks_onvif
-from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.steps import MAX_PICTURE_PIXELS
 from sensor.onvif.device import Device
 from sensor.onvif.reported import at_host
 from sensor.onvif.streams import streams_of
 from sensor.storage.snapshots import jpeg_of
-from sensor.web.consultant import Consultant
 
 NOTABLE_CLOCK_ERROR = timedelta(minutes=5)
 PREVIEW_QUALITY = 95  # of a JPEG, up to 100
@@ -29,19 +27,7 @@ CHOOSE_CHANNEL = "none of this device's channels has the stream that was watched
 
 
 @dataclass(frozen=True)
-class Question:
-    settings: Settings
-    form: CameraForm
-    old: AddedCamera | None  # the stored camera that the form changes
-    wants_picture: bool
-
-    @property
-    def camera(self) -> AddedCamera:
-        return self.form.filled(self.old)
-
-
-@dataclass(frozen=True)
-class Answer:
+class CameraTrial:
     camera: AddedCamera  # with the addresses of its streams
     channels: int = 1
     channel: int | None = 1  # None if the user has to choose
@@ -51,23 +37,23 @@ class Answer:
     record_size: tuple[int, int] | None = None
 
 
-class CameraTrier(Consultant[Question, Answer]):
-    module, job = "sensor.web.camera_trial_process", "trial of a camera"
-    answer_seconds = 45.0
+def find_streams(form: CameraForm, old: AddedCamera | None, pins: Pins) -> CameraTrial:
+    """Works out the camera's streams, asking it over ONVIF if need be. `old` is the camera that the form changes."""
+    typed = form.filled(old)
+    found = _from_onvif(form, old, pins) if asks_onvif(typed) else CameraTrial(typed)
+    if form.address and form.record_address is None and old:
+        return replace(found, camera=_with_old_recording(found.camera, old))
+    return found
 
 
-def answer(question: Question) -> Answer:
-    pins = Pins(question.settings.data_folder(), remember=False)
-    found = _from_onvif(question, pins) if asks_onvif(question.camera) else Answer(question.camera)
-    if question.form.address and question.form.record_address is None and question.old:
-        found = replace(found, camera=_with_old_recording(found.camera, question.old))
-    if not question.wants_picture:
-        return found
+def try_camera(form: CameraForm, old: AddedCamera | None, pins: Pins) -> CameraTrial:
+    """Finds the camera's streams, and takes a picture from each."""
+    found = find_streams(form, old, pins)
     camera = found.camera.over()
     try:
         jpeg, size = _first_picture(camera.address(), pins)
     except SourceError as error:
-        origin = f"ONVIF names a stream at {camera.address().shown}, but: " * asks_onvif(question.camera)
+        origin = f"ONVIF names a stream at {camera.address().shown}, but: " * asks_onvif(form.filled(old))
         raise InputError(f"{origin}{error}") from None
     found = replace(found, jpeg=jpeg, size=size)
     try:
@@ -77,20 +63,21 @@ def answer(question: Question) -> Answer:
         return replace(found, notes=[*found.notes, f"the stream to record gives no picture: {error}"])
 
 
-def _from_onvif(question: Question, pins: Pins) -> Answer:
-    device = Device(question.camera.over().address(), pins)
-    channel = question.form.channel or (question.old.over().address() if question.old else 1)
+def _from_onvif(form: CameraForm, old: AddedCamera | None, pins: Pins) -> CameraTrial:
+    typed = form.filled(old)
+    device = Device(typed.over().address(), pins)
+    channel = form.channel or (old.over().address() if old else 1)
     streams, reached = streams_of(device, channel), device.address
     camera = AddedCamera(
         source=SecretStr(streams.watched.location),
-        record_source=question.camera.record_source or (streams.recorded and SecretStr(streams.recorded.location)),
+        record_source=typed.record_source or (streams.recorded and SecretStr(streams.recorded.location)),
         username=reached.username or None,
         password=SecretStr(reached.passwords[0]) if reached.username else None,
         onvif=reached.shown,
     )
     note = "the camera's clock is wrong; events go by the sensor's, but a time shown in the picture will differ"
     notes = [CHOOSE_CHANNEL] * (streams.channel is None) + [note] * (abs(device.clock_error) > NOTABLE_CLOCK_ERROR)
-    return Answer(camera, streams.channels, streams.channel, notes)
+    return CameraTrial(camera, streams.channels, streams.channel, notes)
 
 
 def _with_old_recording(camera: AddedCamera, old: AddedCamera) -> AddedCamera:

@@ -1,4 +1,4 @@
-"""Finding, trying, adding, changing and removing cameras. No answer holds a password, or the path of an address."""
+"""These routes find, try, add, change and remove cameras. No answer holds a password, or the path of an address."""
 
 import base64
 import threading
@@ -7,6 +7,7 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException
 
+from sensor.capture.pins import Pins
 from sensor.config.added_cameras import AddedCamera, check_name_is_free, check_room_for
 from sensor.config.camera_form import CameraForm, asks_onvif
 from sensor.config.cameras import MAX_CAMERAS, CameraName
@@ -16,8 +17,9 @@ from sensor.core.validation import Section
 from sensor.onvif.discovery import discover
 from sensor.outputs.status import Host
 from sensor.storage.edits import EditedSettings
-from sensor.web.camera_trial import CHOOSE_CHANNEL, CameraTrier, Question, answer
+from sensor.web.camera_trial import CHOOSE_CHANNEL, find_streams, try_camera
 from sensor.web.editing import Values
+from sensor.web.helper_process import HelperProcess
 
 
 class _New(CameraForm):
@@ -32,8 +34,9 @@ class _Title(Section):
     title: CameraName
 
 
-def routes(host: Host, edited: EditedSettings, trier: CameraTrier) -> APIRouter:
+def routes(host: Host, edited: EditedSettings, helper: HelperProcess) -> APIRouter:
     router, looking = APIRouter(), threading.Lock()
+    pins = Pins(host.settings.data_folder(), remember=False)  # each call in the helper gets its own copy
 
     def check_exists(name: str) -> None:
         if name not in host.settings.watched():
@@ -46,9 +49,9 @@ def routes(host: Host, edited: EditedSettings, trier: CameraTrier) -> APIRouter:
         return edited.layers.cameras[name]
 
     def with_streams(form: CameraForm, old: AddedCamera | None) -> AddedCamera:
-        """One with the address of a stream is saved unasked, since it may be off for now."""
-        question = Question(host.settings, form, old, False)
-        found = trier.ask(question) if asks_onvif(question.camera) else answer(question)
+        """Returns the camera to save. Only an ONVIF camera is contacted, so that any other may be off for now."""
+        is_onvif = asks_onvif(form.filled(old))
+        found = helper.call(find_streams, form, old, pins) if is_onvif else find_streams(form, old, pins)
         if found.channel is None:
             raise InputError(f"not saved: {CHOOSE_CHANNEL} after trying it")
         return found.camera
@@ -82,7 +85,7 @@ def routes(host: Host, edited: EditedSettings, trier: CameraTrier) -> APIRouter:
     def try_out(form: _Trial) -> dict[str, Any]:
         old = None if form.camera is None else stored(form.camera)
         form.filled(old)  # a mistake in the form need not wait its turn
-        found = trier.ask(Question(host.settings, form, old, True))
+        found = helper.call(try_camera, form, old, pins)
         facts = {key: getattr(found, key) for key in ("size", "record_size", "channels", "channel", "notes")}
         return {"source": found.camera.over().address().shown, **facts, "picture": base64.b64encode(found.jpeg)}
 

@@ -1,4 +1,4 @@
-"""Tries a rule on the journal, in a process of its own: in the daemon's, it would hold up live alerts."""
+"""Tries a rule on the journal. It runs in a helper process, since in the daemon it would hold up live alerts."""
 
 import json
 import sqlite3
@@ -14,21 +14,12 @@ from sensor.rules.replay import Replay, Span
 from sensor.storage import schema
 from sensor.storage.elapsed import DAY
 from sensor.storage.past import Past
-from sensor.web.consultant import Consultant
 
 MAX_DAYS, MAX_EVENTS, SHOWN_ALERTS = 7, 20_000, 24
 
 
 @dataclass(frozen=True)
-class Question:
-    settings: Settings
-    rule: RuleSettings
-    now: float
-    present: list[Gone]  # as if they left now
-
-
-@dataclass(frozen=True)
-class Answer:
+class RulePreview:
     since: float
     actor_count: int
     count: int
@@ -36,12 +27,8 @@ class Answer:
     never_named: list[str]
 
 
-class Previewer(Consultant[Question, Answer]):
-    module, job = "sensor.web.preview_process", "preview"
-
-
-def answer(question: Question) -> Answer:
-    settings, rule, now = question.settings, question.rule, question.now
+def preview_rule(settings: Settings, rule: RuleSettings, now: float, present: list[Gone]) -> RulePreview:
+    """Replays the last days under this rule. `present` has the actors who are still in view, as if they left now."""
     cameras = [name for name in settings.cameras if admits(rule.cameras, name)]
     try:
         with closing(schema.open_for_reading(settings.data_folder())) as database:
@@ -49,7 +36,7 @@ def answer(question: Question) -> Answer:
     except (sqlite3.Error, ValueError) as error:
         raise SensorError(f"cannot read the journal: {error}; 'action-sensor doctor' checks it") from None
     stored = {event.actor for event in events if isinstance(event, Gone)}
-    events += [each for each in question.present if each.camera in cameras and each.actor not in stored]
+    events += [each for each in present if each.camera in cameras and each.actor not in stored]
     replay = Replay(settings, rule, events, Span(since, now))
     told = replay.alerts()
     alerts = sorted((event for event in told if isinstance(event, Alert)), key=lambda alert: -alert.at)
@@ -57,11 +44,11 @@ def answer(question: Question) -> Answer:
     named = {name for event in events if event.at_utc >= replay.since for name in actions_of(event)}
     latest = [(alert, ends.get(alert.alert)) for alert in alerts[:SHOWN_ALERTS]]
     never_named = [action for action in rule.actions if not among([action], named)]
-    return Answer(replay.since, replay.actor_count(), len(alerts), latest, never_named)
+    return RulePreview(replay.since, replay.actor_count(), len(alerts), latest, never_named)
 
 
 def _latest(past: Past, rule: RuleSettings, cameras: list[str], now: float) -> tuple[float, list[Event]]:
-    """The events that can matter to the rule, and since when they are complete."""
+    """Returns the time since which the events are complete, and those of them that can matter to the rule."""
     types = ["status"] if rule.offline else ["appeared", "changed", "gone"]
     types += ["updated", "closed", "cancelled", "labeled"] if rule.actions else []
     query = """

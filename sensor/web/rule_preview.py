@@ -1,4 +1,4 @@
-"""What a rule would have fired on."""
+"""Serves the alerts that a rule would have raised in the last days."""
 
 import time
 from collections.abc import Iterator
@@ -15,14 +15,15 @@ from sensor.rules.references import fault_in
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import reading
 from sensor.web.actors import Actors
-from sensor.web.previewer import Previewer, Question
+from sensor.web.helper_process import HelperProcess
+from sensor.web.previewer import preview_rule
 from sensor.web.rule_wording import described
 from sensor.web.rules import JsonObject
 
 SHOWN_ACTORS = 6
 
 
-def routes(host: Host, previewer: Previewer) -> APIRouter:
+def routes(host: Host, helper: HelperProcess) -> APIRouter:
     router, folder = APIRouter(), host.settings.data_folder()
 
     @router.post("/rules/preview")
@@ -30,7 +31,7 @@ def routes(host: Host, previewer: Previewer) -> APIRouter:
         rule, settings, now = RuleSettings.checked(body, "the rule"), host.settings, time.time()
         if fault := fault_in(rule, settings):
             raise InputError(fault)
-        found = previewer.ask(Question(settings, rule, now, [] if rule.offline else list(_present(host, now))))
+        found = helper.call(preview_rule, settings, rule, now, [] if rule.offline else list(_present(host, now)))
         with reading(folder, host.journal) as past:
             actors = Actors(host, past, MediaFolder(folder))
             alerts = [_entry(alert, end, actors) for alert, end in found.latest]
@@ -48,7 +49,7 @@ def routes(host: Host, previewer: Previewer) -> APIRouter:
 
 
 def _present(host: Host, now: float) -> Iterator[Gone]:
-    """As if they left now. Their paths are not stored yet, so they go straight to where they are."""
+    """Yields the actors in view as if they left now. No path is stored yet, so each gets a straight one."""
     for actor in host.actors():
         so_far = host.journal.unfinished.actor_so_far(actor.actor)
         if so_far and isinstance(so_far.start_utc, float):

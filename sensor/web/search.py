@@ -1,4 +1,4 @@
-"""Stored proposals, ranked for any phrase."""
+"""Serves the stored proposals that best match a phrase."""
 
 from typing import Annotated, Any
 
@@ -14,13 +14,14 @@ from sensor.outputs.status import Host
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import reading
 from sensor.web.example_names import ExampleNames
+from sensor.web.helper_process import HelperProcess
 from sensor.web.media import portrait_url
 from sensor.web.proposals import described
-from sensor.web.searcher import Question, Searcher
+from sensor.web.searcher import rank
 from sensor.web.selection import Chosen
 
 
-def routes(host: Host, searcher: Searcher, examples: ExampleNames) -> APIRouter:
+def routes(host: Host, helper: HelperProcess, examples: ExampleNames) -> APIRouter:
     router, media = APIRouter(), MediaFolder(host.settings.data_folder())
 
     @router.get("/search")
@@ -40,22 +41,22 @@ def routes(host: Host, searcher: Searcher, examples: ExampleNames) -> APIRouter:
             which = "" if problem["type"] == "value_error" else f"'{problem['loc'][0]}' is wrong: "
             raise InputError(f"{which}{reason(problem)}") from None
         refuse_negations(phrase.wordings, "the search text")
-        answer = searcher.ask(Question(host.settings, examples.resolved([phrase], host.settings)[0], chosen, limit))
+        ranking = helper.call(rank, host.settings, examples.resolved([phrase], host.settings)[0], chosen, limit)
         with reading(host.settings.data_folder(), host.journal) as past:
-            times = {event.seq: past.times(event) for event, *_ in answer.hits}
-            crowded = {event.seq for event, *_ in answer.hits if len(past.tagged(event.seq, "participant")) > 1}
+            times = {event.seq: past.times(event) for event, *_ in ranking.hits}
+            crowded = {event.seq for event, *_ in ranking.hits if len(past.tagged(event.seq, "participant")) > 1}
         results = [
             described(as_map(event) | times[event.seq], media)
             | {"match": float(f"{score:.4g}"), "match_actor": actor, "match_box": box}
             | {"match_snapshot": actor and portrait_url(media, actor)}
             | {"example": _example(as_map(event)["id"], actor if event.seq in crowded else None)}
-            for event, score, actor, box in answer.hits
+            for event, score, actor, box in ranking.hits
         ]
-        return {"threshold": answer.threshold, "results": results}
+        return {"threshold": ranking.threshold, "results": results}
 
     return router
 
 
 def _example(proposal: str, actor: str | None) -> str:
-    """An actor's id alone would stand for its latest moments, not for the one that matched."""
+    """Names a hit as an example. An actor's id alone would mean its latest moments, not the one that matched."""
     return f"{EVENT_PREFIX}{proposal}/{actor}" if actor else f"{EVENT_PREFIX}{proposal}"

@@ -1,28 +1,31 @@
-"""Has searches done by a process of their own, so that the daemon never holds the text model."""
+"""Ranks stored proposals for the console. It runs in a helper process, so the daemon never holds the text model."""
 
-from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
 
 from sensor.config.phrases import Phrase
 from sensor.config.settings import Settings
 from sensor.core.events import Event
 from sensor.core.steps import Box
 from sensor.storage.past import Selection
-from sensor.web.consultant import Consultant
+
+if TYPE_CHECKING:
+    from sensor.naming.search import Search
+
+_loaded: "tuple[Settings, Search] | None" = None  # kept for the next search with the same settings
 
 
-@dataclass(frozen=True)
-class Question:
-    settings: Settings
-    phrase: Phrase
-    chosen: Selection
-    limit: int
-
-
-@dataclass(frozen=True)
-class Answer:
+class Ranking(NamedTuple):
     hits: list[tuple[Event, float, str | None, Box | None]]  # as `naming.search.Hit`, which the daemon must not import
     threshold: float  # that the phrase has, unless it is given its own
 
 
-class Searcher(Consultant[Question, Answer]):
-    module, job = "sensor.web.search_process", "search"
+def rank(settings: Settings, phrase: Phrase, chosen: Selection, limit: int) -> Ranking:
+    from sensor.naming.search import Filter, Search  # only the helper process may import the models
+
+    global _loaded
+    if _loaded is None or _loaded[0] != settings:
+        _loaded = settings, Search(settings)
+    search = _loaded[1]
+    only = Filter([chosen.camera] if chosen.camera else (), chosen.since, chosen.until, chosen.kind, chosen.zone)
+    hits = [(hit.event, hit.score, hit.actor, hit.box) for hit in search.rank(phrase, only, limit)]
+    return Ranking(hits, search.threshold(phrase))

@@ -3,7 +3,7 @@
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 import uvicorn
@@ -35,24 +35,17 @@ from sensor.web import (
     timeline,
 )
 from sensor.web.access import Gate, refusal
-from sensor.web.camera_trial import CameraTrier
 from sensor.web.example_names import ExampleNames
 from sensor.web.failures import explain_failures, refuse_unknown_parameters
-from sensor.web.previewer import Previewer
-from sensor.web.searcher import Searcher
+from sensor.web.helper_process import HelperProcess
 
 MAX_CONNECTIONS = 200
 STATIC = Path(__file__).with_name("static")
 
+HelperMaker = Callable[[str, float], HelperProcess]  # takes the name of the job, and the seconds that a call may take
 
-def application(
-    host: Host,
-    edited: EditedSettings,
-    searcher: Searcher,
-    previewer: Previewer,
-    trier: CameraTrier,
-    stopping: Callable[[], bool],
-) -> FastAPI:
+
+def application(host: Host, edited: EditedSettings, helper: HelperMaker, stopping: Callable[[], bool]) -> FastAPI:
     app, examples = FastAPI(openapi_url=None, redirect_slashes=False), ExampleNames()
     app.include_router(health.routes(host))
     app.include_router(pictures.routes(host))
@@ -63,15 +56,15 @@ def application(
         timeline.routes(host),
         media.routes(host),
         export.routes(host),
-        search.routes(host, searcher, examples),
+        search.routes(host, helper("search", 120), examples),
         phrases.routes(host, edited, examples),
         editing.routes(host, edited),
-        cameras.routes(host, edited, trier),
+        cameras.routes(host, edited, helper("trial of a camera", 45)),
         alerts.routes(host),
         reviews.routes(host),
         marks.routes(host),
         rules.routes(host, edited),
-        rule_preview.routes(host, previewer),
+        rule_preview.routes(host, helper("preview", 120)),
         rule_rehearsal.routes(host),
     ):
         app.include_router(router, prefix="/api", dependencies=[Depends(refuse_unknown_parameters)])
@@ -83,9 +76,11 @@ def application(
 
 @contextmanager
 def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: str | None) -> Iterator[None]:
-    stop, searcher, previewer, trier = threading.Event(), Searcher(), Previewer(), CameraTrier()
-    app = application(host, edited, searcher, previewer, trier, stop.is_set)
-    with _running(app, listener, host.settings, token), closing(searcher), closing(previewer), closing(trier):
+    def helper(job: str, max_seconds: float) -> HelperProcess:
+        return helpers.enter_context(closing(HelperProcess(job, host.settings.log_format, max_seconds)))
+
+    stop, helpers = threading.Event(), ExitStack()
+    with _running(application(host, edited, helper, stop.is_set), listener, host.settings, token), helpers:
         try:
             yield
         finally:
@@ -96,7 +91,7 @@ def serving(listener: socket.socket, host: Host, edited: EditedSettings, token: 
 def serving_health(
     listener: socket.socket, settings: Settings, token: str | None, status: Callable[[], Status]
 ) -> Iterator[None]:
-    """Answers only the probes, for a start that takes long. The listener stays open afterwards."""
+    """Answers only the health probes, during a start that takes long. The listener stays open afterwards."""
     app = FastAPI(openapi_url=None)
     app.include_router(health.verdicts(status))
     app.add_exception_handler(404, lambda *_: refusal(503, "; ".join(status().problems)))

@@ -102,7 +102,7 @@ def test_a_killed_run_goes_on_and_gives_everything_once(command, tmp_path):
 @pytest.mark.slow
 def test_ctrl_c_is_quiet_and_a_crash_costs_one_recording(command, tmp_path):
     def crash_a_worker(process):
-        (worker,) = (each for each in psutil.Process(process.pid).children() if "spawn_main" in str(each.cmdline()))
+        (worker,) = psutil.Process(process.pid).children()
         worker.kill()
 
     (tmp_path / "week" / "monday" / "broken.mp4").unlink()

@@ -13,7 +13,8 @@ import pytest
 
 from sensor.core.events import from_map
 from sensor.outputs.status import CameraStatus
-from sensor.web.searcher import Answer, Searcher
+from sensor.web.helper_process import HelperProcess
+from sensor.web.searcher import Ranking
 from tests.support.video import read_pictures, write_video
 from tests.web.stage import PICTURE, new_id
 
@@ -171,7 +172,7 @@ def test_the_preview_follows_the_slider_and_no_other_phrase_silences_it(page, st
         (None, "door", 0.1),
     ]
     hits = [(from_map(stage.proposal(action, camera)), match, None, None) for action, camera, match in seen]
-    monkeypatch.setattr(Searcher, "ask", lambda *_: Answer(hits, 0.2))
+    monkeypatch.setattr(HelperProcess, "call", lambda *_: Ranking(hits, 0.2))
     page.goto(f"{stage.url}/#search?q=limping")
     page.get_by_role("link", name="Watch for this phrase").click()
     verdicts = page.locator("#preview .match")

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from sensor.core.events import from_map
-from sensor.web.searcher import Answer, Searcher
+from sensor.web.helper_process import HelperProcess
+from sensor.web.searcher import Ranking
 from tests.support.programs import wait_for
 from tests.support.video import write_video
 from tests.web.stage import PICTURE, new_id
@@ -112,7 +113,7 @@ def test_a_search_and_the_preview_box_the_actor_that_matched(page, stage, monkey
     for each in (event, other):
         stage.store_snapshot(each)
     hit, asked = (from_map(event), 0.9, other["actor"], other["box"]), []
-    monkeypatch.setattr(Searcher, "ask", lambda _, question: asked.append(question.chosen.kind) or Answer([hit], 0.2))
+    monkeypatch.setattr(HelperProcess, "call", lambda *call: asked.append(call[-2].kind) or Ranking([hit], 0.2))
     page.goto(f"{stage.url}/#search?q=kneeling")
     page.locator("#filters").get_by_role("combobox", name="Kind").select_option("person")
     wait_for(lambda: page.title() and "person" in asked)

@@ -11,7 +11,8 @@ import pytest
 from sensor.core.events import from_map
 from sensor.outputs.status import CameraStatus
 from sensor.storage.marks import Mark, Marks
-from sensor.web.searcher import Answer, Searcher
+from sensor.web.helper_process import HelperProcess
+from sensor.web.searcher import Ranking
 from tests.web.stage import PICTURE, SETTINGS, new_id
 from tests.web.test_browser_rules import press
 from tests.web.test_editing import TRIANGLE, put_phrases, restart
@@ -27,7 +28,10 @@ CORNERS = [(0.6, 0.2), (0.9, 0.2), (0.9, 0.6)]
 def hits(monkeypatch):
     """What every search finds, as (event, score)."""
     found = []
-    monkeypatch.setattr(Searcher, "ask", lambda *_: Answer([(from_map(e), m, None, None) for e, m in found], 0.3))
+    hits = [(from_map(event), match, None, None) for event, match in found]
+    monkeypatch.setattr(
+        HelperProcess, "call", lambda *_: Ranking([(from_map(e), m, None, None) for e, m in found], 0.3)
+    )
     return found
 
 

@@ -11,11 +11,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
+from sensor.capture.pins import Pins
 from sensor.config.camera_form import CameraForm
-from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.onvif import discovery
-from sensor.web.camera_trial import Question, answer
+from sensor.web.camera_trial import try_camera
 from tests.support.onvif import onvif_camera, served, streams_at
 from tests.support.programs import free_port, wait_for
 from tests.support.rtsp import RtspServer
@@ -27,7 +27,7 @@ LOGIN = ("admin", "p@ss w/o#r%41d+1")  # MediaMTX takes none with a colon
 
 def tried(folder, address, login=LOGIN):
     form = CameraForm(address=address, username=login[0], password=login[1])
-    return answer(Question(Settings(data_dir=folder), form, None, True))
+    return try_camera(form, None, Pins(folder, remember=False))
 
 
 def cause(*arguments):

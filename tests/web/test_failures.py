@@ -10,7 +10,7 @@ INTERNALS = re.compile(r"Input should|Field required|Value error|String should|p
 
 
 def addresses(stage):
-    paths = application(stage, None, None, None, None, bool).openapi()["paths"]
+    paths = application(stage, None, lambda *_: None, bool).openapi()["paths"]
     for path, methods in paths.items():
         filled = re.sub(r"\{.*?\}", "1" * 16, path.replace("{camera}", "door").replace("{form}", "csv"))
         yield from ((method, filled) for method in methods if path.startswith("/api/"))

@@ -102,7 +102,7 @@ def test_the_operators_journey(page, bikes, tmp_path):
             assert "hunter2" not in sensor.get("/api/state").text + sensor.get("/api/events.json?type=all").text
 
             children = sensor.children()
-            assert any("sensor.web.search_process" in child.cmdline() for child in children)
+            assert any(child.cmdline()[-1:] == ["search"] for child in children)
             sensor.process.kill()
             sensor.process.wait()
             wait_for(lambda: all(map(is_gone, children)), 30, "the end of its helpers")

@@ -12,7 +12,8 @@ from sensor.config.phrases import Phrase
 from sensor.core.errors import InputError, StaleEdit
 from sensor.core.events import from_map
 from sensor.naming.example_files import ExampleFiles
-from sensor.web.searcher import Answer, Searcher
+from sensor.web.helper_process import HelperProcess
+from sensor.web.searcher import Ranking
 from tests.web.stage import SETTINGS, new_id
 from tests.web.test_editing import TRIANGLE, names, put_phrases, restart
 
@@ -123,7 +124,7 @@ def test_a_results_example_is_its_moment_and_in_a_crowd_its_actor(stage, monkeyp
     for _ in range(2):
         actor = stage.appear()["actor"]
         hits.append((from_map(stage.proposal("walking", episode=new_id())), 0.5, actor, None))
-    monkeypatch.setattr(Searcher, "ask", lambda *_: Answer(hits, 0.3))
+    monkeypatch.setattr(HelperProcess, "call", lambda *_: Ranking(hits, 0.3))
     found = [each["example"] for each in stage.get("search", q="limping")["results"]]
     assert found == [f"event:{hits[0][0].id}", f"event:{hits[1][0].id}/{actor}"]
     assert put_phrases(stage, {"name": "limping", "examples": found}).json()["phrases"][0]["examples"] == found

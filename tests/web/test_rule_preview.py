@@ -6,6 +6,7 @@ import pytest
 
 from sensor.rules import replay
 from sensor.web import previewer
+from sensor.web.helper_process import HelperProcess
 from tests.web.stage import new_id
 from tests.web.test_rules import LINE
 
@@ -80,6 +81,6 @@ def test_past_its_limits_it_covers_the_latest_and_says_since_when(stage, monkeyp
     for start in starts:
         stage.walk(start, 10, [0.2, 0.8])
     monkeypatch.setattr(*limit)
-    monkeypatch.setattr(previewer.Previewer, "ask", lambda _, question: previewer.answer(question))  # in this process
+    monkeypatch.setattr(HelperProcess, "call", lambda _, function, *args: function(*args))  # in this process
     found = preview(stage)
     assert 3 <= found["count"] <= 5 and found["count"] == sum(start + 10 >= found["since"] for start in starts)

@@ -3,7 +3,7 @@ import os
 import psutil
 import pytest
 
-from sensor.web import consultant
+from sensor.web import helper_process
 from tests.support.programs import wait_for
 
 
@@ -13,7 +13,7 @@ def helpers():
 
 def is_helper(process):
     try:
-        return "sensor.web.search_process" in process.cmdline()
+        return process.cmdline()[-1:] == ["search"]
     except psutil.NoSuchProcess:
         return False
 
@@ -25,6 +25,6 @@ def test_the_helper_comes_back_after_a_crash_and_ends_when_idle(stage, monkeypat
     (helper,) = helpers()
     helper.kill()
     os.waitid(os.P_PID, helper.pid, os.WEXITED | os.WNOWAIT)  # it is for the searcher to notice
-    monkeypatch.setattr(consultant, "IDLE_SECONDS", 0.1)
+    monkeypatch.setattr(helper_process, "IDLE_SECONDS", 0.1)
     assert stage.get("search", q="walking") == answer
     wait_for(lambda: not helpers(), 10, "the helper's end")

@@ -1,12 +1,13 @@
 import os
 import queue
+import socket
 import threading
 
-from sensor.daemon.channel import Channel
+from sensor.core.channel import Channel
 
 
 def test_descriptors_pass_while_both_ends_read_and_write(tmp_path):
-    ends, inboxes = [Channel(end) for end in Channel.descriptors()], [queue.SimpleQueue(), queue.SimpleQueue()]
+    ends, inboxes = [Channel(end.detach()) for end in socket.socketpair()], [queue.SimpleQueue(), queue.SimpleQueue()]
 
     def listen(end, inbox):
         for item in end.messages():

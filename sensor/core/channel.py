@@ -1,4 +1,4 @@
-"""Messages between the main process and one worker, over a private socket pair."""
+"""Carries pickled messages, and open files with them, between a parent process and one child."""
 
 import os
 import queue
@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 
 
 class Channel:
-    """`send` never blocks, so a stopped peer cannot hold up the sender."""
+    """Each side holds one end of a socket pair. `send` never blocks, so a frozen peer cannot hold up the sender."""
 
     def __init__(self, descriptor: int) -> None:
         self._connection = Connection(descriptor)
@@ -20,16 +20,11 @@ class Channel:
         self._sender = threading.Thread(target=self._send_all, daemon=True)
         self._sender.start()
 
-    @staticmethod
-    def descriptors() -> tuple[int, int]:
-        ours, theirs = socket.socketpair()
-        return ours.detach(), theirs.detach()
-
     def send(self, message: object, descriptor: int | None = None) -> None:
         self._outbox.put((message, None if descriptor is None else os.dup(descriptor)))
 
     def messages(self) -> Iterator[tuple[object, int | None]]:
-        """Each with the descriptor that came with it, until the peer is gone."""
+        """Yields each message with the file descriptor that came with it, if any, until the peer is gone."""
         with suppress(EOFError, OSError):
             while True:
                 message, has_descriptor = self._connection.recv()
@@ -40,7 +35,7 @@ class Channel:
         self._sender.join()
 
     def close(self) -> None:
-        """Call it once the peer is gone."""
+        """Frees the socket. Call it only after the peer is gone, or it may wait for the peer to read."""
         self.finish_sending()
         self._connection.close()
         self._socket.close()
