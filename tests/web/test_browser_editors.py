@@ -28,7 +28,6 @@ CORNERS = [(0.6, 0.2), (0.9, 0.2), (0.9, 0.6)]
 def hits(monkeypatch):
     """What every search finds, as (event, score)."""
     found = []
-    hits = [(from_map(event), match, None, None) for event, match in found]
     monkeypatch.setattr(
         HelperProcess, "call", lambda *_: Ranking([(from_map(e), m, None, None) for e, m in found], 0.3)
     )
