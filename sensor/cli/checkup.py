@@ -26,10 +26,10 @@ from sensor.features.registry import backbone_card, open_backbone
 from sensor.inference.runtime import gpu_problem
 from sensor.inference.store import ModelStore
 from sensor.naming.namer import Namer
-from sensor.outputs import links, mqtt, reachability, receiver
+from sensor.outputs import apprise_probe, links, mqtt, webhook_sender
 from sensor.outputs.follower import Unreachable
+from sensor.outputs.webhook_filter import unknown_name
 from sensor.pipeline.preparation import needed_cards
-from sensor.rules.hooks import unknown_name
 from sensor.rules.references import check_rules
 from sensor.storage import schema
 
@@ -45,7 +45,7 @@ class Finding:
 
 
 def findings(settings: Settings) -> Iterator[Finding]:
-    """Changes nothing in the data folder or at the broker, and raises no alert, so it can run beside the daemon."""
+    """Runs every check. None changes the data folder or raises an alert, so they can run beside the daemon."""
     if settings.rules or settings.notify:
         yield _finding("rules", partial(_rules, settings))
     for name, check in {
@@ -66,7 +66,7 @@ def findings(settings: Settings) -> Iterator[Finding]:
     if settings.mqtt:
         remote["mqtt broker"] = partial(mqtt.probe, settings.mqtt, settings.name)
     remote |= {f"webhook {name}": partial(_webhook, hook, settings) for name, hook in settings.webhooks.items()}
-    remote |= {f"notify {name}": partial(reachability.probe, each) for name, each in settings.notify.items()}
+    remote |= {f"notify {name}": partial(apprise_probe.probe, each) for name, each in settings.notify.items()}
     with ThreadPoolExecutor(CONNECTIONS_AT_ONCE) as pool:
         yield from pool.map(_finding, remote, remote.values())
 
@@ -86,13 +86,13 @@ def _rules(settings: Settings) -> str:
     named = [name for rule in settings.rules.values() for name in rule.notify]
     if unused := [name for name in settings.notify if not among(named, [name])]:
         notes.append(f"no rule's notify names {', '.join(unused)}, so no alert goes there")
-    if named and urlsplit(links.console(settings) or "").hostname in receiver.LOOPBACK:
+    if named and urlsplit(links.console(settings) or "").hostname in webhook_sender.LOOPBACK:
         notes.append("links in messages open only on this machine, until http and console.url let a phone in")
     return "; ".join(notes)
 
 
 def _webhook(hook: WebhookSettings, settings: Settings) -> str:
-    return "; ".join(filter(None, (receiver.probe(hook), unknown_name(hook, settings))))
+    return "; ".join(filter(None, (webhook_sender.probe(hook), unknown_name(hook, settings))))
 
 
 def _access(settings: Settings) -> str:

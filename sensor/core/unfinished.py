@@ -1,11 +1,16 @@
-"""The life cycle of proposals, episodes, actors and alerts: what is open after some events, and how to end it."""
+"""Keeps what is open now: the proposals, episodes, actors and alerts that have begun and not yet ended.
+
+The daemon has one keeper, `Journal.unfinished`, which the console, the MQTT states and the alerts all ask. It also
+knows the event that would end each thing, so that a restart can end whatever a crash left open.
+"""
 
 from typing import Any
 
 from msgspec import UNSET
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from sensor.core.events import (
+    ActorEvent,
     Alert,
     Appeared,
     Cancelled,
@@ -18,6 +23,7 @@ from sensor.core.events import (
     Idle,
     Labeled,
     Started,
+    Tracks,
     Updated,
     best_of,
 )
@@ -26,14 +32,23 @@ OpenProposal = Started | Updated
 
 
 class Unfinished:
-    """One thread notes events, and any may ask."""
+    """One thread passes it every event, and any thread may ask what is open."""
 
     def __init__(self, awaits_names: bool = True) -> None:
-        """Without `awaits_names` a proposal is finished at its `closed`, for those who never see its `labeled`."""
+        """Without `awaits_names` a proposal ends at its `closed`. That is for stages that never see a `labeled`."""
         self._awaits_names = awaits_names
         # By id: a proposal's latest event, and the `idle`, `gone` or `cleared` that would end an episode, an actor
         # or an alert now. The journal stores it.
         self.entries: dict[str, Event] = {}
+        # By actor: its latest event, and the latest `tracks` that had it. These are not stored.
+        self._actors: dict[str, ActorEvent] = {}
+        self._last_seen: dict[str, Tracks] = {}
+
+    def copy(self) -> "Unfinished":
+        other = Unfinished(self._awaits_names)
+        other.entries, other._actors = self.entries.copy(), self._actors.copy()
+        other._last_seen = self._last_seen.copy()
+        return other
 
     def note(self, event: Event) -> None:
         match event:
@@ -60,15 +75,19 @@ class Unfinished:
                 self.entries.pop(event.episode, None)
             case Appeared() | Changed():
                 self.entries[event.actor] = _ending(event, self.actor_so_far(event.actor))
+                self._actors[event.actor] = event
+            case Tracks():
+                self._last_seen |= {place.actor: event for place in event.actors}
             case Gone():
-                self.entries.pop(event.actor, None)
+                for by_actor in (self.entries, self._actors, self._last_seen):
+                    by_actor.pop(event.actor, None)
             case Alert():
                 self.entries[event.alert] = Cleared(**asdict(event) | _until_heard_of(event), reason="stopped")
             case Cleared():
                 self.entries.pop(event.alert, None)
 
     def open_proposals(self) -> list[OpenProposal]:
-        """The latest event of each, oldest proposal first."""
+        """Returns the latest event of each open proposal, the oldest proposal first."""
         return [event for event in self._latest() if isinstance(event, OpenProposal)]
 
     def open_proposal(self, camera: str) -> OpenProposal | None:
@@ -84,28 +103,33 @@ class Unfinished:
         return {event.episode for event in self._latest() if isinstance(event, OpenProposal | Idle)}
 
     def episodes_awaiting_names(self) -> set[str]:
-        """It may be over already."""
+        """Returns the episodes in which a proposal has no final name yet. Such an episode may be over already."""
         return {event.episode for event in self._latest() if isinstance(event, OpenProposal | Closed)}
 
     def episode_so_far(self, episode: str) -> Idle | None:
-        """The `idle` that would end it now. There is none until one of its proposals has closed."""
+        """Returns the `idle` that would end an episode now. There is none until one of its proposals has closed."""
         idle = self.entries.get(episode)
         return idle if isinstance(idle, Idle) else None
 
     def episode_endings(self) -> list[Idle]:
-        """The same for all episodes."""
+        """Returns the `idle` that would end each episode now."""
         return self._of_type(Idle)
 
+    def actors(self) -> list[ActorEvent]:
+        """Returns the latest event of each actor that has appeared in this run, and is still there."""
+        return list(self._actors.copy().values())
+
     def actor_so_far(self, actor: str) -> Gone | None:
-        """The `gone` that would end it now, when it was last heard of."""
+        """Returns the `gone` that would end an actor at the time of its latest event."""
         gone = self.entries.get(actor)
         return gone if isinstance(gone, Gone) else None
 
     def actor_endings(self) -> list[Gone]:
-        return self._of_type(Gone)
+        """Returns the `gone` that would end each actor at the time when it was last seen."""
+        return [_until_seen(gone, self._last_seen.get(gone.actor)) for gone in self._of_type(Gone)]
 
     def alert_so_far(self, alert: str) -> Cleared | None:
-        """The `cleared` that would end it if the sensor stopped now."""
+        """Returns the `cleared` that would end an alert if the sensor stopped now, or None if it does not stand."""
         cleared = self.entries.get(alert)
         return cleared if isinstance(cleared, Cleared) else None
 
@@ -113,7 +137,7 @@ class Unfinished:
         return self._of_type(Cleared)
 
     def interrupted_proposals(self) -> list[Closed]:
-        """`closed` events for the open proposals, which end when they were last heard of."""
+        """Returns the `closed` that would end each open proposal at the time of its latest event."""
         return [
             Closed(**_shared(event) | _until_heard_of(event), id=event.id, score=0.0) for event in self.open_proposals()
         ]
@@ -134,6 +158,14 @@ def _until_heard_of(event: OpenProposal | Appeared | Changed | Alert) -> dict[st
     began = event.start_utc
     end_utc = began if began is None or began is UNSET else round(began + event.at - event.start, 3)
     return {"end": event.at, "end_utc": end_utc, "end_stamp": event.stamp, "interrupted": True}
+
+
+def _until_seen(gone: Gone, tracks: Tracks | None) -> Gone:
+    if tracks is None or tracks.start <= gone.end:
+        return gone
+    box = next(place.box for place in tracks.actors if place.actor == gone.actor)
+    path = [*gone.path, [tracks.start, *box]]
+    return replace(gone, at=tracks.at, end=tracks.start, end_utc=tracks.start_utc, box=box, path=path)
 
 
 def _ending(event: Appeared | Changed, so_far: Gone | None) -> Gone:

@@ -28,10 +28,9 @@ from sensor.outputs.zeromq import ZeroMqOutput
 from sensor.rules.references import check_rules
 from sensor.storage.arming import Arming
 from sensor.storage.edits import EditedSettings
-from sensor.storage.elapsed import DAY
 from sensor.storage.journal import Journal
 from sensor.storage.limits import Limits
-from sensor.storage.run_clock import CONFIRM, RunClock
+from sensor.storage.run_clock import RunClock
 from sensor.web.listener import console_url
 
 log = logging.getLogger(__name__)
@@ -79,7 +78,6 @@ class Daemon:
         publisher.followers.append(self._alarm.follow)
         self._labeler = LabelerWorker(settings, post, publisher)
         self._features = FeaturesWorker(settings, post, publisher, self._labeler, self._alarm, self._cameras.watched)
-        self._lost = 0, 0.0  # how many events the journal has lost, and when on the run clock
         self._stop_requests = 0
         self._watching = False
         self._ticked_at = self._beat_at = time.monotonic()
@@ -92,7 +90,7 @@ class Daemon:
         self._labeler.start()
 
     def run(self) -> None:
-        """Until `stop`, or the end of the last recording."""
+        """Runs until `stop` is called, or the last recording has ended."""
         models = (self._features, self._labeler)
         self._turn_until(
             lambda: self._stop_requests > 0 or all(w.ready for w in models) or any(w.failure for w in models)
@@ -119,7 +117,7 @@ class Daemon:
             worker.kill()
 
     def stop(self) -> None:
-        """A second call cuts the winding down short."""
+        """Asks the loop to wind down. A second call cuts that short."""
         self._stop_requests += 1
         self._inbox.put(lambda: None)
 
@@ -171,7 +169,7 @@ class Daemon:
         return bool(cameras) and all(camera.finished and not camera.ring.behind for camera in cameras)
 
     def _wind_down(self) -> None:
-        """Stage by stage, so that each open proposal is closed and then named."""
+        """Stops one stage after another, so that each open proposal is closed and then named."""
         systemd.notify("STOPPING=1")
         self._watching, self._alarm.stopping = False, True
         now, cameras = time.monotonic(), self._cameras.workers()
@@ -226,15 +224,6 @@ class Daemon:
     def _workers(self) -> list[Worker]:
         return [self._features, self._labeler, *self._cameras.workers()]
 
-    def _lost_events(self) -> str | None:
-        """It is told for a day of running, or until a restart."""
-        if self.journal.lost != self._lost[0]:
-            self._lost = self.journal.lost, self.clock.now
-        count, since = self._lost
-        if not count or self.clock.since(since) >= DAY:
-            return None
-        return f"journal: {count} event(s) were never stored, perhaps alerts too; clear this with {CONFIRM}"
-
     def _take_stock(self) -> Status:
         models, cameras = (self._features, self._labeler), self._cameras.watched
         problems = [f"{w.name}: {w.failure.reason if w.failure else 'starting'}" for w in models if not w.ready]
@@ -252,7 +241,7 @@ class Daemon:
                 problems.append(f"camera {name}: {camera.status.reason}")
             elif camera.status.clip_problem:
                 problems.append(f"camera {name}: {camera.status.clip_problem}")
-        problems += filter(None, [self._lost_events()])
+        problems += filter(None, [self.journal.loss.text(self.clock)])
         outputs = self.outputs.copy()
         problems += [f"{name}: {output.problem}" for name, output in outputs.items() if output.problem]
         problems += filter(None, (watchdog() for watchdog in self.watchdogs))

@@ -3,10 +3,9 @@
 import time
 from collections.abc import Callable
 
-from msgspec.structs import replace
 from prometheus_client import Histogram
 
-from sensor.core.events import Embedding, Event, Gone, Message, Tracks, stamp, unnamed
+from sensor.core.events import Embedding, Event, Message, Tracks, stamp, unnamed
 from sensor.daemon.stamp_book import StampBook
 from sensor.naming.jobs import ActorName
 from sensor.outputs.zeromq import ZeroMqOutput
@@ -24,15 +23,12 @@ class Publisher:
         self._wire = wire
         self.roll = Roll()
         self.stamps = StampBook()
-        self._last_seen: dict[str, Tracks] = {}  # by actor; the journal knows only its last event
         self.followers: list[Callable[[Event], None]] = []
         self.latencies = Histogram(
             "sensor_stage_seconds", "Time taken by each stage", ["stage"], buckets=LATENCY_BUCKETS, registry=None
         )
 
     def publish(self, event: Event, embedding: Embedding | None = None) -> None:
-        if isinstance(event, Gone):
-            self._last_seen.pop(event.actor, None)
         if completed := self.roll.completed(event):
             self._publish(completed, embedding)
 
@@ -41,23 +37,23 @@ class Publisher:
             self._publish(changed)
 
     def note_tracks(self, tracks: Tracks, announce: bool) -> None:
-        self._last_seen |= {place.actor: tracks for place in tracks.actors}
+        self._journal.unfinished.note(tracks)
         if completed := self.roll.completed(tracks):
             if announce:
                 self.announce(self.stamps.onto(completed))
             self._pass_on(completed)
 
     def announce(self, message: Message) -> None:
-        """For heartbeats, features and tracks, which are not journalled and use up no seq."""
+        """Sends a heartbeat, features or tracks. These are not journalled, and use up no seq."""
         self._wire.send(stamp(message, self._sensor, self._journal.id, self._journal.seq, time.time()))
 
     def is_open(self, proposal: str) -> bool:
         return self._journal.unfinished.is_open(proposal)
 
     def end_interrupted(self) -> None:
-        """For when the process that held them is gone."""
+        """Ends the open actors, proposals and episodes, once the process that followed them is gone."""
         for gone in self._journal.unfinished.actor_endings():
-            self.publish(self._until_last_seen(gone))
+            self.publish(gone)
         for closed in self._journal.unfinished.interrupted_proposals():
             self.publish(closed)
             self.publish(unnamed(closed, LOST))
@@ -65,7 +61,7 @@ class Publisher:
             self.publish(idle)
 
     def end_everything(self, reason: str = LOST) -> None:
-        """For when no worker holds anything: at the start, and at the very end."""
+        """Ends all that is open. Call it only while no worker runs: at the start, and at the very end."""
         for closed in self._journal.unfinished.unlabeled():
             self.publish(unnamed(closed, reason))
         for cleared in self._journal.unfinished.alert_endings():
@@ -81,11 +77,3 @@ class Publisher:
     def _pass_on(self, event: Event) -> None:
         for follow in self.followers:
             follow(event)
-
-    def _until_last_seen(self, gone: Gone) -> Gone:
-        tracks = self._last_seen.get(gone.actor)
-        if tracks is None or tracks.start <= gone.end:
-            return gone
-        box = next(place.box for place in tracks.actors if place.actor == gone.actor)
-        path = [*gone.path, [tracks.start, *box]]
-        return replace(gone, at=tracks.at, end=tracks.start, end_utc=tracks.start_utc, box=box, path=path)

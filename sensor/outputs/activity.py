@@ -1,109 +1,102 @@
-"""What is going on at each camera now, as its events tell it."""
+"""What the MQTT state topics show: what is open in the journal, and for a while what has just ended."""
 
 import threading
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sensor.config.settings import Settings
-from sensor.core.events import ActorEvent, Alert, AlertEvent, Closed, Event, Gone, Idle, Labeled, actions_of
+from sensor.core.events import ActorEvent, Alert, Cleared, Closed, Event, Labeled, actions_of
 from sensor.core.unfinished import Unfinished
-from sensor.outputs import present
-from sensor.outputs.standing_alerts import StandingAlerts
+from sensor.outputs import lateness
 from sensor.storage.elapsed import uptime
 
-KEPT_STATES = 100  # unread ones; past that the oldest are dropped
+KEPT_STATES = 100  # that nobody has read yet; past that the oldest are dropped
+# A stream can break and resume without its camera counting as offline. Whoever was there must then be found again.
+UNSURE_SECONDS = 10.0
+
+Actions = set[tuple[str, str]]  # pairs of a camera and a phrase
 
 
 class ActivityState(NamedTuple):
     at: float
     cameras: set[str]  # where something is happening
-    actions: set[tuple[str, str]]  # pairs of a camera and an action
+    actions: Actions
     counts: Counter[tuple[str, str]]  # of actors, by camera and kind
     zone_counts: Counter[tuple[str, str, str]]  # by camera, zone and kind
     alerts: list[Alert]  # the oldest first
-    unsure_rules: set[str]
+    unsure_rules: set[str]  # those whose alert has just ended without an all-clear
 
 
 class Activity:
-    """One thread notes the events as they happen, and another asks."""
+    """The journal calls `note` with each new event, and the MQTT thread asks."""
 
-    def __init__(self, settings: Callable[[], Settings]) -> None:
-        self._settings = settings
+    def __init__(self, settings: Callable[[], Settings], unfinished: Unfinished) -> None:
+        self._settings, self._unfinished = settings, unfinished
         self._lock = threading.RLock()
-        self._unfinished: dict[str, Unfinished] = defaultdict(lambda: Unfinished(awaits_names=False))  # by camera
-        self._actors: dict[str, ActorEvent] = {}  # the last event of each
-        self._held: dict[tuple[str, str], float] = {}  # since when
-        self._alerts = StandingAlerts()
+        # A copy from the last `note`. In the original, the other thread could see an end before its hold has begun.
+        self._open = Unfinished()
+        self._held_actions: dict[tuple[str, str], float] = {}  # each with when it ended
+        self._shown_alerts: dict[str, tuple[Alert, float]] = {}  # by id, each with when it was raised
+        self._unsure_rules: dict[str, float] = {}  # each with when its alert was cut off
         self._unread: deque[ActivityState] = deque(maxlen=KEPT_STATES)
 
     def note(self, event: Event) -> None:
         with self._lock:
-            if isinstance(event, ActorEvent):
-                self._note_actor(event)
-            elif isinstance(event, AlertEvent):
-                self._alerts.note(event, uptime())
-            else:
-                self._note_proposal(event)
+            now, before, self._open = uptime(), self._open, self._unfinished.copy()
+            ended: Iterable[Event] = ()
+            match event:
+                case ActorEvent():
+                    ended = self._counted(actor for actor in before.actors() if actor.actor == event.actor)
+                case Closed():
+                    ended = (proposal for proposal in before.open_proposals() if proposal.id == event.id)
+                case Labeled():  # a final name comes after its proposal has ended, so only a hold makes it visible
+                    ended = [event]
+                case Alert():
+                    self._shown_alerts[event.alert] = event, now
+                case Cleared(reason="camera_lost" | "stopped" | "actor_lost") if before.alert_so_far(event.alert):
+                    self._unsure_rules[event.rule] = now
+            self._held_actions |= dict.fromkeys(_actions(ended), now)
             self._unread.append(self.now())
 
     def now(self) -> ActivityState:
         with self._lock:
-            at, mqtt = uptime(), self._settings().mqtt
-            self._held = {pair: since for pair, since in self._held.items() if mqtt and at - since <= mqtt.hold_seconds}
-            busy = {camera for camera, unfinished in self._unfinished.items() if unfinished.open_episodes()}
-            actors = self._that_count(self._actors.values())
-            actions = {(camera, action) for camera in busy for action in self._provisional_actions(camera)}
-            actions |= {(actor.camera, action) for actor in actors for action in actions_of(actor)}
+            now, mqtt = uptime(), self._settings().mqtt
+            hold = mqtt.hold_seconds if mqtt else 0.0
+            self._held_actions = {pair: since for pair, since in self._held_actions.items() if now - since <= hold}
+            self._unsure_rules = {rule: at for rule, at in self._unsure_rules.items() if now - at < UNSURE_SECONDS}
+            self._shown_alerts = {
+                key: (alert, since)
+                for key, (alert, since) in self._shown_alerts.items()
+                if self.stands(key) or now - since < hold
+            }
+            actors, proposals = self._counted(self._open.actors()), self._open.open_proposals()
             return ActivityState(
-                at,
-                busy,
-                actions | set(self._held),
+                now,
+                {event.camera for event in (*proposals, *self._open.episode_endings())},
+                _actions([*actors, *proposals]) | set(self._held_actions),
                 Counter((actor.camera, actor.kind) for actor in actors),
                 Counter((actor.camera, zone, actor.kind) for actor in actors for zone in actor.zones),
-                self._alerts.shown(at, mqtt.hold_seconds if mqtt else 0),
-                self._alerts.unsure_rules(at),
+                [alert for alert, _ in self._shown_alerts.values()],
+                set(self._unsure_rules),
             )
 
     def stands(self, alert: str) -> bool:
-        with self._lock:
-            return self._alerts.stands(alert)
+        return self._open.alert_so_far(alert) is not None
 
     def states(self) -> list[ActivityState]:
-        """The recent ones since the last call, so that a brief state is not missed, and then the present one."""
+        """Returns the recent states since the last call, so that a brief one is not missed, and then the present."""
         with self._lock:
             now = self.now()
-            recent = [state for state in self._unread if now.at - state.at <= present.LATE_SECONDS]
+            recent = [state for state in self._unread if now.at - state.at <= lateness.LATE_SECONDS]
             self._unread.clear()
             return [*recent, now]
 
-    def _note_actor(self, event: ActorEvent) -> None:
-        if before := self._actors.pop(event.actor, None):
-            for actor in self._that_count([before]):
-                self._hold(actor.camera, actions_of(actor))
-        if not isinstance(event, Gone):
-            self._actors[event.actor] = event
-
-    def _note_proposal(self, event: Event) -> None:
-        camera = event.camera
-        # A final name comes after its proposal has ended, so only holding it for a while makes it visible.
-        if isinstance(event, Closed):
-            self._hold(camera, self._provisional_actions(camera))
-        elif isinstance(event, Labeled):
-            self._hold(camera, actions_of(event))
-        self._unfinished[camera].note(event)
-        # Nothing stays on for an event that was missed, or for the end of a crash that may be long ago.
-        if isinstance(event, Idle) or (isinstance(event, Closed) and event.interrupted):
-            del self._unfinished[camera]
-
-    def _hold(self, camera: str, actions: list[str]) -> None:
-        self._held |= {(camera, action): uptime() for action in actions}
-
-    def _that_count(self, actors: Iterable[ActorEvent]) -> list[ActorEvent]:
-        """As for proposals: where a camera has zones, only those in one."""
+    def _counted(self, actors: Iterable[ActorEvent]) -> list[ActorEvent]:
+        """On a camera with zones, only the actors in a zone count."""
         cameras = self._settings().cameras
         return [a for a in actors if a.camera in cameras and (a.zones or not cameras[a.camera].zones)]
 
-    def _provisional_actions(self, camera: str) -> list[str]:
-        proposal = self._unfinished[camera].open_proposal(camera)
-        return actions_of(proposal) if proposal else []
+
+def _actions(events: Iterable[Event]) -> Actions:
+    return {(event.camera, phrase) for event in events for phrase in actions_of(event)}

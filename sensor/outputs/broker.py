@@ -13,7 +13,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from sensor.config.alerts import MqttSettings
-from sensor.outputs.follower import Refused, Unreachable
+from sensor.outputs.follower import Forbidden, Unreachable
 
 ANSWER_SECONDS = 10.0
 FIRST_ANSWER_SECONDS = 4.0  # before MQTT 3.1.1 is tried
@@ -29,7 +29,7 @@ REMEDIES = {
 
 
 class Broker:
-    """MQTT 5 if the broker has it, because before it a broker acknowledged even the messages that it threw away."""
+    """Speaks MQTT 5 if the broker does, since under 3.1.1 a broker acknowledges even messages that it throws away."""
 
     def __init__(
         self,
@@ -39,7 +39,7 @@ class Broker:
         hear: Callable[[str, bytes, bool], None] = lambda _topic, _payload, _retained: None,
         lasting: bool = False,
     ) -> None:
-        """With `lasting`, the broker keeps for the next connection what comes at QoS 1 while there is none."""
+        """With `lasting` the session is persistent: the broker keeps messages for us while we are not connected."""
         self._hear, self._lasting = hear, lasting
         self._receipts: dict[int, ReasonCode] = {}
         for protocol in (MQTTv5, MQTTv311):
@@ -56,7 +56,7 @@ class Broker:
         raise Unreachable(f"the broker refused the connection ({welcome}); {REMEDIES.get(str(welcome), 'see its log')}")
 
     def keep_alive(self, seconds: float = 0.0) -> None:
-        """Also hands what has arrived to `hear`."""
+        """Runs the network loop, which answers the broker and passes each message that has arrived to `hear`."""
         self._arrived = True
         while self._arrived:
             self._arrived = False
@@ -66,17 +66,17 @@ class Broker:
 
     def publish(self, topic: str, payload: str, retain: bool = False) -> None:
         if (receipt := self._receipt(self._client.publish(topic, payload, qos=1, retain=retain).mid)).is_failure:
-            raise Refused(f"the broker refused {topic} ({receipt}); let this user write to it")
+            raise Forbidden(f"the broker refused {topic} ({receipt}); let this user write to it")
 
     def subscribe(self, pattern: str, qos: int = 0) -> None:
         # Otherwise a retained message that a bridge brings again would look new.
         options = SubscribeOptions(qos, retainAsPublished=True) if self.version == "5" else None
         number = self._client.subscribe(pattern, 0 if options else qos, options)[1]
         if (receipt := self._receipt(number)).is_failure:
-            raise Refused(f"the broker refused {pattern} ({receipt}); let this user read it")
+            raise Forbidden(f"the broker refused {pattern} ({receipt}); let this user read it")
 
     def close(self) -> None:
-        """The will is sent. Before MQTT 5, only leaving without a goodbye does that."""
+        """Disconnects so that the broker sends the will. Under 3.1.1 that takes closing the socket without a word."""
         if self._client.protocol == MQTTv5:
             self._client.disconnect(ReasonCode(PacketTypes.DISCONNECT, "Disconnect with will message"))
         if connection := self._client.socket():
@@ -85,7 +85,7 @@ class Broker:
     def _connect(
         self, settings: MqttSettings, client_id: str, will: tuple[str, str] | None, protocol: MQTTProtocolVersion
     ) -> ReasonCode | None:
-        """The broker's answer, if it gave one."""
+        """Connects with one version of the protocol, and returns the broker's answer, or None if it gave none."""
         address, secure = settings.address(), settings.address().scheme == "mqtts"
         answers: list[ReasonCode] = []
         clean = None if protocol == MQTTv5 else not self._lasting

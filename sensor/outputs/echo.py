@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from sensor.core.events import Event
-from sensor.outputs.bookmark import Bookmark
+from sensor.outputs.checkpoint import Checkpoint
 from sensor.outputs.follower import Destination, Follower, finish
 from sensor.storage.journal import Journal
 
@@ -22,7 +22,7 @@ class _Echo(Destination):
 @contextmanager
 def echoing(journal: Journal, show: Callable[[Event], None]) -> Iterator[None]:
     """Shows each new event. A terminal that is paused, or a pipe that nobody reads, holds up only this."""
-    follower = Follower("standard output", journal, _Echo(show), Bookmark())
+    follower = Follower("standard output", journal, _Echo(show), Checkpoint())
     try:
         yield
     finally:

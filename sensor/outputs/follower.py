@@ -11,11 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from sensor.core.events import Event
-from sensor.outputs.bookmark import Bookmark
+from sensor.outputs.checkpoint import Checkpoint
 from sensor.outputs.status import OutputStatus
-from sensor.storage.elapsed import DAY
 from sensor.storage.journal import Journal, Page
-from sensor.storage.run_clock import CONFIRM, RunClock
+from sensor.storage.run_clock import LossWarning, RunClock
 
 log = logging.getLogger(__name__)
 
@@ -29,69 +28,61 @@ KEPT_POSITIONS = 100  # one for each journal that it has followed
 
 
 class Unreachable(Exception):
-    """Try again later. The message is for the log and /healthz, so it holds no secret."""
+    """Asks the follower to try again later. The message is for the log and /healthz, so it must hold no secret."""
 
     def __init__(self, message: str, seconds: float | None = None) -> None:
         super().__init__(message)
         self.seconds = seconds  # until the next try, if the destination knows better than the back-off
 
 
-class Refused(Unreachable):
-    """It answered, and said no."""
+class Forbidden(Unreachable):
+    """The destination was reached, and does not allow what was asked."""
 
 
 class Destination:
-    """Where events go. Only its follower's thread calls it."""
+    """A place that events go to. Only its follower's thread calls it, and any call but `close` may raise Unreachable.
+
+    A call returns True to have the checkpoint saved at once, as after something was sent.
+    """
 
     warning: str | None = None  # trouble that does not hold events up
 
-    def tend(self) -> bool | None:
-        """Called often, and before each try. True if its memory has changed. May raise Unreachable."""
-
-    def holds_events(self) -> bool:
-        """Whether its memory has something that is yet to be sent."""
-        return False
+    def poll(self) -> bool | None:
+        """Takes up new settings and keeps a connection alive. It is called often, and before each retry."""
 
     def deliver(self, event: Event) -> bool:
-        """False if it is not wanted. After Unreachable, the same event comes again."""
+        """Sends the event, queues it or ignores it. After Unreachable, the same event comes again."""
         raise NotImplementedError
 
-    def send_held(self) -> bool:
-        """Called when no event is waiting, at a stop too. True if it did something.
-
-        After Unreachable, no event comes until a call has succeeded.
-        """
-        return False
-
-    def use_lull(self) -> bool:
-        """Called when no event is waiting. True if it did something. May raise Unreachable."""
+    def send_queued(self) -> bool:
+        """Tries one queued delivery, when no event is waiting. After Unreachable, this is repeated before any event."""
         return False
 
     def close(self) -> None:
-        """Called once, at the end."""
+        """Ends the connection, if there is one. It is called once, at the end."""
 
 
 class Follower:
-    """Delivers each live event at least once, in order. A new bookmark begins at the present."""
+    """Hands each live event to one destination, at least once and in order. A new checkpoint begins at the present."""
 
     def __init__(
         self,
         name: str,
         journal: Journal,
         destination: Destination,
-        bookmark: Bookmark,
+        checkpoint: Checkpoint,
         path: Path | None = None,
         clock: RunClock | None = None,
     ) -> None:
         self._name = name
         self._journal = journal
         self._destination = destination
-        self.bookmark, self._clock = bookmark, clock
+        self.checkpoint, self._clock = checkpoint, clock
         self._path, self._saving = path, threading.Lock()
         self._wake, self._stopping = threading.Event(), False
         self._saved_at = self._logged_at = -math.inf
         self._unsaved, self._save_problem = True, ""
-        self._logged_trouble = self._stuck = self._abandoned = False
+        self._logged_trouble = self._is_queue_failing = self._abandoned = False
         self.status = OutputStatus()
         self._locate(journal.after(0, 0))
         self._save()
@@ -99,23 +90,23 @@ class Follower:
         self._thread.start()
 
     def retry_now(self) -> None:
-        """For when the settings have changed."""
+        """Cuts the back-off short, as after a change of the settings."""
         self._logged_at = -math.inf
         self._wake.set()
 
     def stop(self) -> None:
-        """It goes on until it has caught up, or until a last try fails."""
+        """Asks the thread to end as soon as it has caught up, or a last try has failed."""
         self._stopping = True
         self._wake.set()
 
     def abandon(self) -> None:
-        """Stops at once, and saves no more."""
+        """Stops without catching up, and leaves the checkpoint to the caller."""
         with self._saving:  # or a save under way would overwrite the caller's
             self._path, self._abandoned = None, True
         self.stop()
 
     def move(self, path: Path) -> None:
-        """Keeps the bookmark there from now on."""
+        """Renames the checkpoint's file, and saves it there from now on."""
         with self._saving:
             old, self._path = self._path, path
             with suppress(OSError):  # there is none yet on a full disk
@@ -139,31 +130,32 @@ class Follower:
                 asked = error.seconds if isinstance(error, Unreachable) else None
                 pause = asked or retry * random.uniform(0.8, 1)  # or many sensors would all try at once
             retry = min(2 * retry, LAST_RETRY_SECONDS) if problem else FIRST_RETRY_SECONDS
-            waiting = (bool(problem) and self.status.seq < self._journal.seq) or self._destination.holds_events()
-            if waiting != self.bookmark.waiting and not self._abandoned:
-                self.bookmark.waiting = waiting
+            waiting = bool(problem) and self.status.seq < self._journal.seq
+            if waiting != self.checkpoint.waiting and not self._abandoned:
+                self.checkpoint.waiting = waiting
                 self._saved_if(True)
+            loss = self._clock and self.checkpoint.lost.text(self._clock)
             if self._unsaved and (stopping or time.monotonic() - self._saved_at > SAVE_SECONDS):
                 self._save()
-            self._report(problem or self._save_problem or self._loss() or self._destination.warning)
+            self._report(problem or self._save_problem or loss or self._destination.warning)
             if stopping and pause:
                 self._destination.close()
                 return
             self._wake.wait(pause)
 
     def _deliver_a_page(self) -> bool:
-        """False once it has caught up."""
+        """Delivers the next events, or else one queued delivery. Returns False if there was nothing to do."""
         if self._abandoned:
             return False
-        self._saved_if(bool(self._destination.tend()))
-        if self._stuck:
-            self._send_held()
+        self._saved_if(bool(self._destination.poll()))
+        if self._is_queue_failing:
+            self._send_queued()
         page = self._journal.after(self.status.seq, PAGE_EVENTS)
         if page.first_id != self._following:
             self._locate(page)
             return True
-        # It is owed the events up to `last`, and again those after `resume_at`.
-        absences = (each for each in self.bookmark.absences.get(page.first_id, ()) if each[1] > self.status.seq)
+        # The destination was not in the settings for the events after `last` and up to `resume_at`.
+        absences = (each for each in self.checkpoint.absences.get(page.first_id, ()) if each[1] > self.status.seq)
         last, resume_at = next(absences, (page.newest, None))
         events = [event for event in page.events if event.seq <= last]
         for event in events:
@@ -179,36 +171,24 @@ class Follower:
         if resume_at is not None:
             self._advance(resume_at)
             return True
-        return self._send_held() or (not self._stopping and self._saved_if(self._destination.use_lull()))
+        return self._send_queued()
 
     def _advance(self, seq: int) -> None:
-        self.bookmark.positions[self._following] = self.status.seq = seq
+        self.checkpoint.positions[self._following] = self.status.seq = seq
         self._unsaved = True
 
     def _pass_over_lost(self, seq: int) -> None:
-        """The journal has no event up to `seq` that is still to be delivered."""
+        """Moves the position up to `seq`, and reports the events in between, which the journal no longer has."""
         if seq > self.status.seq:
             loss = f"{seq - self.status.seq} events left the journal before they could be delivered"
             log.warning("%s: %s", self._name, loss)
-            self.bookmark.loss, self.bookmark.loss_since = loss, None
+            self.checkpoint.lost = LossWarning(loss)
             self._advance(seq)
 
-    def _loss(self) -> str | None:
-        """It is told for a day of running, since a sensor that has lost an alert must not look well."""
-        bookmark = self.bookmark
-        if not (bookmark.loss and self._clock):
-            return None
-        if bookmark.loss_since is None:
-            bookmark.loss_since, self._unsaved = self._clock.now, True
-        if self._clock.since(bookmark.loss_since) < DAY:
-            return f"{bookmark.loss}, so it may have missed alerts; look at the console, and clear this with {CONFIRM}"
-        bookmark.loss, self._unsaved = None, True
-        return None
-
-    def _send_held(self) -> bool:
-        self._stuck = True
-        sent = self._destination.send_held()
-        self._stuck = False
+    def _send_queued(self) -> bool:
+        self._is_queue_failing = True
+        sent = self._destination.send_queued()
+        self._is_queue_failing = False
         return self._saved_if(sent)
 
     def _saved_if(self, changed: bool) -> bool:
@@ -218,10 +198,11 @@ class Follower:
         return changed
 
     def _locate(self, page: Page) -> None:
-        positions = self.bookmark.positions
+        """Finds its position in the journal that this page is from, which may not be the one it last followed."""
+        positions = self.checkpoint.positions
 
         def all_new_after(seq: int) -> bool:
-            return all(event.at_utc >= self.bookmark.began for event in self._journal.after(seq, 1).events)
+            return all(event.at_utc >= self.checkpoint.began for event in self._journal.after(seq, 1).events)
 
         if page.first_id in positions:
             seq = min(positions.pop(page.first_id), page.newest)  # it is shorter if it came from a backup
@@ -229,8 +210,8 @@ class Follower:
             seq = bisect.bisect_left(range(page.newest), True, key=all_new_after)
         else:
             seq = page.newest
-        self.bookmark.positions = dict([*positions.items(), (page.first_id, seq)][-KEPT_POSITIONS:])
-        self.bookmark.resume(page.first_id, page.newest)  # it may have come back while the journal had a stand-in
+        self.checkpoint.positions = dict([*positions.items(), (page.first_id, seq)][-KEPT_POSITIONS:])
+        self.checkpoint.resume(page.first_id, page.newest)  # it may have come back while the journal had a stand-in
         self._following, self.status.seq = page.first_id, seq
 
     def _save(self) -> None:
@@ -238,7 +219,7 @@ class Follower:
         try:
             with self._saving:
                 if self._path:
-                    self.bookmark.save(self._path)
+                    self.checkpoint.save(self._path)
         except OSError as error:
             self._save_problem = f"cannot save its position ({error.strerror}), so a restart would repeat events"
         else:
@@ -255,7 +236,7 @@ class Follower:
 
 
 def finish(followers: Collection[Follower]) -> None:
-    """They share one short chance to deliver the last events. What is left goes out after the next start."""
+    """Stops the followers, which share a short time for their last events. The rest goes out after the next start."""
     deadline = time.monotonic() + STOP_SECONDS
     for follower in followers:
         follower.stop()

@@ -20,7 +20,7 @@ SNOOZE_TEMPLATE = "{{ {'snoozed_until': (value_json | default({})).get('snoozed_
 
 
 def devices(settings: Settings, camera: str) -> list[str]:
-    """The ids that its device may have been given, by this sensor or another replica. A new one gets the first."""
+    """Returns the ids that this sensor or another replica may have given a camera. A new device gets the first."""
     sensors = settings.share.family(settings.name) if settings.share else [settings.name]
     return [f"action-sensor--{slug(sensor)}--{slug(camera)}" for sensor in sensors]
 
@@ -30,17 +30,17 @@ def birth_topic(root: str) -> str:
 
 
 def device_topic(root: str, device: str) -> str:
-    """That of the one entity which every device has. It is emptied when the device is deleted."""
+    """Returns the topic of the one entity that every device has. Deleting the device in Home Assistant empties it."""
     return f"{root}/event/{device}/event/config"
 
 
 def device_of(topic: str) -> str:
-    """For the topic of an entity."""
+    """Returns the device that an entity's discovery topic belongs to."""
     return topic.split("/")[-3]
 
 
 def camera_entities(mqtt: MqttSettings, settings: Settings, camera: str, device: str) -> Iterator[tuple[str, str]]:
-    """Topics, each with its retained payload."""
+    """Yields the discovery topic and the retained payload of each of a camera's entities."""
     topics = Topics(mqtt.topic, settings.name)
     sensor_up, camera_up = {"topic": topics.availability()}, {"topic": topics.camera(camera, "availability")}
     entity = partial(_entity, mqtt, settings, device, settings.title(camera), availability=[sensor_up, camera_up])
@@ -61,7 +61,7 @@ def camera_entities(mqtt: MqttSettings, settings: Settings, camera: str, device:
 
 
 def rule_entities(mqtt: MqttSettings, settings: Settings, rule: str) -> Iterator[tuple[str, str]]:
-    """The same for a rule. Each replica has a device of its own, since it knows only its own cameras."""
+    """Yields the discovery messages of a rule. Each replica has its own device, as it knows only its own cameras."""
     topics, device = Topics(mqtt.topic, settings.name), f"action-sensor-rule--{slug(settings.name)}--{slug(rule)}"
     title = f"Rule {rule}" + (f" on {settings.name}" if settings.share else "")
     entity = partial(_entity, mqtt, settings, device, title, availability=[{"topic": topics.availability()}])
@@ -117,7 +117,7 @@ def _entity(
 
 
 def entity_event(event: Event) -> str | None:
-    """The payload for a camera's event entity, which sets off automations."""
+    """Returns the payload for a camera's event entity, which sets off automations."""
     if event.type not in EVENT_TYPES or event.late:
         return None
     fields = as_map(event)
@@ -126,7 +126,7 @@ def entity_event(event: Event) -> str | None:
 
 
 def alert_event(event: AlertEvent, picture: bool) -> str:
-    """The payload for a rule's event entity."""
+    """Returns the payload for a rule's event entity."""
     fields = as_map(event)
     attributes = {name: fields.get(name) for name in ALERT_ATTRIBUTES}
     return json.dumps({"event_type": event.type, **attributes, "late": event.late, "picture": picture})

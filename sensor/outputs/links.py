@@ -11,7 +11,7 @@ PICTURE_PATH = re.compile(r"/pictures/[0-9a-f]{16}/[0-9a-f]{64}\.jpg")
 
 
 def console(settings: Settings) -> str | None:
-    """As others reach it. It ends with a slash."""
+    """Returns the address under which others reach the console. It ends with a slash."""
     if settings.http == "off":
         return None
     name, _, port = settings.http.rpartition(":")
@@ -37,5 +37,5 @@ def picture(settings: Settings, alert: str) -> bytes | None:
 
 
 def proof(jpeg: bytes) -> str:
-    """Only someone who has the picture can work this out. So it opens that one picture, and there is no key to keep."""
+    """Returns the secret part of a picture's address. It is the picture's own hash, so there is no key to keep."""
     return hashlib.sha256(jpeg).hexdigest()

@@ -1,26 +1,27 @@
-"""Every event, and the state of each camera and rule, at an MQTT broker."""
+"""The MQTT output: publishes every event, the state of each camera and rule, and Home Assistant's discovery."""
 
 import json
 import math
 from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from typing import Literal
 
 from pydantic import Field
 
 from sensor.config.alerts import MqttSettings
 from sensor.config.settings import Settings
 from sensor.core.events import AlertEvent, Event, as_map
-from sensor.outputs import home_assistant, mqtt_cameras
+from sensor.outputs import home_assistant
 from sensor.outputs.activity import Activity
-from sensor.outputs.bookmark import FOLDER, Remembered
+from sensor.outputs.checkpoint import FOLDER, StateFile
+from sensor.outputs.destinations import DestinationContext, following
 from sensor.outputs.follower import Destination, Unreachable
 from sensor.outputs.mqtt_alerts import AlertFeed
-from sensor.outputs.mqtt_rules import UNKNOWN, Commands, RuleStates
-from sensor.outputs.mqtt_session import Session, client_id
+from sensor.outputs.mqtt_cameras import CameraStates
+from sensor.outputs.mqtt_rules import UNKNOWN, ArmingCommands, RuleStates
+from sensor.outputs.mqtt_session import MqttSession, client_id
 from sensor.outputs.optional_steps import OptionalSteps
-from sensor.outputs.present import Present, watching
-from sensor.outputs.roster import Entry, following
 from sensor.outputs.status import Host
 from sensor.outputs.topics import Topics, command_topics
 from sensor.storage.elapsed import DAY
@@ -28,20 +29,17 @@ from sensor.storage.media import MediaFolder
 
 
 @contextmanager
-def publishing(host: Host) -> Iterator[None]:
+def mqtt_output(host: Host) -> Iterator[None]:
     def addresses(settings: Settings) -> dict[str, str]:
         return {"broker": f"{settings.mqtt.url.get_secret_value()} {settings.mqtt.topic}"} if settings.mqtt else {}
 
-    activity = Activity(lambda: host.settings)
-    with (
-        watching(host.journal, activity.note) as present,
-        following(host, "mqtt", addresses, partial(Mqtt, host, present, activity)),
-    ):
+    activity = Activity(lambda: host.settings, host.journal.unfinished)
+    with host.journal.listening(activity.note), following(host, "mqtt", addresses, partial(Mqtt, activity)):
         yield
 
 
 def probe(settings: MqttSettings, sensor: str) -> str:
-    """Under its own id and with no will, so a running daemon keeps its connection and its topics."""
+    """Tries the broker for `doctor`. It has its own client id and no will, so a running daemon is not disturbed."""
     from sensor.outputs.broker import Broker
 
     topic = Topics(settings.topic, sensor).probe()
@@ -51,38 +49,41 @@ def probe(settings: MqttSettings, sensor: str) -> str:
     return f"it took a message on {topic}, over MQTT {broker.version}{unsure}"
 
 
-class Retained(Remembered):
-    """What the broker keeps of ours, so that it can be removed when its camera, zone, phrase or rule is gone."""
+class Retained(StateFile):
+    """The topics that the broker retains for us, so that each can be removed when its camera or rule is gone."""
 
+    version: Literal[1] = 1
     topics: frozenset[str] = frozenset()
     # Those that only an earlier run has used, with since when on the run clock. They stay a day, as it may be back.
     unused: dict[str, float] = Field(default_factory=dict)
 
 
 class Mqtt(Destination):
-    def __init__(self, host: Host, present: Present, activity: Activity, entry: Entry) -> None:
-        self._host, self._present, self._activity, self._entry = host, present, activity, entry
+    def __init__(self, activity: Activity, context: DestinationContext) -> None:
+        self._activity, self._context = activity, context
+        self._host = host = context.host
         self._retained_file = host.settings.data_folder() / FOLDER / "mqtt-retained.json"
         self._retained, now = Retained.load(self._retained_file), host.clock.now
         self._unused = {topic: min(self._retained.unused.get(topic, now), now) for topic in self._retained.topics}
-        self._session: Session | None = None
+        self._session: MqttSession | None = None
         self._announced: Settings | None = None
         self._tried: Settings | None = None
         self._steps = OptionalSteps()  # under the settings last tried
         self._rules: RuleStates | None = None
-        self._commands = Commands(entry.settings, host.arming)
+        self._cameras: CameraStates | None = None
+        self._commands = ArmingCommands(context.settings, host.arming)
         media = MediaFolder(host.settings.data_folder())
-        self._alerts = AlertFeed(media, entry.memory, activity.stands)
+        self._alerts = AlertFeed(media, context.checkpoint.memory, activity.stands)
 
-    def tend(self) -> None:
+    def poll(self) -> None:
         with self._connected() as session:
             session.broker.keep_alive()
             self._show_states(session)
-            self._alerts.tend(session, self._steps)
+            self._alerts.send_due_pictures(session, self._steps)
 
     def deliver(self, event: Event) -> bool:
         with self._connected() as session:
-            event, camera = self._present.marked(event), event.camera
+            event, camera = self._context.lateness.marked(event), event.camera
             picture = isinstance(event, AlertEvent) and self._alerts.send_picture(session, self._steps, event)
             session.broker.publish(session.topics.camera(camera, f"events/{event.type}"), json.dumps(as_map(event)))
             if session.settings.discovery and (payload := home_assistant.entity_event(event)):
@@ -95,15 +96,14 @@ class Mqtt(Destination):
     def close(self) -> None:
         if session := self._session:
             with suppress(Unreachable):
-                session.retain(self._rules.parting() if self._rules else {})
-                session.count({})
-                session.light(set())
+                session.retain(self._rules.at_rest() if self._rules else {})
+                session.retain(self._cameras.at_rest if self._cameras else {})
             self._hang_up()
 
     @contextmanager
-    def _connected(self) -> Iterator[Session]:
-        """In line with the newest settings."""
-        settings = self._entry.settings()
+    def _connected(self) -> Iterator[MqttSession]:
+        """Yields a session that has announced the newest settings. It connects if need be, and hangs up on an error."""
+        settings = self._context.settings()
         assert settings.mqtt is not None
         # A replica that is away must still get the commands that the others obey.
         lasting = bool(settings.share and settings.rules and settings.mqtt.arming)
@@ -111,9 +111,8 @@ class Mqtt(Destination):
             if self._session and (self._session.settings, self._session.lasting) != (settings.mqtt, lasting):
                 self.close()
             if self._session is None:
-                self._session = Session(settings.mqtt, settings.name, self._commands.hear, lasting)
-                self._announced = self._rules = None
-                self._present.look()
+                self._session = MqttSession(settings.mqtt, settings.name, self._commands.hear, lasting)
+                self._announced = self._rules = self._cameras = None
                 self._activity.states()  # what came and went without a connection is past
             is_due = self._host.clock.since(min(self._unused.values(), default=math.inf)) >= DAY
             if (repeat := self._session.must_repeat()) or is_due or settings is not self._announced:
@@ -130,20 +129,18 @@ class Mqtt(Destination):
         if session:
             session.broker.close()
 
-    def _announce(self, session: Session, settings: Settings, afresh: bool) -> None:
+    def _announce(self, session: MqttSession, settings: Settings, afresh: bool) -> None:
+        """Publishes the states and entities that these settings ask for, and removes those that they no longer do."""
         if settings is not self._tried:
             self._tried, self._steps = settings, OptionalSteps()
         rules = list(settings.rules)
         if rules and session.settings.arming:
             commands = command_topics(session.settings, settings).rule("+", "arm")
             self._steps.attempt("listening for commands", lambda: session.subscribe(commands, qos=1), "arming")
-        topics, switches = session.topics, mqtt_cameras.switches(session.topics, settings)
         configs = self._discovery(session, settings, rules) if session.settings.discovery else {}
-        counters, rule_states = (
-            mqtt_cameras.counters(topics, settings),
-            RuleStates(settings, rules, topics, self._host.arming),
-        )
-        wanted = frozenset([*configs, *switches, *counters, *rule_states.messages(self._activity.now(), ())])
+        cameras = CameraStates(settings, session.topics)
+        rule_states = RuleStates(settings, session.topics, self._host.arming)
+        wanted = frozenset([*configs, *cameras.at_rest, *rule_states.messages(self._activity.now(), ())])
         moved = self._moved(session, settings)
         unused = self._retained.topics - wanted - moved
         self._unused = {
@@ -153,18 +150,13 @@ class Mqtt(Destination):
         }
         stale = unused.difference(self._unused)
         self._remember(wanted | unused)
-        self._steps.attempt("the end of old topics", lambda: session.retain(_unfed(self._unused)), None)
+        self._steps.attempt("the end of old topics", lambda: session.retain(_marked_unwatched(self._unused)), None)
         session.release(moved)
-        if self._announced:
+        if self._cameras:  # a camera that has left must not stay on, or available
             self._show_states(session)
-        session.light(session.lit & switches.keys())  # a camera that has left must not stay on, or available
-        self._commands.obey()
-        state, online, self._rules = self._activity.now(), self._online(), rule_states
-        session.retain(rule_states.messages(state, online))
-        session.switches, session.counters = switches, counters
-        session.lit = mqtt_cameras.lit(topics, state, online) & switches.keys()
-        session.count(mqtt_cameras.counts(topics, state))
-        session.retain({topic: words[topic not in session.lit] for topic, words in switches.items()})
+            session.retain({topic: text for topic, text in self._cameras.at_rest.items() if topic not in wanted})
+        self._cameras, self._rules = cameras, rule_states
+        self._show_states(session)
         # Entities go first, or Home Assistant would complain of their empty states.
         removals = dict.fromkeys(sorted(stale, key=lambda topic: not topic.endswith("/config")), "")
         self._steps.attempt("the removal of old topics", lambda: session.retain(removals), None)
@@ -173,8 +165,8 @@ class Mqtt(Destination):
         self._alerts.configure(settings, set(rules if session.settings.discovery else ()), afresh)
         self._announced = settings
 
-    def _discovery(self, session: Session, settings: Settings, rules: list[str]) -> dict[str, str]:
-        """A camera keeps the device that this sensor gave it before, or else the one that another replica did."""
+    def _discovery(self, session: MqttSession, settings: Settings, rules: list[str]) -> dict[str, str]:
+        """Returns the discovery messages. A camera keeps the device that this sensor, or else a replica, gave it."""
         self._steps.attempt("listening to Home Assistant", session.listen, "discovery")
         root, configs = session.settings.discovery_topic, dict[str, str]()
         for camera in settings.watched():
@@ -186,8 +178,8 @@ class Mqtt(Destination):
             configs.update(home_assistant.rule_entities(session.settings, settings, rule))
         return configs
 
-    def _moved(self, session: Session, settings: Settings) -> frozenset[str]:
-        """Our entities whose camera another replica has now. Removing them would undo its announcement."""
+    def _moved(self, session: MqttSession, settings: Settings) -> frozenset[str]:
+        """Returns our entities whose camera another replica has now. Removing them would undo its announcement."""
         if not (session.settings.discovery and settings.share and len(settings.share.family(settings.name)) > 1):
             return frozenset()
         elsewhere = {name for name, camera in settings.cameras.items() if camera.source} - settings.watched().keys()
@@ -200,19 +192,15 @@ class Mqtt(Destination):
             with suppress(OSError):  # the follower reports a full disk
                 retained.save(self._retained_file)
 
-    def _show_states(self, session: Session) -> None:
+    def _show_states(self, session: MqttSession) -> None:
+        assert self._rules and self._cameras
         self._commands.obey()
-        online = self._online()
+        online = {name for name, camera in self._host.status().cameras.items() if camera.state == "online"}
         for state in self._activity.states():
-            session.retain(self._rules.messages(state, online) if self._rules else {})
-            session.count(mqtt_cameras.counts(session.topics, state))
-            session.light(mqtt_cameras.lit(session.topics, state, online))
-
-    def _online(self) -> set[str]:
-        return {name for name, camera in self._host.status().cameras.items() if camera.state == "online"}
+            session.retain(self._rules.messages(state, online) | self._cameras.messages(state, online))
 
 
-def _unfed(topics: Collection[str]) -> dict[str, str]:
-    """These messages keep a crashed run's cameras and rules from looking watched while another run is online."""
+def _marked_unwatched(topics: Collection[str]) -> dict[str, str]:
+    """Returns the messages that keep a crashed run's cameras and rules from looking watched during this run."""
     offline = {topic: "offline" for topic in topics if topic.endswith("/availability")}
     return offline | {topic: UNKNOWN for topic in topics if topic.split("/")[-3:-1] == ["rules", "state"]}

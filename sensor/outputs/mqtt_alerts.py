@@ -9,16 +9,16 @@ from typing import Any
 from sensor.config.settings import Settings
 from sensor.core.events import Alert, AlertEvent
 from sensor.outputs import home_assistant, mqtt_session
-from sensor.outputs.mqtt_session import Session
+from sensor.outputs.mqtt_session import MqttSession
 from sensor.outputs.optional_steps import OptionalSteps
 from sensor.storage.media import MediaFolder
 
 
 class AlertFeed:
-    """Pictures are not retained, or the broker would keep them after they have expired here."""
+    """Feeds each rule's event and image entities. Pictures are not retained, or they would outlast their expiry."""
 
     def __init__(self, media: MediaFolder, memory: dict[str, Any], stands: Callable[[str], bool]) -> None:
-        """What it keeps in `memory` lasts across restarts."""
+        """`stands` says whether an alert is still open. What is kept in `memory` lasts across restarts."""
         self._media, self._stands = media, stands
         self._latest: dict[str, str] = memory.setdefault("latest_alerts", {})  # the id of each rule's last alert
         self._rules: set[str] = set()
@@ -35,8 +35,8 @@ class AlertFeed:
         for rule in self._latest.keys() - pictured:
             del self._latest[rule]
 
-    def send_picture(self, session: Session, steps: OptionalSteps, event: AlertEvent) -> bool:
-        """True if Home Assistant now has the picture of this alert."""
+    def send_picture(self, session: MqttSession, steps: OptionalSteps, event: AlertEvent) -> bool:
+        """Sends an alert's picture, and says whether Home Assistant now has it."""
         if not isinstance(event, Alert) or event.rule not in self._pictured:
             return False
         self._latest[event.rule] = event.alert
@@ -45,7 +45,7 @@ class AlertFeed:
         self._send_later({event.rule})  # of a backlog, only the last is worth sending
         return False
 
-    def fire(self, session: Session, event: AlertEvent, picture: bool) -> None:
+    def fire(self, session: MqttSession, event: AlertEvent, picture: bool) -> None:
         if event.rule in self._rules and self._is_news(event):
             payload = home_assistant.alert_event(event, picture)
             session.broker.publish(session.topics.rule(event.rule, "event"), payload)
@@ -54,26 +54,26 @@ class AlertFeed:
         if not isinstance(event, Alert) and event.alert in self._fired:
             self._fired.remove(event.alert)
 
-    def tend(self, session: Session, steps: OptionalSteps) -> None:
+    def send_due_pictures(self, session: MqttSession, steps: OptionalSteps) -> None:
         if time.monotonic() >= self._send_at:
             for rule in self._unsent & self._latest.keys():
                 self._send(session, steps, rule)
             self._unsent, self._send_at = set(), math.inf
 
     def _is_news(self, event: AlertEvent) -> bool:
-        """A late alert still is while it stands, and so is the end of one that was told."""
+        """Says whether to fire. A late alert fires only while it stands, and a late end only if its alert has fired."""
         if isinstance(event, Alert):
             return event.alert not in self._fired and (not event.late or self._stands(event.alert))
         return not event.late or event.alert in self._fired
 
     def _send_later(self, rules: set[str]) -> None:
-        """Home Assistant takes a moment to subscribe for an entity that was just announced."""
+        """Delays these rules' pictures, since Home Assistant takes a moment to subscribe for a new entity."""
         if rules:
             self._unsent |= rules
             self._send_at = time.monotonic() + mqtt_session.SETTLE_SECONDS
 
-    def _send(self, session: Session, steps: OptionalSteps, rule: str) -> bool:
-        """An empty message stands for none, so that an older picture is not taken for this alert's."""
+    def _send(self, session: MqttSession, steps: OptionalSteps, rule: str) -> bool:
+        """Sends the rule's latest picture, or else an empty message, so that an older one is not taken for it."""
         try:
             jpeg = self._media.snapshot(self._latest[rule], self._latest[rule]).read_bytes()
         except (OSError, ValueError):

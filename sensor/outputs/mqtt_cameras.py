@@ -1,4 +1,4 @@
-"""Each camera's retained topics, and what they say in a given state."""
+"""The retained topics of the cameras, and what they say in a given state."""
 
 from itertools import product
 
@@ -6,36 +6,25 @@ from sensor.config.settings import Settings
 from sensor.outputs.activity import ActivityState
 from sensor.outputs.topics import COUNTED_KINDS, KINDS_IN_ZONES, Topics
 
-ON_OFF, ONLINE_OFFLINE = ("ON", "OFF"), ("online", "offline")
 
+class CameraStates:
+    """Makes the cameras' messages under one version of the settings."""
 
-def switches(topics: Topics, settings: Settings) -> dict[str, tuple[str, str]]:
-    """By topic, its words for on and off."""
-    words = {}
-    for camera in settings.watched():
-        words[topics.camera(camera, "availability")] = ONLINE_OFFLINE
-        words[topics.camera(camera, "activity")] = ON_OFF
-        words |= {topics.action(camera, phrase.name): ON_OFF for phrase in settings.phrases(camera)}
-    return words | {topics.availability(): ONLINE_OFFLINE}  # last, so that the rest is right by then
+    def __init__(self, settings: Settings, topics: Topics) -> None:
+        self._topics = topics
+        self.at_rest: dict[str, str] = {}  # every topic, with what it says once the sensor has stopped
+        for name, camera in settings.watched().items():
+            self.at_rest |= {topics.count(name, kind): "0" for kind in COUNTED_KINDS}
+            self.at_rest |= {topics.zone_count(name, *pair): "0" for pair in product(camera.zones, KINDS_IN_ZONES)}
+            self.at_rest |= {topics.action(name, phrase.name): "OFF" for phrase in settings.phrases(name)}
+            self.at_rest |= {topics.camera(name, "activity"): "OFF", topics.camera(name, "availability"): "offline"}
+        self.at_rest[topics.availability()] = "offline"  # last, so that the rest is right when it turns online
 
-
-def lit(topics: Topics, state: ActivityState, online: set[str]) -> set[str]:
-    return {
-        topics.availability(),
-        *(topics.camera(name, "availability") for name in online),
-        *(topics.camera(name, "activity") for name in state.cameras),
-        *(topics.action(*pair) for pair in state.actions),
-    }
-
-
-def counters(topics: Topics, settings: Settings) -> set[str]:
-    found = set()
-    for name, camera in settings.watched().items():
-        found |= {topics.count(name, kind) for kind in COUNTED_KINDS}
-        found |= {topics.zone_count(name, zone, kind) for zone, kind in product(camera.zones, KINDS_IN_ZONES)}
-    return found
-
-
-def counts(topics: Topics, state: ActivityState) -> dict[str, int]:
-    in_zones = {topics.zone_count(*key): count for key, count in state.zone_counts.items()}
-    return {topics.count(*key): count for key, count in state.counts.items()} | in_zones
+    def messages(self, state: ActivityState, online: set[str]) -> dict[str, str]:
+        topics = self._topics
+        active = {topics.availability(): "online"} | {topics.camera(name, "availability"): "online" for name in online}
+        active |= {topics.camera(name, "activity"): "ON" for name in state.cameras}
+        active |= {topics.action(*pair): "ON" for pair in state.actions}
+        active |= {topics.count(*key): str(count) for key, count in state.counts.items()}
+        active |= {topics.zone_count(*key): str(count) for key, count in state.zone_counts.items()}
+        return self.at_rest | {topic: payload for topic, payload in active.items() if topic in self.at_rest}

@@ -21,7 +21,7 @@ OF_AN_ALERT = "alert", "text", "camera", "zones", "action", "start_utc"
 
 
 def _cameras_of(rule: RuleSettings, cameras: dict[str, CameraSettings]) -> list[str]:
-    """Those on which it can fire."""
+    """Returns the cameras on which the rule can fire."""
     return [
         name
         for name, camera in cameras.items()
@@ -32,12 +32,12 @@ def _cameras_of(rule: RuleSettings, cameras: dict[str, CameraSettings]) -> list[
 
 
 class RuleStates:
-    """Under one version of the settings."""
+    """Makes the rules' messages under one version of the settings."""
 
-    def __init__(self, settings: Settings, rules: Collection[str], topics: Topics, arming: Arming) -> None:
+    def __init__(self, settings: Settings, topics: Topics, arming: Arming) -> None:
         self._settings, self._topics, self._arming = settings, topics, arming
         watched = settings.watched()
-        self._cameras = {rule: _cameras_of(settings.rules[rule], watched) for rule in rules}
+        self._cameras = {name: _cameras_of(rule, watched) for name, rule in settings.rules.items()}
 
     def messages(self, state: ActivityState, online: Collection[str]) -> dict[str, str]:
         messages: dict[str, str] = {}
@@ -51,8 +51,8 @@ class RuleStates:
             messages[self._topics.rule(rule, "armed")] = "ON" if self._arming.is_armed(rule) else "OFF"
         return messages
 
-    def parting(self) -> dict[str, str]:
-        """A sensor that stops gives no all-clear."""
+    def at_rest(self) -> dict[str, str]:
+        """Returns the messages for a stop. The states turn unknown, since a sensor that stops gives no all-clear."""
         return {self._topics.rule(rule, "state"): UNKNOWN for rule in self._cameras}
 
     def _details(self, rule: str, alerts: list[Alert], offline: list[str]) -> str:
@@ -63,8 +63,8 @@ class RuleStates:
         return json.dumps({**newest, "alerts": len(alerts), **cameras, "snoozed_until": until})
 
 
-class Commands:
-    """Outlasts a connection, since the broker does not repeat what it has handed over."""
+class ArmingCommands:
+    """Collects and carries out arming commands. It outlasts a connection, since the broker sends each only once."""
 
     def __init__(self, settings: Callable[[], Settings], arming: Arming) -> None:
         self._settings, self._arming = settings, arming

@@ -1,4 +1,4 @@
-"""A connection to the broker, with the retained messages that went over it and what Home Assistant did to them."""
+"""Tracks the retained messages of one broker connection, and notices when Home Assistant needs them again."""
 
 import math
 import time
@@ -15,7 +15,9 @@ def client_id(sensor: str) -> str:
     return f"action-sensor-{slug(sensor)}"
 
 
-class Session:
+class MqttSession:
+    """One connection. It sends a retained message only when its payload has changed."""
+
     def __init__(
         self,
         settings: MqttSettings,
@@ -27,26 +29,13 @@ class Session:
 
         self.settings, self.lasting, self._on_command = settings, lasting, on_command
         self.topics = Topics(settings.topic, sensor)
-        self.switches: dict[str, tuple[str, str]] = {}  # by topic, its words for on and off
-        self.lit: set[str] = set()
-        self.counters: set[str] = set()  # their topics
-        self.devices: set[str] = set()  # the topics of those that the broker holds, whoever announced them
+        self.devices: set[str] = set()  # the discovery topics that the broker holds, whoever announced them
         self._sent: dict[str, str] = {}
         self._subscribed: set[str] = set()
         self._repeat_at = math.inf
         # Under the same id, a run with a clean session would throw away the commands that wait for a lasting one.
         name = client_id(sensor) + "-replica" * lasting
         self.broker = Broker(settings, name, (self.topics.availability(), "offline"), self._hear, lasting)
-
-    def light(self, topics: set[str]) -> None:
-        """Turns these switches on, and the others off."""
-        lit = topics & self.switches.keys()
-        self.retain({topic: self.switches[topic][topic not in lit] for topic in sorted(lit ^ self.lit)})
-        self.lit = lit
-
-    def count(self, counts: dict[str, int]) -> None:
-        """Sets these counters, and the others to 0."""
-        self.retain({topic: str(counts.get(topic, 0)) for topic in sorted(self.counters)})
 
     def retain(self, messages: dict[str, str]) -> None:
         for topic, payload in messages.items():
@@ -55,7 +44,7 @@ class Session:
                 self.broker.publish(topic, payload, retain=True)
 
     def release(self, topics: frozenset[str]) -> None:
-        """They are another replica's from now on."""
+        """Stops watching these topics, which belong to another replica from now on."""
         self._sent = {topic: payload for topic, payload in self._sent.items() if topic not in topics}
 
     def listen(self) -> None:
@@ -69,7 +58,7 @@ class Session:
             self._subscribed.add(pattern)
 
     def must_repeat(self) -> bool:
-        """True once, a moment after Home Assistant started or a device was disturbed. All then counts as unsent."""
+        """Returns True once after Home Assistant has started or deleted a device. All messages then count as unsent."""
         if time.monotonic() < self._repeat_at:
             return False
         self._sent, self._repeat_at = {}, math.inf

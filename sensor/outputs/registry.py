@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from sensor.outputs.messenger import notifying
-from sensor.outputs.mqtt import publishing
+from sensor.outputs.mqtt import mqtt_output
+from sensor.outputs.notifier import notify_output
 from sensor.outputs.status import Host
-from sensor.outputs.webhook import calling
+from sensor.outputs.webhook import webhook_output
 
-OUTPUTS: list[Callable[[Host], AbstractContextManager[object]]] = [publishing, calling, notifying]
+OUTPUTS: list[Callable[[Host], AbstractContextManager[object]]] = [mqtt_output, webhook_output, notify_output]

@@ -63,15 +63,15 @@ class Host(Protocol):
     watchdogs: list[Callable[[], str | None]]  # each says what is wrong, if anything, which shows in `status`
 
     def unused_rules(self) -> list[RuleSettings]:
-        """Those that are set aside, and those of the settings file that the console has changed or removed."""
+        """Returns the rules that are set aside, and those of the settings file that the console has replaced."""
 
     def status(self) -> Status: ...
 
     def actors(self) -> list[ActorEvent]:
-        """The last event of each actor that is there, with its newest box."""
+        """Returns the last event of each actor that is there, with its newest box."""
 
     def picture(self, camera: str) -> Picture | None:
-        """The newest one, if the camera is online."""
+        """Returns a camera's newest picture, or None if it is not online."""
 
     def reload(self) -> Future[None]:
         """Reads the settings again. The future fails with a SensorError if the old ones were kept."""

@@ -16,7 +16,7 @@ RuleTopic = Literal["state", "details", "armed", "arm", "event", "picture"]
 
 
 def slug(text: str) -> str:
-    """One level of a topic, in the only characters that Home Assistant takes. Different texts stay different."""
+    """Turns a text into one topic level of the characters that Home Assistant takes. Different texts stay different."""
     words = "_".join(re.findall("[a-z0-9]+", text.lower()))
     if words.replace("_", " ") == text:
         return words
@@ -25,7 +25,7 @@ def slug(text: str) -> str:
 
 @dataclass(frozen=True)
 class Topics:
-    """The names of sensors, cameras and rules hold no separator or wildcard, so they stand as they are."""
+    """Builds topics. The names of sensors, cameras and rules hold no separator or wildcard, so they need no slug."""
 
     prefix: str
     sensor: str
@@ -53,10 +53,10 @@ class Topics:
 
 
 def replicas(settings: Settings) -> list[str]:
-    """The sensors that share its cameras, if it can tell their names. Otherwise only itself."""
+    """Returns the sensors that share the list of cameras, or only this one if the others' names are unknown."""
     return settings.share.family(settings.name)[: settings.share.replicas] if settings.share else [settings.name]
 
 
 def command_topics(mqtt: MqttSettings, settings: Settings) -> Topics:
-    """All replicas listen on those of the first, so that one command arms a rule on every camera."""
+    """Returns the first replica's topics. All replicas listen there, so one command arms a rule on every camera."""
     return Topics(mqtt.topic, replicas(settings)[0])

@@ -1,131 +1,83 @@
-"""Calls a receiver for the events that a rule chooses, and decides what follows when it fails."""
+"""The webhook output: posts the alerts of the rules that name a webhook, and the actions that its own lists choose."""
 
-import time
 from contextlib import AbstractContextManager
-from functools import partial
-from http import HTTPStatus
 
-from sensor.config.alerts import WebhookSettings
 from sensor.config.names import among
 from sensor.config.settings import Settings
 from sensor.core.events import AlertEvent, Event, as_map, from_map
-from sensor.outputs import links, receiver
-from sensor.outputs.follower import Destination, Unreachable
-from sensor.outputs.present import Present
-from sensor.outputs.roster import Entry, delivering
-from sensor.outputs.set_aside import SetAside
+from sensor.outputs import links, webhook_sender
+from sensor.outputs.destinations import DestinationContext, following
+from sensor.outputs.follower import Destination
+from sensor.outputs.retry_queue import Delivery, Failure, RetryQueue
 from sensor.outputs.status import Host
-from sensor.rules import hooks
+from sensor.outputs.webhook_filter import ActionFilter, has_lists, is_named, unknown_name, webhook_id
 
-# Answers that may be about the one event, with the tries that it gets before later alerts go ahead. None is silence.
-TRIES_IN_TURN = {400: 5, 409: 5, 413: 5, 422: 5, 500: 5, None: 2}
-GONE = "the receiver answered 410, so it is no longer called; correct the url and reload, or remove the webhook"
 NO_RULE = "no rule in use names it any more, so it gets nothing; name it in a rule, list its cameras, or remove it"
 
 
-def calling(host: Host) -> AbstractContextManager[None]:
+def webhook_output(host: Host) -> AbstractContextManager[None]:
     def addresses(settings: Settings) -> dict[str, str]:
         return {name: hook.url.get_secret_value() for name, hook in settings.webhooks.items()}
 
-    return delivering(host, "webhook", addresses, partial(Webhook, host))
+    return following(host, "webhook", addresses, Webhook)
 
 
 class Webhook(Destination):
-    def __init__(self, host: Host, present: Present, entry: Entry) -> None:
-        self._host, self._present, self._entry, self._name = host, present, entry, entry.name
-        self._fired: hooks.Fired = entry.memory.setdefault("fired", {})
-        self._aside = SetAside(f"webhook {entry.name}", entry.memory)
-        entry.memory.setdefault("for_rules", False)
+    """Posts each event before it reads the next, so a backlog stays in the journal. Only failures are queued."""
+
+    def __init__(self, context: DestinationContext) -> None:
+        self._context, self._name, self._memory = context, context.name, context.checkpoint.memory
+        self._queue = RetryQueue(context.title, context.checkpoint.queue, Delivery, self._send_once)
+        self._filter = ActionFilter(context.settings().webhooks[self._name], self._memory.setdefault("fired", {}))
+        self._memory.setdefault("for_rules", False)  # whether a rule has ever named it
         self._settings: Settings | None = None
-        self._hook: WebhookSettings | None = None
         self._mistake: str | None = None  # in the settings
-        self._tries = 0
-        self._dealt_with: set[str] = set()  # the alerts of the event in hand that need no further try
-        self._gone = False
-        self._quiet_until, self._quiet_reason = 0.0, ""
+        self._current: tuple[str, int] | None = None  # the journal and seq of the event that is being delivered
+        self._unsent: list[Delivery] = []  # the requests that are left of that event
 
-    def tend(self) -> bool:
-        settings, was_for_rules = self._entry.settings(), self._entry.memory["for_rules"]
-        if settings is not self._settings:
-            if (hook := settings.webhooks[self._name]) != self._hook:
-                self._quiet_until = 0.0
-            self._settings, self._hook, self._gone = settings, hook, False
-            is_named = hooks.is_named(self._name, settings.rules.values())
-            self._entry.memory["for_rules"] |= is_named or hooks.is_named(self._name, self._host.unused_rules())
-            self._mistake = hooks.unknown_name(hook, settings) if is_named or self._chooses(hook) else NO_RULE
-            self._aside.begin_anew()
-        self.warning = self._aside.warning() or self._mistake
-        self._keep_away()
-        return bool(self._entry.memory["for_rules"] != was_for_rules)
-
-    def holds_events(self) -> bool:
-        return bool(self._aside)
+    def poll(self) -> bool:
+        settings = self._context.settings()
+        if is_new := settings is not self._settings:
+            hook = settings.webhooks[self._name]
+            self._queue.note_reload(hook != self._filter.hook)
+            self._settings, self._filter.hook, self._current = settings, hook, None
+            has_rule = is_named(self._name, settings.rules.values())
+            self._memory["for_rules"] |= has_rule or is_named(self._name, self._context.host.unused_rules())
+            self._mistake = unknown_name(hook, settings) if has_rule or self._takes_actions() else NO_RULE
+        self.warning = self._queue.warning("alert") or self._mistake
+        return is_new
 
     def deliver(self, event: Event) -> bool:
-        if self._entry.settings() is not self._settings:
-            self.tend()
-        hook = self._entry.settings().webhooks[self._name]
+        self.poll()  # the settings may have changed since this page of the journal was begun
+        if self._current != (event.journal, event.seq):
+            self._current = event.journal, event.seq
+            self._unsent = [Delivery(as_map(each)) for each in self._requests_for(event)]
+        is_wanted = bool(self._unsent)
+        while self._unsent:
+            self._queue.send(self._unsent[0])
+            del self._unsent[0]
+        return is_wanted
+
+    def send_queued(self) -> bool:
+        return self._queue.send_next()
+
+    def _requests_for(self, event: Event) -> list[Event]:
         if isinstance(event, AlertEvent) and among(event.notify, [self._name]):
-            self._entry.memory["for_rules"] = True
-            if self._aside.holds_back(as_map(event)):
-                self._aside.add_behind(event)
-            else:
-                self._send_in_turn(hook, event)
-            return True
-        for alert in hooks.alerts_in(event) if self._chooses(hook) else ():
-            if hooks.identifier(alert) not in self._dealt_with and hooks.fires(hook, alert, self._fired):
-                self._send_in_turn(hook, alert)
-                self._dealt_with.add(hooks.identifier(alert))
-        sent, self._dealt_with = bool(self._dealt_with), set()
-        return sent
+            self._memory["for_rules"] = True
+            return [event]
+        return self._filter.select(event) if self._takes_actions() else []
 
-    def use_lull(self) -> bool:
-        hook, entry = self._entry.settings().webhooks[self._name], self._aside.next_due()
-        if entry is None:
-            return False
-        event = from_map(entry["event"])
-        if problem := self._post(hook, event).problem:
-            self._aside.failed(entry, problem)
-        else:
-            hooks.note_late_firing(event, self._fired)
-        return True
+    def _takes_actions(self) -> bool:
+        """A webhook without lists takes every action, unless a rule has ever named it: it may be that rule's siren."""
+        return has_lists(self._filter.hook) or not self._memory["for_rules"]
 
-    def _chooses(self, hook: WebhookSettings) -> bool:
-        """With no lists it takes every action, unless a rule has ever named it: it may be that rule's siren."""
-        return hooks.has_lists(hook) or not self._entry.memory["for_rules"]
-
-    def _send_in_turn(self, hook: WebhookSettings, alert: Event) -> None:
-        """Raises Unreachable until it is taken or set aside."""
-        answer = self._post(hook, alert)
-        if answer.problem is None:
-            hooks.note_firing(hook, alert, self._fired)
-        else:
-            self._tries += 1
-            if self._tries < TRIES_IN_TURN[answer.status] or not self._aside.add(alert, answer.problem):
-                raise Unreachable(answer.problem)
-        self._tries = 0
-
-    def _post(self, hook: WebhookSettings, event: Event) -> receiver.Answer:
-        """Raises Unreachable for trouble that any other event would meet too."""
-        self._keep_away()
-        content = as_map(self._present.marked(event))
-        if isinstance(event, AlertEvent) and (picture := links.to_picture(self._host.settings, event.alert)):
+    def _send_once(self, delivery: Delivery) -> Failure | None:
+        event = from_map(delivery.event)
+        content = as_map(self._context.lateness.marked(event))
+        if isinstance(event, AlertEvent) and (picture := links.to_picture(self._context.host.settings, event.alert)):
             content["picture"] = picture
-        answer = receiver.post(hook, hooks.identifier(event), content)
-        if answer.problem is None:
-            self._aside.remove(lambda other: other == event or hooks.repeats(hook, other, event))
-            self._aside.receiver_works()
-            return answer
-        self._gone = answer.status == HTTPStatus.GONE
-        self._quiet_until = time.monotonic() + answer.retry_after
-        self._quiet_reason = f"the receiver answered {answer.status}, and asked to wait {answer.retry_after:.0f} s"
-        if answer.status not in TRIES_IN_TURN:
-            self._keep_away()
-            raise Unreachable(answer.problem)
-        return answer
-
-    def _keep_away(self) -> None:
-        if self._gone:
-            raise Unreachable(GONE)
-        if (seconds := self._quiet_until - time.monotonic()) > 0:
-            raise Unreachable(self._quiet_reason, seconds)
+        failure = webhook_sender.post(self._filter.hook, webhook_id(event), content)
+        if failure is None:
+            self._filter.start_cooldown(event, delivery.is_set_aside)
+            self._queue.discard(lambda other: self._filter.is_repeat(from_map(other.event), event))
+        return failure

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from sensor.core.events import (
@@ -77,6 +78,14 @@ class Attendance:
         """For a proposal that awaits its name."""
         found = self._cameras[camera].proposals.get(proposal)
         return list(found.actors.values()) if found else []
+
+
+def participations(events: Iterable[Event]) -> Iterator[list[Participation]]:
+    """Yields what is to be stored with each of a whole recording's stamped events."""
+    attendance = Attendance(unfinished := Unfinished())
+    for event in events:
+        unfinished.note(event)
+        yield attendance.note(event)
 
 
 def _note_proposal(camera: _Camera, event: ProposalEvent) -> list[Participation]:

@@ -1,4 +1,4 @@
-"""The files of alerts. They go last when there is no room, and those of pinned alerts never."""
+"""Finds the media files of alerts. They are deleted last when room is short, and never if the alert is pinned."""
 
 import functools
 import json
@@ -24,15 +24,15 @@ LISTED_FOLDERS = 1000  # whose clips are remembered; alerts come in order, so ne
 PINNED_FILE = "media.pinned"
 
 
-class Evidence:
-    """For one look at the folder."""
+class AlertFiles:
+    """Finds an alert's pictures and clips. It caches folder listings, so make a new one for each request or sweep."""
 
     def __init__(self, media: MediaFolder, past: Past) -> None:
         self._media, self._past = media, past
         self._clips = functools.lru_cache(LISTED_FOLDERS)(media.clips)
 
     def parts(self, found: Incident, ongoing: Iterable[str] = ()) -> list[ClipPart]:
-        """In order. A bag is brought in one episode, fires its alert after that, and is fetched in another."""
+        """Returns the clip parts of an incident in order. They may be of several episodes, as when a bag is left."""
         alert, (start, end) = found.alert, found.span()
         if alert.clip is None:
             return []
@@ -59,19 +59,19 @@ class Evidence:
 
 
 def evidence(folder: Path, journal: Journal) -> Iterator[Path]:
-    """One by one, since the journal may have far more alerts than the folder has files. Some come twice."""
+    """Yields the files of all alerts, some twice. It is lazy, since there may be far more alerts than files."""
     media = MediaFolder(folder)
     # Or a folder that is full of alerts would lose the next one's clip before it fires.
     for episode in journal.unfinished.open_episodes():
         yield from (part.path for part in media.clips(episode)[-NEWEST_PARTS:])
     with suppress(SensorError, ValueError), reading(folder, journal) as past:  # the journal reports its own damage
-        found = Evidence(media, past)
+        found = AlertFiles(media, past)
         for each in incidents(past, AlertFilter()):
             yield from found.files(each, found.parts(each))
 
 
 def pinned_files(folder: Path) -> set[Path]:
-    """The last answer is kept in a file, so that a journal that cannot be read unpins nothing."""
+    """Returns the files of pinned alerts. The list is also saved, so that an unreadable journal unpins nothing."""
     media, record = MediaFolder(folder), folder / PINNED_FILE
     names: list[str] = []
     with suppress(OSError, ValueError, RecursionError):
@@ -80,7 +80,7 @@ def pinned_files(folder: Path) -> set[Path]:
         suppress(SensorError, sqlite3.Error, ValueError, OSError),
         closing(schema.open_for_reading(folder)) as database,
     ):
-        paths = Evidence(media, Past([database])).all_pinned()
+        paths = AlertFiles(media, Past([database])).all_pinned()
         before, names = names, sorted(str(path.relative_to(media.root)) for path in paths)
         if names != before:
             with replacing(record) as draft:

@@ -24,10 +24,11 @@ from sensor.core.errors import SensorError
 from sensor.core.events import ActorEvent, AlertEvent, E, Embedding, Event, new_id, pack, stamp, unpack
 from sensor.core.unfinished import Unfinished
 from sensor.storage import outages, retention, schema, tags
-from sensor.storage.attendance import Attendance
+from sensor.storage.attendance import Attendance, participations
 from sensor.storage.event_ages import EventAges
 from sensor.storage.identity import Identity
 from sensor.storage.mark import read_mark, reserve_mark, write_mark
+from sensor.storage.run_clock import LossWarning
 
 log = logging.getLogger(__name__)
 
@@ -46,7 +47,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Entry:
+class JournalEntry:
     event: Event
     embedding: Embedding | None
     participations: Sequence[tags.Participation] = ()
@@ -59,7 +60,7 @@ class Entry:
 
 
 class Journal:
-    """Any thread may call those that read, and `amending`; only the claim's holder the rest."""
+    """Any thread may read and call `amending`. Only the process that has locked the data folder may write events."""
 
     def __init__(
         self,
@@ -76,13 +77,14 @@ class Journal:
         self._sensor = sensor
         self.limits = limits
         self._lock = threading.RLock()
-        self._waiting: deque[Entry] = deque(maxlen=MAX_WAITING)
+        self._waiting: deque[JournalEntry] = deque(maxlen=MAX_WAITING)
         self._database: sqlite3.Connection | None = None
         self._ages: EventAges | None = None  # for as long as there is a database
         self._identity: Identity | None = None  # likewise
         # Each gives the seq up to which some outputs have delivered a journal, by its first id.
         # Later events do not expire by age.
         self.deliveries: list[Callable[[str], float]] = []
+        self._listeners: list[Callable[[Event], None]] = []
         self._damaged = self._read_only = False
         self.unfinished = Unfinished()
         self._stored_unfinished: dict[str, Event] | None = None  # its entries as they were last stored
@@ -92,7 +94,8 @@ class Journal:
         self._retention = retention.Retention()
         self.amendments = 0  # counts them, so that every console hears of another's
         self.problem: str | None = None
-        self.lost = 0  # events that went out, and can no longer be stored
+        self._lost = 0  # events that went out, and can no longer be stored
+        self.loss = LossWarning()
         self.id, self.seq = new_id(), 0
         self.first_id = self.id  # the one that its file is known by, which stays when `id` changes
         self._starting = True
@@ -100,14 +103,14 @@ class Journal:
         if self._database is None and not self._damaged:
             self._open_read_only()
         self._starting = False
-        self._pulse = outages.Pulse(folder)
+        self._watch_stamp = outages.WatchStamp(folder)
         with suppress(SensorError), self.amending() as database:
-            outages.note_stop(database, self._pulse.last)
+            outages.note_stop(database, self._watch_stamp.last)
         self._inherited = {owner_id(event) for event in self.unfinished.entries.values()}
         self._attendance = Attendance(self.unfinished)
 
     def is_news(self, event: Event) -> bool:
-        """Whether this run's outputs should pass it on. Only an earlier release marked events as `trial`."""
+        """Says whether the outputs should send an event. Only an earlier release marked events as `trial`."""
         return not (event.analyzed or event.trial)
 
     def append(self, event: E, embedding: Embedding | None = None) -> E:
@@ -117,7 +120,7 @@ class Journal:
             event = replace(event, **self._origin)
         with self._lock:
             stamped = stamp(event, self._sensor, self.id, self.seq + 1, time.time())
-            entry = Entry(stamped, embedding, self._attendance.note(stamped))
+            entry = JournalEntry(stamped, embedding, self._attendance.note(stamped))
             self.unfinished.note(event)
             if self._ages and event.camera not in self._cameras and reserve_mark(self._folder, len(self._cameras) + 1):
                 self._cameras.add(event.camera)
@@ -125,26 +128,37 @@ class Journal:
                 self._ages.note(stamped.seq, stamped.at_utc)
             if self.problem is None and self._store([entry]):
                 self.seq += 1
-                return stamped
+                return self._announce(stamped)
             if self._database is not None and not self._write_mark(self.seq + 1):
                 self._detach()
                 stamped = stamp(event, self._sensor, self.id, 1, time.time())
-                entry = Entry(stamped, None)
+                entry = JournalEntry(stamped, None)
             self._waiting.append(entry)
             self.seq += 1
-            return replace(stamped, stored=False)
+            return self._announce(replace(stamped, stored=False))
+
+    @contextmanager
+    def listening(self, listener: Callable[[Event], None]) -> Iterator[None]:
+        """Calls `listener` with each new event, after `unfinished` has noted it and before anyone can read it."""
+        with self._lock:
+            self._listeners.append(listener)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._listeners.remove(listener)
 
     def append_recording(self, key: str, told: Sequence[tuple[Event, Embedding | None]]) -> list[Event]:
-        """All of a recording's events, or with an error none. They are found again by `key`."""
-        now, attendance = time.time(), Attendance(Unfinished())
+        """Stores all of a recording's events, or none if it fails. They can be found again by `key`."""
+        now = time.time()
         with self._lock:
             events = [
                 stamp(replace(event, **self._origin), self._sensor, self.id, seq, now)
                 for seq, (event, _) in enumerate(told, self.seq + 1)
             ]
             with self.amending() as database:
-                for event, (_, embedding) in zip(events, told, strict=True):
-                    Entry(event, embedding, attendance.note(event)).insert(database, clock=events[-1])
+                for event, (_, embedding), actors in zip(events, told, participations(events), strict=True):
+                    JournalEntry(event, embedding, actors).insert(database, clock=events[-1])
                     tags.insert(database, event.seq, [("recording", key)])
                 database.execute("UPDATE journal SET last_seq = ?", (self.seq + len(events),))
             self.seq += len(events)
@@ -154,31 +168,31 @@ class Journal:
         return events
 
     def after(self, seq: int, limit: int) -> Page:
-        """The next events that still exist. A jump in their numbers is what has expired or was never stored."""
+        """Returns the next events that still exist. Their numbers skip those that expired or were never stored."""
         with self._lock:
             events = list(itertools.islice(self._read(seq), limit))
             waiting = (replace(entry.event, stored=False) for entry in self._waiting if entry.event.seq > seq)
             return Page(self.id, self.first_id, self.seq, [*events, *itertools.islice(waiting, limit - len(events))])
 
     def earlier_ids(self) -> dict[str, int]:
-        """Each with the last seq that this journal has of it, oldest first."""
+        """Returns the ids that this journal had before, the oldest first, each with its last seq."""
         with self._lock:
             return self._identity.earlier() if self._identity else {}
 
-    def unstored(self, seq: int) -> list[Entry]:
-        """Those after `seq` that wait in memory."""
+    def unstored(self, seq: int) -> list[JournalEntry]:
+        """Returns the events after `seq` that could not be stored yet, and wait in memory."""
         with self._lock:
             waiting = [entry for entry in self._waiting if entry.event.seq > seq]
-        return [Entry(replace(entry.event, stored=False), None, entry.participations) for entry in waiting]
+        return [JournalEntry(replace(entry.event, stored=False), None, entry.participations) for entry in waiting]
 
     def participants(self, camera: str, proposal: str) -> list[ActorEvent]:
-        """Of a proposal that awaits its name. Those of the others are stored."""
+        """Returns the actors of a proposal that has no final name yet. Those of other proposals are in the database."""
         with self._lock:
             return self._attendance.so_far(camera, proposal)
 
     @contextmanager
     def amending(self) -> Iterator[sqlite3.Connection]:
-        """A transaction for what is kept beside the events. Nothing expires meanwhile."""
+        """Opens a transaction for what is kept beside the events, such as reviews. Nothing expires meanwhile."""
         with self._lock:
             if self._database is None or self.problem:
                 raise SensorError(self.problem or "the sensor is stopping; try again once it is back")
@@ -191,7 +205,7 @@ class Journal:
 
     def note_watching(self) -> None:
         """Call every second or so while pictures are looked at. A break in that is an outage of all cameras."""
-        if pause := self._pulse.beat():
+        if pause := self._watch_stamp.touch():
             with suppress(SensorError), self.amending() as database:
                 outages.note_pause(database, *pause)
 
@@ -216,7 +230,7 @@ class Journal:
                     self._fail(error)
 
     def count_beyond(self, limits: JournalSettings) -> int:
-        """About how many events would expire under these limits."""
+        """Estimates how many events would expire under these limits."""
         with self._lock, suppress(*DAMAGE):  # `maintain` reports it
             if self._database and self._ages:
                 return self._retention.count(self._database, limits, self._ages, self._delivered())
@@ -234,6 +248,11 @@ class Journal:
                 self._database.close()
                 self._database = self._ages = self._identity = None
 
+    def _announce(self, event: E) -> E:
+        for listener in self._listeners if self.is_news(event) else ():
+            listener(event)
+        return event
+
     def _delivered(self) -> float:
         return min((seq(self.first_id) for seq in self.deliveries), default=self.seq)
 
@@ -246,7 +265,7 @@ class Journal:
             self._fail(error)
 
     def _record_identity(self, now: bool = False) -> bool:
-        """False if it cannot be stored."""
+        """Stores the journal's identity if that is due, and returns False if it cannot be stored."""
         try:
             if self._database and self._identity and (now or self._identity.is_due()):
                 self._identity.record(self._database)
@@ -281,13 +300,14 @@ class Journal:
         self.first_id, self.id = journal, self._identity.current
         if lost := self.seq - seq + len(self._waiting):
             log.warning("%d event(s) went out while the journal could not store them, and are lost", lost)
-            self.lost += lost
+            self._lost += lost
+            self.loss = LossWarning(f"journal: {self._lost} event(s) were never stored")
         self._waiting.clear()
         self._write_mark(self.seq)
         reserve_mark(self._folder, cameras=1)
 
     def _catch_up(self) -> None:
-        """In batches, so that finding the disk still full costs little."""
+        """Stores the waiting events in batches, so that finding the disk still full costs little."""
         if (self._read_only and not self._reopen()) or not self._record_identity():
             return
         while self._store(batch := list(itertools.islice(self._waiting, retention.BATCH))):
@@ -313,7 +333,7 @@ class Journal:
         self._database, self._read_only = database, False
         return True
 
-    def _store(self, entries: list[Entry]) -> bool:
+    def _store(self, entries: list[JournalEntry]) -> bool:
         assert self._database is not None
         unfinished = self._left_over | self.unfinished.entries
         try:
@@ -371,7 +391,7 @@ class Journal:
 
 
 def _checked_state(database: sqlite3.Connection, thorough: bool) -> tuple[str, int, dict[str, Event]]:
-    """The journal's id, its newest seq, and what is unfinished."""
+    """Returns the journal's id, its newest seq, and what is unfinished. Raises ValueError if they are damaged."""
     if thorough and database.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
         raise ValueError("it fails SQLite's check")
     query = "SELECT id, max(last_seq, (SELECT ifnull(max(seq), 0) FROM events)) FROM journal"
@@ -383,14 +403,14 @@ def _checked_state(database: sqlite3.Connection, thorough: bool) -> tuple[str, i
 
 
 def owner_id(event: Event) -> str | None:
-    """The episode, the actor or the alert that it is part of."""
+    """Returns the id of the episode, the actor or the alert that an event is part of."""
     if isinstance(event, AlertEvent):
         return event.alert
     return event.actor if isinstance(event, ActorEvent) else getattr(event, "episode", None)
 
 
 def _store_unfinished(database: sqlite3.Connection, before: dict[str, Event], now: dict[str, Event]) -> None:
-    """By their difference, which stays right even if the events between them were never stored."""
+    """Writes the difference of two states, which is right even if the events between them were never stored."""
     database.executemany("DELETE FROM unfinished WHERE id = ?", [(key,) for key in before.keys() - now.keys()])
     changed = [(key, pack(event)) for key, event in now.items() if event is not before.get(key)]
     database.executemany("INSERT OR REPLACE INTO unfinished VALUES (?, ?)", changed)

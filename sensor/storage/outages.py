@@ -1,4 +1,4 @@
-"""When a camera was not watched. An outage without an end still lasts."""
+"""Records the times at which a camera was not watched. An outage without an end still lasts."""
 
 import sqlite3
 import time
@@ -8,27 +8,27 @@ from pathlib import Path
 from sensor.core.events import Event, StatusChange
 
 PULSE_FILE = "watching"
-PAUSE_SECONDS = 5.0  # between beats, which come about every second; a longer one is an outage
+PAUSE_SECONDS = 5.0  # between touches, which come about every second; a longer one is an outage
 NOT_RUNNING, NOT_LOOKING = "the sensor was not running", "the sensor was not looking at pictures"
 NOT_YET = "the sensor had not begun to watch it"
 
 _WATCHED = "SELECT camera, max(end) AS since FROM outages GROUP BY camera HAVING count(end) = count(*)"
 
 
-class Pulse:
-    """A file's time says when the sensor last watched. Setting it takes no disk space and waits for no disk."""
+class WatchStamp:
+    """Keeps when the sensor last watched as a file's modification time, which needs no disk space and no sync."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / PULSE_FILE
-        self._beating = False
+        self._is_touched = False
         self.last: float | None = None
         with suppress(OSError):
             self.last = self._path.stat().st_mtime
 
-    def beat(self) -> tuple[float, float] | None:
-        """The pause since this run's last one, if there was any."""
-        before, self.last = self.last if self._beating else None, time.time()
-        self._beating = True
+    def touch(self) -> tuple[float, float] | None:
+        """Notes that the sensor watches now. Returns the start and end of the pause before, if it was a long one."""
+        before, self.last = self.last if self._is_touched else None, time.time()
+        self._is_touched = True
         with suppress(OSError):
             self._path.touch()
         return (before, self.last) if before and self.last - before > PAUSE_SECONDS else None
@@ -52,7 +52,7 @@ def note(database: sqlite3.Connection, event: Event) -> None:
 
 
 def note_stop(database: sqlite3.Connection, last_watched: float | None) -> None:
-    """At a start. A crash has told of no camera's end."""
+    """Begins an outage for each camera that was watched when the last run ended, since a crash records none."""
     last = last_watched or _heard_of(database, 2**63 - 1)
     database.execute(
         f"INSERT INTO outages SELECT camera, max(since, ?), NULL, ? FROM ({_WATCHED})", (last, NOT_RUNNING)
@@ -65,7 +65,7 @@ def note_pause(database: sqlite3.Connection, start: float, end: float) -> None:
 
 
 def forget_before(database: sqlite3.Connection, moment: float) -> None:
-    """Each camera's last one stays, as the record that it is watched."""
+    """Deletes old outages. Each camera's last one stays, as the record that the camera is watched."""
     last = "SELECT max(rowid) FROM outages GROUP BY camera"
     database.execute(f"DELETE FROM outages WHERE end < ? AND rowid NOT IN ({last})", (moment,))
 
@@ -75,7 +75,7 @@ def _add(database: sqlite3.Connection, camera: str, start: float, end: float | N
 
 
 def _heard_of(database: sqlite3.Connection, seq: int) -> float:
-    """When the last event before that one happened. Those that a restart finished keep their own time."""
+    """Returns when the last event before `seq` happened. Events that a restart has ended keep their own time."""
     query = (
         "SELECT max(end) FROM (SELECT end FROM spans WHERE seq < ? AND +type != 'alert' ORDER BY seq DESC LIMIT 500)"
     )

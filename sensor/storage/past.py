@@ -13,7 +13,7 @@ from typing import Any
 from sensor.core.errors import SensorError
 from sensor.core.events import ActorEvent, EpisodeEvent, Event, unpack
 from sensor.storage import schema, spans, tags
-from sensor.storage.journal import Entry, Journal
+from sensor.storage.journal import Journal, JournalEntry
 
 MAX_UNSTORED = 2000  # events that wait for the disk, of which only the newest are shown
 LAST_SEQ = 2**63 - 1
@@ -36,7 +36,7 @@ class Selection:
         return vars(self) | {"earliest": self.since or 0.0, "latest": math.inf if self.until is None else self.until}
 
     def tags(self) -> dict[str, str]:
-        """The names of the tags that an event must have, each with the field that holds its value."""
+        """Returns the names of the tags that an event must have, each with the field that holds its value."""
         wanted = {name: name for name in ("action", "kind", "zone") if getattr(self, name) is not None}
         if self.withheld:
             wanted["withheld"] = wanted.pop("action", "action")
@@ -46,7 +46,7 @@ class Selection:
         return "".join(f" AND {tags.has(name, row, key)}" for name, key in self.tags().items())
 
     def sql(self, row: str = "events") -> str:
-        """For a row of `events` or of `spans`."""
+        """Returns the SQL conditions that test a row of `events` or of `spans` against this selection."""
         tests = " AND camera = :camera" * (self.camera is not None) + self.tags_sql(row)
         if row == "spans":
             return f" AND {IN_PERIOD} {tests}"
@@ -54,7 +54,7 @@ class Selection:
         return f" AND EXISTS (SELECT 1 FROM spans WHERE seq = {row}.seq AND {IN_PERIOD})" * timed + tests
 
     def admits(self, camera: str, start_utc: float, end_utc: float | None, **values: Collection[str]) -> bool:
-        """The same for what is not stored yet, given its `values` for each tag."""
+        """Tests something that is not stored yet against this selection, given its `values` for each tag."""
         period = self.parameters()
         if self.camera not in (None, camera) or start_utc >= period["latest"]:
             return False
@@ -68,7 +68,7 @@ class Past:
         self._databases = databases
 
     def departures(self, chosen: Selection, before: Position | None, limit: int) -> list[tuple[float, int, str]]:
-        """The end, the seq and the actor of `gone` events, newest first."""
+        """Returns the end, the seq and the actor of each chosen `gone` event, the newest first."""
         query = f"""
             SELECT end, seq, (SELECT value FROM tags WHERE seq = spans.seq AND name = 'actor') FROM spans
             WHERE type = 'gone' {chosen.sql("spans")} AND (end, seq) < (:end, :seq)
@@ -77,12 +77,12 @@ class Past:
         return sorted(self.rows(query, **chosen.parameters(), end=end, seq=seq, limit=limit), reverse=True)[:limit]
 
     def clock(self, event: Event) -> Event:
-        """By which its times are reckoned, if it has none of its own."""
+        """Returns the event by whose clock this one's times of day are reckoned, if it has none of its own."""
         clocks = (spans.clock_of(database, event) for database in self._databases)
         return min((clock for clock in clocks if clock is not event), key=lambda clock: clock.seq, default=event)
 
     def times(self, event: Event) -> dict[str, float | None]:
-        """Its `start_utc` and `end_utc`, as periods go by them."""
+        """Returns the `start_utc` and `end_utc` by which an event is found in a period."""
         return spans.times(event, self.clock(event))
 
     def numbered(self, seqs: list[int]) -> list[Any]:
@@ -90,14 +90,14 @@ class Past:
         return self.events(query, seqs=json.dumps(seqs))
 
     def first_and_last_of(self, actor: str) -> list[ActorEvent]:
-        """No event, if they have all expired."""
+        """Returns an actor's first and last events, or an empty list if they have all expired."""
         own = "FROM tags WHERE name = 'actor' AND value = :actor"
         query = f"SELECT body FROM events WHERE seq IN ((SELECT min(seq) {own}), (SELECT max(seq) {own}))"
         events = self.events(query, actor=actor)
         return events[:1] + events[-1:]
 
     def episodes_of(self, actor: str, limit: int) -> list[str]:
-        """The latest that it took part in, oldest first."""
+        """Returns the latest episodes that an actor took part in, the oldest first."""
         query = """
             SELECT max(seq), episode FROM tags JOIN events USING (seq) WHERE name = 'participant' AND value = :actor
             GROUP BY episode ORDER BY 1 DESC LIMIT :limit"""
@@ -117,17 +117,17 @@ class Past:
         return self.events(query, episode=episode, seq=seq, limit=limit)[-limit:]
 
     def oldest(self) -> float | None:
-        """When the first proposal began. Those that only a pin has kept do not count."""
+        """Returns when the first proposal began. Those that only a pin has kept do not count."""
         query = "SELECT start FROM spans WHERE type = 'labeled' AND seq > (SELECT seq FROM expiry) ORDER BY end LIMIT 1"
         return min((row[0] for row in self.rows(query)), default=None)
 
     def newest(self) -> float | None:
-        """When the last proposal or alert ended."""
+        """Returns when the last proposal or alert ended."""
         query = "SELECT end FROM spans WHERE type = :type ORDER BY end DESC LIMIT 1"
         return max((row[0] for each in ("labeled", "alert") for row in self.rows(query, type=each)), default=None)
 
     def first_time(self) -> float | None:
-        """From when no event has expired."""
+        """Returns the time from which on no event has expired."""
         query = "SELECT at_utc FROM events WHERE seq > (SELECT seq FROM expiry) ORDER BY seq LIMIT 1"
         return min((row[0] for row in self.rows(query)), default=None)
 
@@ -135,11 +135,11 @@ class Past:
         return {camera for (camera,) in self.rows("SELECT DISTINCT camera FROM events WHERE type = 'labeled'")}
 
     def values(self, name: str) -> set[str]:
-        """That occur for a tag."""
+        """Returns all values that a tag has in the journal."""
         return {value for (value,) in self.rows("SELECT DISTINCT value FROM tags WHERE name = :name", name=name)}
 
     def counts(self, chosen: Selection, event_type: str, width: float) -> list[tuple[str, int, int, int, int]]:
-        """Camera, first and last bin counted from `since`, events, and how many of them have an action."""
+        """Counts events in time bins. A row is: camera, first bin, last bin, events, and events with an action."""
         query = f"""
             SELECT camera, CAST((max(start, :since) - :since) / :width AS INTEGER),
                 CAST((min(end, :until) - :since) / :width AS INTEGER), count(*), sum(named)
@@ -152,7 +152,7 @@ class Past:
         return sum(count for (count,) in self.rows(query, **chosen.parameters(), type=event_type))
 
     def outages(self, camera: str, since: float, until: float) -> list[tuple[float, float, str]]:
-        """Start, end and reason, cut to the period."""
+        """Returns the start, end and reason of each of a camera's outages, cut to the period."""
         query = """
             SELECT max(start, :since), min(ifnull(end, :until), :until), reason FROM outages
             WHERE camera = :camera AND start < :until AND ifnull(end, :until) > :since ORDER BY start"""
@@ -172,7 +172,7 @@ class Past:
         return self.events(query, **chosen.parameters(), type=event_type, after=after, limit=limit)[:limit]
 
     def events(self, query: str, **parameters: object) -> list[Any]:
-        """Of whichever types the query chooses."""
+        """Runs a query for stored events, and returns them decoded."""
         return sorted((unpack(body) for (body,) in self.rows(query, **parameters)), key=lambda event: event.seq)
 
     def rows(self, query: str, **parameters: object) -> list[Any]:
@@ -184,7 +184,7 @@ class Past:
 
 @contextmanager
 def reading(folder: Path, journal: Journal) -> Iterator[Past]:
-    """While the journal cannot store, the newest of the events that wait in memory are part of the past."""
+    """Opens the past for reading. It includes the newest events that wait in memory while the journal cannot store."""
     with ExitStack() as stack:
         databases, stored_seq = [], 0
         try:
@@ -205,7 +205,7 @@ def reading(folder: Path, journal: Journal) -> Iterator[Past]:
             raise SensorError(f"cannot read the journal: {error}; 'action-sensor doctor' checks it") from None
 
 
-def _in_memory(entries: list[Entry]) -> sqlite3.Connection:
+def _in_memory(entries: list[JournalEntry]) -> sqlite3.Connection:
     database = sqlite3.connect(":memory:")
     database.executescript("".join(schema.MIGRATIONS))
     for entry in entries:

@@ -7,6 +7,7 @@ every wait.
 import logging
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -59,6 +60,22 @@ class RunClock:
         self._saved = self.now
         with suppress(OSError), replacing(self._path) as draft:  # unsaved, things are only kept for longer
             draft.write_text(_Saved(seconds=self.now).model_dump_json())
+
+
+@dataclass
+class LossWarning:
+    """Reports lost events for a day of running, since a sensor that may have lost an alert must not look well."""
+
+    cause: str | None = None
+    since: float | None = None  # when it was first shown, on the run clock
+
+    def text(self, clock: RunClock) -> str | None:
+        if self.cause and self.since is None:
+            self.since = clock.now
+        if self.since is not None and clock.since(self.since) >= DAY:
+            self.cause = self.since = None
+        advice = f"look at the console, and clear this with {CONFIRM}"
+        return self.cause and f"{self.cause}, so it may have missed alerts; {advice}"
 
 
 def ask_to_confirm(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Alerts: those that stand, and those that have cleared."""
+"""The routes that list alerts, standing or cleared, and serve their pictures and clips."""
 
 import itertools
 from contextlib import suppress
@@ -11,14 +11,14 @@ from sensor.core.errors import SensorError
 from sensor.core.events import EventMap, as_map
 from sensor.outputs.status import Host
 from sensor.rules.schedule import local_time
-from sensor.storage.evidence import Evidence
+from sensor.storage.evidence import AlertFiles
 from sensor.storage.marks import Marks
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import Past, reading
 from sensor.storage.past_alerts import AlertFilter, Incident, incident, incidents
 from sensor.storage.reviews import review_of
 from sensor.storage.spans import fired_utc, is_undated
-from sensor.web.downloads import Recording, StreamTime, download
+from sensor.web.downloads import DownloadableClip, StreamTime, download
 from sensor.web.media import Identifier, clip_entries, jpeg_file
 from sensor.web.selection import Before, Chosen, Limit, following, only
 
@@ -58,10 +58,10 @@ def routes(host: Host) -> APIRouter:
     router, folder = APIRouter(), host.settings.data_folder()
     media = MediaFolder(folder)
 
-    def recording(past: Past, found: Incident) -> Recording:
+    def recording(past: Past, found: Incident) -> DownloadableClip:
         alert, under_way = found.alert, host.journal.unfinished.open_proposal(found.alert.camera)
-        parts = Evidence(media, past).parts(found, [under_way.episode] if under_way and not found.cleared else [])
-        return Recording.of(alert, parts, found.recorded_span(), alert.at, fired_utc(alert))
+        parts = AlertFiles(media, past).parts(found, [under_way.episode] if under_way and not found.cleared else [])
+        return DownloadableClip.of(alert, parts, found.recorded_span(), alert.at, fired_utc(alert))
 
     @router.get("/alerts", dependencies=[only(*PARAMETERS, "id", "limit", "before")])
     def listing(

@@ -1,4 +1,4 @@
-"""A whole incident or episode as one MP4."""
+"""Joins the clip parts of an incident or an episode into one MP4 to download."""
 
 import re
 import threading
@@ -26,7 +26,7 @@ StreamTime = Annotated[float | None, Query(ge=-1e3, le=1e11)]
 _turns = threading.BoundedSemaphore(MAX_JOINING)
 
 
-class Recording(NamedTuple):
+class DownloadableClip(NamedTuple):
     camera: str
     parts: list[ClipPart]
     start: float  # stream time
@@ -37,7 +37,7 @@ class Recording(NamedTuple):
     @classmethod
     def of(
         cls, event: Event, parts: list[ClipPart], span: tuple[float, float], moment: float, utc: float
-    ) -> "Recording":
+    ) -> "DownloadableClip":
         name = re.sub(r"[^\w.-]+", "-", event.source).rpartition(".")[0] if event.analyzed else None
         return cls(name or event.camera, parts, *span, moment, None if is_undated(event) else utc)
 
@@ -47,14 +47,14 @@ class Recording(NamedTuple):
         return f"{self.camera} {local_time(self.moment_utc + moment - self.moment, timezone):%Y-%m-%d %H.%M.%S}.mp4"
 
     def is_too_long(self) -> bool:
-        """The last part may add a minute."""
+        """Says whether it exceeds the limit of one download. The last part is not counted, and may add a minute."""
         return self.parts[-1].start - max(self.start, self.parts[0].start) > MAX_MINUTES * 60
 
     def offer(self, url: str) -> dict[str, Any] | None:
         return {"url": url, "limit": MAX_MINUTES * 60 if self.is_too_long() else None} if self.parts else None
 
 
-def download(recording: Recording, start: float | None, timezone: str | None) -> Response:
+def download(recording: DownloadableClip, start: float | None, timezone: str | None) -> Response:
     first, last, named = recording.start, recording.end, recording.moment
     if start is not None:
         first = max(first, start, *(part.start for part in recording.parts[:1]))
@@ -81,3 +81,6 @@ def download(recording: Recording, start: float | None, timezone: str | None) ->
     name = quote(recording.file_name(named, timezone), safe="")
     headers = {"Content-Disposition": f"attachment; filename*=utf-8''{name}", "Content-Length": str(joined.size)}
     return Download(joined.chunks(), media_type="video/mp4", headers=headers)
+
+
+Recording = DownloadableClip

@@ -1,4 +1,4 @@
-"""Seen, right, wrong and pinned."""
+"""The routes that mark an alert as seen, right, wrong or pinned."""
 
 import threading
 from contextlib import suppress
@@ -12,7 +12,7 @@ from sensor.core.errors import InputError
 from sensor.core.events import Alert
 from sensor.outputs.status import Host
 from sensor.storage import marking, past_alerts, reviews
-from sensor.storage.evidence import Evidence, pinned_files
+from sensor.storage.evidence import AlertFiles, pinned_files
 from sensor.storage.marks import Marks
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import LAST_SEQ, Past, reading
@@ -26,7 +26,7 @@ FILTERS = "camera", "zone", "action", "since", "until"
 MAX_AT_ONCE = 50_000
 
 
-class Change(BaseModel):
+class ReviewChange(BaseModel):
     model_config = ConfigDict(extra="forbid")
     seen: StrictBool = False
     verdict: reviews.Verdict | None = None
@@ -50,7 +50,7 @@ def routes(host: Host) -> APIRouter:
     def check_room(past: Past, found: Incident) -> None:
         if past_alerts.count(past, AlertFilter(pinned=True)) >= MAX_PINS:
             raise InputError(f"at most {MAX_PINS} alerts can be pinned; download and unpin some")
-        size, room, evidence = 0, PINNED_SHARE * host.settings.media.max_mb, Evidence(media, past)
+        size, room, evidence = 0, PINNED_SHARE * host.settings.media.max_mb, AlertFiles(media, past)
         for path in evidence.all_pinned() | evidence.pinned(found):
             with suppress(OSError):
                 size += path.stat().st_size
@@ -93,7 +93,7 @@ def routes(host: Host) -> APIRouter:
             }
 
     @router.patch("/alerts/{alert}")
-    def review(alert: Identifier, change: Change) -> dict[str, Any]:
+    def review(alert: Identifier, change: ReviewChange) -> dict[str, Any]:
         changes = ({"seen": True} if change.verdict else {}) | change.model_dump(exclude_unset=True)
         with changing:
             with reading(folder, host.journal) as past:

@@ -97,5 +97,5 @@ def test_addresses_and_headers_come_from_files_and_variables(tmp_path):
 
 
 def test_apprise_is_not_loaded_until_an_address_is():
-    script = "import sys, sensor.outputs.registry, sensor.outputs.rehearsal; print(*sys.modules)"
+    script = "import sys, sensor.outputs.registry, sensor.outputs.trial_message; print(*sys.modules)"
     assert "apprise" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -1,5 +1,6 @@
 import pytest
 
+from sensor.core.events import Place, Tracks
 from sensor.core.unfinished import Unfinished
 from tests.support.events import new_event
 
@@ -27,3 +28,14 @@ def test_what_is_open_after_each_event(awaits_names):
         assert unfinished.open_episodes() == episodes
         assert [closed.id for closed in unfinished.unlabeled()] == (unlabeled if awaits_names else [])
     assert not unfinished.entries
+
+
+def test_an_actor_is_known_by_its_latest_event_and_ends_where_it_was_last_seen():
+    unfinished, box = Unfinished(), [0.5, 0.5, 1, 1]
+    unfinished.note(new_event("appeared", zones=["drive"]))
+    unfinished.note(changed := new_event("changed", at=1.0, zones=["porch"]))
+    unfinished.note(Tracks(camera="door", source="door.mp4", at=3.1, start=3.0, actors=[Place("a", "person", box)]))
+    (gone,), copy = unfinished.actor_endings(), unfinished.copy()
+    assert (gone.end, gone.box, gone.zones) == (3.0, box, ["drive", "porch"])
+    unfinished.note(gone)
+    assert not unfinished.actors() and not unfinished.actor_endings() and copy.actors() == [changed]

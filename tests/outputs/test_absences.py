@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from sensor.config.rules import RuleSettings
-from sensor.outputs import follower, roster
+from sensor.outputs import destinations, follower
 from sensor.storage import elapsed
 from sensor.storage.elapsed import DAY
 from sensor.storage.run_clock import WEEK
@@ -129,7 +129,7 @@ def test_a_message_that_waits_for_a_new_secret_goes_out_after_a_restart(tmp_path
 )
 def test_a_destination_is_known_by_whom_it_reaches(form):
     old, rotated, other = (
-        roster.without_secret(form.format(secret=secret, who=who))
+        destinations.without_secret(form.format(secret=secret, who=who))
         for secret, who in (("old", 1234), ("new", 1234), ("old", 5678))
     )
     assert old == rotated != other

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 import pytest
 
 from sensor.config.service import JournalSettings
-from sensor.outputs.bookmark import Bookmark
+from sensor.outputs.checkpoint import Checkpoint
 from sensor.outputs.follower import Destination, Follower, finish
 from sensor.storage.journal import Journal
 from tests.support.events import new_event
@@ -36,7 +36,7 @@ def journal(tmp_path):
 @contextmanager
 def collecting(journal, path, destination=None):
     destination = destination or Collector()
-    follower = Follower("test", journal, destination, Bookmark.load(path), path)
+    follower = Follower("test", journal, destination, Checkpoint.load(path), path)
     yield destination.events, follower.status
     finish([follower])
 
@@ -59,7 +59,7 @@ def test_expired_events_are_counted_and_the_rest_delivered(journal, tmp_path, ca
 def test_a_replaced_journal_is_read_from_when_the_output_began(journal, tmp_path):
     with open_journal(tmp_path / "other") as other:
         old = append(other, 3)
-        wait_for(lambda: Bookmark().began > old[-1].at_utc)
+        wait_for(lambda: Checkpoint().began > old[-1].at_utc)
         with collecting(journal, tmp_path / "mark") as (got, _):
             append(journal, 9)
         fresh = append(other, 2)
@@ -97,8 +97,8 @@ def test_events_flow_once_each_while_the_journal_cannot_store(journal, tmp_path)
     assert [event.stored for event in got] == [True, False, False, False, True]
 
 
-@pytest.mark.parametrize("text", ["", '{"version": 2, "positions": {}}'])
-def test_an_unreadable_bookmark_begins_at_the_present(journal, tmp_path, caplog, text):
+@pytest.mark.parametrize("text", ["", '{"version": 3, "positions": {}}'])
+def test_an_unreadable_checkpoint_begins_at_the_present(journal, tmp_path, caplog, text):
     (tmp_path / "mark").write_text(text)
     append(journal)
     with collecting(journal, tmp_path / "mark") as (got, _):
@@ -106,7 +106,7 @@ def test_an_unreadable_bookmark_begins_at_the_present(journal, tmp_path, caplog,
     assert got == fresh and "unreadable" in caplog.text
 
 
-def test_a_bookmark_that_cannot_be_saved_is_a_problem_but_no_obstacle(journal, tmp_path):
+def test_a_checkpoint_that_cannot_be_saved_is_a_problem_but_no_obstacle(journal, tmp_path):
     (tmp_path / "mark").mkdir()
     with collecting(journal, tmp_path / "mark") as (got, status):
         sent = append(journal)
@@ -114,7 +114,7 @@ def test_a_bookmark_that_cannot_be_saved_is_a_problem_but_no_obstacle(journal, t
 
 
 def test_a_position_that_is_being_saved_does_not_come_back_once_abandoned(journal, tmp_path, monkeypatch):
-    follower, saving = Follower("test", journal, Collector(), Bookmark(), tmp_path / "mark"), threading.Event()
+    follower, saving = Follower("test", journal, Collector(), Checkpoint(), tmp_path / "mark"), threading.Event()
     monkeypatch.setattr(os, "fsync", lambda _: (saving.set(), time.sleep(0.2)))
     append(journal)
     assert saving.wait(30)

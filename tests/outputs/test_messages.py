@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from sensor.outputs import follower, outbox, present, reachability, rehearsal, set_aside
+from sensor.outputs import apprise_probe, follower, lateness, retry_queue, storms, trial_message
 from tests.outputs.alerts import JPEG, clear, raise_alert
 from tests.outputs.host import Host
 from tests.support.mail import Mailpit, pictures_in, text_of
@@ -23,7 +23,7 @@ NAME = "notify phone"
 def quick_and_discreet(monkeypatch, caplog):
     monkeypatch.setattr(follower, "FIRST_RETRY_SECONDS", 0.02)
     monkeypatch.setattr(follower, "LAST_RETRY_SECONDS", 0.1)
-    monkeypatch.setattr(present, "LATE_SECONDS", 60.0)
+    monkeypatch.setattr(lateness, "LATE_SECONDS", 60.0)
     caplog.set_level(logging.DEBUG)
     yield
     assert "T0KEN" not in "".join(record.getMessage() for record in caplog.get_records("call"))
@@ -98,7 +98,7 @@ def test_a_wrong_password_is_named_and_the_mail_waits_for_the_right_one(tmp_path
             raise_alert(host)
             host.problem(NAME, "refused the login")
             with pytest.raises(follower.Unreachable, match="refused the login"):
-                reachability.probe(host.settings.notify["phone"])
+                apprise_probe.probe(host.settings.notify["phone"])
             server.url = server.url.replace("me:T0KEN", "me:right")
             host.configure(phone(server))
             assert pictures_in(server.expect()[0]) == [JPEG]
@@ -142,8 +142,8 @@ def test_a_storm_is_folded_and_buries_no_other_rule(tmp_path, ntfy):
 
 
 def test_a_summary_comes_by_itself_and_is_not_late_for_having_waited(tmp_path, ntfy, monkeypatch):
-    monkeypatch.setattr(outbox, "FIRST_SUMMARY_SECONDS", 2.0)
-    monkeypatch.setattr(present, "LATE_SECONDS", 1.5)
+    monkeypatch.setattr(storms, "FIRST_SUMMARY_SECONDS", 2.0)
+    monkeypatch.setattr(lateness, "LATE_SECONDS", 1.5)
     with Host(tmp_path, phone(ntfy)) as host:
         for _ in range(5):
             raise_alert(host, jpeg=None)
@@ -151,7 +151,7 @@ def test_a_summary_comes_by_itself_and_is_not_late_for_having_waited(tmp_path, n
 
 
 def test_a_backlog_is_folded_however_slowly_it_grew(tmp_path, ntfy, monkeypatch):
-    monkeypatch.setattr(outbox, "STORM_SECONDS", 0.0)
+    monkeypatch.setattr(storms, "STORM_SECONDS", 0.0)
     ntfy.answer = lambda _: 503
     with Host(tmp_path, phone(ntfy)) as host:
         raise_alert(host, jpeg=None)
@@ -166,18 +166,18 @@ def test_a_backlog_is_folded_however_slowly_it_grew(tmp_path, ntfy, monkeypatch)
 def test_a_message_that_is_never_taken_keeps_back_no_other_and_is_given_up_aloud(
     tmp_path, ntfy, monkeypatch, caplog, status
 ):
-    monkeypatch.setattr(set_aside, "FIRST_PAUSE_SECONDS", 0.05)
-    monkeypatch.setattr(set_aside, "MAX_TRIES", 2)
+    monkeypatch.setattr(retry_queue, "FIRST_PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(retry_queue, "MAX_RETRIES", 2)
     ntfy.answer = lambda message: status if "Poison" in message["title"] else 200
     with Host(tmp_path, phone(ntfy)) as host:
         raise_alert(host, "Poison")
         raise_alert(host, "Next")
         host.problem(NAME, "gave up on 1 message")
-    assert ntfy.expect() == ["Next (door)"] and "event 1 is given up" in caplog.text
+    assert ntfy.expect() == ["Next (door)"] and "gave up on event 1" in caplog.text
 
 
 def test_a_spell_of_500_loses_nothing(tmp_path, ntfy, monkeypatch):
-    monkeypatch.setattr(set_aside, "MAX_TRIES", 1)
+    monkeypatch.setattr(retry_queue, "MAX_RETRIES", 1)
     ntfy.answer = lambda _: 500
     with Host(tmp_path, phone(ntfy)) as host:
         raise_alert(host, "First")
@@ -186,6 +186,16 @@ def test_a_spell_of_500_loses_nothing(tmp_path, ntfy, monkeypatch):
         raise_alert(host, "Second")
         assert ntfy.expect(2) == ["Second (door)", "First (door)"]
     assert ntfy.messages[1]["picture"] == JPEG
+
+
+def test_an_all_clear_never_overtakes_an_alert_that_was_set_aside(tmp_path, ntfy):
+    ntfy.answer = lambda message: 500 if message["title"] == "First (door)" else 200
+    with Host(tmp_path, phone(ntfy, "all_clear = true")) as host:
+        clear(host, raise_alert(host, "First", jpeg=None))
+        host.problem(NAME, "1 message(s) wait for another try")
+        ntfy.answer = lambda _: 200
+        raise_alert(host, "Second", "fall", jpeg=None)
+        assert ntfy.expect(3) == ["Second (door)", "First (door)", "All clear. It was: First (door)"]
 
 
 def test_a_server_that_takes_no_pictures_gets_the_text(tmp_path, ntfy):
@@ -223,12 +233,12 @@ def test_a_camera_that_comes_back_during_a_restart_is_reported_once(tmp_path, nt
 def test_a_test_says_that_it_is_one_and_its_failure_holds_no_secret(tmp_path, ntfy, monkeypatch):
     host, release = Host(tmp_path, phone(ntfy)), threading.Event()
     host.journal.close()
-    assert rehearsal.send_test(host.settings, "Phone", "porch", "door", JPEG) is None
+    assert trial_message.send_test(host.settings, "Phone", "porch", "door", JPEG) is None
     assert ntfy.expect() == ["Test from box"] and ntfy.messages[0]["picture"] == JPEG
     ntfy.answer = lambda _: 401
-    assert rehearsal.send_test(host.settings, "phone", "porch", None, None).startswith("the service answered 401")
-    assert "no destination" in rehearsal.send_test(host.settings, "fax", "porch", None, None)
-    monkeypatch.setattr(rehearsal, "PATIENCE_SECONDS", 0.1)
+    assert trial_message.send_test(host.settings, "phone", "porch", None, None).startswith("the service answered 401")
+    assert "no destination" in trial_message.send_test(host.settings, "fax", "porch", None, None)
+    monkeypatch.setattr(trial_message, "TIMEOUT_SECONDS", 0.1)
     ntfy.answer = lambda _: release.wait(20) and 503
-    assert "no answer" in rehearsal.send_test(host.settings, "phone", "porch", None, None)
+    assert "no answer" in trial_message.send_test(host.settings, "phone", "porch", None, None)
     release.set()

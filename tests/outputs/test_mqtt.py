@@ -1,12 +1,14 @@
 import json
 import re
 import time
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensor.outputs import present
+from sensor.daemon.publisher import Publisher
+from sensor.outputs import lateness
 from sensor.outputs.topics import slug
 from sensor.storage.elapsed import DAY
 from tests.outputs.host import CAMERAS, Host, set_the_clock, unmarked
@@ -146,7 +148,7 @@ def test_outages_and_restarts_lose_nothing(tmp_path, broker, heard):
 
 @pytest.mark.parametrize("jump", [0, -86_400])
 def test_an_alarm_that_ended_in_an_outage_is_replayed_and_turns_nothing_on(tmp_path, broker, heard, monkeypatch, jump):
-    monkeypatch.setattr(present, "LATE_SECONDS", 1.0)
+    monkeypatch.setattr(lateness, "LATE_SECONDS", 1.0)
     with Host(tmp_path, mqtt(broker, "hold_seconds = 1")) as host:
         heard.expect_state(f"{BOX}/availability", "online")
         broker.stop()
@@ -165,7 +167,7 @@ def test_an_alarm_that_ended_in_an_outage_is_replayed_and_turns_nothing_on(tmp_p
 
 
 def test_an_alarm_that_outlasts_an_outage_shows_at_once(tmp_path, broker, heard, monkeypatch):
-    monkeypatch.setattr(present, "LATE_SECONDS", 0.2)
+    monkeypatch.setattr(lateness, "LATE_SECONDS", 0.2)
     with Host(tmp_path, mqtt(broker)) as host:
         heard.expect_state(f"{BOX}/availability", "online")
         broker.stop()
@@ -183,10 +185,10 @@ def test_an_alarm_that_a_crash_cut_off_does_not_come_back(tmp_path, broker, hear
         heard.expect_state(f"{DOOR}/actions/walking", "ON")
     heard.expect_state(f"{BOX}/availability", "offline")
     heard.messages.clear()
-    with Host(tmp_path, mqtt(broker)) as host:
+    host = Host(tmp_path, mqtt(broker))
+    Publisher("box", host.journal, mock.Mock()).end_everything()  # as the daemon does before its outputs start
+    with host:
         heard.expect_state(f"{BOX}/availability", "online")
-        host.publish("closed", interrupted=True)
-        host.publish("idle")
         heard.expect("idle")
     assert "ON" not in heard.texts(f"{DOOR}/#")
 

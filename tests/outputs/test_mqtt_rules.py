@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from paho.mqtt.client import topic_matches_sub
 
 from sensor.config.settings import Settings
-from sensor.outputs import home_assistant, mqtt_cameras, mqtt_session, present, standing_alerts
+from sensor.outputs import activity, home_assistant, lateness, mqtt_cameras, mqtt_session
 from sensor.outputs.status import CameraStatus
 from sensor.outputs.topics import Topics
 from sensor.storage.elapsed import DAY
@@ -85,7 +85,7 @@ def test_losing_the_camera_or_the_sensor_is_no_all_clear(tmp_path, broker, heard
         clear(host, raise_alert(host, "yard"), "camera_lost")
         heard.expect_state(STATE, "None")  # though the camera does not count as offline yet
         host.cameras["door"].state = "offline"
-        monkeypatch.setattr(standing_alerts, "UNSURE_SECONDS", 0)
+        monkeypatch.setattr(activity, "UNSURE_SECONDS", 0)
         catch_up(host, heard)
         assert json.loads(heard.latest()[DETAILS])["cameras_offline"] == ["door"]
         assert heard.latest()[STATE] == "None" and heard.latest()[f"{BOX}/rules/state/dark"] == "OFF"
@@ -152,7 +152,7 @@ def test_after_an_outage_only_an_alert_that_still_stands_fires(tmp_path, broker,
         catch_up(host, heard)
         host.settle(NAME)
         broker.stop()
-        monkeypatch.setattr(present, "LATE_SECONDS", 0.1)
+        monkeypatch.setattr(lateness, "LATE_SECONDS", 0.1)
         clear(host, told)
         clear(host, over := raise_alert(host, "yard"))
         standing = raise_alert(host, "yard")
@@ -273,4 +273,6 @@ def test_no_names_make_two_things_share_a_topic_or_an_id(cameras, rules, zones):
     ]
     assert len(set(topics)) == len(topics) and not set("".join(topics)) & set("+#{")
     assert not any(topic_matches_sub("+/+/+/events/#", topic) for topic in topics)
-    assert mqtt_cameras.counters(Topics("action-sensor", "box"), now) <= set(topics)
+    at_rest = mqtt_cameras.CameraStates(now, Topics("action-sensor", "box")).at_rest
+    counters = {topic for topic, payload in at_rest.items() if payload == "0"}
+    assert counters and counters <= set(topics)

@@ -4,8 +4,8 @@ import time
 import pytest
 import standardwebhooks
 
-from sensor.outputs import follower, present, set_aside
-from sensor.outputs.receiver import retry_after
+from sensor.outputs import follower, lateness, retry_queue
+from sensor.outputs.webhook_sender import retry_after
 from tests.outputs.host import Host, set_the_clock, unmarked
 from tests.support.events import naming
 from tests.support.programs import free_port, wait_for
@@ -96,8 +96,8 @@ def test_a_failing_receiver_is_tried_until_it_works(tmp_path, receiver, status):
 def test_an_alert_that_is_never_taken_keeps_back_no_other_and_is_given_up_aloud(
     tmp_path, receiver, caplog, monkeypatch, status
 ):
-    monkeypatch.setattr(set_aside, "FIRST_PAUSE_SECONDS", 0.05)
-    monkeypatch.setattr(set_aside, "MAX_TRIES", 2)
+    monkeypatch.setattr(retry_queue, "FIRST_PAUSE_SECONDS", 0.05)
+    monkeypatch.setattr(retry_queue, "MAX_RETRIES", 2)
     receiver.answer = lambda event: (status or time.sleep(1.5) or 503) if event["action"] == "walking" else 200
     with Host(tmp_path, hook(receiver, "" if status else "timeout_seconds = 0.5")) as host:
         host.publish(action="walking")
@@ -117,10 +117,10 @@ def test_a_receiver_may_take_11_seconds(tmp_path, receiver):
 
 @pytest.mark.parametrize("then", ["time passes", "another alert", "a restart"])
 def test_a_spell_of_400_loses_nothing(tmp_path, receiver, monkeypatch, then):
-    monkeypatch.setattr(set_aside, "MAX_ALERTS", 2)
-    monkeypatch.setattr(set_aside, "MAX_TRIES", 1)
+    monkeypatch.setattr(retry_queue, "MAX_SET_ASIDE", 2)
+    monkeypatch.setattr(retry_queue, "MAX_RETRIES", 1)
     if then == "time passes":
-        monkeypatch.setattr(set_aside, "FIRST_PAUSE_SECONDS", 0.05)
+        monkeypatch.setattr(retry_queue, "FIRST_PAUSE_SECONDS", 0.05)
     receiver.answer = lambda _: 400
     with Host(tmp_path, hook(receiver)) as host:
         sent = [host.publish(action="walking", episode=f"e{n}") for n in range(3 if then == "another alert" else 2)]
@@ -181,7 +181,7 @@ def test_a_receiver_that_is_gone_is_left_alone_and_its_alerts_wait(tmp_path, rec
 
 @pytest.mark.parametrize("jump", [-200, 200])
 def test_lateness_does_not_go_by_the_wall_clock(tmp_path, receiver, monkeypatch, jump):
-    monkeypatch.setattr(present, "LATE_SECONDS", 1.0)
+    monkeypatch.setattr(lateness, "LATE_SECONDS", 1.0)
     receiver.answer = lambda _: 503
     with Host(tmp_path, hook(receiver)) as host:
         old = host.publish(action="walking")

@@ -1,6 +1,6 @@
 import pytest
 
-from sensor.outputs import rehearsal
+from sensor.outputs import trial_message
 from tests.outputs.alerts import JPEG, clear, raise_alert
 from tests.outputs.host import Host, unmarked
 from tests.outputs.test_webhooks import hook
@@ -59,7 +59,7 @@ def test_the_address_of_a_picture_opens_it_and_nothing_else(tmp_path, receiver):
 def test_a_test_is_signed_has_the_extra_headers_and_is_no_alert(tmp_path, receiver):
     host = Host(tmp_path, hook(receiver, "headers = {Authorization = 'Bearer T0KEN', User-Agent = 'mine'}"))
     host.journal.close()
-    assert rehearsal.send_test(host.settings, "alarm", "porch", "door", JPEG) is None
+    assert trial_message.send_test(host.settings, "alarm", "porch", "door", JPEG) is None
     (event,), (headers,) = receiver.events, receiver.tries
     assert event["type"] == "test" and not {"alert", "action"} & set(event)
     assert headers["authorization"] == "Bearer T0KEN" and headers.get_all("user-agent") == ["mine"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from sensor.config.service import JournalSettings, MediaSettings
 from sensor.core.events import as_map
-from sensor.outputs.bookmark import Bookmark
+from sensor.outputs.checkpoint import Checkpoint
 from sensor.storage.journal import Journal
 from sensor.storage.media import MediaFolder
 from sensor.storage.sweeper import Sweeper
@@ -188,5 +188,5 @@ def test_an_alert_that_waits_outlasts_its_age_until_it_is_delivered(tmp_path, ma
 
 
 def test_an_output_that_began_with_the_clock_ahead_does_not_wait_for_that_day(tmp_path, machine):
-    Bookmark(began=machine.wall + 9 * YEAR).save(tmp_path / "mark")
-    assert Bookmark.load(tmp_path / "mark").began == machine.wall
+    Checkpoint(began=machine.wall + 9 * YEAR).save(tmp_path / "mark")
+    assert Checkpoint.load(tmp_path / "mark").began == machine.wall

@@ -75,7 +75,11 @@ def test_unstored_numbers_are_not_reused_after_a_restart(tmp_path):
         fill_the_disk(journal)
         lost = journal.append(BIG)
     with opened(tmp_path) as journal:
-        assert journal.append(event()).seq == lost.seq + 1 and numbers(journal) == [1, 3] and journal.lost == 1
+        assert (
+            journal.append(event()).seq == lost.seq + 1
+            and numbers(journal) == [1, 3]
+            and "1 event(s)" in journal.loss.cause
+        )
 
 
 def test_a_start_on_a_full_disk_keeps_the_journal_and_stores_later(tmp_path, monkeypatch):

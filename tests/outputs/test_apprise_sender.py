@@ -9,7 +9,7 @@ import pytest
 import requests
 
 from sensor.config.notify import NotifySettings
-from sensor.outputs import courier, reachability
+from sensor.outputs import apprise_probe, apprise_sender
 from tests.outputs.alerts import JPEG
 
 TYPED = "<!channel> @everyone <@1234> *bold* [a](b) <b>&"
@@ -27,9 +27,8 @@ def send(monkeypatch):
         return answer
 
     def send(url, jpeg=None):
-        assert (
-            courier.send(NotifySettings(url=url), courier.Note(TYPED, [TYPED, "Camera door"], LINK, jpeg), {}) is None
-        )
+        content = apprise_sender.MessageContent(TYPED, [TYPED, "Camera door"], LINK, jpeg)
+        assert apprise_sender.AppriseSender(NotifySettings(url=url)).send(content) is None
         (request,) = sent
         return request.body
 
@@ -82,11 +81,11 @@ def test_pushover_gets_plain_text(send):
 )
 def test_doctor_never_takes_a_token_for_a_host(monkeypatch, url, server):
     tried = []
-    monkeypatch.setattr(reachability, "getproxies", dict)
+    monkeypatch.setattr(apprise_probe, "getproxies", dict)
     monkeypatch.setattr(socket, "create_connection", lambda address, _: tried.append(address) or io.BytesIO())
-    reachability.probe(NotifySettings(url=url))
+    apprise_probe.probe(NotifySettings(url=url))
     assert tried == [server]
 
 
 def test_a_refusal_that_quotes_the_message_is_not_taken_for_an_outage():
-    assert not courier.diagnosis("Failed to send: cannot parse 'No route', error=400.").general
+    assert not apprise_sender.diagnosis("Failed to send: cannot parse 'No route', error=400.").is_outage

@@ -1,4 +1,4 @@
-"""Tries the way to an Apprise service, and sends it nothing."""
+"""Checks for `doctor` that an Apprise service accepts connections, without sending it a message."""
 
 import socket
 import sys
@@ -7,9 +7,9 @@ from urllib.request import getproxies
 
 from sensor.config.notify import NotifySettings
 from sensor.config.services import Service, is_a
-from sensor.outputs.courier import diagnosis
+from sensor.outputs.apprise_sender import diagnosis
 from sensor.outputs.follower import Unreachable
-from sensor.outputs.receiver import CONNECT_SECONDS
+from sensor.outputs.webhook_sender import CONNECT_SECONDS
 
 UNTRIED = "a test message from the console tries the rest"
 
@@ -38,7 +38,7 @@ def _mail(service: Service) -> str:
 
 
 def _server(service: Service) -> tuple[str, int] | None:
-    """None if it is not reached by a direct HTTP connection to a known host."""
+    """Returns the service's host and port, or None unless it is reached by direct HTTP to a known host."""
     if not hasattr(sys.modules[type(service).__module__], "requests"):
         return None
     # Many addresses have a token in the place of a host, and that must not go out as a DNS query.

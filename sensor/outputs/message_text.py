@@ -1,12 +1,12 @@
-"""What a message to a person says."""
+"""Writes the title and the text of a message to people."""
 
 import time
 
 from sensor.config.settings import Settings
 from sensor.core.events import AlertEvent, Cleared
 from sensor.outputs import links
-from sensor.outputs.courier import Note
-from sensor.outputs.outbox import Letter
+from sensor.outputs.apprise_sender import MessageContent
+from sensor.outputs.storms import Notification
 from sensor.rules.schedule import local_time
 
 LISTED_CAMERAS = 6
@@ -18,28 +18,28 @@ UNKNOWN_ENDS = {
 }
 
 
-def note_for(letter: Letter, settings: Settings, late: bool) -> Note:
-    event, mark = letter.event(), "Late: " * late
+def content_of(message: Notification, settings: Settings, late: bool) -> MessageContent:
+    event, mark = message.latest(), "Late: " * late
     sentence, camera = _sentence(event, settings), settings.title(event.camera)
-    if letter.events == 1:
+    if message.events == 1:
         title = f"{mark}{sentence}" if is_about_outages(event, settings) else f"{mark}{sentence} ({camera})"
         lines = [f"{mark}{sentence}.", f"Camera {camera}, rule {event.rule}", clock(event.at_utc, settings)]
         if isinstance(event.start_utc, float) and event.at_utc - event.start_utc > EARLIER_SECONDS:
             lines.append(f"It began at {clock(event.start_utc, settings)}.")
     else:
-        count = sum(letter.alerts.values())
-        what = f"{count} more alert{'s' * (count != 1)}" if count else f"{letter.events} alerts ended"
+        count = sum(message.alerts.values())
+        what = f"{count} more alert{'s' * (count != 1)}" if count else f"{message.events} alerts ended"
         title = f"{mark}{what} for the rule {event.rule}"
         lines = [f"{title}.", f"The last, at {camera}: {sentence}."]
-        lines += _listed("Cameras", [f"{settings.title(name)} ({n})" for name, n in letter.alerts.items() if n])
+        lines += _listed("Cameras", [f"{settings.title(name)} ({n})" for name, n in message.alerts.items() if n])
         lines += _listed(
-            "Back" if is_about_outages(event, settings) else "All clear", [*map(settings.title, letter.over)]
+            "Back" if is_about_outages(event, settings) else "All clear", [*map(settings.title, message.over)]
         )
-        lines.append(f"{clock(letter.first_utc, settings)} to {clock(event.at_utc, settings)}")
+        lines.append(f"{clock(message.first_utc, settings)} to {clock(event.at_utc, settings)}")
     if late:
         lines.append(f"This message is late: it could not be sent until {clock(time.time(), settings)}.")
-    jpeg = None if isinstance(event, Cleared) and letter.events == 1 else links.picture(settings, event.alert)
-    return Note(title, lines, links.to_alert(settings, event.alert), jpeg)
+    jpeg = None if isinstance(event, Cleared) and message.events == 1 else links.picture(settings, event.alert)
+    return MessageContent(title, lines, links.to_alert(settings, event.alert), jpeg)
 
 
 def clock(utc: float, settings: Settings) -> str:

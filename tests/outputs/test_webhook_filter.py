@@ -5,16 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sensor.config.alerts import WebhookSettings
-from sensor.rules import hooks
+from sensor.outputs.webhook_filter import ActionFilter
 from tests.support.events import new_event
 
 
 def alerts(events, **settings):
-    rule, fired, sent = WebhookSettings(url="http://127.0.0.1/", secret="s", **settings), {}, []
+    chooser, sent = ActionFilter(WebhookSettings(url="http://127.0.0.1/", secret="s", **settings), {}), []
     for fields in events:
         event = new_event(fields.get("type", "labeled"), **{"action": "Falling", "at_utc": 0, **fields})
-        if hooks.fires(rule, event, fired):
-            hooks.note_firing(rule, event, fired)
+        if chooser.select(event):
+            chooser.start_cooldown(event)
             sent.append(fields)
     return sent
 
