@@ -1,4 +1,4 @@
-"""One image topic of a ROS 2 bag, as a recording."""
+"""Reads one image topic of a ROS 2 bag as a recording."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from av import VideoFrame
 
-from sensor.capture.bag_files import DAMAGE, McapFile, Message, SqliteFile, opened
+from sensor.capture.bag_files import DAMAGE, BagMessage, McapFile, SqliteFile, opened
 from sensor.capture.bag_images import COMPRESSED, RAW, Image, one_for_each_camera
 from sensor.capture.bag_paths import files_of
 from sensor.capture.clock import BagClock, is_unix_time
@@ -27,7 +27,7 @@ class BagFrame(NamedTuple):
 
 
 class Bag:
-    """Read it once. Afterwards `damage` says what could not be read, if anything."""
+    """A bag can be read once. Afterwards `damage` says what could not be read, if anything."""
 
     def __init__(self, path: Path, topic: str | None = None) -> None:
         self.path, self._files = path, files_of(path)
@@ -65,7 +65,7 @@ class Bag:
         if bad:
             self._faults.append(f"left out {bad} of {good + bad} images ({cause})")
 
-    def _messages(self) -> Iterator[tuple[Message, str]]:
+    def _messages(self) -> Iterator[tuple[BagMessage, str]]:
         seconds = 0.0
         for count, path in enumerate(self._files, 1):
             try:
@@ -82,7 +82,7 @@ class Bag:
                 self._faults.append(f"{path.name} is cut short or broken, and was read up to there")
 
     def _choose(self, wanted: str | None) -> str:
-        """By the first file that has a picture, so that a long bag need not be read twice."""
+        """Returns the topic to read. The first file with a picture decides, so a long bag is not read twice."""
         is_depth: dict[str, bool] = {}
         for path in self._files:
             try:
@@ -110,7 +110,7 @@ class Bag:
         raise InputError(f"{self.path} has no images; record a topic of sensor_msgs/Image or CompressedImage")
 
     def _image_topics(self, file: McapFile | SqliteFile, path: Path) -> dict[str, bool]:
-        """Those that have a message, and whether it is depth."""
+        """Returns each image topic that has a message, with whether it carries depth."""
         topics = [topic for topic, kind in file.types.items() if kind in (RAW, COMPRESSED)]
         is_depth: dict[str, bool] = {}
         try:

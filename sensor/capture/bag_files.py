@@ -1,4 +1,4 @@
-"""The files of a ROS 2 bag, in the order of recording. metadata.yaml is not read, since a power loss leaves none."""
+"""Reads the messages in one file of a ROS 2 bag. metadata.yaml is not used, since a power loss leaves none."""
 
 import shutil
 import sqlite3
@@ -26,13 +26,13 @@ DAMAGE = (
 )
 
 
-class Message(NamedTuple):
+class BagMessage(NamedTuple):
     topic: str
     logged: float  # when the recorder got it, in seconds
     data: bytes
 
     def unpacked(self) -> bytes:
-        """A recorder can compress each message. A plain one never begins like that."""
+        """Returns the data, decompressed if the recorder compressed it. Plain data never has zstd's first bytes."""
         return zstd.decompress(self.data) if self.data[:4] == ZSTD_MAGIC else self.data
 
 
@@ -52,17 +52,17 @@ class McapFile:
         self.types = {each.topic: each.msgtype for each in reader.connections if each.msgcount or self.is_cut}
         self.seconds = reader.metadata.duration / 1e9
 
-    def messages(self, topics: Collection[str]) -> Iterator[Message]:
+    def messages(self, topics: Collection[str]) -> Iterator[BagMessage]:
         wanted = [each for each in self._reader.connections if each.topic in topics]
         for connection, logged, data in self._reader.messages_scan(wanted):
-            yield Message(connection.topic, logged / 1e9, data)
+            yield BagMessage(connection.topic, logged / 1e9, data)
 
     def close(self) -> None:
         self._reader.close()
 
 
 class SqliteFile:
-    """The reader of rosbags refuses a file that is cut, and overlooks what is still in the write-ahead log."""
+    """Reads a .db3 file directly, since rosbags refuses one that is cut, and overlooks the write-ahead log."""
 
     is_cut = False  # that shows only when the reading gets there
 
@@ -80,11 +80,11 @@ class SqliteFile:
             span = "SELECT (SELECT max(timestamp) FROM messages) - (SELECT min(timestamp) FROM messages)"
             self.seconds = (self._database.execute(span).fetchone()[0] or 0) / 1e9
 
-    def messages(self, topics: Collection[str]) -> Iterator[Message]:
+    def messages(self, topics: Collection[str]) -> Iterator[BagMessage]:
         names = {number: name for number, name, _ in self._topics if name in topics}
         query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({','.join('?' * len(names))})"
         for number, logged, data in self._database.execute(f"{query} ORDER BY id", list(names)):
-            yield Message(names[number], logged / 1e9, data)
+            yield BagMessage(names[number], logged / 1e9, data)
 
     def close(self) -> None:
         self._database.close()
@@ -92,7 +92,7 @@ class SqliteFile:
 
 @contextmanager
 def opened(path: Path) -> Iterator[McapFile | SqliteFile]:
-    """A file that is compressed as a whole is unpacked to the disk while it is read."""
+    """Opens a bag's file. One that is compressed as a whole is unpacked to the disk while it is read."""
     with ExitStack() as stack:
         if path.suffix == ".zstd":
             packed, path = path, Path(stack.enter_context(TemporaryDirectory()), path.stem)

@@ -1,4 +1,4 @@
-"""The image messages of ROS 2, and the choice among a bag's topics."""
+"""Decodes the image messages of ROS 2."""
 
 from functools import cache
 from typing import Any
@@ -8,7 +8,7 @@ from av import VideoFrame
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
-from sensor.capture.bag_files import DAMAGE, Message
+from sensor.capture.bag_files import DAMAGE, BagMessage
 from sensor.capture.images import BadImage, compressed_frame, raw_frame
 
 RAW, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
@@ -19,7 +19,7 @@ _types = cache(lambda: get_typestore(Stores.ROS2_HUMBLE))  # these two are the s
 
 
 class Image:
-    def __init__(self, message: Message, kind: str) -> None:
+    def __init__(self, message: BagMessage, kind: str) -> None:
         try:
             fields: Any = _types().deserialize_cdr(message.unpacked(), kind)
         except UNREADABLE:
@@ -29,7 +29,7 @@ class Image:
 
     @property
     def is_depth(self) -> bool:
-        """Some drivers call their depth mono16, which is also what a thermal camera sends."""
+        """Says whether it is a depth image. The topic decides for mono16, which a thermal camera sends too."""
         form = self._fields.encoding if self._is_raw else self._fields.format
         return bool(form.startswith(DEPTH_ENCODINGS) or (form.startswith("mono16") and "depth" in self._topic.lower()))
 
@@ -43,5 +43,5 @@ class Image:
 
 
 def one_for_each_camera(topics: list[str]) -> list[str]:
-    """image_transport offers the same pictures as TOPIC and as TOPIC/compressed."""
+    """Leaves out TOPIC/compressed where there is TOPIC, since image_transport puts the same pictures on both."""
     return sorted(set(topics) - {f"{topic}/compressed" for topic in topics})

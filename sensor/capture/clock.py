@@ -1,10 +1,10 @@
-"""Stream time from timestamps that cannot be trusted."""
+"""Gives each frame a stream time, although its timestamp may be missing or wrong."""
 
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from sensor.capture.pace import Pace
+from sensor.capture.stamp_rate import StampRate
 
 Frame = TypeVar("Frame")
 
@@ -20,7 +20,7 @@ def is_unix_time(seconds: float) -> bool:
 
 
 def recorded_times(frames: Iterable[tuple[float | None, Frame]]) -> Iterator[tuple[float, Frame]]:
-    """Times for a recording: from 0, never backwards, with its real pauses kept."""
+    """Yields a recording's frames with times that start at 0, never go back, and keep its real pauses."""
     time, interval = 0.0, USUAL_INTERVAL
     offset: float | None = None
     with_next = itertools.pairwise(itertools.chain(frames, [None]))
@@ -74,11 +74,11 @@ class LiveClock:
     """
 
     def __init__(self, not_before: float = 0.0, may_stamp_falsely: bool = True) -> None:
-        """A download's stamps are right, at whatever pace it arrives."""
+        """Turn `may_stamp_falsely` off for a download, whose stamps are right however fast it arrives."""
         self.added = 0.0  # seconds, to stamps that were too slow
         self.is_stamped = False  # the last frame's time came from its stamp
         self._time = not_before
-        self._pace = Pace() if may_stamp_falsely else None
+        self._rate = StampRate() if may_stamp_falsely else None
         self._stamped = 0.0
         self._arrival: float | None = None
         self._stamp: float | None = None
@@ -88,7 +88,7 @@ class LiveClock:
         stamped = stamp - self._stamp if stamp is not None and self._stamp is not None else 0.0
         self.is_stamped = MIN_INTERVAL < stamped <= MAX_FRAME_GAP
         if self.is_stamped:
-            step, speed = stamped, self._pace.speed if self._pace else 1.0
+            step, speed = stamped, self._rate.speed if self._rate else 1.0
         elif self._arrival is not None:
             step = now - self._arrival
         time = now if self._arrival is None else before + step * speed
@@ -96,7 +96,7 @@ class LiveClock:
         self._stamped += step
         if self._arrival is not None:
             self.added += self._time - before - step
-        if self._pace:
-            self._pace.note(self._stamped, self._time, now)
+        if self._rate:
+            self._rate.note(self._stamped, self._time, now)
         self._stamp, self._arrival = stamp, now
         return self._time

@@ -7,7 +7,7 @@ import ssl
 from collections.abc import Callable
 from contextlib import suppress
 
-from sensor.capture.entrance import readable
+from sensor.capture.tls_proxy import readable
 
 CHUNK_BYTES = 65536
 PLAYLIST = b"#EXTM3U"
@@ -21,7 +21,7 @@ _ORIGIN = re.compile(
 
 
 def relay_bytes(client: socket.socket, server: ssl.SSLSocket) -> None:
-    """One thread serves both ways, since a TLS connection is not safe for two."""
+    """Copies bytes both ways until one side closes. One thread does it, since TLS sockets are not safe for two."""
     timeout = server.gettimeout()
     with suppress(EOFError):
         while True:
@@ -43,12 +43,12 @@ def _pass_on(source: socket.socket, target: socket.socket, timeout: float | None
 
 
 def relay_request(
-    host: str, port: int, entrance: Callable[[str, int], str], client: socket.socket, server: ssl.SSLSocket
+    host: str, port: int, proxy_for: Callable[[str, int], str], client: socket.socket, server: ssl.SSLSocket
 ) -> None:
-    """One request. Where its answer leads on to an https server, it is made to name that server's `entrance`."""
+    """Relays one HTTP request. Each https address that its answer leads on to is replaced by that of a proxy."""
 
-    def through_entrance(url: re.Match[str]) -> str:
-        return f"http://{url['login'] or ''}{entrance(url['host'].strip('[]'), int(url['port'] or 443))}"
+    def through_proxy(url: re.Match[str]) -> str:
+        return f"http://{url['login'] or ''}{proxy_for(url['host'].strip('[]'), int(url['port'] or 443))}"
 
     with suppress(http.client.HTTPException), client.makefile("rb") as asked:
         request, headers = asked.readline(CHUNK_BYTES).decode("latin-1").strip(), http.client.parse_headers(asked)
@@ -58,7 +58,7 @@ def relay_request(
             answer.begin()
             changes: dict[str, str | None] = {"Transfer-Encoding": None}  # the chunks are joined here
             if location := answer.headers["Location"]:
-                changes["Location"] = _ORIGIN.sub(through_entrance, location)
+                changes["Location"] = _ORIGIN.sub(through_proxy, location)
             cookies = answer.headers.get_all("Set-Cookie", [])
             del answer.headers["Set-Cookie"]
             for cookie in cookies:  # FFmpeg would keep one that names a domain from the loopback address
@@ -68,7 +68,7 @@ def relay_request(
                 playlist = (body + answer.read(MAX_PLAYLIST_BYTES)).decode("latin-1")
                 if answer.read(1):
                     return
-                body = _ORIGIN.sub(through_entrance, playlist).encode("latin-1")
+                body = _ORIGIN.sub(through_proxy, playlist).encode("latin-1")
                 changes |= {"Content-Length": str(len(body)), "Content-Range": None}
             client.sendall(_head(f"HTTP/1.1 {answer.status} {answer.reason}", answer.headers, changes) + body)
             while data := answer.read1(CHUNK_BYTES):

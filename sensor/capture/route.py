@@ -1,4 +1,4 @@
-"""How FFmpeg reaches a camera, so that each connection with the login or the video is one that was checked.
+"""Routes FFmpeg to a camera, so that the login and the video pass only connections whose certificate was checked.
 
 FFmpeg checks a certificate against authorities only, never takes an expired one, and forgets its TLS options for the
 parts of HLS. So Python does the TLS, and FFmpeg speaks plainly to a port on loopback.
@@ -10,8 +10,8 @@ import threading
 from dataclasses import replace
 from functools import partial
 
-from sensor.capture.entrance import Entrance
 from sensor.capture.pins import Pins, authorities_file
+from sensor.capture.tls_proxy import TlsProxy
 from sensor.config.address import Address
 
 MAX_SERVERS = 32  # that redirects and playlists may name during one connection
@@ -23,13 +23,13 @@ class Route:
         self.failure: OSError | None = None  # of the latest connection; FFmpeg sees only that it was hung up on
         self._pins = pins
         self._timeout = timeout
-        self._entrances: dict[tuple[str, int], Entrance] = {}
+        self._proxies: dict[tuple[str, int], TlsProxy] = {}
         self._checked: dict[tuple[str, int], ssl.SSLSocket] = {}  # made ahead, and not used yet
         self._lock = threading.Lock()
         self._is_closed = False
 
     def open(self, address: Address) -> tuple[Address, dict[str, str]]:
-        """What to give FFmpeg in its place, and with which options."""
+        """Returns the address that FFmpeg is to open in place of this one, and the options for it."""
         if address.scheme in ("rtsp", "http"):
             # Whoever could forge the target of a redirect could as well forge the redirect. No login follows it.
             return address, {"tls_verify": "0"} | (
@@ -41,31 +41,31 @@ class Route:
             self._checked.pop(server).close()
             return address, {"tls_verify": "1", "ca_file": authorities_file()}
         plain = address.scheme.removesuffix("s")
-        location = f"{plain}://{self._entrance(plain, *server)}{address.path}"
+        location = f"{plain}://{self._proxy_for(plain, *server)}{address.path}"
         # FFmpeg may do no TLS of its own, and the environment's proxy would get the login in the clear.
         return replace(address, location=location), {"protocol_whitelist": "tcp,http,crypto,data", "http_proxy": "none"}
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
-        for entrance in self._entrances.values():
-            entrance.close()
+        for proxy in self._proxies.values():
+            proxy.close()
         while self._checked:
             self._checked.popitem()[1].close()
 
-    def _entrance(self, scheme: str, host: str, port: int) -> str:
+    def _proxy_for(self, scheme: str, host: str, port: int) -> str:
         from sensor.capture.relays import relay_bytes, relay_request  # they would cost each plain camera memory
 
         server = host.lower(), port
         with self._lock:
-            if server not in self._entrances:
-                if self._is_closed or len(self._entrances) >= MAX_SERVERS:
+            if server not in self._proxies:
+                if self._is_closed or len(self._proxies) >= MAX_SERVERS:
                     self.failure = OSError(errno.ELOOP, f"it leads on to more than {MAX_SERVERS} servers")
                     raise self.failure
-                http = partial(relay_request, *server, partial(self._entrance, scheme))
+                http = partial(relay_request, *server, partial(self._proxy_for, scheme))
                 carry = http if scheme == "http" else relay_bytes
-                self._entrances[server] = Entrance(partial(self._connect, server), carry, self._report)
-            return self._entrances[server].place
+                self._proxies[server] = TlsProxy(partial(self._connect, server), carry, self._report)
+            return self._proxies[server].place
 
     def _connect(self, server: tuple[str, int]) -> ssl.SSLSocket:
         connection = self._checked.pop(server, None) or self._pins.connect(*server, self._timeout)[0]

@@ -1,4 +1,4 @@
-"""Each kind of source, played once, in real time. Whoever calls `frames` owns the retries."""
+"""Plays a file, a network camera or a local camera once, in real time. Whoever calls `frames` does the retrying."""
 
 import errno
 import itertools
@@ -17,9 +17,9 @@ from sensor.capture.clock import USUAL_INTERVAL, LiveClock
 from sensor.capture.connection import Connection, Dialer, NoHardware
 from sensor.capture.decoding import Decoder, PacketTap, Undecodable, video_packets
 from sensor.capture.grey import GreyScaler
-from sensor.capture.naps import Naps
 from sensor.capture.pins import CertificateRefused, Pins
 from sensor.capture.push_log import PushLog
+from sensor.capture.read_batching import ReadBatching
 from sensor.capture.recording import Recording
 from sensor.capture.tracks import video_stream
 from sensor.config.address import Address
@@ -38,7 +38,7 @@ WallClock = Callable[[], float]  # seconds since the source's first frame ever
 
 
 class SourceError(Exception):
-    """Its text is for the user, and holds no secret."""
+    """The source has failed. The text is for the user, and holds no secret."""
 
 
 class LoginRefused(SourceError):
@@ -46,7 +46,7 @@ class LoginRefused(SourceError):
 
 
 class Silence(SourceError):
-    """Nothing is gained by waiting before the next try."""
+    """The source was silent for a while already, so the next try can begin at once."""
 
 
 class PlaceTaken(SourceError):
@@ -57,7 +57,7 @@ class Source(Protocol):
     decoder: Decoder | None
 
     def frames(self, now: WallClock, not_before: float) -> Frames:
-        """Frames with their stream times. Returns if the source has a real end, and raises SourceError otherwise."""
+        """Yields frames with their stream times. It returns at a real end, and otherwise raises SourceError."""
 
 
 def open_source(
@@ -84,7 +84,7 @@ class FileSource:
         self.damage: str | None = None
 
     def frames(self, now: WallClock, not_before: float) -> Frames:
-        """A file's time is its position, so a restarted player takes up where the last one stopped."""
+        """Plays the file from `not_before`, so that a restarted capture process goes on where the last stopped."""
         offset = 0.0
         while True:
             at, interval = 0.0, USUAL_INTERVAL
@@ -112,7 +112,7 @@ class NetworkSource:
         self._is_rtsp = address.location.startswith("rtsp")
         self._loop = loop
         self.decoder: Decoder | None = None
-        self._naps, self._grey = Naps(), GreyScaler()
+        self._batching, self._grey = ReadBatching(), GreyScaler()
         self.added = 0.0  # seconds, to stamps that were too slow, over all connections
         # Told why it is offline so far, while a camera that may only be slow is given more time.
         self.waiting: Callable[[SourceError], None] = lambda _: None
@@ -126,13 +126,13 @@ class NetworkSource:
             for at, frame in frames:
                 yield at, self._grey.scaled(frame, at)
 
-    def nap(self, until: float, now: float) -> None:
-        """No frame is needed before that stream time."""
+    def wait_for_batch(self, until: float, now: float) -> None:
+        """Sleeps while packets gather, given that no frame is needed before the stream time `until`."""
         if self._is_rtsp and self.decoder:
-            time.sleep(self._naps.seconds(until, now, self.decoder.received))
+            time.sleep(self._batching.seconds(until, now, self.decoder.received))
 
     def stamps(self, now: WallClock) -> Generator[tuple[float, float | None]]:
-        """Decodes nothing. The tap gets each packet, and the caller its stream time and its own stamp."""
+        """Yields each packet's stream time and its own stamp, without decoding. The packet goes to the tap."""
 
         def demux(container: InputContainer, stream: VideoStream, goes_on: bool) -> Stamped[float | None]:
             for packet in video_packets(container, stream, self._tap, TIMEOUT, goes_on):
@@ -155,10 +155,10 @@ class NetworkSource:
                 if stream is None:
                     raise SourceError("there is no video at this address; check its path")
                 clock, added = LiveClock(not_before, may_stamp_falsely=not (is_recording or is_hls)), self.added
-                self._naps = Naps()
+                self._batching = ReadBatching()
                 for stamp, item in _pictures(connection, read) if has_pictures else read(container, stream, False):
                     at = clock.time_of(stamp, arrival := now())
-                    self._naps.note(at, arrival, clock.is_stamped)
+                    self._batching.note(at, arrival, clock.is_stamped)
                     self.added = added + clock.added
                     if not self._is_rtsp:
                         time.sleep(max(0.0, at - now() - MAX_LEAD))
@@ -175,7 +175,7 @@ class NetworkSource:
 
 
 def _pictures(connection: Connection, read: Reader[Item]) -> Stamped[Item]:
-    """Of MJPEG, or of an address that gives one a request. They have no stamps but those that FFmpeg makes up."""
+    """Yields the pictures of MJPEG, or of an address that gives one for each request. They have no real stamps."""
     shown_at = time.monotonic()
     for request in itertools.count():
         count, due = 0, time.monotonic() + POLL_SECONDS

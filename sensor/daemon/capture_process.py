@@ -93,7 +93,7 @@ class Player:
             if self._parent.stopping.is_set():
                 return
             if steps and isinstance(self._source, NetworkSource):
-                self._source.nap(steps[-1].end + self._order.form.seconds, self._now())
+                self._source.wait_for_batch(steps[-1].end + self._order.form.seconds, self._now())
 
     def _report(self, fps: float, broken: int) -> None:
         refused, self._refusals_told = self._pushed.refused - self._refusals_told, self._pushed.refused

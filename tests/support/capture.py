@@ -9,9 +9,9 @@ from contextlib import nullcontext, suppress
 import av
 import numpy as np
 
-from sensor.capture.entrance import readable
 from sensor.capture.pushed import PushSource
 from sensor.capture.ring import Ring
+from sensor.capture.tls_proxy import readable
 from sensor.config.loading import load_settings
 from sensor.daemon.cameras import play_orders
 from sensor.daemon.capture_process import Player

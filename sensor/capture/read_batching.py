@@ -1,4 +1,4 @@
-"""Lets a small stream's packets gather until a step is nearly complete. Waking for each frame costs a third more."""
+"""Reads a small stream's packets a step at a time, since waking for each frame costs a third more CPU."""
 
 import math
 
@@ -7,8 +7,8 @@ MAX_GATHERED_BYTES = 80_000  # in any one step so far; every socket's buffer hol
 FORGETTING = 0.0001  # seconds a frame, by which the promptest arrival ages, since clocks drift
 
 
-class Naps:
-    """For one connection."""
+class ReadBatching:
+    """This works out how long the reader of one connection may sleep without making a step late."""
 
     def __init__(self) -> None:
         self._delay = math.inf  # of the promptest frame, after its stream time
@@ -16,11 +16,11 @@ class Naps:
         self._received = self._most = 0
 
     def note(self, time: float, now: float, is_stamped: bool) -> None:
-        """A frame that is not `is_stamped` got its time from its arrival, which a nap would falsify."""
+        """Notes a frame's arrival. One that is not `is_stamped` is timed by that, which batching would falsify."""
         self._delay, self._is_stamped = min(self._delay + FORGETTING, now - time), is_stamped
 
     def seconds(self, until: float, now: float, received: int) -> float:
-        """After a step, with the next one's end and all bytes so far. A reader that is behind gets none."""
+        """Returns how long to sleep, given the next step's end and the bytes so far. It is 0 for a late reader."""
         self._most, self._received = max(self._most, received - self._received), received
         if not self._is_stamped or self._most > MAX_GATHERED_BYTES:
             return 0.0

@@ -2,24 +2,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensor.capture.naps import Naps
+from sensor.capture.read_batching import ReadBatching
 
 
 def read(arrivals, frame_bytes=2000, is_stamped=True):
     """For frames at 30 fps in steps of 8: how late each step is read, and the seconds slept."""
-    naps, now, late, slept = Naps(), 0.0, [], 0.0
+    batching, now, late, slept = ReadBatching(), 0.0, [], 0.0
     for index, arrival in enumerate(arrivals):
         now = max(now, arrival)
-        naps.note(index / 30, now, is_stamped)
+        batching.note(index / 30, now, is_stamped)
         if index % 8 == 0:
             late.append(now - arrival)
-            seconds = naps.seconds((index + 8) / 30, now, index * frame_bytes)
+            seconds = batching.seconds((index + 8) / 30, now, index * frame_bytes)
             now, slept = now + seconds, slept + seconds
     return late, slept
 
 
 @given(st.lists(st.floats(0, 3), min_size=1, max_size=40))
-def test_no_step_is_read_later_for_a_nap_whatever_the_stalls(stalls):
+def test_no_step_is_read_later_for_batching_whatever_the_stalls(stalls):
     arrivals = [0.1]
     for index in range(1, 8 * len(stalls)):
         arrivals.append(max(arrivals[-1], index / 30 + 0.1 + stalls[index // 8] * (8 < index < 48)))

@@ -1,4 +1,4 @@
-"""A loopback port that leads to a server behind TLS."""
+"""Listens on a loopback port, and carries each plain connection to it on to one server over TLS."""
 
 import selectors
 import socket
@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 
-class Entrance:
-    """It adds no login, so another user of this machine who finds the port gains nothing by it."""
+class TlsProxy:
+    """The proxy adds no login, so another user of this machine who finds the port gains nothing by it."""
 
     def __init__(
         self,
@@ -17,7 +17,7 @@ class Entrance:
         carry: Callable[[socket.socket, ssl.SSLSocket], None],
         report: Callable[[OSError | None], None],
     ) -> None:
-        """Each client gets its own connection, and `report` learns whether that could be made."""
+        """Each client gets its own connection from `connect`, and `report` is told whether that could be made."""
         self._connect, self._carry, self._report = connect, carry, report
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.place = f"127.0.0.1:{self._listener.getsockname()[1]}"
@@ -26,7 +26,7 @@ class Entrance:
         self._acceptor.start()
 
     def close(self) -> None:
-        """Connections under way end when their client closes them."""
+        """Stops listening. Connections under way end when their client closes them."""
         self._closer.close()
         self._acceptor.join()
         self._closed.close()
