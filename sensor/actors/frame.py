@@ -1,10 +1,10 @@
-"""A picture, with all that is known of it before the detector looks."""
+"""A frame is a picture, with all that is known of it before the detector looks."""
 
 from dataclasses import dataclass
 
 from sensor.actors import grid
 from sensor.actors.boxes import Corners
-from sensor.actors.motion import Change
+from sensor.actors.motion import SceneChange
 from sensor.core.arrays import quantile
 from sensor.core.steps import Picture
 
@@ -17,7 +17,7 @@ class Frame:
     time: float
     seconds: float  # since the one before
     picture: Picture
-    change: Change
+    change: SceneChange
     camera: Corners | None  # how the camera moved
     before: Picture | None = None
 
@@ -31,7 +31,7 @@ class Frame:
 
     @property
     def steady(self) -> bool:
-        """The picture can be compared with the empty scene."""
+        """Whether the picture can be compared with the empty scene."""
         return self.change.view == "usual" and self.camera is None
 
     def has_foreground_in(self, box: Corners) -> bool:

@@ -1,4 +1,4 @@
-"""What becomes of a track that the detector has lost: it is held, found again as another, or over."""
+"""Decides what becomes of a track that the detector has lost: it is held, found again as another, or over."""
 
 import cv2
 import numpy as np
@@ -35,7 +35,7 @@ SHADOW_SECONDS = 1.5  # in which a shadow follows its owner out of the picture
 
 
 def account_for(track: Track, tracks: list[Track], frame: Frame) -> None:
-    """For an actor's track that is not visible: finds it without the detector, or finds a reason why not."""
+    """Finds an actor's hidden track without the detector, or finds a reason why it cannot be seen."""
     if track.misses and frame.steady:
         _hold(track, tracks, frame)
     elif track.misses == 1 and track.may_be_falling(frame.aspect):
@@ -52,7 +52,7 @@ def walks_out(track: Track, frame: Frame) -> bool:
 
 
 def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
-    """Detectors lose people who lie down or bend. What is left there, in their colours, is still them."""
+    """Keeps a lost track on the foreground in its colours, since detectors lose people who lie down or bend."""
     if walks_out(track, frame) and not track.is_going_down:
         return  # what stays is their shadow or the light that they changed
     if track.lies and not track.walked_in:
@@ -81,7 +81,7 @@ def was_a_shadow(track: Track, frame: Frame) -> bool:
 
 
 def _follow_down(track: Track, frame: Frame) -> None:
-    """Detectors lose people in mid-fall. A moving camera has no empty scene, but what still moves there is them."""
+    """Keeps someone lost in mid-fall on what still moves there, for a moving camera that has no empty scene."""
     if frame.before is None:
         return
     reach = FALL_REACH * track.tallest
@@ -99,7 +99,7 @@ def _take(track: Track, box: Corners, frame: Frame) -> bool:
 
 
 def _body_in(cells: grid.Mask, track: Track, frame: Frame) -> Corners:
-    """Without the shadow, and the ghost of where it stood in the first picture: those have the backdrop's colours."""
+    """Returns the box of the body in these cells, without shadows and ghosts, which have the backdrop's colours."""
     left, top, width, height = cv2.boundingRect(cells.view(np.uint8))
     whole = np.array([left, top, left + width, top + height]) / grid.SIDES
     backdrop = grid.covered_by([boxes.grown(whole, BACKDROP_MARGIN)]) & ~cells
@@ -112,7 +112,7 @@ def _body_in(cells: grid.Mask, track: Track, frame: Frame) -> Corners:
 
 
 def became(lost: Track, new: Track) -> bool:
-    """The one was lost just where and when the other was first found."""
+    """Whether the one track was lost just where and when the other was first found."""
     if not lost.actor or lost.kind != new.kind:
         return False
     if lost.held and boxes.inside(new.box, boxes.grown(lost.box, HELD_REACH)) > IN_HELD_BOX:
@@ -127,7 +127,7 @@ def became(lost: Track, new: Track) -> bool:
 
 
 def _excuse(track: Track, tracks: list[Track], frame: Frame) -> None:
-    """Someone lying or something parked has not left while another stands in front of it, or the light is off."""
+    """Keeps someone lying or something parked from ending while another stands before it, or the light is off."""
     down = track.is_down(frame.aspect)
     if not down and (track.kind in LIVING or track.rested_at < track.moved_at):
         return

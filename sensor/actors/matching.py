@@ -1,4 +1,4 @@
-"""Which detection is which track."""
+"""Decides which detection belongs to which track."""
 
 from collections.abc import Callable
 
@@ -40,7 +40,7 @@ SAME_SPOT = 0.35  # the overlap that a doubtful detection needs, and any does wi
 
 
 def match(tracks: list[Track], detections: list[Detection], colours: Plane, frame: Frame) -> dict[Track, int]:
-    """The index of each track's detection. The `colours` are the detections'."""
+    """Returns the index of each track's detection. The `colours` are those of the detections."""
     from scipy.optimize import linear_sum_assignment  # 30 MB, in processes that import only the actors' types
 
     if not tracks or not detections:
@@ -51,7 +51,7 @@ def match(tracks: list[Track], detections: list[Detection], colours: Plane, fram
 
 
 def _merits(tracks: list[Track], detections: list[Detection], colours: Plane, frame: Frame) -> Plane:
-    """Tracks × detections."""
+    """Returns how well each detection fits each track, with a row for each track."""
 
     def each(of: Callable[[Track], object]) -> Plane:
         return np.array([of(track) for track in tracks])[:, None]

@@ -27,32 +27,32 @@ View = Literal["usual", "relit", "elsewhere", "new"]
 
 
 @dataclass(frozen=True)
-class Change:
+class SceneChange:
     view: View
     moved: Mask = field(default_factory=grid.nothing)  # since the picture before
     foreground: Mask = field(default_factory=grid.nothing)  # what differs from the empty scene
     blobs: list[Blob] = field(default_factory=list)
 
 
-class Motion:
+class MotionDetector:
     def __init__(self) -> None:
         self.regions = Regions({}, [])
         self.strictness = 1.0  # scales every threshold
         self._background: Background | None = None
         self._new_view: tuple[Plane, float] | None = None  # and since when it has held
         self._previous: Plane
-        self._lesson: tuple[Difference, float] | None = None  # of the last close look, and the seconds that it covers
+        self._to_learn: tuple[Difference, float] | None = None  # of the last close look, and the seconds that it covers
         self._calm: tuple[Plane, Plane] | None = None  # after a close look that found nothing: what passes for the same
         self._glanced = 0.0  # seconds of glances since
         self._shape: tuple[int, ...] = ()
         self._time: float | None = None
 
     def interrupt(self) -> None:
-        """The next picture's time has nothing to do with the last one's."""
+        """Notes a break in the stream, after which times have nothing to do with those before."""
         self._time = self._new_view = None
 
-    def look(self, time: float, full: Picture) -> Change | None:
-        """None if the picture is as it was. Otherwise `learn` follows."""
+    def look(self, time: float, full: Picture) -> SceneChange | None:
+        """Returns how this picture differs, or None if it is as it was. Unless it is None, call `learn` next."""
         picture = grid.shrink(full)
         resumed = self._time is None or full.shape != self._shape
         seconds = 0.0 if self._time is None else min(time - self._time, MAX_LEARN_SECONDS)
@@ -61,7 +61,7 @@ class Motion:
             seconds = self._glanced = self._glanced + seconds
             if seconds < GLANCE_SECONDS:
                 return None
-        self._calm, self._lesson, self._glanced = None, None, 0.0
+        self._calm, self._to_learn, self._glanced = None, None, 0.0
         if self._background is None:
             return self._start_afresh(picture)
         difference = self._background.compare(picture, self._previous, self.regions.visible, self.strictness)
@@ -69,15 +69,19 @@ class Motion:
         self._previous = picture
         if self._is_elsewhere(difference):
             return self._start_afresh(picture) if resumed else self._wait_for_view(time, difference, moved)
-        self._new_view, self._lesson = None, (difference, seconds)
+        self._new_view, self._to_learn = None, (difference, seconds)
         blobs = find_blobs(difference, moved)
-        return Change("relit") if self._is_relit(blobs, moved) else Change("usual", moved, difference.changed, blobs)
+        return (
+            SceneChange("relit")
+            if self._is_relit(blobs, moved)
+            else SceneChange("usual", moved, difference.changed, blobs)
+        )
 
     def learn(self, occupied: Mask, settled: Mask | None, calm: bool) -> None:
-        """The `settled` cells belong to the empty scene from now on, and the `occupied` ones never do."""
-        if self._lesson is None or self._background is None:
+        """Updates the empty scene. The `settled` cells belong to it from now on, and the `occupied` ones never do."""
+        if self._to_learn is None or self._background is None:
             return
-        difference, seconds = self._lesson
+        difference, seconds = self._to_learn
         if settled is None:
             self._background.learn(difference, ~occupied, seconds)
         else:
@@ -89,9 +93,9 @@ class Motion:
             return False
         return not np.count_nonzero((cv2.inRange(picture, *self._calm) == 0) & self.regions.visible)
 
-    def _start_afresh(self, picture: Plane) -> Change:
+    def _start_afresh(self, picture: Plane) -> SceneChange:
         self._background, self._previous, self._new_view = Background(picture), picture, None
-        return Change("new")
+        return SceneChange("new")
 
     def _over(self, excess: Plane, difference: Difference) -> Mask:
         return grid.above(excess, difference.floor) & self.regions.visible
@@ -113,10 +117,12 @@ class Motion:
         lit = sum(blob.area for blob in blobs if blob.nature == "light")
         return lit > RELIT_SHARE * CELLS or self.regions.spread(moved) > SWITCH_SHARE
 
-    def _wait_for_view(self, time: float, difference: Difference, moved: Mask) -> Change:
-        """The old scene is kept meanwhile, since it may only be hidden by someone close to the lens."""
+    def _wait_for_view(self, time: float, difference: Difference, moved: Mask) -> SceneChange:
+        """Learns a new view once it has held for a while. Until then someone close to the lens may hide the old one."""
         view, since = self._new_view or (difference.picture, time)
         if self.regions.spread(self._over(grid.excess_over(difference.picture, view), difference)) > WIDE_SHARE:
             view, since = difference.picture, time
         self._new_view = view, since
-        return self._start_afresh(difference.picture) if time - since > SETTLE_SECONDS else Change("elsewhere", moved)
+        return (
+            self._start_afresh(difference.picture) if time - since > SETTLE_SECONDS else SceneChange("elsewhere", moved)
+        )

@@ -19,7 +19,7 @@ from sensor.actors.exposure import brightened, gain_for
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Regions
 from sensor.actors.lying import LyingPerson, LyingSearch, lying_people
-from sensor.actors.motion import Change, Motion
+from sensor.actors.motion import MotionDetector, SceneChange
 from sensor.actors.requests import LookRequester
 from sensor.actors.scheduler import LookRequest
 from sensor.actors.sight import Sight
@@ -52,7 +52,7 @@ class ActorStage:
     def __init__(self, settings: Settings, camera: str) -> None:
         self._camera, self.has_detector = camera, settings.detector != "none"
         self.watch_for(ALL_CUES)
-        self._motion = Motion()
+        self._motion = MotionDetector()
         self.configure(settings, camera)
         self._begin_stream([])
 
@@ -110,7 +110,7 @@ class ActorStage:
         self.sight = replace(self.sight, fresh=True)
         change = self._motion.look(time, picture)
         self._changed = change is not None
-        change = change or replace(last.change if last else Change("usual"), moved=grid.nothing())
+        change = change or replace(last.change if last else SceneChange("usual"), moved=grid.nothing())
         camera = None
         if last and self.tracker.tracks and self._may_have_turned(change):
             camera = camera_motion(last.picture, picture, grid.covered_by(track.box for track in self.tracker.tracks))
@@ -158,7 +158,7 @@ class ActorStage:
             self.sight = replace(self._describe(self.frame), starved=starved)
         return self.sight
 
-    def _may_have_turned(self, change: Change) -> bool:
+    def _may_have_turned(self, change: SceneChange) -> bool:
         return change.view != "usual" or self.regions.spread(change.moved) > SHAKE_SHARE
 
     def _place_actors(self, frame: Frame) -> None:

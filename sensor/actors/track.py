@@ -140,7 +140,7 @@ class Track:
         return self._course.leads_to(self.found_box, time - self.detected_at) if self.disturbed else self.box
 
     def update(self, detection: Detection, colours: Plane, frame: Frame, alone: bool = True) -> None:
-        """The detector has found it. Unless it is `alone` in its box, some of the `colours` there are another's."""
+        """Takes a detection of it. Unless it is `alone` in its box, some of the `colours` there are another's."""
         box = np.array(detection.box)
         if (seconds := frame.time - self.detected_at) > 0:
             rigid = detection.kind == "vehicle" and detection.word not in RIDDEN
@@ -159,7 +159,7 @@ class Track:
         self._note_travel(frame)
 
     def miss(self, time: float, covered: bool) -> None:
-        """The detector looked there and did not find it. That says little if it is still just as it was found."""
+        """Notes a look that did not find it, which does not count if it is still just as it was found."""
         self.looked_at = time
         in_place = self.likeness > UNCHANGED and self._is_where_found(self.box) and not self._camera_moved
         if self.actor and self.visible and not covered and (not self.disturbed or in_place):

@@ -7,9 +7,9 @@ from sensor.actors.sight import Sight
 from sensor.config.settings import Settings
 from sensor.core.steps import MAX_PROPOSAL_SECONDS, Picture, Vector
 from sensor.proposals.history import History
-from sensor.proposals.jolts import JoltMeter
+from sensor.proposals.largest_change import LargestChange
 from sensor.proposals.proposer import Cancelled, Closed, Decision, Interest, Started
-from sensor.proposals.segment import Row, Segment
+from sensor.proposals.segment import FeatureRow, OpenSegment
 
 MIN_ROW_SECONDS = 0.19  # shorter steps are taken together, so that the stride changes neither cost nor thresholds
 SPARING_ROW_SECONDS = 0.45  # a moving camera or a busy street never lets the backbone rest; every second step will do
@@ -35,7 +35,7 @@ WITHOUT_PICTURES = Sight(present=True, moving=True)
 
 @dataclass
 class Episode:
-    segment: Segment  # the open proposal
+    segment: OpenSegment  # the open proposal
     seen_until: float
     moved_until: float
     evidence: float = 0.0  # 1 or more once it is sure to be real
@@ -48,8 +48,8 @@ class Episode:
 class AdaptiveProposer:
     def __init__(self, settings: Settings, camera: str) -> None:
         self._history = History()
-        self._jolts = JoltMeter()
-        self._jolted = False  # this step differs more from the one before than any other since the last look
+        self._largest_change = LargestChange()
+        self._changed_most = False  # this step differs more from the one before than any other since the last look
         self._episode: Episode | None = None
         self._sight: Sight | None = None
         self._looked_at = self._feature_at = -math.inf
@@ -68,11 +68,11 @@ class AdaptiveProposer:
 
     def look(self, time: float, picture: Picture, sight: Sight) -> Interest:
         sparing = self._is_sparing()
-        self._jolted = sparing and self._jolts.is_largest(picture)
+        self._changed_most = sparing and self._largest_change.is_largest(picture)
         gap = STARVED_ROW_SECONDS if sight.starved and sight.action_age is None else SPARING_ROW_SECONDS
         if self._sight and (not sight.fresh or (sparing and time - self._looked_at < gap)):
             return Interest(False, sight.box, sight.present)
-        self._jolts.restart(picture)
+        self._largest_change.restart(picture)
         was_moving = self._sight is not None and self._sight.moving
         self._sight = sight
         self._looked_at, self._fresh = time, True
@@ -90,7 +90,7 @@ class AdaptiveProposer:
             self._earliest = start
         if self._row_start is None:
             self._row_start = start
-        elif self._jolted and self._episode and (rows := self._episode.segment.rows):
+        elif self._changed_most and self._episode and (rows := self._episode.segment.rows):
             # Steps that were passed over join the row that they resemble, so a boundary still falls on the step.
             rows[-1], self._row_start = replace(rows[-1], end=start), start
         fresh, self._fresh = self._fresh, False
@@ -106,7 +106,7 @@ class AdaptiveProposer:
             decisions += self._finish(episode, min(self._now, episode.seen_until + MARGIN_SECONDS))
         self._sight = self._earliest = self._row_start = None
         self._looked_at = self._feature_at = -math.inf
-        self._jolted = False
+        self._changed_most = False
         return decisions
 
     def _is_sparing(self) -> bool:
@@ -121,7 +121,7 @@ class AdaptiveProposer:
             self._episode = None
         if self._episode is None and (sight.moving or sight.sure):
             shown = min(sight.since - (end - start) / 2, start) if end - sight.since < MAX_BACKDATING_SECONDS else start
-            self._episode = Episode(Segment(max(self._earliest, shown - MARGIN_SECONDS), self._history), end, end)
+            self._episode = Episode(OpenSegment(max(self._earliest, shown - MARGIN_SECONDS), self._history), end, end)
         episode = self._episode
         if episode is None:
             return []
@@ -139,7 +139,7 @@ class AdaptiveProposer:
             needed = CAMERA_MOTION_SECONDS if sight.camera_moves else MOTION_SECONDS
             episode.evidence += min((end - start) / needed, MAX_ROW_EVIDENCE)
         number = self._history.count - 1 if feature is None else self._history.add(feature)
-        episode.segment.rows.append(Row(start, end, number, sight.moving, sight.camera_moves, sight.zones))
+        episode.segment.rows.append(FeatureRow(start, end, number, sight.moving, sight.camera_moves, sight.zones))
         if sight.action_age is not None:  # a small figure's action may hardly change the features
             began_at, is_new = end - sight.action_age, end - episode.cued_at >= SAME_ACTION_SECONDS
             episode.cued_at = end
@@ -194,7 +194,7 @@ class AdaptiveProposer:
         return Closed(segment.start, end, score / 2 if episode.is_noise else score, _zones(segment))
 
 
-def _zones(segment: Segment) -> tuple[str, ...]:
+def _zones(segment: OpenSegment) -> tuple[str, ...]:
     return _names(frozenset().union(*(row.zones for row in segment.rows)))
 
 

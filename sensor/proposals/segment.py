@@ -1,4 +1,4 @@
-"""The open proposal's latest steps, and the search for its end among them."""
+"""Keeps the open proposal's latest steps, and searches for its end among them."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ ROW_SECONDS = 8 / 30  # for which the gains hold
 
 
 @dataclass(frozen=True)
-class Row:
+class FeatureRow:
     start: float
     end: float
     feature: int  # its number in the history
@@ -42,10 +42,10 @@ class Split:
     strength: float  # the gain, over the least that is enough
 
 
-class Segment:
+class OpenSegment:
     def __init__(self, start: float, history: History) -> None:
         self.start = start
-        self.rows: deque[Row] = deque(maxlen=2 * CAPACITY)  # more than fit into the longest proposal
+        self.rows: deque[FeatureRow] = deque(maxlen=2 * CAPACITY)  # more than fit into the longest proposal
         self._history = history
 
     def find_split(self, strictness: float, last_chance: bool = False) -> Split | None:
@@ -84,12 +84,12 @@ class Segment:
         rows = list({row.feature: row for row in rows}.values())
         return order_strength(self._distances(rows)) if rows else 0.0
 
-    def cut(self, time: float) -> "Segment":
+    def cut(self, time: float) -> "OpenSegment":
         """Keeps what lies before `time`, and returns the rest."""
-        rest = Segment(time, self._history)
+        rest = OpenSegment(time, self._history)
         while self.rows and self.rows[-1].start + self.rows[-1].end > 2 * time:
             rest.rows.appendleft(self.rows.pop())
         return rest
 
-    def _distances(self, rows: list[Row]) -> Matrix:
+    def _distances(self, rows: list[FeatureRow]) -> Matrix:
         return self._history.distances([row.feature for row in rows])

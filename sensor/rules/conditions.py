@@ -1,4 +1,4 @@
-"""For whom a rule's condition holds at this moment."""
+"""Finds those for whom a rule's condition holds at this moment."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,10 +9,10 @@ from sensor.actors import boxes
 from sensor.config.names import admits, among
 from sensor.config.rules import RuleSettings
 from sensor.rules.crossings import Crossing
-from sensor.rules.individuals import RESTING_SECONDS, Individual
-from sensor.rules.lookout import Lookout, span_of
+from sensor.rules.known_actors import RESTING_SECONDS, KnownActor
+from sensor.rules.scene import CameraScene, span_of
 
-GROUP, VIEW = "group", "view"  # the keys of matches that are not one individual's
+GROUP, VIEW = "group", "view"  # the keys of matches that are not one actor's
 COUNTED_SECONDS = 0.6  # for which someone hidden still counts
 JUST_CROSSED_SECONDS = 3.0  # for which a crossing holds, so that the rule's other conditions can join it
 NEAR_WIDTHS = 1.0  # of a person's, to each side, in which a thing is attended
@@ -22,7 +22,7 @@ LEFT_THINGS = ("bag",)  # what `unattended` is about, if the rule names no kinds
 
 @dataclass(frozen=True)
 class Match:
-    individuals: list[Individual]
+    actors: list[KnownActor]
     box: list[float] | None
     zones: list[str]
     action: str | None = None
@@ -33,98 +33,98 @@ class Match:
 
     @property
     def held_until(self) -> float:
-        """The latest time at which it can have held. Names come late, and so does the news that someone has gone."""
-        return min(self.until, max((each.did_until(self.action) for each in self.individuals), default=math.inf))
+        """Returns the latest time at which it can have held, since the news that it has ended comes late."""
+        return min(self.until, max((each.did_until(self.action) for each in self.actors), default=math.inf))
 
     @property
     def needs_names(self) -> bool:
         """Whether only the labeler can say that it still holds. Its last word may be long out of date."""
-        return self.action is not None and not any(each.is_down_by(self.action) for each in self.individuals)
+        return self.action is not None and not any(each.is_down_by(self.action) for each in self.actors)
 
     @property
     def is_lost(self) -> bool:
         """Whether it is about someone who went out of sight while they were down."""
-        return any(each.is_gone and each.has_fallen and each.is_down_by(self.action) for each in self.individuals)
+        return any(each.is_gone and each.has_fallen and each.is_down_by(self.action) for each in self.actors)
 
 
-def matches(rule: RuleSettings, lookout: Lookout) -> dict[str, Match]:
-    """By a key that stays the same for as long as the incident does."""
-    fitting = filter(None, (_match(rule, individual, lookout) for individual in lookout.individuals()))
+def matches(rule: RuleSettings, scene: CameraScene) -> dict[str, Match]:
+    """Returns the rule's matches, each under a key that stays the same for as long as its incident lasts."""
+    fitting = filter(None, (_match(rule, actor, scene) for actor in scene.actors()))
     found = dict(sorted(fitting, key=lambda pair: pair[1].seen))  # of two with one key, whoever is in view counts
     if rule.at_least > 1:
-        counted = [match for match in found.values() if lookout.now - match.individuals[0].seen_at < COUNTED_SECONDS]
+        counted = [match for match in found.values() if scene.now - match.actors[0].seen_at < COUNTED_SECONDS]
         return {GROUP: _together(counted)} if len(counted) >= rule.at_least else {}
     if not rule.actions or rule.crosses or rule.unattended:
         return found
-    for late in () if rule.for_seconds else lookout.afterthoughts:
-        if _is_of_kind(rule, late.individual) and admits(rule.zones, *late.zones):
+    for late in () if rule.for_seconds else scene.late_names:
+        if _is_of_kind(rule, late.actor) and admits(rule.zones, *late.zones):
             for action in among(rule.actions, [late.action]):
-                found[late.individual.identity] = Match(
-                    [late.individual], late.box, late.zones, action, late.span.start, until=late.span.end
+                found[late.actor.identity] = Match(
+                    [late.actor], late.box, late.zones, action, late.span.start, until=late.span.end
                 )
-    return found if found or rule.kinds else _whole_view(rule, lookout)
+    return found if found or rule.kinds else _whole_view(rule, scene)
 
 
-def _whole_view(rule: RuleSettings, lookout: Lookout) -> dict[str, Match]:
-    for view in (lookout.view, lookout.final_view):
+def _whole_view(rule: RuleSettings, scene: CameraScene) -> dict[str, Match]:
+    for view in (scene.view, scene.final_view):
         if view is None or not admits(rule.zones, *view.zones or ()):
             continue
         for placed in view.actions or ():
             if placed.actor is None and admits(rule.actions, placed.name):
                 match, (start, end) = Match([], placed.box, view.zones or [], placed.name), span_of(view)
-                if view is lookout.view:
+                if view is scene.view:
                     return {VIEW: replace(match, since=start)}
                 # A final name does not say how much of its proposal showed it.
                 return {VIEW: match if rule.for_seconds else replace(match, since=start, until=end)}
     return {}
 
 
-def _match(rule: RuleSettings, individual: Individual, lookout: Lookout) -> tuple[str, Match] | None:
-    zones, key = individual.told.zones, individual.identity
-    if not _is_of_kind(rule, individual) or not admits(rule.zones, *zones):
+def _match(rule: RuleSettings, actor: KnownActor, scene: CameraScene) -> tuple[str, Match] | None:
+    zones, key = actor.event.zones, actor.identity
+    if not _is_of_kind(rule, actor) or not admits(rule.zones, *zones):
         return None
-    doing = individual.actions if rule.actions else {}
+    doing = actor.actions if rule.actions else {}
     actions = among(rule.actions, doing)
-    if (rule.actions and not actions) or (rule.unattended and not _is_unattended(individual, lookout)):
+    if (rule.actions and not actions) or (rule.unattended and not _is_unattended(actor, scene)):
         return None
-    since = None if rule.unattended or (rule.zones and not actions) else individual.start
+    since = None if rule.unattended or (rule.zones and not actions) else actor.start
     if actions and not rule.unattended:
-        entered = min((individual.entered[zone] for zone in among(rule.zones, zones)), default=-math.inf)
+        entered = min((actor.entered[zone] for zone in among(rule.zones, zones)), default=-math.inf)
         since = max(entered, min(doing[action] for action in actions))
     if rule.crosses:
-        if (crossing := _crossing(rule, individual, lookout.now)) is None:
+        if (crossing := _crossing(rule, actor, scene.now)) is None:
             return None
         key, since = f"{key} {crossing.at}", None  # each crossing is an incident
     action = next(iter(actions), None)
-    match = Match([individual], individual.box, zones, action, since, individual.seen_at >= lookout.now)
-    if individual.descent and individual.is_down_by(action) and not rule.crosses:
-        match = replace(match, aliases=tuple(individual.descent.identities))
+    match = Match([actor], actor.box, zones, action, since, actor.seen_at >= scene.now)
+    if actor.descent and actor.is_down_by(action) and not rule.crosses:
+        match = replace(match, aliases=tuple(actor.descent.identities))
     return key, match
 
 
-def _is_of_kind(rule: RuleSettings, individual: Individual) -> bool:
+def _is_of_kind(rule: RuleSettings, actor: KnownActor) -> bool:
     kinds = rule.kinds or (LEFT_THINGS if rule.unattended else ())
-    return admits(kinds, individual.told.kind, individual.told.word or "")
+    return admits(kinds, actor.event.kind, actor.event.word or "")
 
 
-def _crossing(rule: RuleSettings, individual: Individual, now: float) -> Crossing | None:
-    """With `for_seconds`, it holds for as long as the actor stays on that side."""
-    for line in among([rule.crosses or ""], individual.approaches):
-        last = individual.approaches[line].last
+def _crossing(rule: RuleSettings, actor: KnownActor, now: float) -> Crossing | None:
+    """Returns the actor's recent crossing of the rule's line. With `for_seconds` it holds while they stay there."""
+    for line in among([rule.crosses or ""], actor.approaches):
+        last = actor.approaches[line].last
         if last and rule.direction in (None, last.to) and (rule.for_seconds or now - last.at < JUST_CROSSED_SECONDS):
             return last
     return None
 
 
-def _is_unattended(thing: Individual, lookout: Lookout) -> bool:
-    """A thing is an actor only if it has been brought in."""
-    people = np.array([each.box for each in lookout.individuals() if each.told.kind == "person"]).reshape(-1, 4)
+def _is_unattended(thing: KnownActor, scene: CameraScene) -> bool:
+    """Whether a thing is at rest with nobody near. It was brought in, or it would not be an actor."""
+    people = np.array([each.box for each in scene.actors() if each.event.kind == "person"]).reshape(-1, 4)
     margin = boxes.size(people) * (NEAR_WIDTHS, NEAR_HEIGHTS)
     near = boxes.shared(people + np.hstack([-margin, margin]), np.array(thing.box)).any()
-    return lookout.now - thing.rested_at >= RESTING_SECONDS and not near
+    return scene.now - thing.rested_at >= RESTING_SECONDS and not near
 
 
 def _together(members: list[Match]) -> Match:
-    individuals = [match.individuals[0] for match in members]
-    box = boxes.plain(boxes.around(np.array(each.box) for each in individuals))
-    return Match(individuals, list(box), sorted({zone for match in members for zone in match.zones}), members[0].action)
+    actors = [match.actors[0] for match in members]
+    box = boxes.plain(boxes.around(np.array(each.box) for each in actors))
+    return Match(actors, list(box), sorted({zone for match in members for zone in match.zones}), members[0].action)

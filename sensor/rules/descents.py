@@ -1,4 +1,4 @@
-"""Someone who is down, as rules know it. It belongs to a place, so it outlasts ids, breaks and restarts."""
+"""Records that someone is down. The record belongs to a place, so it outlasts ids, breaks and restarts."""
 
 from dataclasses import dataclass, field
 
@@ -13,7 +13,7 @@ UNSEEN_SECONDS = 900.0  # after which someone who lies in the same place may hav
 
 @dataclass(eq=False)
 class Descent:
-    """It lasts from when a person went down, or was first named as lying, until they are seen up again."""
+    """A descent lasts from when a person went down, or was first named as lying, until they are seen up again."""
 
     start: float
     seen_at: float  # when they were last seen down

@@ -1,4 +1,4 @@
-"""An incident: one unbroken stretch in which a rule's condition holds, and its one alert."""
+"""Raises and clears alerts. An incident is one unbroken stretch in which a rule holds, and has one alert."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -26,11 +26,11 @@ class Moment(NamedTuple):
     utc: float | None
 
     def not_before(self, since: float) -> "Moment":
-        """A camera that has never had a stream has no stream time. Its outage then begins at 0."""
+        """Returns this time, late enough for an outage since then to begin at a stream time of 0 or more."""
         return self._replace(at=max(self.at, self.clock - since))
 
     def span(self, edge: str, clock: float) -> dict[str, Any]:
-        """The fields for an earlier reading of the clock, as the `edge` "start" or "end"."""
+        """Returns an event's fields for an earlier reading of the clock, as the `edge` "start" or "end"."""
         ago = self.clock - clock
         utc = None if self.utc is None else round(self.utc - ago, 3)
         return {edge: round(max(self.at - ago, 0.0), 3), f"{edge}_utc": utc}
@@ -50,7 +50,7 @@ class _Incident:
 
 
 class Incidents:
-    """Of one rule at one camera."""
+    """Keeps the open incidents of one rule at one camera."""
 
     def __init__(self, name: str, rule: RuleSettings, camera_title: str) -> None:
         self.name, self.rule, self.camera_title = name, rule, camera_title
@@ -63,7 +63,10 @@ class Incidents:
     def judge(
         self, found: Mapping[str, Match], now: Moment, off: Reason | None, has_left: Callable[[str], bool]
     ) -> list[AlertEvent]:
-        """`off` says why the rule must be silent. Its clocks run all the same, so it speaks as soon as it is on."""
+        """Takes the rule's matches at this time, and returns the alerts that begin or end.
+
+        `off` says why the rule must be silent. Its clocks run all the same, so it alerts as soon as it is on.
+        """
         # What the whole view shows and what an actor does at the same time are one incident.
         if VIEW in found and VIEW not in self._open:
             found = {next(iter(self._open), VIEW): found[VIEW]}
@@ -103,7 +106,7 @@ class Incidents:
                 self._open[key] = _Incident(match, since, clock, clock, 0.0 if match.needs_names else clock - since)
                 continue
             incident.alive_at, incident.held = clock, incident.held + step
-            if match.seen and (match.individuals or not incident.match.is_lost):
+            if match.seen and (match.actors or not incident.match.is_lost):
                 incident.match, incident.held_at = match, clock
 
     def _raise(self, incident: _Incident, now: Moment) -> Alert:
@@ -118,7 +121,7 @@ class Incidents:
             rule=self.name,
             text=sentence(self.rule, incident.match, self.camera_title),
             notify=list(self.rule.notify),
-            actors=[each.told.actor for each in incident.match.individuals],
+            actors=[each.event.actor for each in incident.match.actors],
             box=incident.match.box,
             zones=incident.match.zones,
             action=incident.match.action,
@@ -130,7 +133,7 @@ class Incidents:
         if alert is None:
             return []
         now = now.not_before(incident.since) if self.rule.offline else now
-        actors = list(dict.fromkeys([*alert.actors, *(each.told.actor for each in incident.match.individuals)]))
+        actors = list(dict.fromkeys([*alert.actors, *(each.event.actor for each in incident.match.actors)]))
         end = max(incident.since, min(incident.held_at, incident.match.held_until))
         fields: dict[str, Any] = asdict(alert) | now.span("end", end) | {"actors": actors}
         fields |= {"at": round(max(now.at, alert.at), 3), "end": max(fields["end"], alert.start)}

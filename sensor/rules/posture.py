@@ -17,7 +17,7 @@ UP_SECONDS = 1.0  # for which someone must be seen up, since one box can be wron
 KEPT_DROPS = 8  # of one descent, for names that come late
 
 
-class Span(NamedTuple):
+class Interval(NamedTuple):
     """A stretch of stream time, by when its pictures were taken and not by when their names came."""
 
     start: float
@@ -27,13 +27,13 @@ class Span(NamedTuple):
 class Posture:
     def __init__(self) -> None:
         self.places: deque[tuple[float, list[float]]] = deque()  # its recent boxes, each with its time
-        self.drops: deque[Span] = deque(maxlen=KEPT_DROPS)  # in which it was much lower than a moment before
+        self.drops: deque[Interval] = deque(maxlen=KEPT_DROPS)  # in which it was much lower than a moment before
         self._descent: Descent | None = None  # which it may share with other ids of the same person
         self._up_since = math.inf
 
     @property
     def descent(self) -> Descent | None:
-        """For as long as it is down."""
+        """Returns its descent for as long as it is down."""
         return self._descent if self._descent and not self._descent.is_over else None
 
     def place(self, box: list[float], at: float, is_a_person: bool) -> Descent | None:
@@ -58,14 +58,14 @@ class Posture:
         self.drops.clear()
         return descent
 
-    def note_lying(self, box: list[float], named: Span, others: Iterable[Descent]) -> None:
-        """It is named as down, and is if its `box` is flat. It may be a second id on one of the `others`."""
+    def note_lying(self, box: list[float], named: Interval, others: Iterable[Descent]) -> None:
+        """Takes a name that says it is down, if its `box` is flat. It may be a second id on one of the `others`."""
         if not is_flat(box):
             return
         if self.descent is None:
             touched = (each for each in others if not each.is_over and boxes.shared(np.array(box), np.array(each.box)))
             self._descent = next(touched, None) or Descent(named.start, named.end, box, height_of(box), None)
-        self.drops.append(Span(named.start, named.start))
+        self.drops.append(Interval(named.start, named.start))
 
     def join(self, other: Descent) -> None:
         """Makes it the person who is down there, with whatever was named of it under its own id."""
@@ -87,4 +87,4 @@ class Posture:
         has_sunk = (box[1] > each[3] - SUNK_SHARE * height_of(each) for _, each in self.places)
         if went_down or (self._descent and any(has_sunk)):
             goes_on = self.drops and at - self.drops[-1].end < UP_SECONDS
-            self.drops.append(Span(self.drops.pop().start if goes_on else at, at))
+            self.drops.append(Interval(self.drops.pop().start if goes_on else at, at))

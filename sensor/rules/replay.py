@@ -1,4 +1,4 @@
-"""What a rule would have fired on: stored events go through the real stage again, with Unix time as the stream's."""
+"""Shows what a rule would have alerted on, by passing stored events through the real stage in Unix time."""
 
 import math
 from collections import defaultdict, deque
@@ -25,8 +25,8 @@ from sensor.core.events import (
 )
 from sensor.rules.conditions import LEFT_THINGS
 from sensor.rules.incidents import NAMED_GAP_SECONDS, Moment
-from sensor.rules.retracing import Retraced, in_unix_time
 from sensor.rules.stage import RuleStage
+from sensor.rules.stored_actors import StoredActor, in_unix_time
 
 STEP_SECONDS = 0.5  # between the moments at which the rule is judged
 MAX_SECONDS = 6 * 3600  # of actors, outages and named views, added up
@@ -40,13 +40,13 @@ class Span(NamedTuple):
 
 class Replay:
     def __init__(self, settings: Settings, rule: RuleSettings, events: Sequence[Event], period: Span) -> None:
-        """`events` are in their order, with a `gone` for each actor. `since` is as far back as the work allows."""
+        """Takes events in their order, with a `gone` for each actor. Only those from `since` on are replayed."""
         self._settings, self._rule, self._until = settings, rule, period.end
         self._stage = RuleStage(settings.model_copy(update={"rules": {NAME: rule}}))
         self._events: dict[str, list[Event]] = defaultdict(list)
         for event in events:
             self._events[event.camera].append(event)
-        self._actors = {camera: self._retraced(camera) for camera in self._events}
+        self._actors = {camera: self._stored_actors(camera) for camera in self._events}
         self._spans = {camera: self._worth_judging(camera) for camera in self._events}
         self.since = _affordable([span for spans in self._spans.values() for span in spans], period)
 
@@ -57,7 +57,7 @@ class Replay:
         steps = self._outages if self._rule.offline else self._sightings
         return [event for camera in self._events for step in steps(camera) for event in step]
 
-    def _retraced(self, camera: str) -> list[Retraced]:
+    def _stored_actors(self, camera: str) -> list[StoredActor]:
         rule, own = self._rule, self._settings.camera(camera)
         regions = Regions({name: own.zones[name] for name in among(rule.zones, own.zones)}, own.masks)
         kinds = (*(rule.kinds or LEFT_THINGS), "person") if rule.unattended else rule.kinds
@@ -67,7 +67,7 @@ class Replay:
             if isinstance(event, Gone) and isinstance(event.start_utc, float) and event.path:
                 told = earlier.pop(event.actor, [])
                 if any(admits(kinds, each.kind, each.word or "") for each in (event, *told)):
-                    actors.append(Retraced(event, told, regions))
+                    actors.append(StoredActor(event, told, regions))
             elif isinstance(event, ActorEvent):
                 earlier[event.actor].append(event)
         return sorted(actors, key=lambda actor: actor.first)
@@ -127,7 +127,7 @@ class Replay:
         reported = self._proposals(camera)
         current = {event.id for event in reported if event.at >= self.since}  # one may be open as the period begins
         proposals = deque(event for event in reported if event.id in current)
-        present: dict[Retraced, float] = {}  # with when each was last placed
+        present: dict[StoredActor, float] = {}  # with when each was last placed
         for now in self._moments(self._spans[camera]):
             while coming and coming[0].first <= now:
                 present[coming.popleft()] = -math.inf
@@ -146,7 +146,7 @@ class Replay:
 
 
 def _affordable(spans: list[Span], period: Span) -> float:
-    """The earliest time from which they add up to no more than the limit."""
+    """Returns the earliest time from which the spans add up to no more than `MAX_SECONDS`."""
     starts, ends = np.array(spans).reshape(-1, 2).T
 
     def fits(since: float) -> bool:

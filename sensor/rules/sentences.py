@@ -17,7 +17,7 @@ def sentence(rule: RuleSettings, match: Match, camera: str) -> str:
     lasting = f" for {duration(rule.for_seconds)}" if rule.for_seconds else ""
     if rule.offline:
         return f"The camera {camera} {'has been' if lasting else 'is'} offline{lasting}"
-    several = len(match.individuals) > 1
+    several = len(match.actors) > 1
     has, is_ = ("have", "are") if several else ("has", "is")
     be = f"{has} been" if lasting else is_
     zones = among(rule.zones, match.zones) or match.zones
@@ -46,13 +46,13 @@ def duration(seconds: float) -> str:
 
 
 def _who(rule: RuleSettings, match: Match) -> str:
-    if not match.individuals:
+    if not match.actors:
         return "someone"
-    words = {_word(rule, each.told) for each in match.individuals}
-    kinds = {each.told.kind for each in match.individuals}
+    words = {_word(rule, each.event) for each in match.actors}
+    kinds = {each.event.kind for each in match.actors}
     word = words.pop() if len(words) == 1 else kinds.pop() if len(kinds) == 1 else "other"
-    if len(match.individuals) > 1:
-        return f"{len(match.individuals)} {PLURALS.get(word, f'{word}s')}"
+    if len(match.actors) > 1:
+        return f"{len(match.actors)} {PLURALS.get(word, f'{word}s')}"
     return "something" if word == "other" else f"{'an' if word[0] in 'aeiou' else 'a'} {word}"
 
 

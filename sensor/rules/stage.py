@@ -1,4 +1,4 @@
-"""The rules as a stage: events in, alerts out. `analyze`, `Watcher` and the daemon all run this object."""
+"""Turns events into alerts by the rules. `analyze`, `Watcher` and the daemon all run this object."""
 
 import copy
 from collections.abc import Callable, Iterable
@@ -10,23 +10,23 @@ from sensor.core.events import AlertEvent, Event, Labeled, Reason
 from sensor.rules.conditions import Match, matches
 from sensor.rules.descents import Descent
 from sensor.rules.incidents import Incidents, Moment
-from sensor.rules.lookout import Lookout
+from sensor.rules.scene import CameraScene
 from sensor.rules.schedule import is_on
 
 MAX_LEAD_SECONDS = 5.0  # a final name that is further ahead has the clock of an earlier stream
 
 
 class RuleStage:
-    """For any number of cameras."""
+    """Judges the rules for any number of cameras."""
 
     def __init__(self, settings: Settings, is_armed: Callable[[str], bool] = lambda _: True) -> None:
         self._settings, self._is_armed = settings, is_armed
-        self._lookouts: dict[str, Lookout] = {}
+        self._scenes: dict[str, CameraScene] = {}
         self._incidents: dict[tuple[str, str], Incidents] = {}  # by camera and rule, while there are any
         self._moments: dict[tuple[str, bool], Moment] = {}  # the last, by camera and whether it is about outages
 
     def configure(self, settings: Settings) -> list[AlertEvent]:
-        """An alert stands for as long as its rule asks the same."""
+        """Takes new settings, and ends the alerts of each rule that is gone or has another condition."""
         self._settings, events = settings, []
         for (camera, name), incidents in list(self._incidents.items()):
             rule = settings.rules.get(name)
@@ -38,64 +38,64 @@ class RuleStage:
 
     def push(self, event: Event) -> list[AlertEvent]:
         """Takes the events of a camera in their order, `tracks` included."""
-        lookout = self._lookouts.get(event.camera) or Lookout(event.camera, event.source)
-        self._lookouts[event.camera] = lookout
-        changed = lookout.note(event, self._settings.camera(event.camera).lines)
-        is_stale = isinstance(event, Labeled) and lookout.watching and event.at > lookout.now + MAX_LEAD_SECONDS
-        return self._judge_actors(lookout, lookout.now if is_stale else event.at) if changed else []
+        scene = self._scenes.get(event.camera) or CameraScene(event.camera, event.source)
+        self._scenes[event.camera] = scene
+        changed = scene.note(event, self._settings.camera(event.camera).lines)
+        is_stale = isinstance(event, Labeled) and scene.watching and event.at > scene.now + MAX_LEAD_SECONDS
+        return self._judge_actors(scene, scene.now if is_stale else event.at) if changed else []
 
     def advance(self, camera: str, at: float) -> list[AlertEvent]:
-        """For the time in which nobody is in view, and so no `tracks` come."""
-        lookout = self._lookouts.get(camera)
-        if lookout is None or not lookout.watching or at <= lookout.now:
+        """Moves a camera's clock on while nobody is in view, since no `tracks` come then."""
+        scene = self._scenes.get(camera)
+        if scene is None or not scene.watching or at <= scene.now:
             return []
-        lookout.advance(at)
-        return self._judge_actors(lookout, at)
+        scene.advance(at)
+        return self._judge_actors(scene, at)
 
     def interrupt(self, camera: str, reason: Reason = "camera_lost") -> list[AlertEvent]:
-        """At a break in its stream, or at the end."""
-        if lookout := self._lookouts.get(camera):
-            lookout.interrupt()
+        """Ends the alerts about what a camera shows, at a break in its stream or at the end."""
+        if scene := self._scenes.get(camera):
+            scene.interrupt()
         watching = (key for key, each in self._incidents.items() if key[0] == camera and not each.rule.offline)
         return self._end(watching, reason)
 
     def connection(self, now: Moment, offline: bool) -> list[AlertEvent]:
-        """Call it often for each camera."""
+        """Judges the rules about a camera being offline. Call it often for each camera."""
         return self._judge(now, True, lambda _: {"": Match([], None, [])} if offline else {}, lambda _: False)
 
     def forget(self, camera: str, reason: Reason = "stopped") -> list[AlertEvent]:
-        """For a camera that is watched no more."""
+        """Ends all alerts of a camera that is no longer watched, and drops what is known of it."""
         events = self._end((key for key in self._incidents if key[0] == camera), reason)
-        self._lookouts.pop(camera, None)
+        self._scenes.pop(camera, None)
         for about_outages in (False, True):
             self._moments.pop((camera, about_outages), None)
         return events
 
     def descents(self, camera: str) -> list[Descent] | None:
         """Returns those who have fallen or lie there, in Unix time. None if nothing is known of the camera."""
-        lookout = self._lookouts.get(camera)
-        if lookout is None or lookout.utc_offset is None:
+        scene = self._scenes.get(camera)
+        if scene is None or scene.utc_offset is None:
             return None
-        descents = [copy.copy(each) for each in lookout.descents if each.is_named and not each.is_over]
+        descents = [copy.copy(each) for each in scene.descents if each.is_named and not each.is_over]
         for descent in descents:
-            descent.shift(lookout.utc_offset)
+            descent.shift(scene.utc_offset)
         return descents
 
     def restore(self, camera: str, descents: list[Descent]) -> None:
         """Takes what `descents` returned before a restart, so that whoever still lies there keeps their clocks."""
         if self.descents(camera) is None:
-            self._lookouts[camera] = Lookout(camera, "", utc_offset=0.0, watching=False, descents=descents)
+            self._scenes[camera] = CameraScene(camera, "", utc_offset=0.0, watching=False, descents=descents)
 
     def cameras(self) -> set[str]:
-        return {*self._lookouts, *(camera for camera, _ in self._moments)}
+        return {*self._scenes, *(camera for camera, _ in self._moments)}
 
-    def _judge_actors(self, lookout: Lookout, at: float) -> list[AlertEvent]:
-        clock = lookout.now = lookout.now if lookout.present else max(lookout.now, at)
-        utc = None if lookout.utc_offset is None else clock + lookout.utc_offset
-        now = Moment(lookout.camera, lookout.source, clock, clock, utc)
-        events = self._judge(now, False, lambda rule: matches(rule, lookout), lookout.has_left)
-        lookout.judged()
-        return events if lookout.watching else events + self.interrupt(lookout.camera)
+    def _judge_actors(self, scene: CameraScene, at: float) -> list[AlertEvent]:
+        clock = scene.now = scene.now if scene.present else max(scene.now, at)
+        utc = None if scene.utc_offset is None else clock + scene.utc_offset
+        now = Moment(scene.camera, scene.source, clock, clock, utc)
+        events = self._judge(now, False, lambda rule: matches(rule, scene), scene.has_left)
+        scene.forget_late_names()
+        return events if scene.watching else events + self.interrupt(scene.camera)
 
     def _judge(
         self,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sensor.rules.lookout import Lookout
+from sensor.rules.scene import CameraScene
 from tests.rules.yard import Yard, lying, standing
 from tests.support.events import new_event
 
@@ -107,9 +107,9 @@ def test_a_name_from_the_stream_before_does_not_set_the_clock():
 @pytest.mark.parametrize("endings", [["closed", "labeled"], ["cancelled"]])
 def test_nothing_is_kept_of_a_named_proposal_that_is_over(endings):
     """The paper's proposer cancels proposals that have been named."""
-    lookout = Lookout("yard", "")
-    lookout.note(new_event("updated", "yard", id="p", actions=named("smoke")), {})
+    scene = CameraScene("yard", "")
+    scene.note(new_event("updated", "yard", id="p", actions=named("smoke")), {})
     for ending in endings:
-        lookout.note(new_event(ending, "yard", id="p"), {})
-    lookout.judged()
-    assert lookout == Lookout("yard", lookout.source)
+        scene.note(new_event(ending, "yard", id="p"), {})
+    scene.forget_late_names()
+    assert scene == CameraScene("yard", scene.source)

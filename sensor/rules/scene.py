@@ -1,4 +1,4 @@
-"""What one camera shows now, as its events have told it."""
+"""Keeps what one camera shows now, as far as its events have told it."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -19,40 +19,40 @@ from sensor.core.events import (
     Updated,
 )
 from sensor.rules.descents import UNSEEN_SECONDS, Descent
-from sensor.rules.individuals import Individual
-from sensor.rules.posture import Span
+from sensor.rules.known_actors import KnownActor
+from sensor.rules.posture import Interval
 
 REMEMBERED_SECONDS = 180.0  # of those who are gone; a proposal's name can come that late
 
 
 @dataclass
-class Afterthought:
-    """A phrase that would raise no alert otherwise: it came when its actor was out of sight, or only to a proposal."""
+class LateName:
+    """A phrase that came when its actor was out of sight, or only to a proposal. It must still raise its alert."""
 
-    individual: Individual
+    actor: KnownActor
     action: str
     box: list[float] | None
     zones: list[str]
-    span: Span
+    span: Interval
 
 
 @dataclass
-class Lookout:
+class CameraScene:
     camera: str
     source: str
     now: float = 0.0
     utc_offset: float | None = None
     watching: bool = True  # the stream has not broken
-    present: dict[str, Individual] = field(default_factory=dict)
-    gone: dict[str, Individual] = field(default_factory=dict)
+    present: dict[str, KnownActor] = field(default_factory=dict)
+    gone: dict[str, KnownActor] = field(default_factory=dict)
     descents: list[Descent] = field(default_factory=list)  # oldest first, with those whose person is out of sight
     view: Updated | None = None  # the open proposal's name
     final_view: Labeled | None = None  # with only the phrases that its proposal did not have while it was open
-    afterthoughts: list[Afterthought] = field(default_factory=list)
+    late_names: list[LateName] = field(default_factory=list)
     _provisional: dict[str, set[str]] = field(default_factory=dict)  # each proposal's phrases, until its `labeled`
 
     def note(self, event: Event, lines: Mapping[str, Line]) -> bool:
-        """Whether rules must be judged now. They can wait for the step's `tracks` otherwise."""
+        """Takes an event, and returns whether to judge the rules now and not at the step's `tracks`."""
         self.source = event.source
         if not self.watching and isinstance(event, Appeared | Started):
             self._resume(event)
@@ -84,25 +84,25 @@ class Lookout:
 
     def interrupt(self) -> None:
         self.gone, self.present, self.view, self.watching = self.gone | self.present, {}, None, False
-        for individual in self.gone.values():
-            individual.left = True
+        for actor in self.gone.values():
+            actor.left = True
 
-    def judged(self) -> None:
-        """What is said late is true for one moment."""
-        self.afterthoughts, self.final_view = [], None
+    def forget_late_names(self) -> None:
+        """Drops the late names once the rules have been judged, since each counts only once."""
+        self.late_names, self.final_view = [], None
 
-    def individuals(self) -> Iterator[Individual]:
-        """Someone who is down may only be hidden by the one who was taken for them, so they stay."""
+    def actors(self) -> Iterator[KnownActor]:
+        """Returns those present, without any who live on under a new id. Someone who has fallen stays all the same."""
         return (each for each in self.present.values() if each.has_fallen or not each.successor)
 
     def has_left(self, identity: str) -> bool:
-        individual = self.gone.get(identity)
-        while individual and individual.successor:
-            individual = individual.successor
-        return bool(individual and individual.left)
+        actor = self.gone.get(identity)
+        while actor and actor.successor:
+            actor = actor.successor
+        return bool(actor and actor.left)
 
     def _resume(self, event: Appeared | Started) -> None:
-        """A new stream may have a new clock."""
+        """Begins a new stream, and moves the times of those who are down to its clock."""
         self.watching, self.now = True, event.at
         if self.utc_offset is not None and isinstance(event.start_utc, float):
             for descent in self.descents:
@@ -112,34 +112,33 @@ class Lookout:
     def _place(self, tracks: Tracks, lines: Mapping[str, Line]) -> None:
         self.advance(tracks.at)
         for place in tracks.actors:
-            if individual := self.present.get(place.actor):
-                individual.take_back()
-                individual.place(place.box, tracks.at, lines, self.descents)
+            if actor := self.present.get(place.actor):
+                actor.take_back()
+                actor.place(place.box, tracks.at, lines, self.descents)
 
     def _note_actor(self, event: ActorEvent) -> bool:
         if isinstance(event, Appeared):
-            self._welcome(event)
+            self._add_actor(event)
         elif isinstance(event, Gone):
-            if individual := self.present.pop(event.actor, None):
-                individual.end(event)
-                self.gone[event.actor] = individual
-        elif individual := self.present.get(event.actor):
-            before = individual.told
-            individual.note(event, self.descents)
-            if individual.successor or individual.seen_at < self.now:
+            if actor := self.present.pop(event.actor, None):
+                actor.end(event)
+                self.gone[event.actor] = actor
+        elif actor := self.present.get(event.actor):
+            before = actor.event
+            actor.note(event, self.descents)
+            if actor.successor or actor.seen_at < self.now:
                 had = {action.name for action in before.actions}
                 news = (action.name for action in event.actions if action.name not in had)
-                self.afterthoughts += [
-                    Afterthought(individual, name, event.box, event.zones, Span(individual.actions[name]))
-                    for name in news
+                self.late_names += [
+                    LateName(actor, name, event.box, event.zones, Interval(actor.actions[name])) for name in news
                 ]
             return event.actions != before.actions or event.zones == before.zones  # so the labeler has spoken
         return False
 
-    def _welcome(self, event: Appeared) -> None:
+    def _add_actor(self, event: Appeared) -> None:
         unseen = (each for each in (*self.present.values(), *self.gone.values()) if each.seen_at < self.now)
         near = [(distance, each) for each in unseen if (distance := each.distance_to(event)) is not None]
-        self.present[event.actor] = new = Individual(event)
+        self.present[event.actor] = new = KnownActor(event)
         if near:
             min(near, key=lambda pair: pair[0])[1].hand_over(new)
 
@@ -152,18 +151,18 @@ class Lookout:
             had = self._provisional.pop(event.id, set())
             self.final_view = replace(event, actions=[action for action in actions if action.name not in had])
         for action in actions:
-            individual = self.present.get(action.actor or "") or self.gone.get(action.actor or "")
-            if individual and individual.is_news(action.name, event.start, event.at):
-                zones = [zone for zone in event.zones or () if zone in individual.entered]
-                span = individual.note_from_proposal(action.name, span_of(event))
-                self.afterthoughts.append(Afterthought(individual, action.name, action.box, zones, span))
+            actor = self.present.get(action.actor or "") or self.gone.get(action.actor or "")
+            if actor and actor.is_news(action.name, event.start, event.at):
+                zones = [zone for zone in event.zones or () if zone in actor.entered]
+                span = actor.note_from_proposal(action.name, span_of(event))
+                self.late_names.append(LateName(actor, action.name, action.box, zones, span))
 
 
-def span_of(named: Updated | Labeled) -> Span:
+def span_of(named: Updated | Labeled) -> Interval:
     """Returns when the pictures were taken that a proposal's name is from."""
     if isinstance(named, Labeled):
-        return Span(named.start, named.end)
-    return Span(*[named.at if named.seen_at is None else named.seen_at] * 2)
+        return Interval(named.start, named.end)
+    return Interval(*[named.at if named.seen_at is None else named.seen_at] * 2)
 
 
 def _is_worth_keeping(descent: Descent, now: float) -> bool:

@@ -1,4 +1,4 @@
-"""An actor as rules know it: from its events alone, and as the same one when its id changes."""
+"""Follows an actor for the rules, from its events alone, and knows it again when its id changes."""
 
 import copy
 import math
@@ -12,7 +12,7 @@ from sensor.config.zones import Line
 from sensor.core.events import ActorEvent, Gone
 from sensor.rules.crossings import Approach
 from sensor.rules.descents import Descent
-from sensor.rules.posture import PLACES_SECONDS, Posture, Span
+from sensor.rules.posture import PLACES_SECONDS, Interval, Posture
 
 HANDOVER_SECONDS = 8.0  # in which a new id can stand for one that was lost
 OVERLAP_SECONDS = 1.0  # for which both may have been seen
@@ -29,27 +29,29 @@ NEWCOMER_SECONDS = 5.0  # after appearing, in which someone can prove to be a pe
 MARKED_SECONDS = 5.0  # a phrase that is withheld after so long has been marked meanwhile, and is no mere twin
 
 
-class Individual:
+class KnownActor:
+    """Holds what the rules know of one actor: where it is, what it does and since when, and whether it is down."""
+
     def __init__(self, event: ActorEvent) -> None:
-        self.told = event  # its latest
+        self.event = event  # its latest
         self.identity = event.actor  # the first id that it had
         self.start = event.start
         self.box, self.seen_at, self.rested_at = event.box, event.at, event.at
         self.is_gone = False
         self.left = False  # one that is gone and has not left was lost inside the picture
-        self.successor: Individual | None = None
+        self.successor: KnownActor | None = None
         self.approaches: dict[str, Approach] = {}
         self.entered = dict.fromkeys(event.zones, -math.inf)  # when it last entered each zone that it has been in
         self._posture = Posture()
         self._appeared_at = event.at
-        self._spans = {action.name: Span(event.at) for action in event.actions}  # each phrase's latest
+        self._spans = {action.name: Interval(event.at) for action in event.actions}  # each phrase's latest
         self._down_phrases: set[str] = set()  # those of them that say that it falls or lies
         self._named_at: dict[str, float] = {}  # when each phrase was last said of it
         self._resting_place = event.box
 
     @property
     def descent(self) -> Descent | None:
-        """For as long as it is down."""
+        """Returns its descent for as long as it is down."""
         return self._posture.descent
 
     @property
@@ -59,8 +61,8 @@ class Individual:
 
     @property
     def actions(self) -> dict[str, float]:
-        """What it does, each with since when. A fall is named for a second or two, and holds until they are up."""
-        named = {action.name: self._spans[action.name].start for action in self.told.actions}
+        """Returns the start of each phrase that holds. A fall is named only briefly, but holds until they are up."""
+        named = {action.name: self._spans[action.name].start for action in self.event.actions}
         return named | (self.descent.actions if self.descent else {})
 
     def is_down_by(self, phrase: str | None) -> bool:
@@ -75,15 +77,15 @@ class Individual:
 
     def note(self, event: ActorEvent, descents: Sequence[Descent]) -> None:
         seen_at = event.at if event.seen_at is None else event.seen_at
-        before, now = ({action.name for action in each.actions} for each in (self.told, event))
+        before, now = ({action.name for action in each.actions} for each in (self.event, event))
         self._named_at |= dict.fromkeys(before, event.at)
         self._spans |= {phrase: self._spans[phrase]._replace(end=seen_at) for phrase in before - now}
-        self._spans |= dict.fromkeys(now - before, Span(seen_at))
-        self.entered |= {zone: event.at for zone in event.zones if zone not in self.told.zones}
+        self._spans |= dict.fromkeys(now - before, Interval(seen_at))
+        self.entered |= {zone: event.at for zone in event.zones if zone not in self.event.zones}
         self._down_phrases.update(event.down)
-        self.told = event
+        self.event = event
         if event.kind == "person" and set(event.down) - before and is_flat(event.box):
-            self._posture.note_lying(self.box, Span(seen_at, self.seen_at), descents)
+            self._posture.note_lying(self.box, Interval(seen_at, self.seen_at), descents)
         for phrase in before & {action.name for action in event.withheld}:
             if self.descent and seen_at - self._spans[phrase].start > MARKED_SECONDS:
                 del self._spans[phrase]
@@ -91,12 +93,12 @@ class Individual:
         self._hold()
 
     def is_news(self, phrase: str, start: float, at: float) -> bool:
-        """Notes that a proposal which began at `start` says this of it."""
+        """Notes that a proposal which began at `start` gives it this phrase, and returns whether that is new."""
         before, self._named_at[phrase] = self._named_at.get(phrase, -math.inf), at
         return phrase not in self.actions and before < start - ECHO_SECONDS
 
-    def note_from_proposal(self, phrase: str, span: Span) -> Span:
-        """Takes a phrase that only a proposal has, and returns when it was so. If they fell flat in it, it was then."""
+    def note_from_proposal(self, phrase: str, span: Interval) -> Interval:
+        """Takes a phrase that only a proposal has, and returns when it held. A fall within the span is its start."""
         drop = next((each for each in self._posture.drops if span.start < each.start <= span.end), None)
         if drop and self.descent and is_flat(self.box):
             span = span._replace(start=drop.start)
@@ -109,10 +111,11 @@ class Individual:
         self.box, self.seen_at = box, at
         if box != self._resting_place and boxes.overlap(np.array(box), np.array(self._resting_place)) < RESTING_OVERLAP:
             self._resting_place, self.rested_at = box, at
-        if risen := self._posture.place(box, at, self.told.kind == "person"):
+        if risen := self._posture.place(box, at, self.event.kind == "person"):
             for phrase, since in risen.actions.items():
-                self._spans[phrase] = Span(since, max(risen.seen_at, self._spans.get(phrase, Span(since, since)).end))
-        if self.told.kind == "person" and at - self._appeared_at <= NEWCOMER_SECONDS:
+                named_until = self._spans[phrase].end if phrase in self._spans else since
+                self._spans[phrase] = Interval(since, max(risen.seen_at, named_until))
+        if self.event.kind == "person" and at - self._appeared_at <= NEWCOMER_SECONDS:
             same = next((each for each in descents if each is self.descent or self._may_be(each)), None)
             if same and same is not self.descent:
                 self._posture.join(same)
@@ -130,9 +133,9 @@ class Individual:
         self.seen_at = min(self.seen_at, gone.end)
 
     def distance_to(self, new: ActorEvent) -> float | None:
-        """How far a new actor is from where this one was lost. None if it cannot be the same."""
+        """Returns how far a new actor is from where this one was lost, or None if it cannot be the same."""
         apart = new.start - self.seen_at
-        alike = new.kind == self.told.kind or "other" in (new.kind, self.told.kind)
+        alike = new.kind == self.event.kind or "other" in (new.kind, self.event.kind)
         if self.successor or self.left or not alike or not -OVERLAP_SECONDS < apart < HANDOVER_SECONDS:
             return None
         old, found = np.array(self.box), np.array(new.box)
@@ -141,17 +144,17 @@ class Individual:
             return None
         return float(np.hypot(*(boxes.centre(found) - boxes.centre(old))))
 
-    def hand_over(self, new: "Individual") -> None:
-        """The new one carries on the incidents that are open. Any other begins with its own arrival."""
+    def hand_over(self, new: "KnownActor") -> None:
+        """Makes the new actor carry on this one's open incidents. Later incidents count from its own arrival."""
         self.successor, new.identity = new, self.identity
         new.approaches = copy.deepcopy(self.approaches)
         new._named_at = self._named_at | dict.fromkeys(self.actions, self.seen_at)
         new._posture.places = self._posture.places.copy()
 
     def take_back(self) -> None:
-        """It is in view again, so its successor was somebody else."""
+        """Undoes a handover, because this actor is in view again and so its successor was somebody else."""
         if new := self.successor:
-            self.successor, new.identity, new.approaches = None, new.told.actor, {}
+            self.successor, new.identity, new.approaches = None, new.event.actor, {}
 
     def _may_be(self, other: Descent) -> bool:
         """Whether this newcomer is the person who went down there, under a new id."""

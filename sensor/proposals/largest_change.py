@@ -8,7 +8,7 @@ from sensor.core.steps import Picture
 THUMBNAIL = 32, 18  # pixels; enough to show a cut, at next to no cost
 
 
-class JoltMeter:
+class LargestChange:
     def __init__(self) -> None:
         self._previous: Plane
         self._largest = 0.0
@@ -19,6 +19,6 @@ class JoltMeter:
     def is_largest(self, picture: Picture) -> bool:
         """Whether the change to this picture is the largest since the restart."""
         thumbnail = cv2.resize(picture, THUMBNAIL)
-        jolt = cv2.norm(thumbnail, self._previous, cv2.NORM_L1)
-        self._previous, self._largest = thumbnail, max(jolt, self._largest)
-        return jolt == self._largest
+        change = cv2.norm(thumbnail, self._previous, cv2.NORM_L1)
+        self._previous, self._largest = thumbnail, max(change, self._largest)
+        return change == self._largest

@@ -1,4 +1,4 @@
-"""An actor's way through the picture, made again from its stored events. Times are Unix times."""
+"""Replays an actor's way through the picture from its stored events. Times are Unix times."""
 
 import bisect
 from collections.abc import Sequence
@@ -18,31 +18,31 @@ def in_unix_time(event: E, offset: float) -> E:
     return replace(event, **{name: time + offset for name, time in times.items() if time is not None})
 
 
-class Retraced:
+class StoredActor:
     def __init__(self, gone: Gone, earlier: Sequence[ActorEvent], regions: Regions) -> None:
-        """Its zones are worked out again, since they may have been drawn or moved later."""
+        """Takes an actor's events. Its zones are worked out again, since they may have been drawn or moved later."""
         assert isinstance(gone.start_utc, float)
         offset, self._regions = gone.start_utc - gone.start, regions
         # A long path is coarse. Where its zones changed is known exactly; a name's box is an old one.
         turns = [new for old, new in pairwise(earlier) if new.zones != old.zones]
         rows = sorted(gone.path + [[each.at, *each.box] for each in turns if each.at < gone.end])
         self._times, self._boxes = [row[0] + offset for row in rows], [row[1:] for row in rows]
-        self._news = [(each.at + offset, in_unix_time(each, offset)) for each in reversed(earlier[1:])]
+        self._pending = [(each.at + offset, in_unix_time(each, offset)) for each in reversed(earlier[1:])]
         self._latest = earlier[0] if earlier else replace(gone, actions=[])
         self._start, self._gone = gone.start_utc, gone
-        self._told: ActorEvent | None = None
+        self._reported: ActorEvent | None = None
         self._box: list[float] | None = None
         self._zones = frozenset[str]()
         self.first, self.last = self._times[0], self._times[-1]
         self.given_up_at = max(gone.at + offset, self.last)
 
     def step(self, now: float) -> tuple[list[ActorEvent], Place]:
-        """What has changed up to `now`, and where it is."""
+        """Returns its events since the last step, and where it is `now`."""
         self._move(self._box_at(now))
-        events = self._tell(now)
-        while self._news and self._news[-1][0] <= now:
-            self._latest = self._news.pop()[1]
-            events += self._tell(now)
+        events = self._report(now)
+        while self._pending and self._pending[-1][0] <= now:
+            self._latest = self._pending.pop()[1]
+            events += self._report(now)
         return events, Place(self._latest.actor, self._latest.kind, self._box or [])
 
     def ending(self, now: float) -> Gone:
@@ -62,9 +62,9 @@ class Retraced:
             self._zones = staying or self._regions.zones_at(corners, before)  # a rule needs only one of its zones
         self._box = box
 
-    def _tell(self, now: float) -> list[ActorEvent]:
-        told, latest, zones = self._told, self._latest, sorted(self._zones)
-        if told and (told.kind, told.word, told.actions, told.zones) == (
+    def _report(self, now: float) -> list[ActorEvent]:
+        reported, latest, zones = self._reported, self._latest, sorted(self._zones)
+        if reported and (reported.kind, reported.word, reported.actions, reported.zones) == (
             latest.kind,
             latest.word,
             latest.actions,
@@ -75,5 +75,5 @@ class Retraced:
             key: value for key, value in asdict(latest).items() if key in Changed.__struct_fields__
         }
         fields |= {"at": now, "start": self._start, "box": self._box, "zones": zones}
-        self._told = Changed(**fields) if told else Appeared(**fields)
-        return [self._told]
+        self._reported = Changed(**fields) if reported else Appeared(**fields)
+        return [self._reported]
