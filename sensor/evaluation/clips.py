@@ -9,8 +9,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from sensor.core.errors import InputError
 from sensor.evaluation.measures import Scores, percent
-from sensor.evaluation.predictions import Label
-from sensor.evaluation.records import Record
+from sensor.evaluation.predictions import ScoredPhrase
+from sensor.evaluation.records import JsonModel
 from sensor.evaluation.report import Report
 from sensor.evaluation.segments import Floats
 from sensor.evaluation.truth import Truth, Video
@@ -22,12 +22,12 @@ CENTRAL_BOX = (0.3, 0.1, 0.7, 0.95)  # about where a person stands in a clip tha
 Row = tuple[float, float, float, float, float]  # t, x0, y0, x1, y1
 
 
-class Clip(Record):
-    """One line of `label`."""
+class Clip(JsonModel):
+    """This is one line of what `label` prints."""
 
     source: str
     action: str | None = None
-    labels: tuple[Label, ...]
+    labels: tuple[ScoredPhrase, ...]
     tube: tuple[Row, ...] | None = None
 
 
@@ -42,7 +42,7 @@ def clips_by_video(lines: list[dict[str, Any]], truth: Truth, origin: str) -> di
 
 
 def clip_report(truth: Truth, clips: dict[str, Clip]) -> Report:
-    """The phrases watched for are those that any line ranks. A clip without a line counts as wrong."""
+    """Scores the clips on every phrase that any line ranks. A clip without a line counts as wrong."""
     phrases = sorted({label.name for clip in clips.values() for label in clip.labels})
     if not any(note.label in phrases for video in truth.videos.values() for note in video.annotations):
         raise InputError("no phrase is a label in the ground truth; spell the phrases as it does")
@@ -53,7 +53,7 @@ def clip_report(truth: Truth, clips: dict[str, Clip]) -> Report:
 
 
 def tube_overlap(video: Video, tube: Collection[Row] | None) -> float:
-    """The mean IoU over all frames, each with the tube's row nearest in time."""
+    """Returns the mean IoU over all frames, comparing each with the tube's row that is nearest in time."""
     if not tube or not video.boxes:
         return 0.0
     rows, true = np.array(list(tube)), np.array(video.boxes)
@@ -99,7 +99,7 @@ def _measure(truth: Truth, clips: dict[str, Clip], phrases: list[str], with_tube
 
 
 def _localisation_auc(members: NDArray[np.bool_], scores: Floats, well_placed: NDArray[np.bool_]) -> float:
-    """A misplaced tube is a false detection, and its clip is never recalled."""
+    """Returns the ROC area when a misplaced tube counts as a false detection, and its clip is never recalled."""
     hits = members & well_placed
     separation = roc_auc_score(hits, scores) if 0 < hits.sum() < len(hits) else 1.0
     return float(separation * hits.sum() / members.sum())
@@ -109,7 +109,7 @@ def _blind(truth: Truth, phrases: list[str], with_tubes: bool) -> dict[str, Clip
     random, clips = np.random.default_rng(0), {}
     for name in truth.videos:
         scores = random.random(len(phrases))
-        labels = tuple(Label(name=phrase, score=score) for phrase, score in zip(phrases, scores, strict=True))
+        labels = tuple(ScoredPhrase(name=phrase, score=score) for phrase, score in zip(phrases, scores, strict=True))
         tube = ((0.0, *CENTRAL_BOX),) if with_tubes else None
         clips[name] = Clip(source=name, action=phrases[scores.argmax()], labels=labels, tube=tube)
     return clips

@@ -23,14 +23,14 @@ TIME = re.compile(r"(?:(?:(\d+):)?(\d+):(?=\d\d\b))?(\d+(?:\.\d*)?(?:e[+-]?\d\d?
 SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
-class Label(NamedTuple):
+class LabelRow(NamedTuple):
     line: int
     file: str
     span: tuple[float, float] | None  # None says only that the file belongs to the set
     action: str
 
 
-def read_labels(path: Path) -> list[Label]:
+def read_labels(path: Path) -> list[LabelRow]:
     text = read_whole(path).translate(dict.fromkeys(map(ord, "\0\x1a\ufeff\u200b")))
     for delimiter in ",;\t|":
         rows = _rows(text, delimiter)
@@ -70,7 +70,7 @@ def _columns(header: list[str], path: Path) -> dict[str, int] | None:
 
 
 def _thousands_mark(body: list[tuple[int, list[str]]], columns: dict[str, int], delimiter: str) -> str:
-    """The one of point and comma that the times, or else the delimiter, show not to be the decimal mark. Or none."""
+    """Returns the point or comma that the times, or else the delimiter, show not to be the decimal mark, if any."""
     times = " ".join(cell for _, cells in body for name in ("start", "end") for cell in cells[columns[name] :][:1])
     decimal = {mark for mark in ".," if re.search(rf"[{mark}](\d\d?|\d{{4,}})\b|\b0[{mark}]", times)}
     return {frozenset("."): ",", frozenset(","): "."}.get(frozenset(decimal), "," if delimiter == "," else "")
@@ -78,7 +78,7 @@ def _thousands_mark(body: list[tuple[int, list[str]]], columns: dict[str, int], 
 
 def _label(
     path: Path, line: int, cells: list[str], columns: dict[str, int], width: int, delimiter: str, thousands: str
-) -> Label | None:
+) -> LabelRow | None:
     where = f"{path}, line {line}"
     if (cells[0].startswith(("#", "```")) and not any(cells[1:])) or SUMMARY.fullmatch(next(filter(None, cells))):
         return None
@@ -89,11 +89,11 @@ def _label(
     if not file:
         raise InputError(f"{where} names no file; give it in every row")
     if not (start or end or action):
-        return Label(line, file, None, "")
+        return LabelRow(line, file, None, "")
     span = _seconds(start, f"{where}: the start", thousands), _seconds(end, f"{where}: the end", thousands)
     if span[1] < span[0]:
         raise InputError(f"{where} ends at {end}, before it starts at {start}; correct it")
-    return Label(line, file, span, " ".join(action.split()))
+    return LabelRow(line, file, span, " ".join(action.split()))
 
 
 def _seconds(cell: str, what: str, thousands: str) -> float:

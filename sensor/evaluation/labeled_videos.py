@@ -1,4 +1,4 @@
-"""Ground truth from a table of labels. The videos themselves say how long they are."""
+"""Makes ground truth from a table of labels, and takes each video's length from the video itself."""
 
 import logging
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ from sensor.capture.folders import recordings_in
 from sensor.capture.recording import Recording
 from sensor.config.names import plain
 from sensor.core.errors import InputError
-from sensor.evaluation.label_table import Label, read_labels
+from sensor.evaluation.label_table import LabelRow, read_labels
 from sensor.evaluation.truth import Truth, Video
 
 log = logging.getLogger(__name__)
@@ -19,9 +19,9 @@ SLACK_SECONDS = 2.0  # people round the end of a video up
 
 
 def truth_from_table(table: Path, folder: Path, phrases: list[str], warn: bool) -> Truth:
-    """Actions are spelt as in `phrases`, or else as in their first row. `warn` says to tell of absent videos."""
+    """Spells each action as in `phrases`, or else as in its first row. `warn` logs the videos that are absent."""
     files = _Files(folder)
-    labels: dict[PurePosixPath, list[Label]] = defaultdict(list)
+    labels: dict[PurePosixPath, list[LabelRow]] = defaultdict(list)
     spellings = {plain(phrase): phrase for phrase in phrases}
     for label in read_labels(table):
         action = spellings.setdefault(plain(label.action), label.action) or UNNAMED
@@ -50,7 +50,7 @@ def truth_from_table(table: Path, folder: Path, phrases: list[str], warn: bool) 
 
 
 class _Files:
-    """The videos in a folder, by each end of their paths."""
+    """Finds the videos in a folder by any trailing part of their paths."""
 
     def __init__(self, folder: Path) -> None:
         self._by_tail: dict[str, set[PurePosixPath]] = defaultdict(set)
@@ -61,7 +61,7 @@ class _Files:
                     self._by_tail[tail].add(file)
 
     def meant(self, cell: str, where: str) -> PurePosixPath:
-        """It may be a Windows path, in another case, or lack its folder or its ending."""
+        """Returns the file that a cell means. It may be a Windows path, in another case, or lack folder or ending."""
         typed = PurePosixPath(cell.replace("\\", "/"))
         if not typed.name.strip("."):
             raise InputError(f"{where}: '{cell}' is no file; give the video's name")
@@ -76,7 +76,7 @@ class _Files:
 
 
 def _tails(path: PurePosixPath) -> list[str]:
-    """Longest first."""
+    """Returns every trailing part of the path, the longest first."""
     return [plain("/".join(path.parts[index:])) for index in range(len(path.parts))]
 
 

@@ -1,23 +1,23 @@
-"""What was found: from the sensor's events, or in ActivityNet's results format."""
+"""Reads what was found, from the sensor's events or from ActivityNet's results format, and writes that format."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from sensor.core.events import EventMap
-from sensor.evaluation.records import Record, Span
+from sensor.evaluation.records import JsonModel, Span
 from sensor.evaluation.segments import ByVideo, Segment
 from sensor.evaluation.truth import Truth
 
 Methods = dict[str, ByVideo]  # the rows of a report, by name
 
 
-class Label(Record):
+class ScoredPhrase(JsonModel):
     name: str
     score: float
 
 
-class _Started(Record):
+class _Started(JsonModel):
     source: str
     id: str
     episode: str
@@ -29,22 +29,22 @@ class _Closed(_Started):
     end: float
     score: float
     action: str | None = None
-    labels: tuple[Label, ...] = ()
-    actions: tuple[Label, ...] = ()
+    labels: tuple[ScoredPhrase, ...] = ()
+    actions: tuple[ScoredPhrase, ...] = ()
 
 
-class _Result(Record):
+class _Result(JsonModel):
     segment: Span
     score: float
     label: str | None = None
 
 
-class _Results(Record):
+class _Results(JsonModel):
     results: dict[str, list[_Result]]
 
 
 def from_events(events: Iterable[EventMap], origin: str = "events") -> Methods:
-    """The proposals and the episodes, by source. The events may come from a user's file, so they are checked."""
+    """Returns the proposals and the episodes, by source. The events are checked, as they may be from a user's file."""
     started: dict[str, float] = {}
     episodes: dict[tuple[str, str], dict[str, Segment]] = {}
     for event in events:
@@ -83,7 +83,7 @@ def to_results(found: ByVideo) -> dict[str, Any]:
 
 
 def by_video(found: ByVideo, truth: Truth) -> ByVideo:
-    """Under the names that the ground truth uses."""
+    """Returns the same segments under the video names that the ground truth uses."""
     renamed: ByVideo = {}
     for source, name in truth.videos_of(found).items():
         renamed.setdefault(name, []).extend(found[source])

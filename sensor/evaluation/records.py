@@ -1,4 +1,4 @@
-"""Reading the files that scoring takes."""
+"""Reads the text and JSON files that scoring takes."""
 
 import json
 from pathlib import Path
@@ -12,8 +12,8 @@ from sensor.core.validation import Section
 MAX_MEGABYTES = 500  # a thousand proposals for each of ActivityNet's validation videos come to about 300
 
 
-class Record(Section):
-    """Data sets add keys of their own."""
+class JsonModel(Section):
+    """This checks an object from a file, and ignores the keys that a data set adds of its own."""
 
     model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
 
@@ -40,7 +40,7 @@ def read_whole(path: Path) -> str:
 
 
 def read_objects(path: Path) -> list[dict[str, Any]]:
-    """The JSON objects in a file, which holds one, or one a line."""
+    """Returns the JSON objects in a file, which holds either one object, or one on each line."""
     text, decoder = read_whole(path).strip(), json.JSONDecoder()
     objects, position = [], 0
     while position < len(text):

@@ -23,15 +23,15 @@ PAPER_PROTOCOLS = {
 }
 
 
-class Found(NamedTuple):
-    """In one video."""
+class VideoResult(NamedTuple):
+    """This is what a run found in one video."""
 
     segments: dict[str, list[Segment]]  # by method
     observations: Observations | None = None  # stored features show no actors
 
 
 class SensorRun:
-    """The sensor as it is configured."""
+    """Runs the sensor as it is configured."""
 
     def __init__(self, settings: Settings, with_names: bool) -> None:
         self._analyzer = Analyzer(settings)
@@ -41,25 +41,25 @@ class SensorRun:
     def load_models(self) -> None:
         self._analyzer.load_models(self._with_names)
 
-    def __call__(self, name: str, video: Video, footage: Footage) -> Found:
+    def __call__(self, name: str, video: Video, footage: Footage) -> VideoResult:
         camera = video.camera or name
         if not footage.is_video:
             rows = footage.rows()
             seconds = row_seconds(video, rows, self._settings.stride)
-            return Found(_segments(_row_events(self._analyzer, rows, seconds, camera)))
+            return VideoResult(_segments(_row_events(self._analyzer, rows, seconds, camera)))
         if self._with_names:
             events = (named.event for named in self._analyzer.events(footage.path, camera))
         else:
             events = (event for outcome in self._analyzer.outcomes(footage.path, camera) for event in outcome.events)
         kept = [event for event in events if video.tracks or not isinstance(event, Tracks)]
-        return Found(_segments(kept), next(iter(observe(map(as_map, kept)).values()), Observations()))
+        return VideoResult(_segments(kept), next(iter(observe(map(as_map, kept)).values()), Observations()))
 
     def close(self) -> None:
         self._analyzer.close()
 
 
 class PaperRun:
-    """The four variants in SVC-UAP's tables, over features that are computed once."""
+    """Runs the four variants in SVC-UAP's tables, over features that are computed once."""
 
     def __init__(self, settings: Settings, preset: str) -> None:
         self._extractor = Analyzer(settings)
@@ -75,18 +75,21 @@ class PaperRun:
     def load_models(self) -> None:
         _ = self._extractor.backbone
 
-    def __call__(self, name: str, video: Video, footage: Footage) -> Found:
+    def __call__(self, name: str, video: Video, footage: Footage) -> VideoResult:
         rows = self._extractor.features(footage.path) if footage.is_video else footage.rows()
         seconds = StepFormat(self._stride).seconds if footage.is_video else row_seconds(video, rows, self._stride)
         runs = {variant: _row_events(analyzer, rows, seconds, name) for variant, analyzer in self._variants.items()}
-        return Found({variant: _segments(events)["proposals"] for variant, events in runs.items()})
+        return VideoResult({variant: _segments(events)["proposals"] for variant, events in runs.items()})
 
     def close(self) -> None:
         self._extractor.close()
 
 
 def row_seconds(video: Video, rows: Vector, stride: int) -> float:
-    """Published features follow the video's own frame rate, so rows that do not fill it as steps are spread over it."""
+    """Returns the seconds that a row of features stands for.
+
+    Published features follow the video's own frame rate, so rows that do not fill it as steps are spread over it.
+    """
     step = StepFormat(stride).seconds
     return step if abs(len(rows) * step - video.duration) < step else video.duration / len(rows)
 

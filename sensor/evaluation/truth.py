@@ -1,4 +1,4 @@
-"""Ground truth in ActivityNet's format."""
+"""Reads ground truth in ActivityNet's format, and tells which of its videos a file is."""
 
 import operator
 import re
@@ -15,16 +15,16 @@ from sensor.actors.kinds import Kind
 from sensor.config.cameras import CameraName
 from sensor.core.errors import InputError
 from sensor.core.steps import Box
-from sensor.evaluation.records import Record, Span, read_objects
+from sensor.evaluation.records import JsonModel, Span, read_objects
 from sensor.evaluation.segments import ByVideo, Segment
 
 
-class Annotation(Record):
+class Annotation(JsonModel):
     segment: Span
     label: str = "action"
 
 
-class Video(Record):
+class Video(JsonModel):
     duration: float = Field(gt=0, le=31 * 86400)
     annotations: tuple[Annotation, ...]
     subset: str = ""
@@ -44,7 +44,7 @@ class Video(Record):
         return self
 
 
-class _File(Record):
+class _File(JsonModel):
     database: dict[str, Video] = Field(min_length=1)
 
 
@@ -64,7 +64,7 @@ class Truth:
         return sum(video.duration for video in self.videos.values()) / 3600
 
     def video_of(self, source: str) -> str:
-        """The video that an id, or a file's name or path, means; `source` itself if there is none."""
+        """Returns the video that an id, or a file's name or path, means, or `source` itself if there is none."""
         path = PurePath(source)
         spellings = (
             source,
@@ -76,7 +76,7 @@ class Truth:
         return next((name for name in spellings if name and name in self.videos), source)
 
     def videos_of(self, sources: Iterable[str]) -> dict[str, str]:
-        """The same for several, of which those in different folders cannot be one video."""
+        """Returns the video that each source means. Sources in different folders are never the same video."""
         names = {source: self.video_of(source) for source in sources}
         folders: dict[str, set[PurePath]] = defaultdict(set)
         for source, name in names.items():
@@ -93,7 +93,7 @@ class Truth:
         return Truth({name: video for name, video in self.videos.items() if name not in left_out})
 
     def _filed(self, path: PurePath) -> str | None:
-        """The one video whose file has that name, and whose folders agree as far as both are given."""
+        """Returns the one video whose file has that name, and whose folders agree as far as both are given."""
         folders = path.parent.parts[::-1]
         found = self._by_file.get(path.name, {})
         agreeing = [name for name, own in found.items() if all(map(operator.eq, own, folders))]
@@ -102,7 +102,7 @@ class Truth:
 
     @cached_property
     def _by_file(self) -> dict[str, dict[str, tuple[str, ...]]]:
-        """By a file's name and by its stem: each such video's folders, innermost first."""
+        """Maps a file's name, and its stem, to the folders of each video with such a file, innermost first."""
         found: dict[str, dict[str, tuple[str, ...]]] = defaultdict(dict)
         for name, file in ((name, PurePath(video.file)) for name, video in self.videos.items() if video.file):
             found[file.name][name] = found[file.stem][name] = file.parent.parts[::-1]
@@ -110,12 +110,12 @@ class Truth:
 
 
 def video_id(stem: str) -> str:
-    """ActivityNet's files put "v_" before the YouTube id that its ground truth uses."""
+    """Removes the "v_" that ActivityNet's files have before the YouTube id in its ground truth."""
     return stem[2:] if re.fullmatch(r"v_[\w-]{11}", stem) else stem
 
 
 def read_truth(path: Path, subset: str | None = None, usual_subset: str | None = None) -> Truth:
-    """A file with several subsets needs one chosen, by `subset` or else by `usual_subset`."""
+    """Reads one subset. If the file has several, `subset` chooses, or else `usual_subset`."""
     objects = read_objects(path)
     if len(objects) != 1 or "database" not in objects[0]:
         raise InputError(f"{path} has no 'database'; give ground truth in ActivityNet's format")

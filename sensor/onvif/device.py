@@ -1,4 +1,4 @@
-"""Calls to one ONVIF device. They go to the host that the user gave, whatever the device says its address is."""
+"""Makes calls to one ONVIF device. They go to the host that the user gave, whatever address the device reports."""
 
 import base64
 import hashlib
@@ -25,7 +25,7 @@ OTHER_PORTS = "check that ONVIF is turned on, and add its port, often :80, :2020
 _WSS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401"
 
 
-class Refused(InputError):
+class OnvifFault(InputError):
     """The device answered this call with a fault."""
 
 
@@ -36,7 +36,7 @@ class Device:
         self._client = httpx.Client(transport=_OneHost(address, pins), trust_env=False)
 
     def read_clock(self) -> None:
-        """A login holds the time, and a camera refuses one that its own clock finds stale."""
+        """Measures the camera's clock. A login holds the time, and a camera refuses one that it finds stale."""
         response = self._post(self.address, DEVICE, "GetSystemDateAndTime", "", with_login=False)
         answer, now = xml.parsed(response.content), datetime.now(UTC)
         with suppress(ValueError, OverflowError):  # some want a login even for the time, but date their refusal
@@ -55,7 +55,7 @@ class Device:
         if response.status_code in (401, 403) or any(w in fault.lower() for w in ("notauthorized", "authentication")):
             raise InputError("wrong user name or password; check them, and whether the camera has users for ONVIF")
         if fault:  # its own words are left out, since they may quote the request
-            raise Refused(f"the camera refuses ONVIF's {action}; give its rtsp:// address instead")
+            raise OnvifFault(f"the camera refuses ONVIF's {action}; give its rtsp:// address instead")
         raise InputError(f"what answers at {service.shown} does not speak ONVIF; {OTHER_PORTS}")
 
     def _post(self, service: Address, namespace: str, action: str, arguments: str, with_login: bool) -> httpx.Response:
@@ -82,7 +82,7 @@ class Device:
             raise InputError(f"cannot reach {service.shown} ({error.strerror}); check the address") from None
 
     def _token(self) -> str:
-        """WS-Security's UsernameToken, with a digest in place of the password."""
+        """Returns WS-Security's UsernameToken, which has a digest in place of the password."""
         nonce, created = secrets.token_bytes(16), f"{datetime.now(UTC) + self.clock_error:%Y-%m-%dT%H:%M:%SZ}"
         digest = hashlib.sha1(nonce + created.encode() + self.address.passwords[0].encode()).digest()
         return (
@@ -97,7 +97,7 @@ class Device:
 
 
 class _OneHost(httpx.BaseTransport):
-    """httpx's own transport cannot pin a certificate, and reads answers of any size."""
+    """Sends every request to one host. httpx's transport cannot pin a certificate or limit an answer's size."""
 
     def __init__(self, address: Address, pins: Pins) -> None:
         self._address, self._pins = address, pins

@@ -1,4 +1,4 @@
-"""WS-Discovery: one question to the network, and the cameras that answer it."""
+"""Finds cameras with WS-Discovery, by sending one question to the network and listing those that answer."""
 
 import ipaddress
 import socket
@@ -29,15 +29,15 @@ _PROBE = (
 
 
 @dataclass(frozen=True)
-class Found:
+class DiscoveredCamera:
     address: str  # as the console's form takes it
     host: str
     name: str
     model: str
 
 
-def discover(places: Sequence[str]) -> list[Found]:
-    message_id, found = f"urn:uuid:{uuid.uuid4()}", dict[str, Found]()
+def discover(places: Sequence[str]) -> list[DiscoveredCamera]:
+    message_id, found = f"urn:uuid:{uuid.uuid4()}", dict[str, DiscoveredCamera]()
     header = (
         f"<MessageID {_ADDRESSING}>{message_id}</MessageID><Action {_ADDRESSING}>{_DISCOVERY}/Probe</Action>"
         f"<To {_ADDRESSING}>urn:schemas-xmlsoap-org:ws:2005:04:discovery</To>"
@@ -54,7 +54,7 @@ def discover(places: Sequence[str]) -> list[Found]:
 
 
 def _send(link: socket.socket, probe: bytes, host: str, port: int) -> bool:
-    """Cameras often have a network of their own, so a multicast leaves by every interface."""
+    """Returns whether the probe left. A multicast uses every interface, as cameras often have their own network."""
     is_multicast, sent = ipaddress.ip_address(host).is_multicast, False
     for interface in [index for index, _ in socket.if_nameindex()] if is_multicast else [0]:
         with suppress(OSError):  # it is down, or has no address
@@ -73,8 +73,8 @@ def _answers(link: socket.socket, seconds: float) -> Iterator[tuple[Element, str
             yield xml.parsed(content), sender
 
 
-def _camera(match: Element, sender: str) -> Found | None:
-    """It is listed where it answered from, so an answer cannot lead a login to another host."""
+def _camera(match: Element, sender: str) -> DiscoveredCamera | None:
+    """Lists a camera under the host that it answered from, so an answer cannot lead a login to another host."""
     addresses = filter(None, (at_host(reported, sender) for reported in xml.text(match, "XAddrs").split()))
     address = next((each for each in addresses if each.scheme in ("http", "https")), None)
     if address is None:
@@ -85,4 +85,4 @@ def _camera(match: Element, sender: str) -> Found | None:
         scopes[key] = "".join(filter(str.isprintable, unquote(value)))[:64]
     # ONVIF fixes the path, and the form adds it to a bare host.
     typed = address.shown.removeprefix("http://") if address.scheme == "http" else f"{address.shown}{DEVICE_PATH}"
-    return Found(typed, sender, scopes.get("name", ""), scopes.get("hardware", ""))
+    return DiscoveredCamera(typed, sender, scopes.get("name", ""), scopes.get("hardware", ""))

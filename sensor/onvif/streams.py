@@ -1,4 +1,4 @@
-"""Which of a device's streams to watch, and which to record."""
+"""Chooses which of a device's streams to watch, and which to record."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape
 from sensor.config.address import Address
 from sensor.core.errors import InputError
 from sensor.onvif import xml
-from sensor.onvif.device import DEVICE, MEDIA, Device, Refused
+from sensor.onvif.device import DEVICE, MEDIA, Device, OnvifFault
 from sensor.onvif.reported import at_host
 
 LEAST_WIDTH = 320  # pixels; in a thumbnail the detector finds nobody
@@ -36,7 +36,7 @@ class Streams:
 
 
 def streams_of(device: Device, channel: int | Address) -> Streams:
-    """Channels count from 1. An address stands for the channel that has that stream, whatever its host was."""
+    """Takes a channel's number, from 1, or an address, which means the channel with that stream on any host."""
     device.read_clock()
     media = _media_service(device)
     channels = _channels(device.call(media, MEDIA, "GetProfiles"))
@@ -52,12 +52,12 @@ def streams_of(device: Device, channel: int | Address) -> Streams:
 
 
 def _channel_with(old: Address, channels: list[list[Profile]], device: Device, media: Address) -> int | None:
-    """It goes by the stream, since a recorder may leave out an empty channel, which renumbers the later ones."""
+    """Finds the channel by its stream, since a recorder may leave out an empty channel and renumber the later ones."""
     if len(channels) == 1:
         return 1
     for number, profiles in enumerate(channels, 1):
         for profile in profiles:
-            with suppress(Refused):  # as for a channel whose camera is unplugged
+            with suppress(OnvifFault):  # as for a channel whose camera is unplugged
                 stream = _stream(device, media, profile)
                 if (stream.port, stream.path) == (old.port, old.path):
                     return number
@@ -65,7 +65,7 @@ def _channel_with(old: Address, channels: list[list[Profile]], device: Device, m
 
 
 def chosen(profiles: list[Profile]) -> tuple[Profile, Profile]:
-    """The one to watch and the one to record. JPEG takes ten times the bandwidth, so it is the last resort."""
+    """Returns the profiles to watch and to record. JPEG takes ten times the bandwidth, so it is the last resort."""
     profiles = [profile for profile in profiles if not profile.is_jpeg] or profiles
     # A main stream in H.265 has no size here, since this part of ONVIF is older than the codec.
     by_size = sorted(profiles, key=lambda profile: profile.width * profile.height or float("inf"))
@@ -84,7 +84,7 @@ def _media_service(device: Device) -> Address:
 
 
 def _channels(answer: Element) -> list[list[Profile]]:
-    """The profiles of each picture, so that clips are never of another one than is watched."""
+    """Groups the profiles by the picture that they show, so that clips always show the one that is watched."""
     channels: dict[str, list[Profile]] = {}
     for each in xml.every(answer, "Profiles"):
         if xml.every(each, "VideoSourceConfiguration") or xml.every(each, "VideoEncoderConfiguration"):

@@ -46,7 +46,7 @@ def routes(host: Host) -> APIRouter:
 
 
 def _view(host: Host, rule: RuleSettings) -> tuple[str | None, bytes | None]:
-    """One of its cameras. No picture leaves from one that does not record."""
+    """Returns one of the rule's cameras and its picture. A camera that does not record gives no picture."""
     cameras = {name: own for name, own in host.settings.cameras.items() if admits(rule.cameras, name)}
     for name, own in cameras.items():
         if own.record and (picture := host.picture(name)) is not None:
