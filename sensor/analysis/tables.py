@@ -1,5 +1,6 @@
-"""The tables of proposals, actors and alerts."""
+"""Writes the CSV tables of proposals, actors and alerts."""
 
+import itertools
 import shutil
 import tempfile
 from collections import defaultdict
@@ -8,10 +9,9 @@ from pathlib import Path
 from sensor.core.errors import InputError
 from sensor.core.events import ActorEvent, Cleared, Event, EventMap, Gone, Labeled, TimedEvent
 from sensor.core.files import replacing
-from sensor.core.unfinished import Unfinished
 from sensor.outputs import table
 from sensor.rules.schedule import local_time
-from sensor.storage.attendance import Attendance
+from sensor.storage.attendance import participations
 from sensor.storage.tags import kinds_of
 
 SHARED = ("source", "camera", "start", "end", "start_local", "end_local", "start_utc", "end_utc")
@@ -24,7 +24,7 @@ COLUMNS: dict[type[TimedEvent], tuple[str, ...]] = {
 
 
 class Tables:
-    """Each file appears whole, at the end."""
+    """Collects rows while recordings are added. Each file appears whole, when the tables are closed."""
 
     def __init__(self, files: dict[type[TimedEvent], Path | None], timezone: str | None) -> None:
         self._files, self._timezone = {kind: path for kind, path in files.items() if path}, timezone
@@ -36,7 +36,7 @@ class Tables:
         self._has_a_recording = False
 
     def add(self, events: list[Event], clips: dict[str, Path]) -> None:
-        """All of one recording. `clips` are by episode and by alert."""
+        """Adds the rows for all events of one recording. `clips` has the files by the id of an episode or alert."""
         self._has_a_recording = True
         actors = _actors_by_proposal(events) if Labeled in self._rows else {}
         for kind, file in self._rows.items():
@@ -65,9 +65,8 @@ class Tables:
 
 
 def _actors_by_proposal(events: list[Event]) -> dict[int, dict[str, ActorEvent]]:
-    """By the seq of its `labeled`."""
-    attendance, found = Attendance(Unfinished()), defaultdict[int, dict[str, ActorEvent]](dict)
-    for event in events:
-        for seq, _, actor in attendance.note(event):
-            found[seq][actor.actor] = actor
+    """Returns the actors of each proposal, by the seq of its `labeled` event."""
+    found = defaultdict[int, dict[str, ActorEvent]](dict)
+    for seq, _, actor in itertools.chain.from_iterable(participations(events)):
+        found[seq][actor.actor] = actor
     return found

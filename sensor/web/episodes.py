@@ -1,4 +1,4 @@
-"""Episodes, put together from events."""
+"""Serves episodes, which it puts together from their events."""
 
 import math
 from typing import Annotated, Any
@@ -12,7 +12,7 @@ from sensor.storage.past import LAST_SEQ, Past, Selection, reading
 from sensor.storage.past_episodes import latest_of_episodes, moments_of, tally
 from sensor.web.actors import Actors
 from sensor.web.covers import Covers
-from sensor.web.downloads import Recording, StreamTime, download
+from sensor.web.downloads import DownloadableClip, StreamTime, download
 from sensor.web.media import Identifier, clip_entries
 from sensor.web.proposals import actions_in, described, is_chosen, proposals_in
 from sensor.web.selection import Before, Limit, Namings, following
@@ -30,7 +30,7 @@ def routes(host: Host) -> APIRouter:
     media = MediaFolder(folder)
 
     def summary(actors: Actors, covers: Covers, episode: str, seq: int) -> dict[str, Any] | None:
-        """Its zones and its actors are from shortly before its cover."""
+        """Describes an episode, with the zones and actors from shortly before the proposal that is its cover."""
         past = actors.past
         if not (proposals := covers.candidates(episode, seq)):
             return None
@@ -54,17 +54,17 @@ def routes(host: Host) -> APIRouter:
         }
 
     def ongoing(covers: Covers, chosen: Selection) -> list[str]:
-        """The chosen episodes with a proposal that awaits its `labeled` event."""
+        """Returns the chosen episodes that have a proposal which still awaits its `labeled` event."""
         return [
             episode
             for episode in sorted(host.journal.unfinished.episodes_awaiting_names())
             if any(each["type"] != "labeled" and is_chosen(each, chosen) for each in covers.before(episode, LAST_SEQ))
         ]
 
-    def recording(past: Past, episode: str) -> Recording:
+    def recording(past: Past, episode: str) -> DownloadableClip:
         for first in past.episode_after(episode, 0, 1):
             began = past.times(first)["start_utc"] or first.at_utc
-            return Recording.of(first, media.clips(episode), (-math.inf, math.inf), first.start, began)
+            return DownloadableClip.of(first, media.clips(episode), (-math.inf, math.inf), first.start, began)
         raise HTTPException(404, UNKNOWN)
 
     @router.get("/episodes")
@@ -119,6 +119,6 @@ def _counted(past: Past, episode: str, tag: str) -> list[dict[str, Any]]:
 
 
 def _actors_of(proposals: list[EventMap], cover: EventMap) -> list[str]:
-    """First those whom the cover names, then its others, then the latest."""
+    """Lists first the actors that the cover names, then its other actors, and then the latest of the rest."""
     named = [action["actor"] for action in actions_in(cover) if action["actor"]]
     return list(dict.fromkeys(named + [actor for each in (cover, *reversed(proposals)) for actor in each["actors"]]))

@@ -1,4 +1,4 @@
-"""Listing, changing and arming rules."""
+"""These routes list, change and arm rules."""
 
 import time
 from typing import Annotated, Any
@@ -13,7 +13,7 @@ from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.validation import Section
 from sensor.outputs.status import Host
-from sensor.rules.hooks import has_lists, is_named
+from sensor.outputs.webhook_filter import has_lists, is_named
 from sensor.rules.schedule import is_on, local_time
 from sensor.storage.edits import EditedSettings, Layers
 from sensor.web.rule_wording import described

@@ -29,10 +29,10 @@ from sensor.web import (
     pictures,
     reviews,
     rule_preview,
-    rule_test_message,
     rules,
     search,
     timeline,
+    trial_message,
 )
 from sensor.web.access import Gate, refusal
 from sensor.web.example_names import ExampleNames
@@ -65,7 +65,7 @@ def application(host: Host, edited: EditedSettings, helper: HelperMaker, stoppin
         marks.routes(host),
         rules.routes(host, edited),
         rule_preview.routes(host, helper("preview", 120)),
-        rule_test_message.routes(host),
+        trial_message.routes(host),
     ):
         app.include_router(router, prefix="/api", dependencies=[Depends(refuse_unknown_parameters)])
     app.add_api_route("/", lambda: FileResponse(STATIC / "index.html"), methods=["GET", "HEAD"])

@@ -9,7 +9,7 @@ import pytest
 
 from sensor.config.rules import RuleSettings
 from sensor.rules.crossings import Approach
-from sensor.web import rule_test_message
+from sensor.web import trial_message
 from tests.support.programs import wait_for
 from tests.support.video import read_pictures, write_video
 from tests.web.stage import PICTURE, SETTINGS, new_id
@@ -106,7 +106,7 @@ def test_the_buttons_of_a_rule(page, stage, monkeypatch):
     save(stage, "orphan", zones=["porch"])
     restart(stage, f'{SETTINGS}{PHONE}{FILED}notify = ["phone"]')
     sent = []
-    monkeypatch.setattr(rule_test_message, "send_test", lambda _, *message: sent.append(message[:2]))
+    monkeypatch.setattr(trial_message, "send_test", lambda _, *message: sent.append(message[:2]))
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{stage.url}/#rules")
     expect(page.get_by_role("listitem", name="orphan")).to_contain_text("no alert, because there is no zone 'porch'")

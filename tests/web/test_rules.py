@@ -7,7 +7,7 @@ import pytest
 
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
-from sensor.web import rule_test_message
+from sensor.web import trial_message
 from sensor.web.rule_wording import described
 from tests.web.stage import SETTINGS
 from tests.web.test_editing import TRIANGLE, restart
@@ -139,7 +139,7 @@ def test_a_test_message_has_a_picture_only_of_a_camera_that_records_and_is_ratio
     failed = stage.web.post("/api/rules/door/test")
     assert [bool(each["problem"]) for each in failed.json()["results"]] == [True] and "hunter2" not in failed.text
     sent = []
-    monkeypatch.setattr(rule_test_message, "send_test", lambda _, *message: sent.append(message))
+    monkeypatch.setattr(trial_message, "send_test", lambda _, *message: sent.append(message))
     codes = [stage.web.post(f"/api/rules/{name}/test").status_code for name in ["door", "yard"] * 3]
     assert codes == [200] * 5 + [429] and len(sent) == 5
     assert sent[0][:3] == ("phone", "door", "door") and sent[0][3].startswith(b"\xff\xd8")

@@ -12,8 +12,8 @@ from fastapi import APIRouter, HTTPException
 from sensor.config.names import admits, among
 from sensor.config.rules import RuleSettings
 from sensor.core.errors import InputError
-from sensor.outputs.rehearsal import send_test
 from sensor.outputs.status import Host
+from sensor.outputs.trial_message import send_test
 from sensor.storage.snapshots import jpeg_of
 from sensor.web.rules import rule_in_use
 
