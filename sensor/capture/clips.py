@@ -1,4 +1,4 @@
-"""Writes each episode's clip from the tape of the main stream, or else from that of the watched one."""
+"""Writes each episode's clip from the packet buffer of the main stream, or else from that of the watched stream."""
 
 import logging
 import math
@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import av
 
 from sensor.capture.main_stream import MainStream
+from sensor.capture.packet_buffer import PacketBuffer, Piece
 from sensor.capture.parts import Part
-from sensor.capture.tape import Piece, Tape
 from sensor.storage.media import MediaFolder, remove
 
 log = logging.getLogger(__name__)
@@ -34,8 +34,8 @@ class _Clip:
     reached: float  # stream time
     end: float = math.inf
     is_over: bool = False
-    tape: Tape | None = None
-    last: Piece | None = None  # that was taken from the tape
+    buffer: PacketBuffer | None = None
+    last: Piece | None = None  # that was taken from the buffer
     part: Part | None = None
     previous: Part | None = None
     busy: float = 0.0  # seconds spent on the part
@@ -49,7 +49,7 @@ class _Clip:
 class ClipRecorder:
     """Any thread may give orders. They are carried out by `work`, which after `start` has a thread of its own."""
 
-    def __init__(self, media: MediaFolder, watched: Tape, main: MainStream | None = None) -> None:
+    def __init__(self, media: MediaFolder, watched: PacketBuffer, main: MainStream | None = None) -> None:
         self._media, self._watched, self._main = media, watched, main
         self._clips: dict[str, _Clip] = {}  # two overlap when one episode closely follows another
         self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
@@ -77,13 +77,13 @@ class ClipRecorder:
         self._thread.start()
 
     def close(self, seconds: float) -> None:
-        """Writes what is left, for so long at most, and closes the files."""
+        """Writes what is left, for at most so many seconds, and closes the files."""
         self._closes_at = time.monotonic() + seconds
         self._orders.put(lambda: None)
         self._thread.join()
 
     def work(self) -> bool:
-        """One turn. Returns whether more is waiting."""
+        """Carries out the orders, writes a little of each clip, and returns whether more is waiting."""
         while not self._orders.empty():
             self._orders.get()()
         waiting = [self._advance(clip) for clip in self._clips.values()]
@@ -124,11 +124,11 @@ class ClipRecorder:
             remove(part.path)
 
     def _advance(self, clip: _Clip) -> bool:
-        if (tape := self._best_tape(clip)) is not clip.tape:
+        if (buffer := self._best_buffer(clip)) is not clip.buffer:
             clip.close_part()
-            clip.tape, clip.last = tape, None
-        tracks, began = tape.tracks, time.monotonic()
-        for piece in tape.after(clip.last.number) if clip.last else tape.since(clip.reached):
+            clip.buffer, clip.last = buffer, None
+        tracks, began = buffer.tracks, time.monotonic()
+        for piece in buffer.after(clip.last.number) if clip.last else buffer.since(clip.reached):
             if piece.time > clip.end and not piece.is_sound:
                 clip.close_part()
                 clip.is_over = True
@@ -136,25 +136,25 @@ class ClipRecorder:
             if time.monotonic() - began > TURN_SECONDS:
                 return True
             self._write(clip, piece)
-        if clip.part and clip.part.tracks is not tracks and clip.part.tracks is not tape.tracks:
+        if clip.part and clip.part.tracks is not tracks and clip.part.tracks is not buffer.tracks:
             clip.close_part()
         return False
 
-    def _best_tape(self, clip: _Clip) -> Tape:
+    def _best_buffer(self, clip: _Clip) -> PacketBuffer:
         main, part = self._main, clip.part
         if main is None:
             return self._watched
         if not main.is_usable:  # if both have ended, the watched one has nothing to add
             is_ahead = self._watched.time > clip.reached + AHEAD_SECONDS
-            return main.tape if clip.tape is main.tape and not is_ahead else self._watched
-        if clip.tape is not main.tape:
-            pieces = main.tape.since(clip.reached)
-            covers = pieces and pieces[0].time <= clip.reached and pieces[0].tracks is main.tape.tracks
-            return main.tape if covers else self._watched
+            return main.buffer if clip.buffer is main.buffer and not is_ahead else self._watched
+        if clip.buffer is not main.buffer:
+            pieces = main.buffer.since(clip.reached)
+            covers = pieces and pieces[0].time <= clip.reached and pieces[0].tracks is main.buffer.tracks
+            return main.buffer if covers else self._watched
         if part and part.is_converted and clip.busy > max(TRIAL_SECONDS, clip.reached - part.start):
             main.give_up_converting()
             return self._watched
-        return main.tape
+        return main.buffer
 
     def _write(self, clip: _Clip, piece: Piece) -> None:
         began, last, part = time.monotonic(), clip.last, clip.part

@@ -19,7 +19,7 @@ from av.container import InputContainer, OutputContainer
 from av.packet import PacketSideData, packet_sidedata_type_from_literal
 from av.stream import Stream
 
-from sensor.capture.tape import detached
+from sensor.capture.packet_buffer import detached
 from sensor.storage.media import ClipPart
 
 HEAD_BYTES = 4096  # more than it has
@@ -35,7 +35,7 @@ class _Run(NamedTuple):
 
 
 class _Ends(io.RawIOBase):
-    """A file that keeps only its head, and once there is a `tail`, all from that position on."""
+    """This file keeps only its head and, once `tail` is set, everything from that position on."""
 
     def __init__(self) -> None:
         self.head, self.index = io.BytesIO(), io.BytesIO()
@@ -67,7 +67,7 @@ class Joined:
     """Holds the parts open until it is closed, so they may expire meanwhile. With no picture, its `size` is 0."""
 
     def __init__(self, parts: Sequence[ClipPart], start: float, end: float) -> None:
-        """From the key frame before `start`, in stream time. A part in another codec than the first is left out."""
+        """Joins from the key frame before the stream time `start`. A part in another codec is left out."""
         self._files, self._runs = ExitStack(), list[_Run]()
         self._video: VideoStream | None = None
         self._sound: AudioStream | None = None
@@ -116,7 +116,7 @@ class Joined:
     def _append(
         self, output: OutputContainer, source: InputContainer, file: BinaryIO, part: ClipPart, start: float, end: float
     ) -> float:
-        """Returns the stream time that it has reached. FFmpeg stores packets by their times, so they come that way."""
+        """Appends a part in the order of time, as FFmpeg stores it, and returns the stream time that is reached."""
         assert self._video is not None
         codec = source.streams.video[0].codec_context
         if codec.codec.id != self._video.codec_context.codec.id:
@@ -145,7 +145,7 @@ class Joined:
         return reached - SLACK_SECONDS
 
     def _announce(self, parameters: bytes | None, packet: "Packet[VideoStream]") -> None:
-        """The size changes where a clip goes from one of a camera's streams to the other."""
+        """Marks the packet if the codec's parameters change, as where a clip goes over to the other stream."""
         if parameters and parameters != self._parameters:
             note = PacketSideData(packet_sidedata_type_from_literal("new_extradata"), len(parameters))  # type: ignore[call-arg]
             note.update(parameters)
@@ -175,7 +175,7 @@ def _sound_of(part: ClipPart) -> Generator["Packet[AudioStream]"]:
 
 
 def _between(source: InputContainer, start: float, end: float) -> Iterator["Packet[VideoStream]"]:
-    """From key frame to key frame, in seconds of the part. Nothing, if it is over before `start`."""
+    """Yields the packets from key frame to key frame around this span, which is in seconds of the part."""
     held: list[Packet[VideoStream]] = []
     for packet in source.demux(source.streams.video[0]):
         if packet.dts is None or packet.is_corrupt or (packet.is_keyframe and packet.dts * packet.time_base > end):

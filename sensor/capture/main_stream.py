@@ -1,4 +1,4 @@
-"""A camera's larger stream, read only for clips. It has a thread of its own, so watching never waits for it."""
+"""Reads a camera's larger stream, only for clips. It has a thread of its own, so watching never waits for it."""
 
 import math
 import threading
@@ -7,9 +7,9 @@ from collections.abc import Callable
 from contextlib import closing
 
 from sensor.capture.arrivals import Arrivals
+from sensor.capture.packet_buffer import PacketBuffer
 from sensor.capture.pins import Pins
 from sensor.capture.sources import LoginRefused, NetworkSource, SourceError
-from sensor.capture.tape import Tape
 from sensor.config.address import Address
 
 RETRY_SECONDS = 2.0
@@ -27,9 +27,9 @@ class MainStream:
     """Two streams' stamps have nothing in common, so they are aligned by when their promptest frames arrive."""
 
     def __init__(self, address: Address, pins: Pins, wants_sound: bool, clock: Callable[[], float]) -> None:
-        """`clock` is the wall clock in stream time."""
-        self.tape = Tape(wants_sound)
-        self._source = NetworkSource(address, True, self.tape, pins)
+        """`clock` returns the wall clock in stream time."""
+        self.buffer = PacketBuffer(wants_sound)
+        self._source = NetworkSource(address, True, self.buffer, pins)
         self._clock = clock
         self._failure: str | None = None
         self._heard_at = self._heavy_until = -math.inf
@@ -53,8 +53,8 @@ class MainStream:
         if self._thread.ident is None:
             self._thread.start()
 
-    def hang_up(self) -> None:
-        """When the watched stream breaks off. A camera may take only one viewer, and that must be the watched."""
+    def disconnect(self) -> None:
+        """Call it when the watched stream breaks off, since a camera may take only one viewer at a time."""
         self._watched = Arrivals()
         self._is_wanted.clear()
 
@@ -74,7 +74,7 @@ class MainStream:
             except Exception as error:  # its text may hold the address
                 self._fail(SourceError(f"reading it failed ({type(error).__name__})"))
                 pause = SLOW_PAUSE_SECONDS
-            self.tape.interrupt()
+            self.buffer.interrupt()
             self._heard_at = -math.inf
             time.sleep(pause)
 
@@ -94,7 +94,7 @@ class MainStream:
                 if behind > MAX_BEHIND:
                     raise SourceError(TOO_SLOW)
                 if now - began >= SETTLING_SECONDS:
-                    self.tape.settle(at + delay - self._watched_delay, stamp)
+                    self.buffer.settle(at + delay - self._watched_delay, stamp)
                 if now - began >= trial:
                     self._failure, self._heard_at = None, time.monotonic()
                 if not self._is_wanted.is_set():

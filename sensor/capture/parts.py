@@ -1,4 +1,4 @@
-"""One file of a clip. H.264 that browsers play is copied into it, and everything else is converted to that."""
+"""Writes one file of a clip. H.264 that browsers play is copied into it, and all else is converted to that."""
 
 import math
 import re
@@ -12,9 +12,9 @@ from av import Packet, VideoCodecContext, VideoFrame, VideoStream
 from sensor.capture.decoding import prepared
 from sensor.capture.encoding import TIME_BASE, H264Track, encoded_size
 from sensor.capture.grey import GreyScaler
+from sensor.capture.packet_buffer import Piece, detached
 from sensor.capture.shapes import declare_pixel_aspect
 from sensor.capture.sound import SoundTrack
-from sensor.capture.tape import Piece, detached
 from sensor.core.steps import FRAME_RATE
 
 # Written in fragments, a part plays while it grows and after a crash. Closing it makes it an ordinary MP4.
@@ -76,7 +76,7 @@ class Part:
                 self._file.close()
 
     def _copied_stream(self, first: Piece) -> VideoStream | None:
-        """Only a key frame tells the format for sure. What a camera announces may be missing, or out of date."""
+        """Returns the track to copy into, or None to convert. Only a key frame tells the format for sure."""
         template = self.tracks.video
         if template is None or template.codec_context.name != "h264" or not isinstance(first.content, bytes):
             return None
@@ -94,7 +94,7 @@ class Part:
         return stream
 
     def _self_contained(self, key_frame: bytes) -> bytes:
-        """Some cameras describe their format only on connecting. Joined after another stream's, that would be lost."""
+        """Puts the codec's parameters before a key frame that lacks them, or joining the parts would lose them."""
         if not _PARAMETERS.match(self._parameters) or _PARAMETERS.search(key_frame):
             self._parameters = b""
         return self._parameters + key_frame

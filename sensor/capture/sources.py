@@ -18,7 +18,6 @@ from sensor.capture.connection import Connection, Dialer, NoHardware
 from sensor.capture.decoding import Decoder, PacketTap, Undecodable, video_packets
 from sensor.capture.grey import GreyScaler
 from sensor.capture.pins import CertificateRefused, Pins
-from sensor.capture.push_log import PushLog
 from sensor.capture.read_batching import ReadBatching
 from sensor.capture.recording import Recording
 from sensor.capture.tracks import video_stream
@@ -58,21 +57,6 @@ class Source(Protocol):
 
     def frames(self, now: WallClock, not_before: float) -> Frames:
         """Yields frames with their stream times. It returns at a real end, and otherwise raises SourceError."""
-
-
-def open_source(
-    address: Address, loop: bool, tap: PacketTap | None = None, pins: Pins | None = None, log: PushLog | None = None
-) -> Source:
-    """Without `pins`, a certificate is remembered only as long as this source."""
-    if address.kind == "file":
-        return FileSource(Path(address.location), loop, tap)
-    if address.kind == "push":
-        from sensor.capture.pushed import PushSource  # only it needs ZeroMQ
-
-        return PushSource(address, log or PushLog())
-    if address.kind == "device":
-        return DeviceSource(address.location)
-    return NetworkSource(address, loop, tap, pins or Pins(None))
 
 
 class FileSource:

@@ -14,7 +14,8 @@ from sensor.actors.detector import detector_cards, open_detector
 from sensor.capture.pins import Pins
 from sensor.capture.push_log import PushLog
 from sensor.capture.pushed import PushSource
-from sensor.capture.sources import PlaceTaken, Source, SourceError, open_source
+from sensor.capture.registry import open_source
+from sensor.capture.sources import PlaceTaken, Source, SourceError
 from sensor.config.address import Address
 from sensor.config.alerts import WebhookSettings
 from sensor.config.names import among

@@ -1,4 +1,4 @@
-"""The process that plays one source into its ring, and reconnects to it."""
+"""This process plays one source into its ring, and reconnects when the source fails."""
 
 import logging
 import math
@@ -6,12 +6,13 @@ import time
 
 from sensor.capture.clips import ClipRecorder
 from sensor.capture.main_stream import MainStream
+from sensor.capture.packet_buffer import PacketBuffer
 from sensor.capture.pins import Pins
 from sensor.capture.push_log import PushLog
+from sensor.capture.registry import open_source
 from sensor.capture.ring import MAX_BEHIND, Ring
-from sensor.capture.sources import FileSource, LoginRefused, NetworkSource, Silence, SourceError, open_source
+from sensor.capture.sources import FileSource, LoginRefused, NetworkSource, Silence, SourceError
 from sensor.capture.stepper import Stepper
-from sensor.capture.tape import Tape
 from sensor.core.events import RECORDING_ENDED
 from sensor.core.steps import Step
 from sensor.daemon.allocator import collect_often
@@ -34,10 +35,10 @@ class Player:
         self._order = order
         self._ring = ring
         pins, self._pushed = Pins(order.data_dir), PushLog()
-        self._tape = Tape(order.sound, order.keeps_frames)
+        self._buffer = PacketBuffer(order.sound, order.keeps_frames)
         self._main = MainStream(order.main_stream, pins, order.sound, ring.stream_time) if order.main_stream else None
-        self._recorder = ClipRecorder(MediaFolder(order.data_dir), self._tape, self._main)
-        self._source = open_source(order.address, order.loop, self._tape, pins, self._pushed)
+        self._recorder = ClipRecorder(MediaFolder(order.data_dir), self._buffer, self._main)
+        self._source = open_source(order.address, order.loop, self._buffer, pins, self._pushed)
         if isinstance(self._source, NetworkSource):
             self._source.waiting = lambda error: parent.send(CameraState(False, str(error)))
         self._stepper = Stepper(order.form, math.inf if order.address.kind == "file" else MAX_REPEATS)
@@ -58,9 +59,9 @@ class Player:
                 self._delay = (
                     LOGIN_DELAY_SECONDS if isinstance(error, LoginRefused) else min(self._delay * 2, MAX_DELAY_SECONDS)
                 )
-            self._tape.interrupt()
+            self._buffer.interrupt()
             if self._main:
-                self._main.hang_up()
+                self._main.disconnect()
             if last_steps := self._stepper.flush():
                 self._write(last_steps)
             if (newest := self._ring.newest()) and newest.step:
@@ -71,7 +72,7 @@ class Player:
                 self._parent.send(state)
             with self._parent.taking_time():
                 self._parent.stopping.wait(None if state.finished else self._delay)
-            self._obey()
+            self._handle_clip_orders()
         self._recorder.close(CLOSING_SECONDS)
 
     def _play(self) -> None:
@@ -81,10 +82,10 @@ class Player:
                 self._parent.send(CameraState(True, first=self._pushed.newest))
                 reported_at, self._delay = time.monotonic(), FIRST_DELAY_SECONDS
             self._write(steps := self._stepper.push(at, frame))
-            self._tape.show(at, frame)
+            self._buffer.show(at, frame)
             if self._main:
                 self._main.align(at, self._source.added if isinstance(self._source, NetworkSource) else 0.0)
-            self._obey()
+            self._handle_clip_orders()
             frames += 1
             if (elapsed := time.monotonic() - reported_at) >= REPORT_SECONDS:
                 broken = self._source.decoder.broken_frames if self._source.decoder else 0
@@ -99,7 +100,7 @@ class Player:
         refused, self._refusals_told = self._pushed.refused - self._refusals_told, self._pushed.refused
         self._parent.send(CaptureReport(fps, broken + refused, self._pushed.refusal, self._recorder.problem))
 
-    def _obey(self) -> None:
+    def _handle_clip_orders(self) -> None:
         while self._parent.has_mail():
             match self._parent.receive(0)[0]:
                 case BeginClip(episode, start):
@@ -122,7 +123,7 @@ class Player:
             self._ring.write(step, self._pushed.packed_for(step) if step else b"")
 
     def _must_wait(self) -> bool:
-        """The ring never does. A file must not lose a step, and nor need the burst that follows a network's stall.
+        """Says whether to wait for the reader, so that no step is lost of a file, or of a burst after a network stall.
 
         A ring that has filled in less than half the usual time holds a burst, and is no sign of a slow reader.
         """

@@ -9,8 +9,9 @@ import numpy as np
 from pydantic import SecretStr
 
 from sensor.capture.pins import Pins
+from sensor.capture.registry import open_source
 from sensor.capture.shapes import shown_size
-from sensor.capture.sources import SourceError, open_source
+from sensor.capture.sources import SourceError
 from sensor.config.added_cameras import AddedCamera
 from sensor.config.address import Address
 from sensor.config.camera_form import CameraForm, asks_onvif

@@ -14,7 +14,8 @@ import psutil
 import pytest
 
 from sensor.capture.pins import Pins
-from sensor.capture.sources import LoginRefused, SourceError, open_source
+from sensor.capture.registry import open_source
+from sensor.capture.sources import LoginRefused, SourceError
 from sensor.config.address import Address
 from tests.support.certificates import certificate, fingerprint
 from tests.support.programs import program, wait_for

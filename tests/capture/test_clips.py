@@ -14,9 +14,9 @@ import pytest
 from sensor.capture import clips
 from sensor.capture.clips import ClipRecorder
 from sensor.capture.joining import Joined
+from sensor.capture.packet_buffer import KEPT_BYTES, PacketBuffer
 from sensor.capture.recording import Recording
 from sensor.capture.sources import FileSource
-from sensor.capture.tape import KEPT_BYTES, Tape
 from sensor.client import Pusher
 from sensor.storage.media import MediaFolder
 from tests.capture.test_recording import ffmpeg
@@ -35,21 +35,21 @@ def media(tmp_path):
 
 def record(path, media, orders, sound=False):
     """Plays the file, giving each order at its time. Returns the times of the frames by their pixels."""
-    tape, times = Tape(sound), {}
-    recorder = ClipRecorder(media, tape)
-    with Recording(path, tape) as recording:
+    buffer, times = PacketBuffer(sound), {}
+    recorder = ClipRecorder(media, buffer)
+    with Recording(path, buffer) as recording:
         for at, frame in recording.frames():
-            tape.show(at, frame)
+            buffer.show(at, frame)
             times[frame.to_ndarray(format="gray").tobytes()] = at
             for due in [due for due in orders if due <= at]:
                 orders.pop(due)(recorder)
             recorder.work()
-    finish(recorder, tape)
+    finish(recorder, buffer)
     return times
 
 
-def finish(recorder, tape):
-    tape.interrupt()
+def finish(recorder, buffer):
+    buffer.interrupt()
     while recorder.work():
         pass
 
@@ -98,16 +98,16 @@ def test_close_episodes_overlap_and_a_cancelled_one_leaves_nothing(street, media
 
 
 def test_after_an_outage_clips_go_by_the_time_of_the_return(street, media):
-    recorder = ClipRecorder(media, tape := Tape())
+    recorder = ClipRecorder(media, buffer := PacketBuffer())
     for now, episode in [(0.0, EPISODE), (600.0, NEXT_EPISODE)]:
-        with Recording(street, tape) as recording:
+        with Recording(street, buffer) as recording:
             for at, frame in itertools.islice(recording.frames(), 60):
-                tape.show(now + at, frame)
+                buffer.show(now + at, frame)
                 if at == 1:
                     recorder.begin(episode, now + at)
                 recorder.work()
         recorder.end(episode, now + 2)
-        finish(recorder, tape)
+        finish(recorder, buffer)
     assert [[part.start for part in media.clips(episode)] for episode in (EPISODE, NEXT_EPISODE)] == [[0], [600]]
 
 
@@ -184,15 +184,15 @@ def test_a_download_has_the_sound_of_its_parts(numbers, media, tmp_path, monkeyp
 
 
 def test_frames_without_packets_are_kept_in_bounded_memory_and_encoded_only_for_a_clip(media, tmp_path):
-    recorder = ClipRecorder(media, tape := Tape(keeps_frames=True))
+    recorder = ClipRecorder(media, buffer := PacketBuffer(keeps_frames=True))
     for number in range(14 * 15):
         if number == 13 * 15:
-            kept = tape.since(0)
+            kept = buffer.since(0)
             assert sum(piece.size for piece in kept) <= KEPT_BYTES and kept[0].time < 2 and not any(media.files())
             recorder.begin(EPISODE, 12)
-        tape.show(number / 15, av.VideoFrame.from_ndarray(numbered(number, 801, 601)))
+        buffer.show(number / 15, av.VideoFrame.from_ndarray(numbered(number, 801, 601)))
         recorder.work()
-    finish(recorder, tape)
+    finish(recorder, buffer)
     (part,) = media.clips(EPISODE)
     times, shown = np.array(shown_in(part)).T
     assert times == pytest.approx(shown / 15, abs=0.01) and times[0] <= 9 and np.diff(times).max() < 0.25
@@ -224,26 +224,26 @@ def test_a_local_camera_gets_a_clip(numbers, tmp_path, monkeypatch):
 
 
 def test_a_file_that_is_taken_up_in_its_middle_keeps_its_times(numbers, media):
-    recorder = ClipRecorder(media, tape := Tape())
-    for at, frame in FileSource(numbers, False, tape).frames(lambda: 100.0, 8.0):
-        tape.show(at, frame)
+    recorder = ClipRecorder(media, buffer := PacketBuffer())
+    for at, frame in FileSource(numbers, False, buffer).frames(lambda: 100.0, 8.0):
+        buffer.show(at, frame)
     recorder.begin(EPISODE, 8)
-    finish(recorder, tape)
+    finish(recorder, buffer)
     times, shown = np.array(shown_in(media.clips(EPISODE)[0])).T
     assert times == pytest.approx(shown / 10, abs=0.01) and times[0] <= 5
 
 
 def test_a_writer_that_cannot_keep_up_leaves_a_gap_and_says_so(numbers, media, monkeypatch):
-    monkeypatch.setattr("sensor.capture.tape.KEPT_SECONDS", 2)
-    recorder = ClipRecorder(media, tape := Tape())
+    monkeypatch.setattr("sensor.capture.packet_buffer.KEPT_SECONDS", 2)
+    recorder = ClipRecorder(media, buffer := PacketBuffer())
     recorder.begin(EPISODE, 0)
-    with Recording(numbers, tape) as recording:
+    with Recording(numbers, buffer) as recording:
         for at, frame in recording.frames():
-            tape.show(at, frame)
+            buffer.show(at, frame)
             if not 1.5 < at < 8:
                 recorder.work()
                 assert (recorder.problem == clips.CANNOT_KEEP_UP) == (at >= 8)
-    finish(recorder, tape)
+    finish(recorder, buffer)
     times, shown = np.array(shown_in(media.clips(EPISODE)[0])).T
     assert times == pytest.approx(shown / 10, abs=0.01) and np.diff(times).max() > 3
 

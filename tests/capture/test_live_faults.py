@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from sensor.capture import sources
-from sensor.capture.sources import SourceError, open_source
+from sensor.capture.registry import open_source
+from sensor.capture.sources import SourceError
 from sensor.capture.stepper import Stepper
 from sensor.config.address import Address
 from sensor.core.steps import StepFormat

@@ -34,8 +34,8 @@ def two_streams(rtsp, folder, *main_codec, **settings):
     with Link(rtsp.port) as link:
         record_source = f"rtsp://127.0.0.1:{link.port}/main"
         with Capture(folder, source=source, record_source=record_source, **settings) as capture:
-            tape = capture.player._main.tape
-            wait_for(lambda: (kept := tape.since(0)) and kept[0].time < capture.ring.last_end - 0.5)
+            buffer = capture.player._main.buffer
+            wait_for(lambda: (kept := buffer.since(0)) and kept[0].time < capture.ring.last_end - 0.5)
             wait_for(lambda: not capture.clip_problem)
             yield capture, link
 

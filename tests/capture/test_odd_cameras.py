@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from sensor.capture import sources
-from sensor.capture.sources import SourceError, open_source
+from sensor.capture.registry import open_source
+from sensor.capture.sources import SourceError
 from sensor.config.address import Address
 from tests.capture.test_live_faults import camera, shot
 from tests.capture.test_sources import play

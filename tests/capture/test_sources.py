@@ -12,7 +12,8 @@ import cv2
 import pytest
 
 from sensor.capture import sources
-from sensor.capture.sources import DeviceSource, LoginRefused, SourceError, open_source
+from sensor.capture.registry import open_source
+from sensor.capture.sources import DeviceSource, LoginRefused, SourceError
 from sensor.config.address import Address
 from tests.support.video import read_pictures
 

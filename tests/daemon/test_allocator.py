@@ -9,14 +9,14 @@ import gc, sys, time
 from pathlib import Path
 import av
 from sensor.capture.parts import Part
-from sensor.capture.tape import Piece, Tracks, detached
+from sensor.capture.packet_buffer import Piece, SourceTracks, detached
 from sensor.daemon import allocator
 
 def codecs():
     return sum(isinstance(each, av.VideoCodecContext) for each in gc.get_objects())
 
 with av.open(sys.argv[1]) as file:
-    first = Piece(0, Tracks(detached(file.streams.video[0])), 0.0, bytes(next(file.demux())), 1)
+    first = Piece(0, SourceTracks(detached(file.streams.video[0])), 0.0, bytes(next(file.demux())), 1)
 allocator.COLLECT_SECONDS = 1
 allocator.collect_often()
 gc.disable()  # in a camera's process so few objects are made that it all but never runs

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from sensor.capture.clips import ClipRecorder
+from sensor.capture.packet_buffer import PacketBuffer
 from sensor.capture.recording import Recording
-from sensor.capture.tape import Tape
 from sensor.core.events import Place, Tracks
 from sensor.storage import actor_paths
 from tests.support.video import write_video
@@ -61,12 +61,12 @@ def test_an_incident_takes_in_the_episodes_that_it_overlaps(stage):
 
 
 def test_a_part_that_grows_or_has_another_size_is_included_and_a_torn_one_or_another_codec_is_not(stage):
-    episode, tape = stage.proposal("walking")["episode"], Tape()
-    recorder = ClipRecorder(stage.media, tape)
+    episode, buffer = stage.proposal("walking")["episode"], PacketBuffer()
+    recorder = ClipRecorder(stage.media, buffer)
     recorder.begin(episode, 0.0)
-    with Recording(record(stage, new_id(), 0, 80), tape) as recording:
+    with Recording(record(stage, new_id(), 0, 80), buffer) as recording:
         for time, frame in recording.frames():
-            tape.show(time, frame)
+            buffer.show(time, frame)
             recorder.work()
     record(stage, episode, 100, 2, size=32)
     write_video(stage.media.clip(episode, 105), [np.zeros((64, 64, 3), np.uint8)] * 4, 2, codec="libx265")

@@ -1,4 +1,4 @@
-"""The last seconds of a stream, kept as they came. One thread adds to it, and another writes clips from it."""
+"""Keeps the last seconds of a stream as they came. One thread adds packets, and another writes clips from them."""
 
 import io
 import itertools
@@ -26,13 +26,13 @@ Track = TypeVar("Track", VideoStream, AudioStream)
 
 
 def detached(stream: Track) -> Track:
-    """A copy with a decoder of its own, which outlasts the connection."""
+    """Returns a copy of the stream with a decoder of its own, which outlasts the connection."""
     return av.open(io.BytesIO(), "w", "null").add_stream_from_template(stream, opaque=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Tracks:
-    """Of one connection."""
+class SourceTracks:
+    """These are the video and sound tracks of one connection."""
 
     video: VideoStream | None = None  # None where the source gives frames, and no packets
     sound: AudioStream | None = None
@@ -41,8 +41,10 @@ class Tracks:
 
 @dataclass(frozen=True)
 class Piece:
+    """This is one buffered packet, or one frame of a source that has no packets."""
+
     number: int
-    tracks: Tracks
+    tracks: SourceTracks
     time: float  # stream time at which it is decoded
     content: bytes | VideoFrame
     size: int
@@ -51,10 +53,10 @@ class Piece:
     is_sound: bool = False
 
 
-class Tape:
+class PacketBuffer:
     def __init__(self, wants_sound: bool = False, keeps_frames: bool = False) -> None:
         self.wants_sound = wants_sound
-        self.tracks: Tracks | None = None  # None between connections
+        self.tracks: SourceTracks | None = None  # None between connections
         self.time = -math.inf  # of the newest picture
         self.is_in_use = False  # a clip is being written
         self._keeps_frames = keeps_frames
@@ -68,7 +70,7 @@ class Tape:
 
     def begin(self, video: VideoStream, sound: AudioStream | None) -> None:
         self._untimed.clear()
-        self.tracks = Tracks(detached(video), sound and detached(sound), container_aspect(video))
+        self.tracks = SourceTracks(detached(video), sound and detached(sound), container_aspect(video))
 
     def take(self, packet: "Packet[Any]") -> None:
         self._untimed.append(packet)
@@ -78,14 +80,14 @@ class Tape:
         self.tracks = None
 
     def show(self, time: float, frame: VideoFrame) -> None:
-        """The stream time of each frame, once it is known."""
+        """Takes each decoded frame with its stream time, which also times the packets that have come so far."""
         if self._keeps_frames:
             self._keep_frame(time, frame)
         else:
             self.settle(time, frame.time)
 
     def settle(self, time: float, stamp: float | None) -> None:
-        """The packets taken so far get their stream times, given that this stamp means this time."""
+        """Gives the packets taken so far their stream times, given that this stamp means this time."""
         while self._untimed and self.tracks:
             packet = self._untimed.popleft()
             unit, is_sound = float(packet.time_base or 0), packet.stream.type == "audio"
@@ -102,7 +104,7 @@ class Tape:
             self._add(Piece(next(self._numbers), self.tracks, at, bytes(packet), packet.size, is_key, delay, is_sound))
 
     def since(self, time: float) -> list[Piece]:
-        """From the key frame before this time, or else from the first one after it."""
+        """Returns all from the key frame before this time, or else from the first one after it."""
         with self._lock:
             runs = list(self._runs)
             first = max((index for index, run in enumerate(runs) if run[0].time <= time), default=0)
@@ -114,11 +116,11 @@ class Tape:
             return [piece for run in self._runs if run[-1].number > number for piece in run if piece.number > number]
 
     def _keep_frame(self, time: float, frame: VideoFrame) -> None:
-        """Nothing is encoded until there is a clip. Until then, only as many frames are kept as there is room for."""
+        """Keeps a frame of a source that has no packets. Until a clip is written, it keeps only as many as fit."""
         if time < self._frame_due and not (self.is_in_use and time - self.time >= MIN_FRAME_SECONDS):
             return
         width, height = encoded_size(frame, MAX_PICTURE_PIXELS)
-        size, self.tracks = width * height * 3 // 2, self.tracks or Tracks()
+        size, self.tracks = width * height * 3 // 2, self.tracks or SourceTracks()
         interval = max(size * KEPT_SECONDS / KEPT_BYTES, MIN_FRAME_SECONDS)
         self.time, self._frame_due = time, min(max(self._frame_due, time - interval / 2), time) + interval
         self._add(Piece(next(self._numbers), self.tracks, time, self._conformer.conformed(frame, width, height), size))
