@@ -1,4 +1,4 @@
-"""The recordings that a command names, each with names that tell it from the others."""
+"""Lists the recordings that a command names, and gives each names that tell it from the others."""
 
 import hashlib
 import json
@@ -22,7 +22,7 @@ EDGE_BYTES = 2**16  # hashed at each end of a file, to notice a change without r
 
 
 @dataclass(frozen=True)
-class Input:
+class InputFile:
     path: Path
     source: str  # in events and tables
     camera: str
@@ -32,14 +32,14 @@ class Input:
 
     @cached_property
     def state(self) -> list[object]:
-        """Taken once, since a recording may still be growing."""
+        """This is measured only once, since a recording may still be growing."""
         return state_of(self.path)
 
 
 def find_inputs(
     paths: list[Path], camera: str | None, settings: Settings, on_fault: Callable[[str], None]
-) -> list[Input]:
-    """In the order given, and within a folder by name."""
+) -> list[InputFile]:
+    """Returns the recordings in the order given, and those within a folder by name."""
     found: dict[Path, list[Path]] = {}
     for folder in filter(Path.is_dir, paths):
         if not (recordings := recordings_in(folder, on_fault)):
@@ -60,12 +60,12 @@ def find_inputs(
         taken.add(label.casefold())
         known = (name for name in (place.stem, *reversed(place.parent.parts)) if found and name in settings.cameras)
         stem = str(place.with_suffix("")) if found else path.stem
-        inputs.append(Input(path, source, camera or next(known, label), label, stem, bool(found)))
+        inputs.append(InputFile(path, source, camera or next(known, label), label, stem, bool(found)))
     return inputs
 
 
 def _places(files: list[Path], folders: list[Path]) -> list[PurePath]:
-    """Paths below the folder. Files that were named keep just their names, unless two share one."""
+    """Returns each file's path below the folder. Files that were named keep just their names, unless two share one."""
     whole = [PurePath(os.path.abspath(path)) for path in files]  # noqa: PTH100  # links keep their own names
     root = os.path.commonpath([*(path.parent for path in whole), *map(os.path.abspath, folders)])
     counts = Counter(path.name for path in set(whole))
@@ -73,13 +73,13 @@ def _places(files: list[Path], folders: list[Path]) -> list[PurePath]:
 
 
 def _label(place: PurePath) -> str:
-    """Of a long path the end is kept, since that is where recordings differ."""
+    """Makes a name from a path. Of a long path it keeps the end, since that is where recordings differ."""
     words = "-".join(place.with_suffix("").parts)[-NAME_LENGTH:]
     return Address("file", f"{words}.mp4").default_name
 
 
 def state_of(path: Path) -> list[object]:
-    """Its ends count too, since a copy may keep another file's time."""
+    """Returns values that change with the file. Its ends are hashed, since a copy may keep another file's time."""
     state: list[object] = []
     with suppress(OSError):  # whoever analyses it says why
         for part in filter(Path.is_file, files_of(path)):

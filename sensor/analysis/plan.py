@@ -1,12 +1,12 @@
-"""What is to be made of each recording, and under which names."""
+"""Says which files are to be made of each recording, and under which names."""
 
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sensor.analysis.inputs import Input
-from sensor.analysis.shelf import Shelf
+from sensor.analysis.inputs import InputFile
+from sensor.analysis.video_files import VideoFiles
 from sensor.capture.folders import OWN_OUTPUT
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
@@ -26,35 +26,35 @@ class Plan:
 
     @property
     def needs_every_step(self) -> bool:
-        """More than a journal keeps."""
+        """Says whether the outputs need more than a journal keeps."""
         return bool(self.tracks or self.drawn or self.features)
 
-    def shelf(self, recording: Input) -> Shelf:
-        return Shelf(recording, self.topic)
+    def video_files(self, recording: InputFile) -> VideoFiles:
+        return VideoFiles(recording, self.topic)
 
-    def drawn_file(self, recording: Input) -> Path | None:
+    def drawn_file(self, recording: InputFile) -> Path | None:
         return self.drawn and self.drawn / f"{recording.label}.with-boxes.mp4"
 
-    def features_file(self, recording: Input) -> Path | None:
+    def features_file(self, recording: InputFile) -> Path | None:
         return self.features and self.features / f"{recording.stem}.npy"
 
-    def clip_among(self, recordings: list[Input]) -> Path | None:
-        """A recording that has a name which a clip of one of them could get."""
+    def clip_among(self, recordings: list[InputFile]) -> Path | None:
+        """Returns a recording whose file could be overwritten by a clip of one of these recordings, if there is one."""
         labels = tuple(f"{each.label}." for each in recordings)
         paths = (each.path.resolve() for each in recordings if each.path.exists())
         clips = (path for path in paths if OWN_OUTPUT.fullmatch(path.name) and path.name.startswith(labels))
         return next((path for path in clips if self.clips and path.parent == self.clips.resolve()), None)
 
-    def remove_drafts(self, recordings: list[Input]) -> None:
-        """Of the films that workers were writing when they were ended."""
+    def remove_drafts(self, recordings: list[InputFile]) -> None:
+        """Removes the unfinished videos that workers were writing when they were ended."""
         for folder in filter(None, (self.clips, self.drawn)):
-            marks = {self.shelf(each).mark for each in recordings}
+            marks = {self.video_files(each).mark for each in recordings}
             for draft, name in drafts_in(folder):
                 if Path(name).stem in marks:
                     draft.unlink(missing_ok=True)
 
-    def clip_files(self, recording: Input, events: Iterable[Event]) -> dict[str, Path]:
-        """By the id of their episode or alert. The shelf may give them other names."""
+    def clip_files(self, recording: InputFile, events: Iterable[Event]) -> dict[str, Path]:
+        """Returns the clips' wanted paths, by episode or alert. `VideoFiles.place` changes a name that is taken."""
         files: dict[str, Path] = {}
         taken: set[str] = set()
         for event in events:

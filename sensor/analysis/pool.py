@@ -5,9 +5,11 @@ import queue
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
+from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
-from sensor.analysis.worker import Advanced, Finished, Job, Logged, ModelsLoaded
+from sensor.analysis.results import Result
 from sensor.core.cores import usable_cores
 from sensor.core.errors import SensorError
 from sensor.core.memory import available_bytes
@@ -16,6 +18,31 @@ from sensor.core.processes import ChildProcess, ProcessEnded
 log = logging.getLogger(__name__)
 
 WORKER_BYTES = 1.5e9  # the default models take about 0.9 GB, and a clip of 4K video the rest
+
+
+class Job(NamedTuple):
+    """A worker is sent one of these at a time. It answers with the messages below."""
+
+    recording: InputFile
+    result: Result
+    stores: bool  # whether its snapshots and clips go into the data folder
+
+
+class ModelsLoaded(NamedTuple):
+    """The worker is ready for its first job."""
+
+
+class Progressed(NamedTuple):
+    share: float  # of the recording, from 0 to 1
+
+
+class Logged(NamedTuple):
+    level: int
+    message: str
+
+
+class Finished(NamedTuple):
+    fault: str | None  # why the recording could not be analysed
 
 
 def worker_count(jobs: int, threads: int | None) -> int:
@@ -34,7 +61,7 @@ class Pool:
         self._logged: set[str] = set()
         self.has_lost_a_job = False
 
-    def reports(self) -> Iterator[tuple[Job, Advanced | Finished]]:
+    def reports(self) -> Iterator[tuple[Job, Progressed | Finished]]:
         """Runs the jobs, and yields their progress until all have finished."""
         if self._waiting:
             self._start()  # alone, since a first start prepares the models for all
@@ -56,7 +83,7 @@ class Pool:
                     log.log(level, "%s", message)
                 case ModelsLoaded() | Finished():
                     self._give_work(number)
-            if job and isinstance(report, Advanced | Finished):
+            if job and isinstance(report, Progressed | Finished):
                 yield job, report
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
-"""What is finished of a folder, kept until all of it is, so that the same command can go on from there."""
+"""Keeps a folder's finished recordings until all are done, so that the same command can go on from there."""
 
 import fcntl
 import json
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import platformdirs
 
-from sensor.analysis.inputs import Input, digest, state_of
+from sensor.analysis.inputs import InputFile, digest, state_of
 from sensor.analysis.plan import Plan
 from sensor.config.settings import APP, Settings
 from sensor.core.errors import SensorError
@@ -28,7 +28,7 @@ UNRELATED |= {"mqtt", "webhooks", "notify", "log_format", "threads", "tracks"}
 
 @dataclass(frozen=True)
 class Result:
-    """Of one recording. Each of its two files appears whole."""
+    """These are the two files that are kept for one recording. Each appears whole."""
 
     folder: Path
     key: str  # changes with the recording, its names and the settings
@@ -49,14 +49,14 @@ class Result:
         return self._outputs.exists() and all(map(os.path.exists, json.loads(self._outputs.read_text())))
 
 
-def results_of(recordings: list[Input], plan: Plan, folder: Path) -> list[Result]:
+def results_of(recordings: list[InputFile], plan: Plan, folder: Path) -> list[Result]:
     shared = _fingerprint(plan)
     return [Result(folder, digest(shared, each.source, each.camera, each.state)) for each in recordings]
 
 
 @contextmanager
 def work_folder(paths: list[Path], plan: Plan) -> Iterator[Path]:
-    """It is the same for the same command, and is removed once the block has run to its end."""
+    """Yields a folder that is the same for the same command, and removes it once the block has run to its end."""
     root = (plan.settings.data_dir or platformdirs.user_cache_path(APP)) / "unfinished"
     places = [path and path.resolve() for path in (*paths, plan.clips, plan.drawn, plan.features)]
     folder = root / digest(_fingerprint(plan), places, plan.tracks)

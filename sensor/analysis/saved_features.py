@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from sensor.analysis.inputs import Input, digest
+from sensor.analysis.inputs import InputFile, digest
 from sensor.core.errors import InputError
 from sensor.core.steps import Vector
 from sensor.features.stored import write_features
@@ -17,8 +17,8 @@ _MARKS = re.compile(rb"\nrecording (\w+) (\w+)\n\Z")
 TAIL_BYTES = 128  # of a file, in which its marks are looked for
 
 
-def refuse_replacing(file: Path, recording: Input, topic: str | None) -> None:
-    """Another name would not do, since readers find the file by the recording's."""
+def refuse_replacing(file: Path, recording: InputFile, topic: str | None) -> None:
+    """Raises InputError if the file is another recording's. Readers find it by name, so no other name would do."""
     if not file.is_file():
         return
     with file.open("rb") as saved:
@@ -28,10 +28,10 @@ def refuse_replacing(file: Path, recording: Input, topic: str | None) -> None:
         raise InputError(f"{file} has the features of another recording; delete it, or save to another folder")
 
 
-def save_features(file: Path, rows: Sequence[Vector], recording: Input, topic: str | None) -> None:
+def save_features(file: Path, rows: Sequence[Vector], recording: InputFile, topic: str | None) -> None:
     refuse_replacing(file, recording, topic)  # another command may have written it meanwhile
     write_features(file, rows, b"\nrecording %s %s\n" % _marks(recording, topic))
 
 
-def _marks(recording: Input, topic: str | None) -> tuple[bytes, bytes]:
+def _marks(recording: InputFile, topic: str | None) -> tuple[bytes, bytes]:
     return digest(recording.path.resolve(), topic).encode(), digest(recording.state, topic).encode()

@@ -4,9 +4,9 @@ import logging
 import time
 from collections import deque
 
-from sensor.analysis.examiner import Examiner
 from sensor.analysis.plan import Plan
-from sensor.analysis.worker import Advanced, Finished, Job, Logged, ModelsLoaded
+from sensor.analysis.pool import Finished, Job, Logged, ModelsLoaded, Progressed
+from sensor.analysis.processor import RecordingProcessor
 from sensor.core.channel import Channel
 from sensor.core.errors import InputError, SensorError
 from sensor.core.files import replacing
@@ -33,12 +33,12 @@ def work(parent: Channel) -> None:
         for message, _ in parent.messages():
             match message:
                 case Plan() as plan:
-                    examiner = Examiner(plan, apart=True)
-                    examiner.analyzer.load_models()
+                    processor = RecordingProcessor(plan, apart=True)
+                    processor.analyzer.load_models()
                     parent.send(ModelsLoaded())
                 case Job() as job:
                     try:
-                        _analyze(job, plan, examiner, parent)
+                        _analyze(job, plan, processor, parent)
                         parent.send(Finished(None))
                     except InputError as error:
                         parent.send(Finished(str(error)))
@@ -46,22 +46,22 @@ def work(parent: Channel) -> None:
         raise SensorError(f"{error}; check the path, its permissions and the free disk space") from None
 
 
-def _analyze(job: Job, plan: Plan, examiner: Examiner, parent: Channel) -> None:
+def _analyze(job: Job, plan: Plan, processor: RecordingProcessor, parent: Channel) -> None:
     recording, result, due = job.recording, job.result, 0.0
 
     def progress(done: float, total: float | None) -> None:
         nonlocal due
         if total and time.monotonic() >= due:
             due = time.monotonic() + PROGRESS_SECONDS
-            parent.send(Advanced(min(done / total, 1.0)))
+            parent.send(Progressed(min(done / total, 1.0)))
 
     features = plan.features_file(recording)
     if not result.events.exists() or (features and not features.exists()):
-        with replacing(result.events) as draft, draft.open("wb") as spool:
-            deque(examiner.events(recording, spool, progress, job.stores), maxlen=0)
-            examiner.finish_writing()
+        with replacing(result.events) as draft, draft.open("wb") as event_file:
+            deque(processor.events(recording, event_file, progress, job.stores), maxlen=0)
+            processor.finish_writing()
     with result.events.open("rb") as events:
-        result.finish([*examiner.make_films(recording, events, progress, job.stores), *filter(None, [features])])
+        result.finish([*processor.write_videos(recording, events, progress, job.stores), *filter(None, [features])])
 
 
 if __name__ == "__main__":

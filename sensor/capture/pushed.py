@@ -1,4 +1,4 @@
-"""A camera whose frames another program pushes over ZeroMQ. docs/robots.md has the message."""
+"""Receives the frames that another program pushes over ZeroMQ. docs/robots.md describes the message."""
 
 import errno
 import math
@@ -13,7 +13,7 @@ from sensor.capture.clock import LiveClock
 from sensor.capture.decoding import Decoder
 from sensor.capture.grey import GreyScaler
 from sensor.capture.images import COMPRESSED, BadImage, compressed_frame, raw_frame
-from sensor.capture.push_log import MAX_ID_BYTES, Note, PushLog
+from sensor.capture.push_log import MAX_ID_BYTES, FrameNote, PushLog
 from sensor.capture.sources import TIMEOUT, Frames, PlaceTaken, Silence, SourceError, WallClock
 from sensor.client import MAX_FRAME_BYTES
 from sensor.config.address import Address
@@ -37,7 +37,7 @@ class _Pushed(msgspec.Struct):
 
 
 class PushSource:
-    """It stays bound from the first call of `frames` until `close`, so a pusher keeps its connection."""
+    """Its socket stays bound from the first call of `frames` until `close`, so a pusher keeps its connection."""
 
     decoder: Decoder | None = None
 
@@ -55,7 +55,7 @@ class PushSource:
         while True:
             pushed, frame = self._next_good()
             at = clock.time_of(pushed.stamp, now())
-            self._log.accept(Note(at, pushed.stamp, pushed.frame))
+            self._log.accept(FrameNote(at, pushed.stamp, pushed.frame))
             yield at, self._grey.scaled(frame, at)
 
     def close(self) -> None:
@@ -96,7 +96,7 @@ class PushSource:
         raise Silence(f"no frame for {TIMEOUT:.0f} s; check that a program pushes to {self._endpoint}{keys}")
 
     def _newest_of_each(self) -> dict[int, list[zmq.Frame]]:
-        """Of those that may have the camera."""
+        """Returns the newest waiting message of each pusher that may use the camera now."""
         newest = {}
         is_held = time.monotonic() - self._heard_at < TAKE_OVER_SECONDS
         for _ in range(MAX_PASSED_OVER):
@@ -128,7 +128,7 @@ def _read(message: list[zmq.Frame]) -> tuple[_Pushed, VideoFrame]:
 
 
 def _is_served_path(endpoint: str) -> bool:
-    """ZeroMQ would take the path away from whoever has it."""
+    """Says whether something listens at this ipc path already, since ZeroMQ would silently take it over."""
     if not endpoint.startswith("ipc://"):
         return False
     with socket.socket(socket.AF_UNIX) as probe:

@@ -1,4 +1,4 @@
-"""A ring of steps in shared memory, with one writer and one reader.
+"""Carries steps from one writer to one reader, through a ring in shared memory.
 
 The memory has no name and lies outside /dev/shm. So it needs none of Docker's 64 MB, and it is freed when
 the last process that holds it ends, however that happens.
@@ -38,7 +38,7 @@ _HEADER = np.dtype([("written", "u8"), ("read", "u8"), ("origin", "f8"), ("last_
 
 
 @dataclass(frozen=True)
-class Entry:
+class RingEntry:
     step: Step | None  # None marks a break in the stream
     written_at: float  # on the monotonic clock, which all processes share
     notes: bytes = b""  # of pushed frames, packed
@@ -46,7 +46,7 @@ class Entry:
 
 class Ring:
     def __init__(self, descriptor: int, form: StepFormat) -> None:
-        """Takes the descriptor over."""
+        """Maps the ring behind this file descriptor, which `close` will close."""
         self.descriptor = descriptor
         self._has_clips = bool(form.clip_size)
         self._memory = memory = mmap.mmap(descriptor, 0)
@@ -69,12 +69,12 @@ class Ring:
 
     @property
     def behind(self) -> int:
-        """Entries that the reader has not taken."""
+        """Counts the entries that the reader has not taken yet."""
         return int(self._header["written"]) - int(self._header["read"])
 
     @property
     def unread_seconds(self) -> float:
-        """How long the next entry has waited; ask only while `behind`."""
+        """Says how long the next entry has waited. Ask only while the reader is `behind`."""
         return time.monotonic() - float(self._slots["written_at"][int(self._header["read"]) % SLOTS])
 
     @property
@@ -82,7 +82,7 @@ class Ring:
         return float(self._header["last_end"])
 
     def stream_time(self, starting: bool = False) -> float:
-        """Seconds since the first call with `starting`. It lives here so that it outlasts the writer."""
+        """Returns the seconds since the first call with `starting`. The ring keeps that, so it outlasts the writer."""
         if starting and not self._header["origin"]:
             self._header["origin"] = time.monotonic()
         return time.monotonic() - float(self._header["origin"]) if self._header["origin"] else 0.0
@@ -108,20 +108,20 @@ class Ring:
         self._header["read"] += skipped
         return skipped
 
-    def read(self) -> Entry | None:
-        """Takes the next entry; call it only while `behind`. None if the writer got to its slot first."""
+    def read(self) -> RingEntry | None:
+        """Takes the next entry, or returns None if the writer has overwritten it. Call it only while `behind`."""
         index = int(self._header["read"])
         entry = self._copy(index)
         self._header["read"] = index + 1
         return entry
 
-    def newest(self) -> Entry | None:
-        """For onlookers: it does not count as reading."""
+    def newest(self) -> RingEntry | None:
+        """Returns a copy of the newest entry, without counting it as read."""
         written = int(self._header["written"])
         return self._copy(written - 1) if written else None
 
     def picture_at(self, at: float) -> Picture | None:
-        """For onlookers too: of the step that ends nearest to this time, among those that are still here."""
+        """Returns the picture of the step that ends nearest to this time, among those that are still in the ring."""
         marks = self._slots["mark"].astype(np.int64)
         apart = np.where((marks > 0) & self._slots["shape"].all(axis=1), abs(self._slots["span"][:, 1] - at), np.inf)
         entry = self._copy(int(marks[apart.argmin()]) - 1) if np.isfinite(apart.min()) else None
@@ -141,7 +141,7 @@ class Ring:
                     self._memory.madvise(mmap.MADV_REMOVE, place * _PLACE_BYTES, _PLACE_BYTES)
         return first
 
-    def _copy(self, index: int) -> Entry | None:
+    def _copy(self, index: int) -> RingEntry | None:
         slot = self._slots[index % SLOTS]
         if slot["mark"] != index + 1:
             return None
@@ -151,7 +151,7 @@ class Ring:
         if slot["mark"] != index + 1:
             return None
         step = Step(start, end, pixels.reshape(shape), clip if self._has_clips else None) if pixels.size else None
-        return Entry(step, written_at, notes)
+        return RingEntry(step, written_at, notes)
 
 
 def _slot_type(form: StepFormat) -> np.dtype[np.void]:

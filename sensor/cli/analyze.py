@@ -1,4 +1,4 @@
-"""`analyze`: the pipeline over recordings."""
+"""The command `analyze` runs the pipeline over recordings."""
 
 import logging
 import re
@@ -22,7 +22,7 @@ from sensor.rules.references import check_rules
 from sensor.rules.schedule import unix_time
 
 if TYPE_CHECKING:
-    from sensor.analysis.inputs import Input
+    from sensor.analysis.inputs import InputFile
 
 log = logging.getLogger(__name__)
 
@@ -57,8 +57,8 @@ def analyze(
     as_json: options.Json = False,
 ) -> None:
     """Find and name the actions in recordings. Stores nothing unless given --data-dir."""
+    from sensor.analysis.event_store import open_event_store
     from sensor.analysis.inputs import find_inputs
-    from sensor.analysis.keeper import keeping
     from sensor.analysis.plan import Plan, refuse_overwriting
     from sensor.analysis.saved_features import refuse_replacing
     from sensor.analysis.tables import Tables
@@ -112,8 +112,8 @@ def analyze(
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()  # fails now, and not after the first recording
         in_folder, inputs = inputs[0].in_folder, _prepared(inputs, settings, topic, report)
-        with keeping(settings) as keeper:
-            run = Run(plan, keeper, tables, exported, as_json)
+        with open_event_store(settings) as store:
+            run = Run(plan, store, tables, exported, as_json)
             if in_folder:
                 run.side_by_side(paths, inputs, jobs)
             else:
@@ -140,8 +140,8 @@ def _start_of(text: str, recordings: int, settings: Settings) -> float:
 
 
 def _prepared(
-    inputs: list["Input"], settings: Settings, topic: str | None, report: Callable[[str], None]
-) -> list["Input"]:
+    inputs: list["InputFile"], settings: Settings, topic: str | None, report: Callable[[str], None]
+) -> list["InputFile"]:
     """Reports the bad ones among named files before any model is fetched. The rest still run."""
     from sensor.capture.bag import Bag
     from sensor.capture.recording import Recording

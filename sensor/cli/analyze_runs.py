@@ -1,4 +1,4 @@
-"""The two ways in which `analyze` runs: files in turn as they are decided, and a folder on all cores."""
+"""Runs `analyze` in one of two ways: named files one after another, or a folder on all cores."""
 
 import logging
 import signal
@@ -12,13 +12,12 @@ from pathlib import Path
 from rich.progress import TaskID
 from typer import Exit
 
-from sensor.analysis.inputs import Input
-from sensor.analysis.keeper import Keeper
+from sensor.analysis.event_store import EventStore
+from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
-from sensor.analysis.pool import Pool
+from sensor.analysis.pool import Job, Pool, Progressed
 from sensor.analysis.results import results_of, work_folder
 from sensor.analysis.tables import Tables
-from sensor.analysis.worker import Advanced, Job
 from sensor.cli.printing import print_event, printable, progress_bar
 from sensor.core.errors import InputError
 from sensor.core.events import Event, Tracks, as_map
@@ -30,24 +29,24 @@ log = logging.getLogger(__name__)
 @dataclass
 class Run:
     plan: Plan
-    keeper: Keeper
+    store: EventStore
     tables: Tables
     export: Export
     as_json: bool
     status: int = 0
 
-    def in_turn(self, recordings: list[Input]) -> None:
-        from sensor.analysis.examiner import Examiner
+    def in_turn(self, recordings: list[InputFile]) -> None:
+        from sensor.analysis.processor import RecordingProcessor
 
-        examiner = Examiner(self.plan)
+        processor = RecordingProcessor(self.plan)
 
         def stop_early(number: int, _: object) -> None:
-            examiner.analyzer.stop.set()
+            processor.analyzer.stop.set()
             signal.signal(number, signal.SIG_DFL)
 
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, stop_early)
-        with closing(examiner), progress_bar() as bar:
+        with closing(processor), progress_bar() as bar:
             for recording in recordings:
                 task = bar.add_task(printable(recording.source))
 
@@ -55,25 +54,25 @@ class Run:
                     bar.update(task, completed=done, total=total)
 
                 try:
-                    with tempfile.TemporaryFile() as spool:
-                        events = self._print(map(self.keeper.append, examiner.events(recording, spool, show)))
-                        examiner.make_films(recording, spool, show)
-                    if not examiner.analyzer.stop.is_set():  # part of a recording would pass for the whole
+                    with tempfile.TemporaryFile() as event_file:
+                        events = self._print(map(self.store.append, processor.events(recording, event_file, show)))
+                        processor.write_videos(recording, event_file, show)
+                    if not processor.analyzer.stop.is_set():  # part of a recording would pass for the whole
                         self._tabulate(recording, events)
                 except InputError as error:
                     self._fail(str(error))
                 bar.remove_task(task)
-                if examiner.analyzer.stop.is_set():
+                if processor.analyzer.stop.is_set():
                     log.warning("stopped before the end of %s", recording.path)
                     raise Exit(1)
 
-    def side_by_side(self, paths: list[Path], recordings: list[Input], workers: int | None) -> None:
+    def side_by_side(self, paths: list[Path], recordings: list[InputFile], workers: int | None) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             with work_folder(paths, self.plan) as folder, ExitStack() as stack:
                 stack.callback(self.plan.remove_drafts, recordings)
                 results = zip(recordings, results_of(recordings, self.plan, folder), strict=True)
-                self._work([Job(each, result, not self.keeper.has(result)) for each, result in results], workers)
+                self._work([Job(each, result, not self.store.has(result)) for each, result in results], workers)
         except KeyboardInterrupt:
             log.warning("stopped before the end; the same command goes on from here")
             raise Exit(1) from None
@@ -81,12 +80,11 @@ class Run:
     def _work(self, jobs: list[Job], workers: int | None) -> None:
         for job in jobs:
             if not job.stores and not self.plan.needs_every_step:
-                self.keeper.restore(job.result)
+                self.store.restore(job.result)
                 if job.result.events.exists() and not self.plan.clips:
                     job.result.finish([])
-        faults: dict[Job, str | None] = {
-            job: None for job in jobs if job.result.is_finished()
-        }  # of those that are over
+        # Each job that is over has an entry.
+        faults: dict[Job, str | None] = {job: None for job in jobs if job.result.is_finished()}
         if faults:
             log.info("%d of %d recordings were done before", len(faults), len(jobs))
         undelivered, tasks = deque(jobs), dict[Job, TaskID]()
@@ -103,7 +101,7 @@ class Run:
                 name = printable(job.recording.source)
                 if job not in tasks:
                     tasks[job] = bar.add_task(name, total=1)
-                if isinstance(report, Advanced):
+                if isinstance(report, Progressed):
                     bar.update(tasks[job], completed=report.share)
                     continue
                 faults[job] = report.fault
@@ -121,12 +119,12 @@ class Run:
         if fault:
             self._fail(fault)
             return
-        with job.result.events.open("rb") as spool:
-            events = self._print(self.keeper.append_once(job.result.key, spool), job.recording.source)
+        with job.result.events.open("rb") as event_file:
+            events = self._print(self.store.append_once(job.result.key, event_file), job.recording.source)
         self._tabulate(job.recording, events)
 
     def _print(self, events: Iterable[Event], name: str | None = None) -> list[Event]:
-        """Returns all but the tracks. `name` stands for the camera's, which several recordings may share."""
+        """Prints the events and returns all but the tracks. `name` replaces a camera's, which recordings may share."""
         kept = []
         for event in events:
             if self.plan.tracks or not isinstance(event, Tracks):
@@ -135,9 +133,9 @@ class Run:
                 kept.append(event)
         return kept
 
-    def _tabulate(self, recording: Input, events: list[Event]) -> None:
+    def _tabulate(self, recording: InputFile, events: list[Event]) -> None:
         clips = self.plan.clip_files(recording, events)
-        self.tables.add(events, {key: self.plan.shelf(recording).place(file) for key, file in clips.items()})
+        self.tables.add(events, {key: self.plan.video_files(recording).place(file) for key, file in clips.items()})
         self.export.add(recording.stem, events)
 
     def _fail(self, fault: str) -> None:

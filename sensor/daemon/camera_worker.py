@@ -1,4 +1,4 @@
-"""One camera as the main process sees it: its capture process, its ring, and its state."""
+"""Stands for one camera in the main process, with its capture process, its ring and its state."""
 
 import logging
 import time
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sensor.actors.lying import LyingPerson
 from sensor.actors.tracker import MAX_ACTORS
-from sensor.capture.push_log import Note
+from sensor.capture.push_log import FrameNote
 from sensor.capture.ring import Ring
 from sensor.core.events import Alert, Cancelled, Closed, EpisodeEvent, Event, Idle, Started, StatusChange
 from sensor.core.unfinished import Unfinished
@@ -60,7 +60,7 @@ class CameraWorker(Worker):
             self._change_state("offline", reason, logging.DEBUG)
 
     def follow(self, event: EpisodeEvent, unfinished: Unfinished) -> None:
-        """Has a clip recorded for each episode. `unfinished` has noted the event."""
+        """Tells the capture process when an episode's clip begins and ends. `unfinished` has seen the event already."""
         if self._clip is None or self._clip.episode != event.episode:
             if isinstance(event, Started) and self.records:
                 self._clip = event
@@ -76,7 +76,7 @@ class CameraWorker(Worker):
             self.send(EndClip(event.episode, float(event.end)))
 
     def clip_for(self, alert: Alert, moment: float) -> str | None:
-        """Returns the episode whose clip shows that moment. Outside any, as for a left bag, it begins a clip."""
+        """Returns the episode whose clip shows that moment. If there is none, as for a left bag, it begins a clip."""
         if past := next((episode for episode, start, end in self._recorded if start <= moment <= end), None):
             return past
         if self._clip:
@@ -142,7 +142,7 @@ class CameraWorker(Worker):
             self._log.info("its clips are recorded as they should be again")
         self.status.clip_problem = problem
 
-    def _change_state(self, state: str, reason: str | None, level: int, first: Note | None = None) -> None:
+    def _change_state(self, state: str, reason: str | None, level: int, first: FrameNote | None = None) -> None:
         status = self.status
         if (state, reason) != (status.state, status.reason):
             self._log.log(level, "%s is %s%s", status.source, state, f": {reason}" if reason else "")

@@ -12,7 +12,7 @@ from sensor.core.channel import Channel
 from sensor.core.processes import serve_parent
 from sensor.daemon.allocator import keep_memory_flat
 from sensor.daemon.log_guard import guard_the_log
-from sensor.daemon.messages import Pulse, Stop
+from sensor.daemon.messages import Heartbeat, Stop
 
 
 class Parent:
@@ -24,7 +24,7 @@ class Parent:
         self._inbox: queue.SimpleQueue[tuple[object, int | None]] = queue.SimpleQueue()
         self._last_turn: float | None = time.monotonic()
         threading.Thread(target=self._listen, args=(channel,), daemon=True).start()
-        threading.Thread(target=self._pulse, daemon=True).start()
+        threading.Thread(target=self._send_heartbeats, daemon=True).start()
 
     def receive(self, timeout: float) -> tuple[object, int | None]:
         """Returns the next message and its file descriptor, or (None, None) if none came in time."""
@@ -57,10 +57,10 @@ class Parent:
             self._inbox.put((message, descriptor))
         os._exit(1)
 
-    def _pulse(self) -> None:
+    def _send_heartbeats(self) -> None:
         while True:
             last_turn = self._last_turn
-            self.send(Pulse(time.monotonic() - last_turn if last_turn else 0.0))
+            self.send(Heartbeat(time.monotonic() - last_turn if last_turn else 0.0))
             time.sleep(1)
 
 

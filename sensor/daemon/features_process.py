@@ -9,7 +9,7 @@ from sensor.actors.cues import ALL_CUES
 from sensor.actors.scheduler import DetectorScheduler
 from sensor.capture.arrivals import Arrivals
 from sensor.capture.push_log import unpack_notes
-from sensor.capture.ring import MAX_BEHIND, Entry, Ring
+from sensor.capture.ring import MAX_BEHIND, Ring, RingEntry
 from sensor.config.settings import Settings
 from sensor.core.events import StepFeatures
 from sensor.daemon.child import Parent, run_child
@@ -38,7 +38,7 @@ class Feed:
     arrivals: Arrivals = field(default_factory=Arrivals)
     report: FeedReport = field(default_factory=FeedReport)
 
-    def take(self, look_steps: int) -> Entry | None:
+    def take(self, look_steps: int) -> RingEntry | None:
         """Returns the next entry, after skipping to the newest if the camera is too far behind.
 
         So many steps as `look_steps` arrive during one look of the detector, and are no sign of overload.

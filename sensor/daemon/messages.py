@@ -1,4 +1,4 @@
-"""What the daemon's processes say to each other. Capture imports this, so it imports nothing heavy."""
+"""These messages pass between the daemon's processes. Capture imports this, so it imports nothing heavy."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sensor.actors.lying import LyingPerson
-    from sensor.capture.push_log import Note
+    from sensor.capture.push_log import FrameNote
     from sensor.config.address import Address
     from sensor.config.settings import Settings
     from sensor.core.steps import StepFormat
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Stop:
-    """Finish what is in hand, then exit."""
+    """The worker is to finish its current work, and then exit."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Configure:
 
 
 @dataclass(frozen=True)
-class Pulse:
+class Heartbeat:
     busy_for: float  # seconds since the worker's own loop last came round
 
 
@@ -47,17 +47,12 @@ class Failed:
     exit_status: int
 
 
-@dataclass(frozen=True)
-class Exited:
-    """Made up by the main process when a worker's channel closes."""
-
-
 # Capture
 
 
 @dataclass(frozen=True)
 class Play:
-    """Comes with the ring's descriptor."""
+    """This message comes with the file descriptor of the camera's ring."""
 
     camera: str
     address: Address
@@ -86,7 +81,7 @@ class CameraState:
     online: bool
     reason: str | None = None
     finished: bool = False  # the source has a real end, and reached it
-    first: Note | None = None  # the pushed frame that brought it online
+    first: FrameNote | None = None  # the pushed frame that brought it online
 
 
 @dataclass(frozen=True)
@@ -102,7 +97,7 @@ class CaptureReport:
 
 @dataclass(frozen=True)
 class Watch:
-    """Comes with the ring's descriptor."""
+    """This message comes with the file descriptor of the camera's ring."""
 
     camera: str
     source: str
@@ -117,16 +112,16 @@ class Unwatch:
 
 @dataclass(frozen=True)
 class Noted:
-    """The pushed frames of one step. It comes before the events of that step."""
+    """This tells of the pushed frames in one step. It comes before the events of that step."""
 
     camera: str
     source: str
-    notes: list[Note]
+    notes: list[FrameNote]
 
 
 @dataclass
 class FeedReport:
-    """One camera since the last report."""
+    """This sums up one camera since the last report."""
 
     steps: int = 0
     skipped: int = 0

@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 from sensor.core.errors import SensorError
 from sensor.core.processes import ChildProcess, ProcessEnded
-from sensor.daemon.messages import Failed, Pulse, Ready, Stop
+from sensor.daemon.messages import Failed, Heartbeat, Ready, Stop
 from sensor.daemon.troubles import OnTheCpu
 
 log = logging.getLogger(__name__)
 
-MAX_SILENCE = 8.0  # seconds without a pulse, which comes every second
+MAX_SILENCE = 8.0  # seconds without a heartbeat, which comes every second
 MAX_SILENCE_STARTING = 120.0  # seconds; loading a model can hold the interpreter
 FIRST_DELAY_SECONDS, MAX_DELAY_SECONDS = 0.25, 30.0  # doubling, so that a worker that keeps failing costs little
 STABLE_AFTER = 5.0  # seconds of work after which a failure counts as a new one
@@ -94,7 +94,7 @@ class Worker:
     def _receive(self, message: object) -> None:
         """Runs in the listening thread, so that a heartbeat counts even while the main loop is busy."""
         self._heard_at = time.monotonic()
-        if isinstance(message, Pulse):
+        if isinstance(message, Heartbeat):
             self._busy_for = message.busy_for
         else:
             self._post(lambda: self._handle(message))

@@ -1,4 +1,4 @@
-"""Marks: trying, making, listing and undoing them, and each phrase's record."""
+"""These routes preview, make, list and undo marks, and serve each phrase's record."""
 
 from collections import defaultdict
 from typing import Annotated, Any
@@ -15,7 +15,8 @@ from sensor.storage.marks import Mark, Marks
 from sensor.storage.past import reading
 from sensor.storage.past_alerts import incident
 from sensor.web import alerts
-from sensor.web.mark_previewer import MarkPreviewer, Question
+from sensor.web.helper_process import HelperProcess
+from sensor.web.mark_previewer import preview_mark
 from sensor.web.media import Identifier
 
 
@@ -23,9 +24,9 @@ def described(mark: Mark, addresses: CameraAddresses) -> dict[str, Any]:
     return mark.summary(addresses) | {"picture": f"/api/marks/{mark.mark}/picture" if mark.has_picture else None}
 
 
-def routes(host: Host) -> APIRouter:
+def routes(host: Host, helper: HelperProcess) -> APIRouter:
     router, folder = APIRouter(), host.settings.data_folder()
-    marks, previewer = Marks(folder), MarkPreviewer()
+    marks = Marks(folder)
 
     @router.post("/marks")
     def make(
@@ -38,7 +39,7 @@ def routes(host: Host) -> APIRouter:
     def preview(id: Annotated[str, Body()], phrase: Annotated[str, Body()]) -> dict[str, Any]:
         draft = marking.draft(folder, id, phrase, right=False)
         others, not_compared = marking.other_alerts(folder, draft)
-        withheld = previewer.ask(Question(host.settings, draft, others)) if others else []
+        withheld = helper.call(preview_mark, host.settings, draft, others) if others else []
         with reading(folder, host.journal) as past:
             found = filter(None, (incident(past, alert.alert) for alert in withheld))
             listed = [alerts.described(host, past, each) for each in found]

@@ -62,7 +62,7 @@ def application(host: Host, edited: EditedSettings, helper: HelperMaker, stoppin
         cameras.routes(host, edited, helper("trial of a camera", 45)),
         alerts.routes(host),
         reviews.routes(host),
-        marks.routes(host),
+        marks.routes(host, helper("preview", 120)),
         rules.routes(host, edited),
         rule_preview.routes(host, helper("preview", 120)),
         trial_message.routes(host),

@@ -17,7 +17,7 @@ import zmq
 
 from sensor.capture import pushed
 from sensor.capture.images import RAW, BadImage, compressed_frame, raw_frame
-from sensor.capture.push_log import MAX_ID_BYTES, Note, PushLog, unpack_notes
+from sensor.capture.push_log import MAX_ID_BYTES, FrameNote, PushLog, unpack_notes
 from sensor.capture.pushed import PushSource
 from sensor.capture.ring import Ring
 from sensor.capture.sources import PlaceTaken, Silence, SourceError
@@ -305,7 +305,7 @@ def test_ids_cross_the_ring_with_their_pictures_though_steps_are_skipped(seed):
             at = number % 250 / fps  # half way, the camera is replaced and its stream time begins anew
             if not at:
                 log, stepper = PushLog(), Stepper(form)
-            log.accept(Note(at, 1e9 + number, str(number).rjust(MAX_ID_BYTES)))
+            log.accept(FrameNote(at, 1e9 + number, str(number).rjust(MAX_ID_BYTES)))
             for step in stepper.push(at, raw_frame(bytes([number // 2]) * 768, "rgb8", 16, 16)):
                 ring.write(step, log.packed_for(step))
                 entry = ring.read()

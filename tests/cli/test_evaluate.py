@@ -4,7 +4,7 @@ import shutil
 import numpy as np
 import pytest
 
-from sensor.analysis.inputs import Input
+from sensor.analysis.inputs import InputFile
 from sensor.analysis.saved_features import save_features
 from sensor.core.errors import InputError
 from sensor.features.stored import read_features
@@ -131,7 +131,7 @@ def test_saved_features_give_the_videos_own_proposals(store, carphone, tmp_path)
 
 def test_saved_features_replace_only_those_of_their_own_recording(tmp_path):
     def save(path, value):
-        save_features(saved, [np.full(3, value, np.float32)], Input(path, "", "", "", "door"), None)
+        save_features(saved, [np.full(3, value, np.float32)], InputFile(path, "", "", "", "door"), None)
         return np.load(saved).tolist() == read_features(saved).tolist() == [[value] * 3]
 
     saved, (first, other) = tmp_path / "door.npy", (tmp_path / name / "door.mp4" for name in "ab")

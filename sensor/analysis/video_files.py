@@ -1,6 +1,6 @@
-"""Where one recording's clips and drawn copy go, in folders that other commands may write to as well.
+"""Names and opens the files of one recording's clips and drawn copy, in folders that other commands may write to.
 
-Each film says in its metadata which recording it shows. It replaces only a film of the same one.
+Each video says in its metadata which recording it shows, and replaces only a video of the same recording.
 """
 
 import itertools
@@ -11,26 +11,26 @@ from pathlib import Path
 
 import av
 
-from sensor.analysis.inputs import Input, digest
+from sensor.analysis.inputs import InputFile, digest
 from sensor.capture.encoding import Mp4Writer
 from sensor.capture.pyav import open_input
 from sensor.core.files import replacing
 
 
-class Shelf:
-    def __init__(self, recording: Input, topic: str | None) -> None:
+class VideoFiles:
+    def __init__(self, recording: InputFile, topic: str | None) -> None:
         self._label = recording.label
         self.mark = digest(recording.label, recording.state, topic)
 
     def place(self, wanted: Path) -> Path:
-        """Where another file has that name, `cam.….mp4` becomes `cam-2.….mp4`."""
+        """Returns the path to write to. If another file has the wanted name, `cam.….mp4` becomes `cam-2.….mp4`."""
         rest = wanted.name.removeprefix(self._label)
         others = (wanted.with_name(f"{self._label}-{number}{rest}") for number in itertools.count(2))
         return next(path for path in itertools.chain([wanted], others) if not os.path.lexists(path) or self._owns(path))
 
     @contextmanager
-    def film(self, wanted: Path) -> Iterator[Mp4Writer]:
-        """Its draft is named after the mark, which tells it from those of other commands."""
+    def writer(self, wanted: Path) -> Iterator[Mp4Writer]:
+        """Writes to a draft that is named after the recording's mark, which tells it from other commands' drafts."""
         with (
             replacing(
                 wanted.with_name(f"{self.mark}.mp4"), lambda draft, _: draft.replace(self._claim(wanted))
@@ -52,7 +52,7 @@ class Shelf:
         if not path.is_file():
             return False
         try:
-            with open_input(f"file:{path}", format="mp4") as film:
-                return film.metadata.get("comment") == self.mark
+            with open_input(f"file:{path}", format="mp4") as video:
+                return video.metadata.get("comment") == self.mark
         except av.FFmpegError:
             return False

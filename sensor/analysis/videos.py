@@ -14,10 +14,10 @@ import av
 from av import VideoFrame
 
 from sensor.analysis.drawing import Painter, upright
-from sensor.analysis.inputs import Input
+from sensor.analysis.event_file import read_events
+from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
-from sensor.analysis.shelf import Shelf
-from sensor.analysis.spool import read_events
+from sensor.analysis.video_files import VideoFiles
 from sensor.capture.bag import Bag
 from sensor.capture.bag_paths import is_bag
 from sensor.capture.clips import MARGIN_SECONDS, PART_SECONDS
@@ -42,76 +42,83 @@ Frames = Iterator[tuple[float, VideoFrame]]
 class Cut:
     start: float
     end: float
-    film: Callable[[float], AbstractContextManager[Mp4Writer]]  # given the time of its first frame
+    open_writer: Callable[[float], AbstractContextManager[Mp4Writer]]  # given the time of its first frame
     paint: Callable[[float, VideoFrame], VideoFrame] = lambda _, frame: frame
 
 
 class _Stopped(Exception):
-    """It removes the drafts on its way out."""
+    """This is raised at a stop, so that the unfinished files are removed as it passes."""
 
 
-def make_films(
-    recording: Input, plan: Plan, spool: IO[bytes], media: MediaFolder | None, progress: Progress, stop: threading.Event
+def write_videos(
+    recording: InputFile,
+    plan: Plan,
+    event_file: IO[bytes],
+    media: MediaFolder | None,
+    progress: Progress,
+    stop: threading.Event,
 ) -> list[Path]:
-    """Returns the files that were asked for. Those for `media` are not among them."""
+    """Writes all videos, and returns the files that the user asked for, without those that went into `media`."""
     if stop.is_set() or not (media or plan.clips or plan.drawn):
         return []
-    events = [each.event for each in read_events(spool) if isinstance(each.event, Idle | Alert | Cleared | Labeled)]
-    spans, clips, shelf = _spans(events), plan.clip_files(recording, events), plan.shelf(recording)
-    cuts = [Cut(*spans[key], partial(_shelved, shelf, file)) for key, file in clips.items()]
+    events = [
+        each.event for each in read_events(event_file) if isinstance(each.event, Idle | Alert | Cleared | Labeled)
+    ]
+    spans, clips, video_files = _spans(events), plan.clip_files(recording, events), plan.video_files(recording)
+    cuts = [Cut(*spans[key], partial(_writer_for, video_files, file)) for key, file in clips.items()]
     if drawn := plan.drawn_file(recording):
-        painter = Painter((named.event for named in read_events(spool)), events)
-        cuts.append(Cut(0.0, math.inf, partial(_shelved, shelf, drawn), paint=painter.paint))
+        painter = Painter((named.event for named in read_events(event_file)), events)
+        cuts.append(Cut(0.0, math.inf, partial(_writer_for, video_files, drawn), paint=painter.paint))
     alerts = [event for event in events if media and isinstance(event, Alert)]
     cuts += [part for key, span in spans.items() for part in _parts(media, key, *span)] if media else []
     try:
-        for share in _shares(cuts):
+        for one_pass in _passes(cuts):
             with closing(_frames(recording.path, plan.topic, progress, stop)) as frames:
-                until = max(cut.end for cut in (cuts if alerts else share))
-                _cut(_photographing(frames, alerts, media) if media else frames, share, until)
+                until = max(cut.end for cut in (cuts if alerts else one_pass))
+                _cut(_storing_alert_pictures(frames, alerts, media) if media else frames, one_pass, until)
             alerts = []
     except _Stopped:
         return []
     except av.FFmpegError as error:
         raise SensorError(f"cannot write a clip of {recording.path}: {error.strerror}; check the free space") from None
-    return list(filter(Path.exists, map(shelf.place, filter(None, (*clips.values(), drawn)))))
+    return list(filter(Path.exists, map(video_files.place, filter(None, (*clips.values(), drawn)))))
 
 
 def _spans(events: list[Idle | Alert | Cleared | Labeled]) -> dict[str, tuple[float, float]]:
-    """By episode and by alert. An alert that was named late lasts until it fired."""
+    """Returns each clip's start and end, by episode or alert. An alert that was named late lasts until it fired."""
     fired = {event.alert: event.at for event in events if isinstance(event, Alert)}
     spans = {event.episode: (event.start, event.end) for event in events if isinstance(event, Idle)}
     spans |= {e.alert: (e.start, max(e.end, fired[e.alert])) for e in events if isinstance(e, Cleared)}
     return {key: (max(0.0, start - MARGIN_SECONDS), end + MARGIN_SECONDS) for key, (start, end) in spans.items()}
 
 
-def _shelved(shelf: Shelf, path: Path, _: float) -> AbstractContextManager[Mp4Writer]:
-    return shelf.film(path)
+def _writer_for(video_files: VideoFiles, path: Path, _: float) -> AbstractContextManager[Mp4Writer]:
+    return video_files.writer(path)
 
 
 def _parts(media: MediaFolder, key: str, start: float, end: float) -> Iterator[Cut]:
-    """As a camera's clips are stored."""
+    """Divides a clip for the data folder into parts, as a camera's clips are stored."""
 
     @contextmanager
-    def film(time: float) -> Iterator[Mp4Writer]:
+    def open_writer(time: float) -> Iterator[Mp4Writer]:
         path = media.make_room_for(media.clip(key, time))
         with replacing(path) as draft, Mp4Writer(draft, MAX_STORED_PIXELS) as writer:
             yield writer
 
     for index in range(math.ceil((end - start) / PART_SECONDS)):
         first = start + index * PART_SECONDS
-        yield Cut(first, min(first + PART_SECONDS, end), film)
+        yield Cut(first, min(first + PART_SECONDS, end), open_writer)
 
 
-def _shares(cuts: list[Cut]) -> list[list[Cut]]:
-    """One for each reading, in the order of time."""
-    shares: list[list[Cut]] = []
+def _passes(cuts: list[Cut]) -> list[list[Cut]]:
+    """Groups the cuts into passes over the recording, so that no pass needs too many encoders at once."""
+    passes: list[list[Cut]] = []
     for cut in sorted(cuts, key=lambda cut: cut.start):
-        free = (share for share in shares if sum(other.end > cut.start for other in share) < MAX_AT_ONCE)
-        if (share := next(free, None)) is None:
-            shares.append(share := [])
-        share.append(cut)
-    return shares
+        free = (one_pass for one_pass in passes if sum(other.end > cut.start for other in one_pass) < MAX_AT_ONCE)
+        if (one_pass := next(free, None)) is None:
+            passes.append(one_pass := [])
+        one_pass.append(cut)
+    return passes
 
 
 def _frames(
@@ -126,8 +133,8 @@ def _frames(
             yield time, frame
 
 
-def _photographing(frames: Frames, alerts: list[Alert], media: MediaFolder) -> Frames:
-    """Stores each alert's picture on the way."""
+def _storing_alert_pictures(frames: Frames, alerts: list[Alert], media: MediaFolder) -> Frames:
+    """Passes the frames on, and stores each alert's picture when its time comes."""
     waiting, pictures, frame = deque(sorted(alerts, key=lambda alert: alert.at)), AlertPictures(media), None
     for time, frame in frames:
         while waiting and waiting[0].at - HALF_A_STEP <= time:
@@ -148,6 +155,6 @@ def _cut(frames: Frames, cuts: list[Cut], until: float) -> None:
                 break
             while waiting and waiting[0].start <= time:
                 cut, files = waiting.popleft(), all_files.enter_context(ExitStack())
-                under_way.append((cut, files.enter_context(cut.film(time)), files))
+                under_way.append((cut, files.enter_context(cut.open_writer(time)), files))
             for cut, writer, _ in under_way:
                 writer.write(time, cut.paint(time, frame))

@@ -1,4 +1,4 @@
-"""All work on one recording: its events, and then the files that are made from them."""
+"""Does all the work on one recording: finds its events, and then writes the videos that are made from them."""
 
 import logging
 from collections.abc import Iterator
@@ -8,11 +8,11 @@ from typing import IO
 from msgspec.structs import replace
 
 from sensor.analysis.dates import recorded_at
-from sensor.analysis.films import make_films
-from sensor.analysis.inputs import Input
+from sensor.analysis.event_file import write_event
+from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
 from sensor.analysis.saved_features import save_features
-from sensor.analysis.spool import write_event
+from sensor.analysis.videos import write_videos
 from sensor.capture.bag_paths import is_bag
 from sensor.core.events import AlertEvent
 from sensor.core.steps import Snapshot, Vector
@@ -29,17 +29,19 @@ UNDATED = "the rules' hours and days are ignored; to try them too, give the reco
 UNDATED_IN_FOLDER = "the rules' hours and days are ignored for recordings whose metadata has no time of day"
 
 
-class Examiner:
+class RecordingProcessor:
     def __init__(self, plan: Plan, apart: bool = False) -> None:
-        """`apart` lets no recording learn from another, so that their order does not matter."""
+        """With `apart`, no recording learns from another, so that their order does not matter."""
         self._plan, self._settings = plan, plan.settings
         self._rows: list[Vector] = []
         self.analyzer = Analyzer(plan.settings, self._rows.append if plan.features else None, plan.topic, apart)
         self._media = MediaFolder(folder) if (folder := plan.settings.data_dir) else None
         self._writers = (SnapshotWriter(self._media), PathWriter(self._media)) if self._media else None
 
-    def events(self, recording: Input, spool: IO[bytes], progress: Progress, stores: bool = True) -> Iterator[Named]:
-        """They are written to `spool` too. Without `stores`, nothing goes into the data folder."""
+    def events(
+        self, recording: InputFile, event_file: IO[bytes], progress: Progress, stores: bool = True
+    ) -> Iterator[Named]:
+        """Yields the events, and writes them to `event_file`. Without `stores`, nothing goes into the data folder."""
         writers = self._writers if stores and self._records(recording) else None
 
         def keep(snapshot: Snapshot) -> None:
@@ -53,19 +55,21 @@ class Examiner:
                 writers[1].put([named.event])
                 if isinstance(named.event, AlertEvent):
                     named = Named(replace(named.event, clip=named.event.alert))
-            write_event(spool, named)
+            write_event(event_file, named)
             yield named
         if start is None and self._settings.has_schedules() and not is_bag(recording.path):
             log.warning(UNDATED_IN_FOLDER if recording.in_folder else UNDATED)
         if self._rows and not self.analyzer.stop.is_set() and (file := self._plan.features_file(recording)):
             save_features(file, self._rows, recording, self._plan.topic)
 
-    def make_films(self, recording: Input, spool: IO[bytes], progress: Progress, stores: bool = True) -> list[Path]:
-        """Returns the files that were asked for."""
+    def write_videos(
+        self, recording: InputFile, event_file: IO[bytes], progress: Progress, stores: bool = True
+    ) -> list[Path]:
+        """Writes the recording's clips and its drawn copy, and returns the files that the user asked for."""
         if holds_features(recording.path):
             return []
         media = self._media if stores and self._records(recording) else None
-        return make_films(recording, self._plan, spool, media, progress, self.analyzer.stop)
+        return write_videos(recording, self._plan, event_file, media, progress, self.analyzer.stop)
 
     def finish_writing(self) -> None:
         for writer in self._writers or ():
@@ -75,7 +79,7 @@ class Examiner:
         self.finish_writing()
         self.analyzer.close()
 
-    def _records(self, recording: Input) -> bool:
+    def _records(self, recording: InputFile) -> bool:
         return self._settings.camera(recording.camera).record and not holds_features(recording.path)
 
     def _start_of(self, path: Path) -> float | None:

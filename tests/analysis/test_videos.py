@@ -6,10 +6,10 @@ import av
 import numpy as np
 import pytest
 
-from sensor.analysis.films import make_films
-from sensor.analysis.inputs import Input
+from sensor.analysis.event_file import write_event
+from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
-from sensor.analysis.spool import write_event
+from sensor.analysis.videos import write_videos
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
 from sensor.core.events import Action, Alert, Appeared, Cleared, Idle, Place, Tracks
@@ -26,14 +26,16 @@ def recording(tmp_path_factory):
     """80 s in a format that no browser plays. Each picture's brightness tells its time."""
     pictures = (np.full((120, 160, 3), 40 + index, np.uint8) for index in range(160))
     path = write_video(tmp_path_factory.mktemp("in") / "cam.avi", pictures, fps=2, codec="ffv1")
-    return Input(path, "cam.avi", "cam", "cam", "cam")
+    return InputFile(path, "cam.avi", "cam", "cam", "cam")
 
 
-def films(recording, events, media=None, stop=None, progress=lambda *_: None, **folders):
-    with tempfile.TemporaryFile() as spool:
+def videos(recording, events, media=None, stop=None, progress=lambda *_: None, **folders):
+    with tempfile.TemporaryFile() as event_file:
         for event in events:
-            write_event(spool, Named(event))
-        return make_films(recording, Plan(Settings(), **folders), spool, media, progress, stop or threading.Event())
+            write_event(event_file, Named(event))
+        return write_videos(
+            recording, Plan(Settings(), **folders), event_file, media, progress, stop or threading.Event()
+        )
 
 
 def shown(path):
@@ -53,7 +55,7 @@ def alert(number, start, end):
 def test_each_episode_and_alert_gets_its_own_stretch_however_many_overlap(recording, tmp_path):
     events = [Idle(**OWN, at=76, start=5, end=75, episode=EPISODE)]
     events += [event for number in range(6) for event in alert(number, 20, 30 + 5 * number)]
-    made = films(recording, events, media := MediaFolder(tmp_path), clips=tmp_path / "clips")
+    made = videos(recording, events, media := MediaFolder(tmp_path), clips=tmp_path / "clips")
     assert sorted(made) == sorted((tmp_path / "clips").iterdir())
     assert [shown(path) for path in made] == [[2, 77.5], *([17, 32.5 + 5 * number] for number in range(6))]
     assert [(part.start, shown(part.path)) for part in media.clips(EPISODE)] == [(2, [2, 61.5]), (62, [62, 77.5])]
@@ -66,7 +68,7 @@ def test_a_box_follows_its_actor_on_a_copy_of_the_whole_video(recording, tmp_pat
 
     box = {"actor": "a", "kind": "person", "word": None, "box": [0, 0, 1, 1], "zones": []}
     events = [Appeared(**OWN, **box, at=10, start=10, actions=[Action("müde", 1)]), tracks(10, 0.1), tracks(11, 0.7)]
-    (copy,) = films(recording, events, drawn=tmp_path)
+    (copy,) = videos(recording, events, drawn=tmp_path)
     coloured = [np.ptp(picture, axis=2) > 60 for picture in read_pictures(copy)]
     assert len(coloured) == 160 and [index for index, each in enumerate(coloured) if each.any()] == [20, 21, 22]
     assert [each[85].argmax() / 160 for each in coloured[20:23]] == pytest.approx([0.1, 0.4, 0.7], abs=0.02)
@@ -77,26 +79,26 @@ def test_a_box_follows_its_actor_on_a_copy_of_the_whole_video(recording, tmp_pat
 def namesake(tmp_path_factory):
     pictures = [np.full((120, 160, 3), 240, np.uint8)] * 12
     path = write_video(tmp_path_factory.mktemp("other") / "cam.avi", pictures, fps=2, codec="ffv1")
-    return Input(path, "cam.avi", "cam", "cam", "cam")
+    return InputFile(path, "cam.avi", "cam", "cam", "cam")
 
 
 def test_a_film_replaces_only_one_of_its_own_recording(recording, namesake, tmp_path):
     events = [Idle(**OWN, at=3, start=1, end=2, episode=EPISODE)]
-    (notes := tmp_path / "cam-2.00-00-01.0.episode.mp4").write_text("not a film")
+    (notes := tmp_path / "cam-2.00-00-01.0.episode.mp4").write_text("not a video")
     for _ in range(2):
-        (first,), (second,) = (films(each, events, clips=tmp_path) for each in (recording, namesake))
-        assert (shown(first), shown(second), notes.read_text()) == ([0, 4.5], [100, 100], "not a film")
+        (first,), (second,) = (videos(each, events, clips=tmp_path) for each in (recording, namesake))
+        assert (shown(first), shown(second), notes.read_text()) == ([0, 4.5], [100, 100], "not a video")
         assert sorted(tmp_path.iterdir()) == [notes, second, first] and second.name.startswith("cam-3.")
 
 
 def test_a_command_that_comes_and_goes_meanwhile_takes_nothing_away(recording, namesake, tmp_path):
     def other_command(time, _):
         if time == 9:
-            others.extend(films(namesake, [], drawn=tmp_path))
+            others.extend(videos(namesake, [], drawn=tmp_path))
             Plan(Settings(), drawn=tmp_path).remove_drafts([namesake])
 
     others = []
-    (own,) = films(recording, [], progress=other_command, drawn=tmp_path)
+    (own,) = videos(recording, [], progress=other_command, drawn=tmp_path)
     assert (shown(own), shown(*others)) == ([0, 79.5], [100, 100])
 
 
@@ -110,10 +112,10 @@ def test_a_killed_workers_draft_is_removed(recording, tmp_path):
 
     stop = threading.Event()
     with suppress(SensorError):  # this worker is not dead, and may miss its draft
-        films(recording, [], None, stop, clean_up, drawn=tmp_path)
+        videos(recording, [], None, stop, clean_up, drawn=tmp_path)
 
 
 def test_a_stop_leaves_no_half_of_a_film(recording, tmp_path):
     stop = threading.Event()
-    assert films(recording, [], None, stop, lambda time, _: time > 9 and stop.set(), drawn=tmp_path) == []
+    assert videos(recording, [], None, stop, lambda time, _: time > 9 and stop.set(), drawn=tmp_path) == []
     assert not any(tmp_path.iterdir())

@@ -1,4 +1,4 @@
-"""One recording's events in a file, so that no length of video needs more memory."""
+"""Keeps one recording's events in a file, so that a longer video needs no more memory."""
 
 from collections.abc import Iterator
 from typing import IO
@@ -25,7 +25,7 @@ def write_event(file: IO[bytes], named: Named) -> None:
 
 
 def read_events(file: IO[bytes]) -> Iterator[Named]:
-    """From the beginning."""
+    """Yields all events in the file, from its beginning."""
     file.seek(0)
     while length := file.read(LENGTH_BYTES):
         row = _ROW.decode(file.read(int.from_bytes(length)))
