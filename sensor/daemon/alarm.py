@@ -18,7 +18,7 @@ from sensor.daemon.first_sights import FirstSights, Sight
 from sensor.daemon.lying_file import LyingFile
 from sensor.naming.jobs import Answer, LabelJob, LiveJob
 from sensor.rules.descents import UNSEEN_SECONDS
-from sensor.rules.incidents import Moment
+from sensor.rules.incidents import RuleTime
 from sensor.rules.stage import RuleStage
 from sensor.storage.alert_pictures import AlertPictures
 from sensor.storage.arming import Arming
@@ -87,7 +87,7 @@ class Alarm:
         for name, camera in self._cameras.items():
             self._keep_descents(name, camera)
             if camera.status.state != "connecting" and not self.stopping:
-                now = Moment(name, camera.status.source, time.monotonic(), camera.ring.stream_time(), time.time())
+                now = RuleTime(name, camera.status.source, time.monotonic(), camera.ring.stream_time(), time.time())
                 self._tell(self._stage.connection(now, camera.status.state == "offline" and not camera.finished))
 
     def stop(self) -> None:

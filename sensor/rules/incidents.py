@@ -18,14 +18,16 @@ MAX_STEP_SECONDS = 1.5  # that one judgement can add to that time, so that a sta
 COUNT_SECONDS = 0.5  # for which a count must hold, since one body can have two boxes for a moment
 
 
-class Moment(NamedTuple):
+class RuleTime(NamedTuple):
+    """The time at which a camera's rules are judged, on each of its clocks."""
+
     camera: str
     source: str
     clock: float  # by which durations go; stream time, while there is a stream
     at: float
     utc: float | None
 
-    def not_before(self, since: float) -> "Moment":
+    def not_before(self, since: float) -> "RuleTime":
         """Returns this time, late enough for an outage since then to begin at a stream time of 0 or more."""
         return self._replace(at=max(self.at, self.clock - since))
 
@@ -61,7 +63,7 @@ class Incidents:
         return bool(self._open)
 
     def judge(
-        self, found: Mapping[str, Match], now: Moment, off: Reason | None, has_left: Callable[[str], bool]
+        self, found: Mapping[str, Match], now: RuleTime, off: Reason | None, has_left: Callable[[str], bool]
     ) -> list[AlertEvent]:
         """Takes the rule's matches at this time, and returns the alerts that begin or end.
 
@@ -84,7 +86,7 @@ class Incidents:
                 events.append(self._raise(incident, now))
         return events
 
-    def end(self, now: Moment, reason: Reason) -> list[AlertEvent]:
+    def end(self, now: RuleTime, reason: Reason) -> list[AlertEvent]:
         incidents, self._open = self._open, {}
         return [event for incident in incidents.values() for event in self._clear(incident, now, reason)]
 
@@ -109,7 +111,7 @@ class Incidents:
             if match.seen and (match.actors or not incident.match.is_lost):
                 incident.match, incident.held_at = match, clock
 
-    def _raise(self, incident: _Incident, now: Moment) -> Alert:
+    def _raise(self, incident: _Incident, now: RuleTime) -> Alert:
         now = now.not_before(incident.since) if self.rule.offline else now
         incident.alert = Alert(
             camera=now.camera,
@@ -128,7 +130,7 @@ class Incidents:
         )
         return incident.alert
 
-    def _clear(self, incident: _Incident, now: Moment, reason: Reason) -> list[AlertEvent]:
+    def _clear(self, incident: _Incident, now: RuleTime, reason: Reason) -> list[AlertEvent]:
         alert, incident.alert = incident.alert, None
         if alert is None:
             return []

@@ -24,7 +24,7 @@ from sensor.core.events import (
     Updated,
 )
 from sensor.rules.conditions import LEFT_THINGS
-from sensor.rules.incidents import NAMED_GAP_SECONDS, Moment
+from sensor.rules.incidents import NAMED_GAP_SECONDS, RuleTime
 from sensor.rules.stage import RuleStage
 from sensor.rules.stored_actors import StoredActor, in_unix_time
 
@@ -109,7 +109,7 @@ class Replay:
 
     def _outages(self, camera: str) -> Iterator[list[AlertEvent]]:
         def judge(now: float, offline: bool) -> list[AlertEvent]:
-            return self._stage.connection(Moment(camera, "", now, now, now), offline)
+            return self._stage.connection(RuleTime(camera, "", now, now, now), offline)
 
         outages = self._offline_spans(camera)
         for index, (outage, judged) in enumerate(zip(outages, self._spans[camera], strict=True)):

@@ -9,7 +9,7 @@ from sensor.config.settings import Settings
 from sensor.core.events import AlertEvent, Event, Labeled, Reason
 from sensor.rules.conditions import Match, matches
 from sensor.rules.descents import Descent
-from sensor.rules.incidents import Incidents, Moment
+from sensor.rules.incidents import Incidents, RuleTime
 from sensor.rules.scene import CameraScene
 from sensor.rules.schedule import is_on
 
@@ -23,7 +23,7 @@ class RuleStage:
         self._settings, self._is_armed = settings, is_armed
         self._scenes: dict[str, CameraScene] = {}
         self._incidents: dict[tuple[str, str], Incidents] = {}  # by camera and rule, while there are any
-        self._moments: dict[tuple[str, bool], Moment] = {}  # the last, by camera and whether it is about outages
+        self._moments: dict[tuple[str, bool], RuleTime] = {}  # the last, by camera and whether it is about outages
 
     def configure(self, settings: Settings) -> list[AlertEvent]:
         """Takes new settings, and ends the alerts of each rule that is gone or has another condition."""
@@ -59,7 +59,7 @@ class RuleStage:
         watching = (key for key, each in self._incidents.items() if key[0] == camera and not each.rule.offline)
         return self._end(watching, reason)
 
-    def connection(self, now: Moment, offline: bool) -> list[AlertEvent]:
+    def connection(self, now: RuleTime, offline: bool) -> list[AlertEvent]:
         """Judges the rules about a camera being offline. Call it often for each camera."""
         return self._judge(now, True, lambda _: {"": Match([], None, [])} if offline else {}, lambda _: False)
 
@@ -92,14 +92,14 @@ class RuleStage:
     def _judge_actors(self, scene: CameraScene, at: float) -> list[AlertEvent]:
         clock = scene.now = scene.now if scene.present else max(scene.now, at)
         utc = None if scene.utc_offset is None else clock + scene.utc_offset
-        now = Moment(scene.camera, scene.source, clock, clock, utc)
+        now = RuleTime(scene.camera, scene.source, clock, clock, utc)
         events = self._judge(now, False, lambda rule: matches(rule, scene), scene.has_left)
         scene.forget_late_names()
         return events if scene.watching else events + self.interrupt(scene.camera)
 
     def _judge(
         self,
-        now: Moment,
+        now: RuleTime,
         about_outages: bool,
         find: Callable[[RuleSettings], dict[str, Match]],
         has_left: Callable[[str], bool],

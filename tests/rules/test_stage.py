@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sensor.core.events import as_map
-from sensor.rules.incidents import Moment
+from sensor.rules.incidents import RuleTime
 from tests.rules.yard import Yard, lying, settings_with, standing
 from tests.support.daemon import broken_promises
 
@@ -222,7 +222,7 @@ def test_disarming_editing_and_losing_the_camera_are_no_all_clear():
 def test_a_camera_that_flaps_is_one_outage():
     yard = Yard("offline = true\nfor_seconds = 10")
     for second, offline in enumerate([True] * 5 + [False] * 20 + ([True] * 8 + [False]) * 5 + [False] * 10):
-        yard.told += yard.stage.connection(Moment("yard", "", second, 0, 1000 + second), offline)
+        yard.told += yard.stage.connection(RuleTime("yard", "", second, 0, 1000 + second), offline)
     alert, cleared = yard.told
     assert (alert.text, alert.start_utc, alert.at - alert.start) == (
         "The camera yard has been offline for 10 s",
