@@ -11,6 +11,7 @@ from sensor.daemon.cameras import check_sources
 from sensor.daemon.daemon import Daemon, read_settings
 from sensor.daemon.log_guard import guard_the_log
 from sensor.daemon.migration import MigrationReport
+from sensor.outputs.destinations import delivering
 from sensor.outputs.echo import echoing
 from sensor.outputs.registry import OUTPUTS
 from sensor.outputs.zeromq import ZeroMqOutput
@@ -70,8 +71,7 @@ def serve(load: Callable[[], Settings], show: Callable[[Event], None]) -> None:
             from sensor.web.server import serving  # a slow import, so it runs while the models load
 
             stack.enter_context(serving(listener, daemon, edited, token))
-        for output in OUTPUTS:
-            stack.enter_context(output(daemon))
+        stack.enter_context(delivering(daemon, OUTPUTS))
         sweeper = Sweeper(folder, lambda: evidence(folder, journal))
         stack.enter_context(sweeping(sweeper, limits.media))
         daemon.watchdogs.append(lambda: sweeper.problem if _records(daemon.settings) else None)

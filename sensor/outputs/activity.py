@@ -1,12 +1,13 @@
 """What the MQTT state topics show: what is open in the journal, and for a while what has just ended."""
 
+import math
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sensor.config.settings import Settings
-from sensor.core.events import ActorEvent, Alert, Cleared, Closed, Event, Labeled, actions_of
+from sensor.core.events import ActorEvent, Alert, AlertEvent, Cleared, Closed, Event, Labeled, actions_of
 from sensor.core.unfinished import Unfinished
 from sensor.outputs import lateness
 from sensor.storage.elapsed import uptime
@@ -24,7 +25,7 @@ class ActivityState(NamedTuple):
     actions: Actions
     counts: Counter[tuple[str, str]]  # of actors, by camera and kind
     zone_counts: Counter[tuple[str, str, str]]  # by camera, zone and kind
-    alerts: list[Alert]  # the oldest first
+    alerts: list[AlertEvent]  # the oldest first
     unsure_rules: set[str]  # those whose alert has just ended without an all-clear
 
 
@@ -37,9 +38,16 @@ class Activity:
         # A copy from the last `note`. In the original, the other thread could see an end before its hold has begun.
         self._open = Unfinished()
         self._held_actions: dict[tuple[str, str], float] = {}  # each with when it ended
-        self._shown_alerts: dict[str, tuple[Alert, float]] = {}  # by id, each with when it was raised
+        self._shown_alerts: dict[str, tuple[AlertEvent, float]] = {}  # by id, each with when it was raised
         self._unsure_rules: dict[str, float] = {}  # each with when its alert was cut off
         self._unread: deque[ActivityState] = deque(maxlen=KEPT_STATES)
+
+    def catch_up(self) -> None:
+        """Takes up what was open before the first `note`, as when a reload adds the broker."""
+        with self._lock:
+            self._open = self._unfinished.copy()
+            standing = {ending.alert: (ending, -math.inf) for ending in self._open.alert_endings()}
+            self._shown_alerts = standing | self._shown_alerts
 
     def note(self, event: Event) -> None:
         with self._lock:

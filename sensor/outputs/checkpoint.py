@@ -1,41 +1,20 @@
-"""How far each destination has got, and what else it remembers across restarts, in small versioned files."""
+"""How far each destination has got, and what else it remembers across restarts, in one small file."""
 
 import logging
 import math
+import os
 import time
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from sensor.core.files import replacing
 from sensor.storage.run_clock import LossWarning
+from sensor.storage.state_file import StateFile
 
 log = logging.getLogger(__name__)
 
 FOLDER = "outputs"  # in the data folder
-
-
-class StateFile(BaseModel):
-    """A model that is stored as JSON. A missing or damaged file reads as a new one."""
-
-    @classmethod
-    def load(cls, path: Path) -> Self:
-        try:
-            return cls.model_validate_json(path.read_bytes())
-        except FileNotFoundError:
-            return cls()
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            log.warning("%s is unreadable, or from a newer version", path)
-            return cls._in_place_of_a_damaged_one()
-
-    @classmethod
-    def _in_place_of_a_damaged_one(cls) -> Self:
-        return cls()
-
-    def save(self, path: Path) -> None:
-        with replacing(path) as draft:
-            draft.write_bytes(self.model_dump_json().encode())
 
 
 class Checkpoint(StateFile):
@@ -44,14 +23,15 @@ class Checkpoint(StateFile):
     version: Literal[2] = 2
     began: float = Field(default_factory=time.time)
     # By a journal's first id. There are several, since a journal that cannot be opened has a stand-in for a while.
-    positions: dict[str, int] = {}
-    queue: list[Any] = []  # the deliveries in its RetryQueue
-    memory: dict[str, Any] = {}  # whatever else the destination wants to keep
+    positions: dict[str, int] = Field(default_factory=dict)
+    queue: list[Any] = Field(default_factory=list)  # the deliveries in its RetryQueue
+    memory: dict[str, Any] = Field(default_factory=dict)  # whatever else the destination wants to keep
     waiting: bool = False  # the destination is failing, and events wait for it in the journal
     # While its destination is not in the settings: since when on the run clock, and after which seq of each journal.
     absent_since: float | None = None
-    absent_after: dict[str, int] = {}
-    absences: dict[str, list[tuple[int, int]]] = {}  # by journal, the ranges of seq that it skips: (after, up to)
+    absent_after: dict[str, int] = Field(default_factory=dict)
+    # By journal, the ranges of seq that it skips, as (after, up to).
+    absences: dict[str, list[tuple[int, int]]] = Field(default_factory=dict)
     lost: LossWarning = Field(default_factory=LossWarning)
 
     @model_validator(mode="before")
@@ -60,11 +40,14 @@ class Checkpoint(StateFile):
         """Version 1 kept a webhook's failed requests and the waiting messages in `memory`, each in its own form."""
         if not isinstance(fields, dict) or fields.get("version") != 1:
             return fields
-        memory = dict(fields.get("memory", {}))
-        outbox = memory.pop("outbox", {})
-        # A request's count left out the five tries before it was set aside.
-        queue = [request | {"tries": request["tries"] + 5} for request in memory.pop("aside", ())]
-        queue += [message | {"event": message["latest"]} for message in outbox.get("letters", ())]
+        try:
+            memory = dict(fields.get("memory", {}))
+            outbox = dict(memory.pop("outbox", {}))
+            # A request's count left out the five tries before it was set aside.
+            queue = [request | {"tries": request["tries"] + 5} for request in memory.pop("aside", ())]
+            queue += [message | {"event": message["latest"]} for message in outbox.get("letters", ())]
+        except (KeyError, TypeError):
+            raise ValueError("its memory is garbled") from None
         return fields | {"version": 2, "queue": queue, "memory": memory | {"rates": outbox.get("paces", {})}}
 
     @field_validator("began")
@@ -74,8 +57,13 @@ class Checkpoint(StateFile):
         return min(began, time.time())
 
     @classmethod
-    def _in_place_of_a_damaged_one(cls) -> Self:
-        return cls(lost=LossWarning("its file in outputs/ was unreadable"))
+    def load(cls, path: Path) -> "Checkpoint":
+        """Returns a new one if the file is missing. If the file is damaged, the new one reports a possible loss."""
+        checkpoint = cls.read(path)
+        if checkpoint is None and os.path.lexists(path):
+            log.warning("%s is unreadable, or from a newer version", path)
+            return cls(lost=LossWarning("its file in outputs/ was unreadable"))
+        return checkpoint or cls()
 
     def suspend(self, journal: str, seq: int, now: float) -> None:
         """Notes that the destination has left the settings, and gets no event after `seq`. An earlier note stays."""

@@ -1,4 +1,4 @@
-"""Keeps one follower running for each destination of a kind that the settings name.
+"""Keeps one follower running for each destination that the settings name.
 
 A destination is a name together with an address, and has a checkpoint in outputs/KIND/NAME.HASH.json. It gets
 the events from the times when it was in the settings. So a run with another address under the same name neither gets
@@ -10,9 +10,10 @@ import logging
 import math
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import ClassVar
 
 from sensor.config.settings import Settings
 from sensor.outputs.checkpoint import FOLDER, Checkpoint
@@ -24,8 +25,6 @@ from sensor.storage.run_clock import CONFIRM, WEEK
 
 log = logging.getLogger(__name__)
 
-Addresses = Callable[[Settings], Mapping[str, str]]  # by name
-Factory = Callable[["DestinationContext"], Destination]
 Position = tuple[str, int]  # a journal's first id, and a seq
 
 # In each pattern a secret follows the group. A secret is listed only if a new one still reaches the same people.
@@ -45,53 +44,65 @@ def without_secret(address: str) -> str:
     return address
 
 
-class DestinationContext:
-    """What a destination is given when it starts: its name, its settings and its checkpoint."""
+class NamedDestination(Destination):
+    """A destination that the settings name. A subclass is one kind of output, and is listed in `OUTPUTS`."""
 
-    def __init__(self, manager: "DestinationManager", name: str, settings: Settings, checkpoint: Checkpoint) -> None:
-        self.host, self.lateness, self.checkpoint = manager.host, manager.lateness, checkpoint
-        self.name, self.title, self.address = name, f"{manager.kind} {name}", manager.addresses(settings)[name]
-        self._addresses, self._settings = manager.addresses, settings
+    kind: ClassVar[str]  # its folder in outputs/, and the first word of its name in the log and /healthz
 
-    def settings(self) -> Settings:
+    def __init__(self, host: Host, lateness: Lateness, name: str, settings: Settings, checkpoint: Checkpoint) -> None:
+        self.host, self.lateness, self.checkpoint = host, lateness, checkpoint
+        self.name, self.title, self.address = name, f"{self.kind} {name}", self.addresses(settings)[name]
+        self._newest = settings
+        self.start()
+
+    @staticmethod
+    def addresses(settings: Settings) -> dict[str, str]:
+        """Returns the address of each destination of this kind that the settings have, by name."""
+        raise NotImplementedError
+
+    def start(self) -> None:
+        """Sets the subclass up from the checkpoint. It must not connect yet."""
+
+    def newest_settings(self) -> Settings:
         """Returns the newest settings that still have this destination, since the manager sees a reload only later."""
         newest = self.host.settings
-        if newest is not self._settings and self._addresses(newest).get(self.name) == self.address:
-            self._settings = newest
-        return self._settings
+        if newest is not self._newest and self.addresses(newest).get(self.name) == self.address:
+            self._newest = newest
+        return self._newest
+
+
+Key = tuple[type[NamedDestination], str]  # a destination's kind and name
 
 
 class DestinationManager:
-    """Starts and stops the followers of one kind of output, and keeps the checkpoints of absent destinations."""
+    """Starts and stops a follower for each destination, and keeps the checkpoints of those that are absent."""
 
-    def __init__(self, host: Host, kind: str, addresses: Addresses, create: Factory) -> None:
-        self.host, self.kind, self.addresses, self._create = host, kind, addresses, create
-        self.lateness = Lateness()
-        self._folder = host.settings.data_folder() / FOLDER / kind
-        self._running: dict[str, tuple[DestinationContext, Follower]] = {}
+    def __init__(self, host: Host, kinds: Sequence[type[NamedDestination]], lateness: Lateness) -> None:
+        self._host, self._kinds, self._lateness = host, kinds, lateness
+        self._folder = host.settings.data_folder() / FOLDER
+        self._running: dict[Key, tuple[NamedDestination, Follower]] = {}
         self._absent: dict[Path, Checkpoint] = {}
         self._unsaved: set[Path] = set()  # those of them that have changed
         self.problems: list[str] = []
 
     def apply(self, settings: Settings, before: Position, now: Position) -> None:
         """Applies settings that changed between two positions. The events between go to old and new destinations."""
-        addresses = self.addresses(settings)
-        for name, (context, follower) in list(self._running.items()):
-            address, path = addresses.get(name), self._path(name, context.address)
-            if address is None or (address != context.address and self._path(name, address) in self._absent):
+        addresses = {(kind, name): each for kind in self._kinds for name, each in kind.addresses(settings).items()}
+        paths = {key: self._path(key, address) for key, address in addresses.items()}
+        for key, (destination, follower) in list(self._running.items()):
+            if key not in addresses or paths[key] in self._absent:
                 follower.abandon()
-                self._suspend(path, follower.checkpoint, now)
-                del self._running[name], self.host.outputs[context.title]
+                self._suspend(self._path(key, destination.address), follower.checkpoint, now)
+                del self._running[key], self._host.outputs[destination.title]
                 continue
-            if address != context.address:
-                context.address = address
-                follower.move(self._path(name, address))
+            if addresses[key] != destination.address:
+                destination.address = addresses[key]
+                follower.move(paths[key])
             follower.retry_now()
-        for name in addresses:
-            if name not in self._running:
-                self._start(name, settings, before)
-        known = {*self._absent, *(self._path(name, address) for name, address in addresses.items())}
-        for path in set(self._folder.glob("[!.]*.json")) - known:
+        for key, path in paths.items():
+            if key not in self._running:
+                self._start(key, path, settings, before)
+        for path in set(self._folder.glob("*/[!.]*.json")) - {*self._absent, *paths.values()}:
             # A damaged one has no position, and is reported once its destination is back.
             if (checkpoint := Checkpoint.load(path)).positions:
                 self._suspend(path, checkpoint, now)
@@ -101,9 +112,9 @@ class DestinationManager:
         """Saves the checkpoints of absent destinations, reports what waits for them, and deletes them after a week."""
         waiting = []
         for path, checkpoint in list(self._absent.items()):
-            name = f"{self.kind} {path.name.partition('.')[0]}"
+            name = f"{path.parent.name} {path.name.partition('.')[0]}"
             is_waiting = checkpoint.waiting or checkpoint.queue
-            left = WEEK - self.host.clock.since(checkpoint.absent_since or 0.0)
+            left = WEEK - self._host.clock.since(checkpoint.absent_since or 0.0)
             with suppress(OSError):  # on a full disk it is tried again
                 if left <= 0:
                     path.unlink(missing_ok=True)
@@ -131,35 +142,36 @@ class DestinationManager:
     def finish(self) -> None:
         finish([follower for _, follower in self._running.values()])
 
-    def _start(self, name: str, settings: Settings, position: Position) -> None:
-        path = source = self._path(name, self.addresses(settings)[name])
+    def _start(self, key: Key, path: Path, settings: Settings, position: Position) -> None:
+        (kind, name), host = key, self._host
         # Earlier releases recorded no address, so the first run with that name takes their checkpoint.
-        if (unaddressed := self._folder / f"{name}.json").exists():
-            source = unaddressed
+        source = unaddressed if (unaddressed := path.with_name(f"{name}.json")).exists() else path
         checkpoint = self._absent.get(source) or Checkpoint.load(source)
         with suppress(OSError):
             source.replace(path)
         checkpoint.resume(*position)
-        context, host = DestinationContext(self, name, settings, checkpoint), self.host
-        follower = Follower(context.title, host.journal, self._create(context), checkpoint, path, host.clock)
-        self._running[name], host.outputs[context.title] = (context, follower), follower.status
+        destination = kind(host, self._lateness, name, settings, checkpoint)
+        follower = Follower(destination.title, host.journal, destination, checkpoint, path, host.clock)
+        self._running[key], host.outputs[destination.title] = (destination, follower), follower.status
         for each in (source, path):
             self._absent.pop(each, None)
 
     def _suspend(self, path: Path, checkpoint: Checkpoint, position: Position) -> None:
-        checkpoint.suspend(*position, self.host.clock.now)
+        checkpoint.suspend(*position, self._host.clock.now)
         self._absent[path] = checkpoint
         self._unsaved.add(path)
 
-    def _path(self, name: str, address: str) -> Path:
+    def _path(self, key: Key, address: str) -> Path:
         """Returns a checkpoint's path. The address may still hold a secret, so only a part of its hash is used."""
-        return self._folder / f"{name}.{hashlib.sha256(without_secret(address).encode()).hexdigest()[:8]}.json"
+        (kind, name), digest = key, hashlib.sha256(without_secret(address).encode()).hexdigest()
+        return self._folder / kind.kind / f"{name}.{digest[:8]}.json"
 
 
 @contextmanager
-def following(host: Host, kind: str, addresses: Addresses, create: Factory) -> Iterator[None]:
-    """Runs the destinations of one kind for as long as the context lasts, and follows each reload."""
-    manager, done = DestinationManager(host, kind, addresses, create), threading.Event()
+def delivering(host: Host, kinds: Sequence[type[NamedDestination]]) -> Iterator[None]:
+    """Runs the destinations that the settings name for as long as the context lasts, and follows each reload."""
+    lateness, done = Lateness(), threading.Event()
+    manager = DestinationManager(host, kinds, lateness)
 
     def position() -> Position:
         page = host.journal.after(0, 0)
@@ -173,7 +185,7 @@ def following(host: Host, kind: str, addresses: Addresses, create: Factory) -> I
             manager.check_absent()
             before = now
 
-    with host.journal.listening(manager.lateness.note):
+    with host.journal.listening(lateness.note):
         first, start = host.settings, position()
         manager.apply(first, start, start)
         host.journal.deliveries.append(manager.delivered)

@@ -48,14 +48,14 @@ class Destination:
     warning: str | None = None  # trouble that does not hold events up
 
     def poll(self) -> bool | None:
-        """Takes up new settings and keeps a connection alive. It is called often, and before each retry."""
+        """Takes up new settings and keeps a connection alive. It is called often, and before any events are read."""
 
     def deliver(self, event: Event) -> bool:
         """Sends the event, queues it or ignores it. After Unreachable, the same event comes again."""
         raise NotImplementedError
 
     def send_queued(self) -> bool:
-        """Tries one queued delivery, when no event is waiting. After Unreachable, this is repeated before any event."""
+        """Tries one queued delivery. It is called when no event is waiting."""
         return False
 
     def close(self) -> None:
@@ -82,7 +82,7 @@ class Follower:
         self._wake, self._stopping = threading.Event(), False
         self._saved_at = self._logged_at = -math.inf
         self._unsaved, self._save_problem = True, ""
-        self._logged_trouble = self._is_queue_failing = self._abandoned = False
+        self._logged_trouble = self._abandoned = False
         self.status = OutputStatus()
         self._locate(journal.after(0, 0))
         self._save()
@@ -148,8 +148,6 @@ class Follower:
         if self._abandoned:
             return False
         self._saved_if(bool(self._destination.poll()))
-        if self._is_queue_failing:
-            self._send_queued()
         page = self._journal.after(self.status.seq, PAGE_EVENTS)
         if page.first_id != self._following:
             self._locate(page)
@@ -171,7 +169,7 @@ class Follower:
         if resume_at is not None:
             self._advance(resume_at)
             return True
-        return self._send_queued()
+        return self._saved_if(self._destination.send_queued())
 
     def _advance(self, seq: int) -> None:
         self.checkpoint.positions[self._following] = self.status.seq = seq
@@ -184,12 +182,6 @@ class Follower:
             log.warning("%s: %s", self._name, loss)
             self.checkpoint.lost = LossWarning(loss)
             self._advance(seq)
-
-    def _send_queued(self) -> bool:
-        self._is_queue_failing = True
-        sent = self._destination.send_queued()
-        self._is_queue_failing = False
-        return self._saved_if(sent)
 
     def _saved_if(self, changed: bool) -> bool:
         if changed:

@@ -3,8 +3,7 @@
 import json
 import math
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager, suppress
-from functools import partial
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Literal
 
 from pydantic import Field
@@ -14,28 +13,18 @@ from sensor.config.settings import Settings
 from sensor.core.events import AlertEvent, Event, as_map
 from sensor.outputs import home_assistant
 from sensor.outputs.activity import Activity
-from sensor.outputs.checkpoint import FOLDER, StateFile
-from sensor.outputs.destinations import DestinationContext, following
-from sensor.outputs.follower import Destination, Unreachable
+from sensor.outputs.checkpoint import FOLDER
+from sensor.outputs.destinations import NamedDestination
+from sensor.outputs.follower import Unreachable
 from sensor.outputs.mqtt_alerts import AlertFeed
 from sensor.outputs.mqtt_cameras import CameraStates
 from sensor.outputs.mqtt_rules import UNKNOWN, ArmingCommands, RuleStates
 from sensor.outputs.mqtt_session import MqttSession, client_id
 from sensor.outputs.optional_steps import OptionalSteps
-from sensor.outputs.status import Host
 from sensor.outputs.topics import Topics, command_topics
 from sensor.storage.elapsed import DAY
 from sensor.storage.media import MediaFolder
-
-
-@contextmanager
-def mqtt_output(host: Host) -> Iterator[None]:
-    def addresses(settings: Settings) -> dict[str, str]:
-        return {"broker": f"{settings.mqtt.url.get_secret_value()} {settings.mqtt.topic}"} if settings.mqtt else {}
-
-    activity = Activity(lambda: host.settings, host.journal.unfinished)
-    with host.journal.listening(activity.note), following(host, "mqtt", addresses, partial(Mqtt, activity)):
-        yield
+from sensor.storage.state_file import StateFile
 
 
 def probe(settings: MqttSettings, sensor: str) -> str:
@@ -58,12 +47,22 @@ class Retained(StateFile):
     unused: dict[str, float] = Field(default_factory=dict)
 
 
-class Mqtt(Destination):
-    def __init__(self, activity: Activity, context: DestinationContext) -> None:
-        self._activity, self._context = activity, context
-        self._host = host = context.host
+class Mqtt(NamedDestination):
+    """Publishes each event, and keeps the retained states and Home Assistant's entities in line with the present."""
+
+    kind = "mqtt"
+
+    @staticmethod
+    def addresses(settings: Settings) -> dict[str, str]:
+        return {"broker": f"{settings.mqtt.url.get_secret_value()} {settings.mqtt.topic}"} if settings.mqtt else {}
+
+    def start(self) -> None:
+        host, self._listening = self.host, ExitStack()
+        self._activity = Activity(lambda: host.settings, host.journal.unfinished)
+        self._listening.enter_context(host.journal.listening(self._activity.note))
+        self._activity.catch_up()
         self._retained_file = host.settings.data_folder() / FOLDER / "mqtt-retained.json"
-        self._retained, now = Retained.load(self._retained_file), host.clock.now
+        self._retained, now = Retained.read(self._retained_file) or Retained(), host.clock.now
         self._unused = {topic: min(self._retained.unused.get(topic, now), now) for topic in self._retained.topics}
         self._session: MqttSession | None = None
         self._announced: Settings | None = None
@@ -71,9 +70,9 @@ class Mqtt(Destination):
         self._steps = OptionalSteps()  # under the settings last tried
         self._rules: RuleStates | None = None
         self._cameras: CameraStates | None = None
-        self._commands = ArmingCommands(context.settings, host.arming)
+        self._commands = ArmingCommands(self.newest_settings, host.arming)
         media = MediaFolder(host.settings.data_folder())
-        self._alerts = AlertFeed(media, context.checkpoint.memory, activity.stands)
+        self._alerts = AlertFeed(media, self.checkpoint.memory, self._activity.stands)
 
     def poll(self) -> None:
         with self._connected() as session:
@@ -83,7 +82,7 @@ class Mqtt(Destination):
 
     def deliver(self, event: Event) -> bool:
         with self._connected() as session:
-            event, camera = self._context.lateness.marked(event), event.camera
+            event, camera = self.lateness.marked(event), event.camera
             picture = isinstance(event, AlertEvent) and self._alerts.send_picture(session, self._steps, event)
             session.broker.publish(session.topics.camera(camera, f"events/{event.type}"), json.dumps(as_map(event)))
             if session.settings.discovery and (payload := home_assistant.entity_event(event)):
@@ -94,6 +93,10 @@ class Mqtt(Destination):
             return True
 
     def close(self) -> None:
+        self._listening.close()
+        self._sign_off()
+
+    def _sign_off(self) -> None:
         if session := self._session:
             with suppress(Unreachable):
                 session.retain(self._rules.at_rest() if self._rules else {})
@@ -103,18 +106,18 @@ class Mqtt(Destination):
     @contextmanager
     def _connected(self) -> Iterator[MqttSession]:
         """Yields a session that has announced the newest settings. It connects if need be, and hangs up on an error."""
-        settings = self._context.settings()
+        settings = self.newest_settings()
         assert settings.mqtt is not None
         # A replica that is away must still get the commands that the others obey.
         lasting = bool(settings.share and settings.rules and settings.mqtt.arming)
         try:
             if self._session and (self._session.settings, self._session.lasting) != (settings.mqtt, lasting):
-                self.close()
+                self._sign_off()
             if self._session is None:
                 self._session = MqttSession(settings.mqtt, settings.name, self._commands.hear, lasting)
                 self._announced = self._rules = self._cameras = None
                 self._activity.states()  # what came and went without a connection is past
-            is_due = self._host.clock.since(min(self._unused.values(), default=math.inf)) >= DAY
+            is_due = self.host.clock.since(min(self._unused.values(), default=math.inf)) >= DAY
             if (repeat := self._session.must_repeat()) or is_due or settings is not self._announced:
                 self._announce(self._session, settings, afresh=repeat or self._announced is None)
             yield self._session
@@ -139,14 +142,14 @@ class Mqtt(Destination):
             self._steps.attempt("listening for commands", lambda: session.subscribe(commands, qos=1), "arming")
         configs = self._discovery(session, settings, rules) if session.settings.discovery else {}
         cameras = CameraStates(settings, session.topics)
-        rule_states = RuleStates(settings, session.topics, self._host.arming)
+        rule_states = RuleStates(settings, session.topics, self.host.arming)
         wanted = frozenset([*configs, *cameras.at_rest, *rule_states.messages(self._activity.now(), ())])
         moved = self._moved(session, settings)
         unused = self._retained.topics - wanted - moved
         self._unused = {
             topic: since
             for topic, since in self._unused.items()
-            if topic in unused and self._host.clock.since(since) < DAY
+            if topic in unused and self.host.clock.since(since) < DAY
         }
         stale = unused.difference(self._unused)
         self._remember(wanted | unused)
@@ -195,7 +198,7 @@ class Mqtt(Destination):
     def _show_states(self, session: MqttSession) -> None:
         assert self._rules and self._cameras
         self._commands.obey()
-        online = {name for name, camera in self._host.status().cameras.items() if camera.state == "online"}
+        online = {name for name, camera in self.host.status().cameras.items() if camera.state == "online"}
         for state in self._activity.states():
             session.retain(self._rules.messages(state, online) | self._cameras.messages(state, online))
 

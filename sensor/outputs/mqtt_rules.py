@@ -9,7 +9,7 @@ from sensor.config.names import admits, among
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
-from sensor.core.events import Alert, as_map
+from sensor.core.events import AlertEvent, as_map
 from sensor.outputs.activity import ActivityState
 from sensor.outputs.topics import Topics, command_topics
 from sensor.storage.arming import Arming
@@ -55,7 +55,7 @@ class RuleStates:
         """Returns the messages for a stop. The states turn unknown, since a sensor that stops gives no all-clear."""
         return {self._topics.rule(rule, "state"): UNKNOWN for rule in self._cameras}
 
-    def _details(self, rule: str, alerts: list[Alert], offline: list[str]) -> str:
+    def _details(self, rule: str, alerts: list[AlertEvent], offline: list[str]) -> str:
         fields = as_map(alerts[-1]) if alerts else {}
         newest = {name: fields.get(name) for name in OF_AN_ALERT}
         cameras = {"cameras": self._cameras[rule], "cameras_offline": offline}

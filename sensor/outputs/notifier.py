@@ -1,7 +1,6 @@
 """The output for people: sends a message about each alert whose rule names a `[notify]` destination."""
 
 import time
-from contextlib import AbstractContextManager
 
 import msgspec
 from msgspec.structs import replace
@@ -11,55 +10,53 @@ from sensor.config.settings import Settings
 from sensor.core.events import Alert, Cleared, Event, EventMap, StatusChange, as_map, from_map
 from sensor.outputs import lateness, message_text
 from sensor.outputs.apprise_sender import ABOUT_THE_CONTENT, AppriseSender
-from sensor.outputs.destinations import DestinationContext, following
-from sensor.outputs.follower import Destination
+from sensor.outputs.destinations import NamedDestination
 from sensor.outputs.retry_queue import Failure, RetryQueue
-from sensor.outputs.status import Host
 from sensor.outputs.storms import Notification, RuleRate, enqueue
 
 
-def notify_output(host: Host) -> AbstractContextManager[None]:
+class Notifier(NamedDestination):
+    """Reads all that waits in the journal before it sends, so that it can fold a storm of alerts into a summary."""
+
+    kind = "notify"
+
+    @staticmethod
     def addresses(settings: Settings) -> dict[str, str]:
         return {name: own.url.get_secret_value() for name, own in settings.notify.items()}
 
-    return following(host, "notify", addresses, Notifier)
-
-
-class Notifier(Destination):
-    """Reads all that waits in the journal before it sends, so that it can fold a storm of alerts into a summary."""
-
-    def __init__(self, context: DestinationContext) -> None:
-        self._context, self._name, memory = context, context.name, context.checkpoint.memory
-        self._queue = RetryQueue(context.title, context.checkpoint.queue, Notification, self._send_once)
+    def start(self) -> None:
+        memory = self.checkpoint.memory
+        self._queue = RetryQueue(self.title, self.checkpoint.queue, Notification, self._send_once)
         self._rates = memory["rates"] = msgspec.convert(memory.get("rates", {}), dict[str, RuleRate])  # by rule
         # By camera, the end of the alert that it was offline, if the sensor stopped before the camera came back.
         self._still_offline: dict[str, EventMap] = memory.setdefault("dark", {})
-        self._settings = context.settings()
-        self._sender = AppriseSender(self._settings.notify[self._name])
+        self._settings = self.newest_settings()
+        self._sender = AppriseSender(self._settings.notify[self.name])
         self._current: tuple[Notification, int] | None = None  # what the sender has, and its number of events
         self._shortfall: str | None = None  # what the last message that was sent lacked
 
-    def poll(self) -> None:
-        if (settings := self._context.settings()) is not self._settings:
-            if is_changed := settings.notify[self._name] != self._sender.destination:
-                self._sender = AppriseSender(settings.notify[self._name])
+    def poll(self) -> bool:
+        if (settings := self.newest_settings()) is not self._settings:
+            if is_changed := settings.notify[self.name] != self._sender.destination:
+                self._sender = AppriseSender(settings.notify[self.name])
             self._settings, self._shortfall = settings, None
             self._queue.note_reload(is_changed)
             for rule in self._rates.keys() - settings.rules.keys():
                 del self._rates[rule]
         self.warning = self._queue.warning("message") or self._shortfall
+        return self._queue.is_blocked and self._queue.send_next()  # in an outage, later events stay in the journal
 
     def deliver(self, event: Event) -> bool:
         if isinstance(event, StatusChange) and event.state == "online" and event.camera in self._still_offline:
             ended = from_map(self._still_offline.pop(event.camera) | {"reason": "ended"})
             event = replace(ended, journal=event.journal, seq=event.seq, at_utc=event.at_utc)
-        if isinstance(event, Alert | Cleared) and among(event.notify, [self._name]):
+        if isinstance(event, Alert | Cleared) and among(event.notify, [self.name]):
             if message_text.is_about_outages(event, self._settings):
                 self._still_offline.pop(event.camera, None)
                 if isinstance(event, Cleared) and event.reason == "stopped":
                     self._still_offline[event.camera] = as_map(event)
             if isinstance(event, Alert) or self._is_worth_telling(event):
-                rate, is_late = self._rates.setdefault(event.rule, RuleRate()), self._context.lateness.is_late(event)
+                rate, is_late = self._rates.setdefault(event.rule, RuleRate()), self.lateness.is_late(event)
                 enqueue(self._queue.items, rate, event, time.monotonic(), is_late)
         return False  # the queue is saved with the position, so until then a crash only has the event read again
 
@@ -93,4 +90,4 @@ class Notifier(Destination):
         """A summary that goes out when it was planned to is not late, although its events have waited."""
         was_planned = message.held and message.events > 1 and not message.tries
         is_on_time = was_planned and time.monotonic() - message.due < lateness.LATE_SECONDS
-        return self._context.lateness.is_late(message.latest()) and not is_on_time
+        return self.lateness.is_late(message.latest()) and not is_on_time

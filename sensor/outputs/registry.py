@@ -1,11 +1,8 @@
-"""The outputs that follow the journal. Each runs for as long as its context, if the settings ask for it."""
+"""The kinds of destination that follow the journal."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from sensor.outputs.destinations import NamedDestination
+from sensor.outputs.mqtt import Mqtt
+from sensor.outputs.notifier import Notifier
+from sensor.outputs.webhook import Webhook
 
-from sensor.outputs.mqtt import mqtt_output
-from sensor.outputs.notifier import notify_output
-from sensor.outputs.status import Host
-from sensor.outputs.webhook import webhook_output
-
-OUTPUTS: list[Callable[[Host], AbstractContextManager[object]]] = [mqtt_output, webhook_output, notify_output]
+OUTPUTS: list[type[NamedDestination]] = [Mqtt, Webhook, Notifier]

@@ -80,6 +80,7 @@ class RetryQueue(Generic[D]):
         self._problem = "the destination did not take them"
         self._wait_until = 0.0
         self._given_up = 0
+        self.is_blocked = False  # the last `send_next` raised Unreachable for a delivery that is not set aside
 
     def warning(self, noun: str) -> str | None:
         """Returns the text for /healthz, in which each delivery is called a `noun`."""
@@ -101,7 +102,9 @@ class RetryQueue(Generic[D]):
         now, waiting = time.monotonic(), self._waiting_alerts()
         due = (each for each in self.items if each.due <= now and each.ended_alert() not in waiting)
         if delivery := min(due, key=lambda each: each.is_set_aside, default=None):
+            self.is_blocked = not delivery.is_set_aside
             self.send(delivery)
+        self.is_blocked = False
         return delivery is not None
 
     def send(self, delivery: D) -> None:

@@ -1,34 +1,29 @@
 """The webhook output: posts the alerts of the rules that name a webhook, and the actions that its own lists choose."""
 
-from contextlib import AbstractContextManager
-
 from sensor.config.names import among
 from sensor.config.settings import Settings
 from sensor.core.events import AlertEvent, Event, as_map, from_map
 from sensor.outputs import links, webhook_sender
-from sensor.outputs.destinations import DestinationContext, following
-from sensor.outputs.follower import Destination
+from sensor.outputs.destinations import NamedDestination
 from sensor.outputs.retry_queue import Delivery, Failure, RetryQueue
-from sensor.outputs.status import Host
 from sensor.outputs.webhook_filter import ActionFilter, has_lists, is_named, unknown_name, webhook_id
 
 NO_RULE = "no rule in use names it any more, so it gets nothing; name it in a rule, list its cameras, or remove it"
 
 
-def webhook_output(host: Host) -> AbstractContextManager[None]:
+class Webhook(NamedDestination):
+    """Posts each event before it reads the next, so a backlog stays in the journal. Only failures are queued."""
+
+    kind = "webhook"
+
+    @staticmethod
     def addresses(settings: Settings) -> dict[str, str]:
         return {name: hook.url.get_secret_value() for name, hook in settings.webhooks.items()}
 
-    return following(host, "webhook", addresses, Webhook)
-
-
-class Webhook(Destination):
-    """Posts each event before it reads the next, so a backlog stays in the journal. Only failures are queued."""
-
-    def __init__(self, context: DestinationContext) -> None:
-        self._context, self._name, self._memory = context, context.name, context.checkpoint.memory
-        self._queue = RetryQueue(context.title, context.checkpoint.queue, Delivery, self._send_once)
-        self._filter = ActionFilter(context.settings().webhooks[self._name], self._memory.setdefault("fired", {}))
+    def start(self) -> None:
+        self._memory = self.checkpoint.memory
+        self._queue = RetryQueue(self.title, self.checkpoint.queue, Delivery, self._send_once)
+        self._filter = ActionFilter(self.newest_settings().webhooks[self.name], self._memory.setdefault("fired", {}))
         self._memory.setdefault("for_rules", False)  # whether a rule has ever named it
         self._settings: Settings | None = None
         self._mistake: str | None = None  # in the settings
@@ -36,13 +31,13 @@ class Webhook(Destination):
         self._unsent: list[Delivery] = []  # the requests that are left of that event
 
     def poll(self) -> bool:
-        settings = self._context.settings()
+        settings = self.newest_settings()
         if is_new := settings is not self._settings:
-            hook = settings.webhooks[self._name]
+            hook = settings.webhooks[self.name]
             self._queue.note_reload(hook != self._filter.hook)
             self._settings, self._filter.hook, self._current = settings, hook, None
-            has_rule = is_named(self._name, settings.rules.values())
-            self._memory["for_rules"] |= has_rule or is_named(self._name, self._context.host.unused_rules())
+            has_rule = is_named(self.name, settings.rules.values())
+            self._memory["for_rules"] |= has_rule or is_named(self.name, self.host.unused_rules())
             self._mistake = unknown_name(hook, settings) if has_rule or self._takes_actions() else NO_RULE
         self.warning = self._queue.warning("alert") or self._mistake
         return is_new
@@ -62,7 +57,7 @@ class Webhook(Destination):
         return self._queue.send_next()
 
     def _requests_for(self, event: Event) -> list[Event]:
-        if isinstance(event, AlertEvent) and among(event.notify, [self._name]):
+        if isinstance(event, AlertEvent) and among(event.notify, [self.name]):
             self._memory["for_rules"] = True
             return [event]
         return self._filter.select(event) if self._takes_actions() else []
@@ -73,8 +68,8 @@ class Webhook(Destination):
 
     def _send_once(self, delivery: Delivery) -> Failure | None:
         event = from_map(delivery.event)
-        content = as_map(self._context.lateness.marked(event))
-        if isinstance(event, AlertEvent) and (picture := links.to_picture(self._context.host.settings, event.alert)):
+        content = as_map(self.lateness.marked(event))
+        if isinstance(event, AlertEvent) and (picture := links.to_picture(self.host.settings, event.alert)):
             content["picture"] = picture
         failure = webhook_sender.post(self._filter.hook, webhook_id(event), content)
         if failure is None:

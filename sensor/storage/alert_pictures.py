@@ -1,26 +1,21 @@
 """Stores the picture of an alert: the whole view at that moment, with its actor marked."""
 
-import logging
 from contextlib import suppress
 from typing import Any
 
 import cv2
 
 from sensor.core.events import Alert, Labeled
-from sensor.core.files import replacing
 from sensor.core.steps import Picture
 from sensor.storage.media import MediaFolder
-from sensor.storage.snapshots import jpeg_of
-
-log = logging.getLogger(__name__)
+from sensor.storage.snapshots import JpegFiles, jpeg_of
 
 MARK, OUTLINE = (255, 48, 48), (255, 255, 255)
 
 
 class AlertPictures:
     def __init__(self, media: MediaFolder) -> None:
-        self._media = media
-        self._failing = False
+        self._media, self._files = media, JpegFiles(media, "the picture of an alert")
 
     def snapshot_of(self, proposal: Labeled) -> Picture | None:
         path = self._media.snapshot(proposal.episode, proposal.id)
@@ -28,21 +23,13 @@ class AlertPictures:
         return None if stored is None else stored[..., ::-1].copy()
 
     def store(self, alert: Alert, picture: Picture | None) -> None:
-        """If the moment has passed, the actor's own snapshot stands in."""
+        """Stores the picture with the alert's box drawn in. Without a picture, it stores the actor's snapshot."""
         jpeg = None if picture is None else jpeg_of(_marked(picture, alert.box))
         if jpeg is None and alert.actors:
             with suppress(OSError):
                 jpeg = self._media.snapshot(alert.actors[0], alert.actors[0]).read_bytes()
-        if jpeg is None:
-            return
-        try:
-            with replacing(self._media.make_room_for(self._media.snapshot(alert.alert, alert.alert))) as draft:
-                draft.write_bytes(jpeg)
-            self._failing = False
-        except OSError as error:
-            if not self._failing:
-                log.warning("cannot store the picture of an alert: %s", error.strerror)
-            self._failing = True
+        if jpeg is not None:
+            self._files.write(self._media.snapshot(alert.alert, alert.alert), jpeg)
 
 
 def _marked(picture: Picture, box: list[float] | None) -> Picture:

@@ -1,6 +1,7 @@
-"""Which rules an operator has disarmed or snoozed."""
+"""Stores which rules an operator has disarmed or snoozed."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Mapping
@@ -8,38 +9,36 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import Field
 
 from sensor.config.rule_edits import revision
 from sensor.config.rules import RuleSettings
 from sensor.core.errors import SensorError
-from sensor.core.files import replacing
+from sensor.storage.state_file import StateFile
 
 log = logging.getLogger(__name__)
 
 FILE_NAME = "arming.json"
 
 
-class _Stored(BaseModel):
+class _Stored(StateFile):
     version: Literal[1] = 1
-    disarmed: dict[str, float | None] = {}  # until when, as a Unix time; None for good
-    revisions: dict[str, str] = {}  # of the disarmed rules, as they were last seen
+    disarmed: dict[str, float | None] = Field(default_factory=dict)  # until when, as a Unix time; None for good
+    revisions: dict[str, str] = Field(default_factory=dict)  # of the disarmed rules, as they were last seen
     absent: frozenset[str] = frozenset()  # the disarmed rules that the settings lack
 
 
 class Arming:
-    """Any thread may use it."""
+    """Says whether a rule is armed, and changes that. Any thread may use it."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE_NAME
         self._changing = threading.Lock()
-        self._stored = _Stored()
         self._revisions: dict[str, str] | None = None  # of all rules, once they are known
-        try:
-            if self._path.exists():
-                self._stored = _Stored.model_validate_json(self._path.read_bytes())
-        except (OSError, ValueError):  # a needless alert is better than a missed one
+        stored = _Stored.read(self._path)
+        if stored is None and os.path.lexists(self._path):  # a needless alert is better than a missed one
             log.warning("cannot read %s, so every rule is armed", self._path)
+        self._stored = stored or _Stored()
 
     def is_armed(self, rule: str) -> bool:
         until = self._stored.disarmed.get(rule, 0.0)
@@ -77,8 +76,7 @@ class Arming:
         stored = _Stored(disarmed=disarmed, revisions=revisions, absent=frozenset(absent & disarmed.keys()))
         if stored != self._stored:
             try:
-                with replacing(self._path) as draft:
-                    draft.write_text(stored.model_dump_json(), encoding="utf-8")
+                stored.save(self._path)
             except OSError as error:
                 raise SensorError(f"cannot write {self._path}: {error.strerror}; free some disk space") from None
         self._stored = stored

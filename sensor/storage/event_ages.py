@@ -8,10 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
-
-from sensor.core.files import replacing
 from sensor.storage.elapsed import LONGEST_GAP, Reading, Stopwatch, ages_of
+from sensor.storage.state_file import StateFile
 
 FILE_NAME = "journal.ages"
 SAVE_SECONDS = 600.0  # between saves; after a crash, the ages of later events are estimated
@@ -21,7 +19,7 @@ STEP_SECONDS = 1.0  # a smaller step of the wall clock is not worth a stretch
 Stretch = tuple[int, float]
 
 
-class _Saved(BaseModel):
+class _Saved(StateFile):
     version: Literal[1] = 1
     journal: str
     seq: int
@@ -32,7 +30,8 @@ class _Saved(BaseModel):
 class EventAges:
     def __init__(self, folder: Path, database: sqlite3.Connection, journal: str, seq: int) -> None:
         self._path, self._journal, self._seq = folder / FILE_NAME, journal, seq
-        saved = _load(self._path, journal)
+        saved = _Saved.read(self._path)
+        saved = saved if saved and saved.journal == journal else None
         self._stopwatch = Stopwatch(saved.reading if saved else None)
         self._save_at = -math.inf
         self._stretches = [stretch for stretch in saved.stretches if stretch[0] <= seq] if saved else []
@@ -40,7 +39,7 @@ class EventAges:
         self._stretches += self._estimated(database, saved.seq if saved else 0, SAVE_SECONDS if saved else LONGEST_GAP)
 
     def note(self, seq: int, at_utc: float) -> None:
-        """For an event that was stamped just now."""
+        """Notes how the wall clock stands. Call it for each event right after it was stamped."""
         self._seq, shift = seq, self._stopwatch.now() - at_utc
         if not self._stretches or abs(shift - self._stretches[-1][1]) > STEP_SECONDS:
             self._stretches.append((seq, shift))
@@ -61,8 +60,8 @@ class EventAges:
         self._save_at = self._stopwatch.now() + SAVE_SECONDS
         reading = self._stopwatch.reading()
         saved = _Saved(journal=self._journal, seq=self._seq, reading=reading, stretches=self._stretches)
-        with suppress(OSError), replacing(self._path) as draft:  # unsaved, events only count as younger
-            draft.write_text(saved.model_dump_json())
+        with suppress(OSError):  # unsaved, events only count as younger
+            saved.save(self._path)
 
     def _stretch_of(self, seq: int) -> int:
         return bisect.bisect_right(self._stretches, (seq, math.inf)) - 1
@@ -78,11 +77,3 @@ class EventAges:
                 shift = stretches.pop()[1]
             stretches.append((seq, shift))
         return stretches[::-1]
-
-
-def _load(path: Path, journal: str) -> _Saved | None:
-    try:
-        saved = _Saved.model_validate_json(path.read_bytes())
-    except (OSError, ValueError):
-        return None
-    return saved if saved.journal == journal else None

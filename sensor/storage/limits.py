@@ -11,11 +11,11 @@ from pydantic import BaseModel
 
 from sensor.config.service import JournalSettings, MediaSettings
 from sensor.config.settings import Settings
-from sensor.core.files import replacing
 from sensor.storage import schema
 from sensor.storage.elapsed import DAY
 from sensor.storage.media import MediaFolder
 from sensor.storage.run_clock import CONFIRM, RunClock
+from sensor.storage.state_file import StateFile
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class _Limits(BaseModel):
     media: MediaSettings
 
 
-class _Saved(BaseModel):
+class _Saved(StateFile):
     version: Literal[1] = 1
     in_force: _Limits | None  # None if the earlier limits are unknown, and so nothing may expire
     wanted: _Limits  # what the settings say
@@ -41,17 +41,15 @@ class Limits:
     def __init__(self, folder: Path, clock: RunClock, settings: Settings) -> None:
         """Create it before the journal, which would make a new folder look used."""
         self._path, self._clock = folder / FILE_NAME, clock
-        self._saved: _Saved | None = None
+        self._saved = _Saved.read(self._path)
         self._warned_of: list[str] = []
-        with suppress(OSError, ValueError):
-            self._saved = _Saved.model_validate_json(self._path.read_bytes())
         wanted = _Limits(journal=settings.journal, media=settings.media)
         is_used = (folder / schema.FILE_NAME).exists() or MediaFolder(folder).root.exists()
         self._state = self._saved or _Saved(in_force=None if is_used else wanted, wanted=wanted, since=clock.now)
         self.follow(settings)
 
     def follow(self, settings: Settings) -> None:
-        """Call it every second or so."""
+        """Takes up the limits that the settings ask for, as far as they apply yet. Call it every second or so."""
         state, wanted = self._state, _Limits(journal=settings.journal, media=settings.media)
         since = min(state.since, self._clock.now) if wanted == state.wanted else self._clock.now
         in_force = wanted if self._clock.since(since) >= DAY else state.in_force
@@ -66,22 +64,21 @@ class Limits:
                 log.info("%s", self._waiting())
         if self._state != self._saved:
             with suppress(OSError):  # the journal reports a full disk
-                with replacing(self._path) as draft:
-                    draft.write_text(self._state.model_dump_json())
+                self._state.save(self._path)
                 self._saved = self._state
 
     def journal(self) -> tuple[JournalSettings, JournalSettings]:
-        """Those in force, and those that are to come."""
+        """Returns the journal's limits that are in force, and those that are to come."""
         state = self._state
         return state.in_force.journal if state.in_force else _endless(state.wanted.journal), state.wanted.journal
 
     def media(self) -> tuple[MediaSettings, MediaSettings]:
-        """Those in force, and those that are to come. Any thread may ask."""
+        """Returns the media's limits that are in force, and those that are to come. Any thread may ask."""
         state = self._state
         return state.in_force.media if state.in_force else _endless(state.wanted.media), state.wanted.media
 
     def problem(self, count_events: Callable[[JournalSettings], int], files: int, size: int) -> str | None:
-        """What the limits that wait will delete. `files` are the media among that, with their `size` in bytes."""
+        """Says what the coming limits will delete. `files` counts the media among that, and `size` their bytes."""
         in_force, wanted = self.journal()
         events = count_events(wanted) if wanted != in_force else 0
         going = {

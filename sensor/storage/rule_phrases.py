@@ -3,16 +3,15 @@
 import hashlib
 import logging
 from collections.abc import Collection
-from contextlib import suppress
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import Field
 
 from sensor.config.defined_phrases import Use, defined_phrases, lost_phrase, named_phrases
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
-from sensor.core.files import replacing
+from sensor.storage.state_file import StateFile
 
 log = logging.getLogger(__name__)
 
@@ -20,12 +19,12 @@ FILE_NAME = "rule-phrases.json"
 MAX_UNLISTED = 5000  # the newest are remembered
 
 
-class _Stored(BaseModel):
+class _Stored(StateFile):
     version: Literal[1] = 1
-    defined: set[Use] = set()
+    defined: set[Use] = Field(default_factory=set)
     # Those that have been in use by their words alone, each with a checksum of its camera's list at the time.
     # Going back to that list loses nothing, so runs with other settings in between cannot make the usual ones fail.
-    unlisted: list[tuple[Use, str]] = []
+    unlisted: list[tuple[Use, str]] = Field(default_factory=list)
 
 
 class RulePhrases:
@@ -55,8 +54,7 @@ class RulePhrases:
         self._stored = _Stored(defined=defined, unlisted=unlisted[-MAX_UNLISTED:])
         if self._stored != old:
             try:
-                with replacing(path) as draft:
-                    draft.write_bytes(self._stored.model_dump_json().encode())
+                self._stored.save(path)
             except OSError as error:
                 log.warning("cannot write %s: %s; free some disk space", path, error.strerror)
 
@@ -67,9 +65,7 @@ class RulePhrases:
 
     def _read(self, settings: Settings) -> _Stored:
         if self._stored is None:
-            self._stored = _Stored()
-            with suppress(OSError, ValueError):  # the next `note` writes it anew
-                self._stored = _Stored.model_validate_json((settings.data_folder() / FILE_NAME).read_bytes())
+            self._stored = _Stored.read(settings.data_folder() / FILE_NAME) or _Stored()
         return self._stored
 
 

@@ -11,11 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
-
 from sensor.core.errors import SensorError
-from sensor.core.files import replacing
 from sensor.storage.elapsed import DAY
+from sensor.storage.state_file import StateFile
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +24,7 @@ SAVE_SECONDS = 600.0  # a crash makes each wait longer by up to this
 ANSWER_SECONDS = 10.0
 
 
-class _Saved(BaseModel):
+class _Saved(StateFile):
     version: Literal[1] = 1
     seconds: float
 
@@ -36,9 +34,7 @@ class RunClock:
 
     def __init__(self, folder: Path) -> None:
         self._path, self._request = folder / FILE_NAME, folder / REQUEST_NAME
-        self.now = 0.0
-        with suppress(OSError, ValueError):
-            self.now = _Saved.model_validate_json(self._path.read_bytes()).seconds
+        self.now = saved.seconds if (saved := _Saved.read(self._path)) else 0.0
         self._saved, self._ticked_at = self.now, time.monotonic()
         with suppress(OSError):
             self._request.unlink()  # it was meant for the settings of an earlier run
@@ -58,8 +54,8 @@ class RunClock:
 
     def save(self) -> None:
         self._saved = self.now
-        with suppress(OSError), replacing(self._path) as draft:  # unsaved, things are only kept for longer
-            draft.write_text(_Saved(seconds=self.now).model_dump_json())
+        with suppress(OSError):  # unsaved, things are only kept for longer
+            _Saved(seconds=self.now).save(self._path)
 
 
 @dataclass

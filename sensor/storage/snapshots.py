@@ -23,11 +23,27 @@ def jpeg_of(picture: Picture, quality: int = JPEG_QUALITY) -> bytes:
     return jpeg.tobytes()
 
 
+class JpegFiles:
+    """Stores pictures in the media folder. A failure is logged once, until a picture can be stored again."""
+
+    def __init__(self, media: MediaFolder, what: str) -> None:
+        self._media, self._what, self._failing = media, what, False
+
+    def write(self, path: Path, jpeg: bytes) -> None:
+        try:
+            with replacing(self._media.make_room_for(path)) as draft:
+                draft.write_bytes(jpeg)
+            self._failing = False
+        except OSError as error:
+            if not self._failing:
+                log.warning("cannot store %s: %s", self._what, error.strerror)
+            self._failing = True
+
+
 class SnapshotWriter:
     def __init__(self, media: MediaFolder) -> None:
-        self._media = media
+        self._media, self._files = media, JpegFiles(media, "a snapshot")
         self._waiting: queue.Queue[tuple[Path, Picture | None]] = queue.Queue(MAX_WAITING)
-        self._failing = False
         threading.Thread(target=self._work, daemon=True).start()
 
     def put(self, shot: Snapshot) -> None:
@@ -40,15 +56,8 @@ class SnapshotWriter:
     def _work(self) -> None:
         while True:
             path, picture = self._waiting.get()
-            try:
-                if picture is None:
-                    remove(path)
-                else:
-                    with replacing(self._media.make_room_for(path)) as draft:
-                        draft.write_bytes(jpeg_of(picture))
-                    self._failing = False
-            except OSError as error:
-                if not self._failing:
-                    log.warning("cannot store a snapshot: %s", error.strerror)
-                self._failing = True
+            if picture is None:
+                remove(path)
+            else:
+                self._files.write(path, jpeg_of(picture))
             self._waiting.task_done()

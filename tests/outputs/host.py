@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 from sensor.config.settings import Settings
 from sensor.core.events import as_map
+from sensor.outputs.destinations import delivering
 from sensor.outputs.registry import OUTPUTS
 from sensor.outputs.status import CameraStatus, Status
 from sensor.storage.arming import Arming
@@ -51,8 +52,7 @@ class Host:
 
     def start(self):
         self.outputs, self.watchdogs, self._stack = {}, [], ExitStack()
-        for output in OUTPUTS:
-            self._stack.enter_context(output(self))
+        self._stack.enter_context(delivering(self, OUTPUTS))
 
     def stop(self):
         self._stack.close()

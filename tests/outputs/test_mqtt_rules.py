@@ -96,6 +96,17 @@ def test_losing_the_camera_or_the_sensor_is_no_all_clear(tmp_path, broker, heard
     assert heard.texts(STATE) == ["OFF", "ON", "None", "OFF", "ON", "None"]
 
 
+def test_a_broker_that_a_reload_adds_shows_what_is_open_already(tmp_path, broker, heard):
+    with Host(tmp_path, "rules.yard.kinds = ['person']") as host:
+        host.publish("appeared", zones=["porch"])
+        alert = raise_alert(host, "yard", text="One")
+        host.configure(settings(broker.url))
+        heard.expect_state(f"{BOX}/door/counts/person", "1")
+        assert heard.texts(STATE) == ["ON"] and json.loads(heard.latest()[DETAILS])["text"] == "One"
+        clear(host, alert)
+        heard.expect_state(STATE, "OFF")
+
+
 def test_zones_have_counts_of_their_own(tmp_path, broker, heard):
     two_zones = CAMERAS.replace("zones.porch", "zones.drive = [[0, 0], [0, 1], [1, 1]], zones.porch")
     with Host(tmp_path, settings(broker.url), two_zones) as host:

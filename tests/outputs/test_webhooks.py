@@ -107,6 +107,16 @@ def test_an_alert_that_is_never_taken_keeps_back_no_other_and_is_given_up_aloud(
     assert len(receiver.tries) == (5 if status else 2) + 1 + 2 and "gave up on event 1" in caplog.text
 
 
+def test_a_retry_that_looks_like_an_outage_keeps_back_no_new_alert(tmp_path, receiver, monkeypatch):
+    monkeypatch.setattr(retry_queue, "FIRST_PAUSE_SECONDS", 0.05)
+    receiver.answer = lambda event: 200 if event["action"] != "walking" else 500 if len(receiver.tries) <= 5 else 502
+    with Host(tmp_path, hook(receiver)) as host:
+        host.publish(action="walking")
+        host.problem("webhook alarm", "502")
+        host.publish(action="climbing a fence")
+        receiver.expect(10, action="climbing a fence")
+
+
 def test_a_receiver_may_take_11_seconds(tmp_path, receiver):
     receiver.answer = lambda event: time.sleep(11 if event["seq"] == 1 else 0) or 200
     with Host(tmp_path, hook(receiver)) as host:
