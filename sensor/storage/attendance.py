@@ -1,4 +1,4 @@
-"""Who took part in each proposal. The events of actors and of proposals share only their camera and their time."""
+"""Works out who took part in each proposal, since the events of both share only their camera and their time."""
 
 import math
 from collections import defaultdict
@@ -40,7 +40,6 @@ class _Proposal:
 
 @dataclass
 class _Camera:
-    present: dict[str, ActorEvent] = field(default_factory=dict)
     parked: set[str] = field(default_factory=set)  # they have outlasted an episode, so they take no part in the next
     proposals: dict[str, _Proposal] = field(default_factory=dict)
 
@@ -49,10 +48,11 @@ class _Camera:
 
 
 class Attendance:
+    """Matches actors with proposals. `unfinished` tells it who is there, so that must get the same events."""
+
     def __init__(self, unfinished: Unfinished) -> None:
         self._cameras: dict[str, _Camera] = defaultdict(_Camera)
-        for gone in unfinished.actor_endings():
-            self._cameras[gone.camera].present[gone.actor] = gone
+        self._unfinished = unfinished
         for event in (*unfinished.unlabeled(), *unfinished.open_proposals()):
             self.note(event)
 
@@ -67,17 +67,21 @@ class Attendance:
             case Cancelled():
                 camera.proposals.pop(event.id, None)
             case ProposalEvent():
-                return _note_proposal(camera, event)
+                return _note_proposal(camera, event, self._present(event.camera))
             case ActorEvent():
                 return _note_actor(camera, event)
             case Idle():
-                camera.parked = {key for key, actor in camera.present.items() if actor.kind in PARKING_KINDS}
+                present = self._present(event.camera)
+                camera.parked = {key for key, actor in present.items() if actor.kind in PARKING_KINDS}
         return []
 
     def so_far(self, camera: str, proposal: str) -> list[ActorEvent]:
-        """For a proposal that awaits its name."""
+        """Returns the actors that have taken part so far in a proposal that has no final name yet."""
         found = self._cameras[camera].proposals.get(proposal)
         return list(found.actors.values()) if found else []
+
+    def _present(self, camera: str) -> dict[str, ActorEvent]:
+        return {gone.actor: gone for gone in self._unfinished.actor_endings() if gone.camera == camera}
 
 
 def participations(events: Iterable[Event]) -> Iterator[list[Participation]]:
@@ -88,15 +92,15 @@ def participations(events: Iterable[Event]) -> Iterator[list[Participation]]:
         yield attendance.note(event)
 
 
-def _note_proposal(camera: _Camera, event: ProposalEvent) -> list[Participation]:
+def _note_proposal(camera: _Camera, event: ProposalEvent, present: dict[str, ActorEvent]) -> list[Participation]:
     if event.id not in camera.proposals:
-        awake = {key: actor for key, actor in camera.present.items() if key not in camera.parked}
+        awake = {key: actor for key, actor in present.items() if key not in camera.parked}
         camera.proposals[event.id] = _Proposal(event, awake)
     proposal = camera.proposals[event.id]
     proposal.event = event
     proposal.actors = {key: actor for key, actor in proposal.actors.items() if actor.start < proposal.end}
     named = {action.actor for key in ("actions", "withheld") for action in getattr(event, key, None) or ()}
-    proposal.actors |= {key: camera.present[key] for key in named & camera.present.keys()}
+    proposal.actors |= {key: present[key] for key in named & present.keys()}
     if not isinstance(event, Labeled):
         return []
     for old in camera.labeled()[:-KEPT_LABELED]:
@@ -107,12 +111,9 @@ def _note_proposal(camera: _Camera, event: ProposalEvent) -> list[Participation]
 def _note_actor(camera: _Camera, event: ActorEvent) -> list[Participation]:
     was_parked = event.actor in camera.parked
     if isinstance(event, Gone):
-        camera.present.pop(event.actor, None)
         camera.parked.discard(event.actor)
         if event.interrupted:  # its end is only when it was last heard of
             return []
-    else:
-        camera.present[event.actor] = event
     last = event.end if isinstance(event, Gone) else event.at
     first = last - LEAVING_SECONDS if was_parked else event.start
     late = []

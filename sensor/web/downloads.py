@@ -81,6 +81,3 @@ def download(recording: DownloadableClip, start: float | None, timezone: str | N
     name = quote(recording.file_name(named, timezone), safe="")
     headers = {"Content-Disposition": f"attachment; filename*=utf-8''{name}", "Content-Length": str(joined.size)}
     return Download(joined.chunks(), media_type="video/mp4", headers=headers)
-
-
-Recording = DownloadableClip
