@@ -1,4 +1,4 @@
-"""When a recording began, by its own metadata."""
+"""Reads from a recording's metadata when it began."""
 
 import re
 import time
@@ -17,7 +17,7 @@ AHEAD_SECONDS = 86400.0  # a camera may have written its local time as UTC
 
 
 def recorded_at(path: Path, timezone: str | None) -> float | None:
-    """A clock that was never set says 1904, 1970, 2000 or 2001, and one that overflowed says 2036 or later."""
+    """Returns the Unix time if it is plausible. An unset clock says 1904 to 2001, and an overflow 2036 or later."""
     with suppress(av.FFmpegError), open_input(f"file:{path}") as container:
         owners = (*(stream.metadata for stream in container.streams.video[:1]), container.metadata)
         tags = {name.lower(): value for metadata in owners for name, value in metadata.items()}

@@ -73,7 +73,7 @@ class Painter:
         return None
 
     def _boxes(self, time: float) -> Iterator[tuple[ActorEvent, list[float]]]:
-        """Between two steps a box glides."""
+        """Yields each actor with its box at this time, interpolated between two steps."""
         if (before := self._before) is None:
             return
         gap = self._next.start - before.start if self._next else math.inf
@@ -104,7 +104,7 @@ def _height(font: ImageFont.FreeTypeFont) -> int:
 
 @functools.cache
 def _font(size: int) -> ImageFont.FreeTypeFont:
-    """Matplotlib's has accents, Greek and Cyrillic."""
+    """Returns Matplotlib's font, which has accents, Greek and Cyrillic."""
     import matplotlib
 
     return ImageFont.truetype(Path(matplotlib.get_data_path()) / "fonts" / "ttf" / "DejaVuSans.ttf", size)

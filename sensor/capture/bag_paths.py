@@ -13,7 +13,7 @@ def is_bag(path: Path) -> bool:
 
 
 def files_of(bag: Path) -> list[Path]:
-    """In the order of their numbers. One that was being compressed at a power loss is there twice."""
+    """Returns a bag's files in the order of their numbers, once each, even if a compressed copy was begun."""
     if not bag.is_dir():
         return [bag]
     files = {path for path in bag.glob("[!.]*") if path.name.endswith(ENDINGS)}

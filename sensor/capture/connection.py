@@ -32,7 +32,7 @@ _REFUSALS = (
 
 
 class NoHardware(OSError):
-    """Its text is for the user."""
+    """The chosen hardware decoder cannot be used. The text is for the user."""
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""From a container's packets to frames that are whole."""
+"""Decodes a container's packets, and lets through only the frames that are undamaged."""
 
 import errno
 import math
@@ -20,7 +20,7 @@ MAX_FRAME_PIXELS = 8192 * 4608  # 8K fits; a false header cannot ask for more me
 
 
 def prepared(stream: VideoStream) -> VideoCodecContext:
-    """Its decoder."""
+    """Sets up the stream's decoder, and returns it."""
     stream.codec_context.thread_count = 1  # threads cost CPU and add frames of delay
     stream.codec_context.options = {"max_pixels": str(MAX_FRAME_PIXELS)}
     return stream.codec_context
@@ -42,7 +42,7 @@ class PacketTap(Protocol):
 def video_packets(
     container: InputContainer, stream: VideoStream, tap: PacketTap | None, timeout: float, goes_on: bool = False
 ) -> Iterator["av.Packet[VideoStream]"]:
-    """The tap gets them first, and the sound. With `goes_on`, it is not told that the container is a new one."""
+    """Yields the video packets, after giving them and the sound to the tap. `goes_on` continues the tap's stream."""
     sound = sound_stream(container) if tap and tap.wants_sound else None
     if tap and not goes_on:
         tap.begin(stream, sound)
@@ -72,7 +72,7 @@ class Decoder:
         self.broken_frames = 0
 
     def frames(self, timeout: float = math.inf, goes_on: bool = False) -> Iterator[tuple[float | None, VideoFrame]]:
-        """Each with its own timestamp, if it has one."""
+        """Yields each frame with its own timestamp, if it has one."""
         damaged_at: int | None = 0  # joining between key frames is damage too
         decoded_at = math.inf  # the wait for the first key frame may be long
         balance = 0  # since the last whole frame: packets that gave a frame, less those that gave none

@@ -45,13 +45,13 @@ class Conformer:
 
 
 def encoded_size(frame: VideoFrame, max_pixels: float = math.inf) -> tuple[int, int]:
-    """Upright and even, as 4:2:0 needs."""
+    """Returns the upright width and height, made even as 4:2:0 needs."""
     width, height = (max(2, side - side % 2) for side in shown_size(frame, max_pixels))
     return (height, width) if quarter_turns(frame) % 2 else (width, height)
 
 
 class H264Track:
-    """The video of a container that is being written. Frames of another size are scaled to it."""
+    """Encodes the video track of a file that is being written. Frames of another size are scaled to fit."""
 
     def __init__(self, container: OutputContainer, size: tuple[int, int]) -> None:
         self._container, self._size = container, size

@@ -20,7 +20,7 @@ SYSTEM_FOLDERS = ("lost+found", "$RECYCLE.BIN", "System Volume Information", "@e
 
 
 def recordings_in(folder: Path, on_fault: Callable[[str], None]) -> list[Path]:
-    """Videos and bags, by name. What links lead to counts once, and under its own name if that is in the folder."""
+    """Returns the videos and bags, sorted by name. One that links lead to counts once, by its own name if it can."""
     found: list[Path] = []
     seen: set[Path] = set()
     waiting = deque([folder])

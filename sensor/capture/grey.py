@@ -72,7 +72,7 @@ class GreyScaler:
 
 
 def _range_of(values: NDArray[np.float32], noise: float) -> Range:
-    """The range that suits one picture. `noise` is the usual difference between two neighbouring pixels."""
+    """Returns the range that suits one picture. `noise` is the usual difference between neighbouring pixels."""
     least, low, high, most = np.percentile(values, (0.5, 10, 90, 99.5)).tolist()
     # Without a small hot thing such as a stove, or a row of telemetry, which would flatten all the rest.
     bottom, top = max(least, low - (high - low)), min(most, high + (high - low))

@@ -1,4 +1,4 @@
-"""Single pictures, raw or compressed, from a sender whose word is not taken for their size."""
+"""Decodes single pictures, raw or compressed, without trusting the size that their sender claims."""
 
 import struct
 
@@ -21,7 +21,7 @@ MAX_PNG_CHUNKS = 20_000  # they are walked in Python, so a flood of tiny ones wo
 
 
 class BadImage(ValueError):
-    """Its text is for the user."""
+    """The picture cannot be used. The text is for the user."""
 
 
 def raw_frame(data: bytes | memoryview, encoding: str, width: int, height: int, step: int = 0) -> VideoFrame:
@@ -43,7 +43,7 @@ def raw_frame(data: bytes | memoryview, encoding: str, width: int, height: int, 
 
 
 def compressed_frame(data: bytes | memoryview) -> VideoFrame:
-    """A JPEG or a PNG, as its pixels are stored: a tag that turns it is ignored."""
+    """Decodes a JPEG or a PNG as its pixels are stored, and ignores any tag that would turn it."""
     if data[:8] == PNG_SIGNATURE:
         codec, data = "png", _only_pixels(memoryview(data))
     elif data[:2] == b"\xff\xd8":
@@ -64,7 +64,7 @@ def compressed_frame(data: bytes | memoryview) -> VideoFrame:
 
 
 def _only_pixels(png: memoryview) -> bytes:
-    """Texts and colour profiles are compressed too, and FFmpeg would unpack them whatever their size."""
+    """Strips a PNG of texts and colour profiles, which FFmpeg would unpack whatever their size."""
     kept, at = [png[:8]], 8
     for _ in range(MAX_PNG_CHUNKS):
         if at + 12 > len(png):

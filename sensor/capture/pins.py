@@ -1,4 +1,4 @@
-"""Which certificate a camera may show: one that an authority signed for it, or else the one that it showed before."""
+"""Accepts a camera's certificate if an authority signed it for that host, or if the camera showed it before."""
 
 import hashlib
 import logging
@@ -17,11 +17,11 @@ LEGACY_SERVER_CONNECT = 0x4  # `ssl` names it from Python 3.12 on
 
 
 class CertificateRefused(OSError):
-    """Its text is for the user."""
+    """The certificate cannot be accepted. The text is for the user."""
 
 
 class Pins:
-    """One file for each host and port, with the certificate's SHA-256. Deleting it forgets the certificate."""
+    """Keeps a file with the certificate's SHA-256 for each host and port. Deleting it forgets the certificate."""
 
     def __init__(self, data_dir: Path | None, remember: bool = True) -> None:
         """Without `remember`, the data folder is only read."""
@@ -31,7 +31,7 @@ class Pins:
         self._unsigned: set[str] = set()
 
     def connect(self, host: str, port: int, timeout: float) -> tuple[ssl.SSLSocket, bool]:
-        """A checked connection on which nothing was sent yet, and whether an authority vouches for it."""
+        """Returns a checked connection on which nothing was sent yet, and whether an authority vouches for it."""
         name = f"{quote(host.lower(), safe='')}-{port}"
         pinned = self._read(name)
         if name in self._unsigned:  # saves a handshake that would fail, for each part of HLS
@@ -85,7 +85,7 @@ class Pins:
 
 
 def authorities_file() -> str:
-    """SSL_CERT_FILE, or the system's list, or else Mozilla's."""
+    """Returns the file of trusted authorities: SSL_CERT_FILE, or the system's list, or else Mozilla's."""
     import certifi  # it would cost each plain camera memory
 
     return ssl.get_default_verify_paths().cafile or certifi.where()

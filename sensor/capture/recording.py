@@ -1,4 +1,4 @@
-"""A video file."""
+"""Reads a video file, as frames or as steps."""
 
 import re
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ class Recording:
         self._container.close()
 
     def frames(self) -> Iterator[tuple[float, VideoFrame]]:
-        """With the times that a player shows."""
+        """Yields the frames with the times that a player shows."""
         time, gap, first = None, 0.0, 0.0
         grey = GreyScaler()
         for elapsed, frame in recorded_times(self._readable_frames()):

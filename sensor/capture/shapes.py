@@ -1,4 +1,4 @@
-"""The shape in which a frame is meant to be seen. Pixels need not be square: 704 × 576 may declare 16:9."""
+"""Works out the shape in which a frame is meant to be seen. Pixels need not be square: 704 × 576 may be 16:9."""
 
 import math
 from fractions import Fraction
@@ -10,13 +10,13 @@ ROUNDING = 0.02  # a scaler that rounds to even sides declares up to so much, wh
 
 
 def container_aspect(stream: VideoStream) -> Fraction | None:
-    """Of a pixel, where the container overrules the codec. Ask before decoding, as the codec's may change later."""
+    """Returns a pixel's aspect where the container overrules the codec. Ask before decoding, which may change it."""
     declared = stream.sample_aspect_ratio
     return declared if declared != stream.codec_context.sample_aspect_ratio else None
 
 
 def declare_pixel_aspect(frame: VideoFrame, aspect: Fraction | None) -> None:
-    """PyAV does not show a frame's own, so it travels in the field that FFmpeg leaves to its user."""
+    """Stores the pixel aspect in the frame's `opaque` field, since PyAV does not expose FFmpeg's own."""
     if aspect and abs(aspect - 1) > ROUNDING and 1 / MAX_STRETCH <= float(aspect) <= MAX_STRETCH:
         frame.opaque = float(aspect)
 
@@ -26,7 +26,7 @@ def pixel_aspect(frame: VideoFrame) -> float:
 
 
 def shown_size(frame: VideoFrame, max_pixels: float = math.inf) -> tuple[int, int]:
-    """Width and height in square pixels, before it is turned upright."""
+    """Returns the width and height in square pixels, before the frame is turned upright."""
     aspect = pixel_aspect(frame)
     width = 2 * round(frame.width * aspect / 2) if aspect > 1 else frame.width
     height = 2 * round(frame.height / aspect / 2) if aspect < 1 else frame.height
@@ -35,5 +35,5 @@ def shown_size(frame: VideoFrame, max_pixels: float = math.inf) -> tuple[int, in
 
 
 def quarter_turns(frame: VideoFrame) -> int:
-    """Counter-clockwise, to make it upright."""
+    """Returns how many counter-clockwise quarter turns make the frame upright."""
     return round(frame.rotation / 90) % 4

@@ -1,4 +1,4 @@
-"""A clip's sound, as AAC. Browsers play no G.711, and one format lets parts from any stream be joined."""
+"""Encodes a clip's sound as AAC. Browsers play no G.711, and one format lets parts from any stream be joined."""
 
 from contextlib import suppress
 from fractions import Fraction

@@ -79,7 +79,7 @@ class Stepper:
 
 
 class _Scaler:
-    """For one size of picture, as a reformatter keeps its tables between frames."""
+    """Scales frames to one size. Each size has its own, since a reformatter keeps its tables between frames."""
 
     def __init__(self) -> None:
         self._shrinker, self._converter = VideoReformatter(), VideoReformatter()

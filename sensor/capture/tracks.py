@@ -1,4 +1,4 @@
-"""Which tracks of a container are read, and where its video lies on a player's timeline."""
+"""Chooses which tracks of a container are read, and finds where its video lies on a player's timeline."""
 
 import re
 
@@ -24,7 +24,7 @@ def video_stream(container: InputContainer) -> VideoStream | None:
 
 
 def _merit(stream: VideoStream) -> tuple[bool, ...]:
-    """In MPEG-TS, a single picture shows only in that it has no frame rate."""
+    """Ranks a track: moving video comes first. In MPEG-TS, a single picture shows only by having no frame rate."""
     is_thumbnail = stream.frames == 1 or (_own_seconds(stream) or STILL_SECONDS) < STILL_SECONDS
     return not is_thumbnail, bool(stream.disposition & Disposition.default), bool(stream.average_rate)
 
@@ -35,14 +35,14 @@ def sound_stream(container: InputContainer) -> AudioStream | None:
 
 
 def lead(container: InputContainer, first_stamp: float) -> float:
-    """When a player shows the first picture. After a cut between key frames, that is some seconds in."""
+    """Returns when a player shows the first picture. After a cut between key frames, that is some seconds in."""
     begins_at_zero = container.format.name.startswith(("mov", "matroska"))
     seconds = first_stamp - (0.0 if begins_at_zero else (container.start_time or 0) / av.time_base)
     return seconds if MIN_LEAD < seconds <= MAX_LEAD else 0.0
 
 
 def declared_end(container: InputContainer, stream: VideoStream) -> float | None:
-    """Of the video alone, since sound may go on for longer."""
+    """Returns when the file says that its video ends. Its sound may go on for longer."""
     # FFmpeg shortens a cut AVI's duration to fit the file, but keeps the header's count of frames.
     if container.format.name == "avi" and stream.frames and stream.time_base:
         return float(stream.frames * stream.time_base)

@@ -1,4 +1,4 @@
-"""Who may reach a ZeroMQ socket of the sensor."""
+"""Decides who may reach a ZeroMQ socket of the sensor."""
 
 import ipaddress
 from dataclasses import dataclass

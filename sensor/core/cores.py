@@ -1,4 +1,4 @@
-"""How many cores this process may really use. Libraries count the host's, not the container's."""
+"""Finds how many cores this process may really use. Libraries count the host's, not the container's."""
 
 import math
 import os

@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves either the old one or the new one."""
+"""Writes a file so that a crash leaves either the old one or the new one."""
 
 import os
 import uuid
@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def drafts_in(folder: Path) -> Iterator[tuple[Path, str]]:
-    """Those that a killed process has left, each with the name that it was to get."""
+    """Yields the temporary files that a killed process has left, each with the name that it was to get."""
     for draft in folder.glob(f".{'[0-9a-f]' * 8}-*"):
         yield draft, draft.name.partition("-")[2]
 

@@ -1,4 +1,4 @@
-"""CURVE keys, in ZeroMQ's own certificate files."""
+"""Makes and reads CURVE keys, in ZeroMQ's own certificate files."""
 
 import os
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from sensor.core.errors import InputError
 
 
 def create_key_pair(folder: Path, name: str) -> tuple[Path, str]:
-    """The secret file, and the public key."""
+    """Writes a new key pair, and returns the secret file and the public key."""
     secret = folder / f"{name}.key_secret"
     if secret.exists() or secret.with_suffix(".key").exists():
         raise InputError(f"a key called '{name}' already exists in {folder}; choose another name, or delete it first")

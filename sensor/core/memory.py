@@ -1,4 +1,4 @@
-"""How much more memory this process may use, within a container's limit too."""
+"""Finds how much more memory this process may use, within a container's limit too."""
 
 import math
 from pathlib import Path

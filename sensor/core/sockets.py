@@ -1,4 +1,4 @@
-"""Bound ZeroMQ sockets that admit only the listed clients."""
+"""Binds ZeroMQ sockets that admit only the listed clients."""
 
 import zmq
 from zmq.auth.thread import ThreadAuthenticator

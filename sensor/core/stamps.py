@@ -1,4 +1,4 @@
-"""From stream time back to the timestamps and ids that a caller gave its frames."""
+"""Translates stream time back to the timestamps and ids that a caller gave its frames."""
 
 import bisect
 import math
@@ -17,7 +17,7 @@ SAME_OFFSET = 0.05  # seconds
 
 
 class Stamps:
-    """For one camera. `note` each frame with the time that the stepper gets, and pass each event through `onto`."""
+    """This serves one camera. `note` each frame with its stream time, and pass each event through `onto`."""
 
     def __init__(self) -> None:
         self._frames: deque[tuple[int, float, FrameId | None]] = deque(maxlen=KEPT_FRAMES)  # by the tick that shows it
@@ -35,7 +35,7 @@ class Stamps:
             self._offsets.append((tick, offset))
 
     def onto(self, event: E) -> E:
-        """Unchanged while no frame has been noted."""
+        """Returns the event with the caller's stamps and frame id, or unchanged if no frame has been noted."""
         if not self._frames:
             return event
         last = _tick_at(event.start) if isinstance(event, Tracks) else _tick_at(event.at) - 1

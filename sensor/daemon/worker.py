@@ -70,7 +70,7 @@ class Worker:
             self._process.close()
 
     def supervise(self, paused: bool) -> None:
-        """Kills a process that hangs, and restarts one that is due. If we were `paused`, silence proves nothing."""
+        """Kills a process that hangs, and restarts one that is due. `paused` says that the daemon just stood still."""
         now = time.monotonic()
         if paused:
             self._heard_at, self._busy_for = now, 0.0

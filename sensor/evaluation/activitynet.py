@@ -1,4 +1,4 @@
-"""AR-AN and detection mAP, with the arithmetic of ActivityNet's own evaluator."""
+"""Computes AR-AN and detection mAP, with the arithmetic of ActivityNet's own evaluator."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def recall_curve(truth: ByVideo, found: ByVideo, thresholds: Floats, budget: flo
 
 
 def detection_map(truth: ByVideo, found: ByVideo, thresholds: Floats) -> Floats:
-    """At each threshold, the mean over the annotated classes of their average precision."""
+    """Returns, at each threshold, the mean over the annotated classes of their average precision."""
     detections = _by_label(found)
     classes = [_average_precision(true, detections[label], thresholds) for label, true in _by_label(truth).items()]
     return np.asarray(np.mean(classes, axis=0))

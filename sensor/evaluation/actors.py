@@ -1,4 +1,4 @@
-"""The measures of actors: whether the right kinds appear, and how well people are followed."""
+"""Measures whether the right kinds of actors appear, and how well people are followed."""
 
 from collections.abc import Mapping
 
@@ -10,7 +10,7 @@ from sensor.evaluation.truth import Truth
 
 
 def kind_scores(truth: Truth, seen: Mapping[str, Observations]) -> Scores:
-    """Over the videos that list their `kinds`."""
+    """Counts missed kinds and invented persons, over the videos that list their `kinds`."""
     wanted, missed, invented = 0, [], []
     for name, video in truth.videos.items():
         if video.kinds is None:

@@ -1,4 +1,4 @@
-"""Every phrase as an alarm: which annotations it catches, and when it is raised for nothing."""
+"""Scores every phrase as an alarm, by the annotations that it catches and the times it is raised for nothing."""
 
 from collections.abc import Collection, Mapping
 

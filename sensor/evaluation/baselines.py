@@ -1,4 +1,4 @@
-"""Proposals made without looking at the video. A result means little unless it beats them."""
+"""Makes proposals without looking at the video. A result means little unless it beats them."""
 
 import math
 from statistics import median
@@ -15,7 +15,7 @@ USUAL_ACTION = 5.0  # seconds, for a set with no annotation
 
 
 def random_segments(truth: Truth, like: ByVideo) -> ByVideo:
-    """As many in each video as `like` has, and at least one, with uniform ends and scores."""
+    """Returns as many segments in each video as `like` has, and at least one, with random ends and scores."""
     random = np.random.default_rng(0)
     return {
         name: [
@@ -37,7 +37,7 @@ def grid(truth: Truth, seconds: float) -> ByVideo:
 
 
 def best_grid_seconds(truth: Truth) -> float:
-    """The length whose grid has the best F1."""
+    """Returns the segment length whose grid has the best F1."""
     lengths = [segment.end - segment.start for segments in truth.segments.values() for segment in segments]
     if not lengths:
         return USUAL_ACTION

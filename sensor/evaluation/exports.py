@@ -1,4 +1,4 @@
-"""What `analyze` writes for other tools: ActivityNet's results."""
+"""Writes the proposals of `analyze` in ActivityNet's results format, for other tools."""
 
 import json
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ class Export:
             file.parent.mkdir(parents=True, exist_ok=True)
 
     def add(self, stem: str, events: Iterable[Event]) -> None:
-        """All of one recording."""
+        """Adds the proposals among all events of one recording."""
         if self._file:
             self._found[video_id(stem)] = next(iter(from_events(map(as_map, events))["proposals"].values()), [])
 
@@ -34,7 +34,7 @@ class Export:
 
 
 def refuse_shared_names(files: Iterable[tuple[str, Path]]) -> None:
-    """Each comes with the stem that it is exported under."""
+    """Raises InputError if two files would get one name. Each comes with the stem that it is exported under."""
     seen: dict[str, Path] = {}
     for stem, path in files:
         if (other := seen.setdefault(video_id(stem), path)) != path:

@@ -37,7 +37,7 @@ def holds_footage(path: Path) -> bool:
 
 
 def find_footage(path: Path, truth: Truth) -> dict[str, Footage]:
-    """By video. Those that are absent are left out."""
+    """Returns the footage of each annotated video, and leaves out those that are absent."""
     if path.is_dir():
         files = [file for file in sorted(path.rglob("*")) if file.suffix.lower() in ENDINGS]
         files.sort(key=lambda file: ENDINGS.index(file.suffix.lower()), reverse=True)

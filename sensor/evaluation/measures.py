@@ -1,4 +1,4 @@
-"""Every measure of one method's segments. Shares are percentages, and None means that there is nothing to measure."""
+"""Measures one method's segments. Shares are percentages, and None means that there is nothing to measure."""
 
 from dataclasses import dataclass
 from statistics import median

@@ -1,4 +1,4 @@
-"""The report as pictures."""
+"""Draws the report as pictures."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The parts of a report: methods beside the baselines, and alarms and actors."""
+"""Puts a report together, from the methods beside their baselines and from the scores of alarms and actors."""
 
 import logging
 from collections.abc import Collection, Mapping
@@ -35,7 +35,7 @@ def observed_report(
     tracks: Mapping[str, TrueTracks],
     watched: Mapping[str, Collection[str]],
 ) -> Report:
-    """Has only the parts that both the events and the ground truth allow."""
+    """Scores alarms, kinds and tracks, each only if both the events and the ground truth allow it."""
     report: Report = {}
     if watched or any(each.labeler_ran for each in seen.values()):
         report["alarms"] = alarm_scores(truth, seen, watched)

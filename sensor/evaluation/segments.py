@@ -1,4 +1,4 @@
-"""Stretches of time, and how they overlap."""
+"""Defines a segment of time, and measures how segments overlap."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,21 +26,21 @@ ByVideo = dict[str, list[Segment]]
 
 
 def overlaps(rows: Sequence[Segment], columns: Sequence[Segment]) -> Floats:
-    """The seconds that each pair shares."""
+    """Returns the seconds that each pair shares."""
     a, b = _bounds(rows)[:, None], _bounds(columns)[None]
     shared: Floats = np.minimum(a[..., 1], b[..., 1]) - np.maximum(a[..., 0], b[..., 0])
     return shared.clip(0)
 
 
 def tious(rows: Sequence[Segment], columns: Sequence[Segment]) -> Floats:
-    """Each pair's temporal intersection over union."""
+    """Returns each pair's temporal intersection over union."""
     shared = overlaps(rows, columns)
     union = np.diff(_bounds(rows)) + np.diff(_bounds(columns)).T - shared
     return np.divide(shared, union, out=np.zeros_like(shared), where=union > 0)
 
 
 def match(truth: Sequence[Segment], found: Sequence[Segment], named: bool = False) -> list[tuple[Segment, Segment]]:
-    """One to one, the best overlap first."""
+    """Pairs true and found segments one to one, taking the best overlap first."""
     table = tious(truth, found)
     pairs: dict[int, int] = {}
     for row, column in sorted(np.argwhere(table >= MATCH_TIOU).tolist(), key=lambda pair: -table[*pair]):
@@ -50,7 +50,7 @@ def match(truth: Sequence[Segment], found: Sequence[Segment], named: bool = Fals
 
 
 def shares_covered(segments: Sequence[Segment], cover: Sequence[Segment]) -> Floats:
-    """How much of each segment lies inside any of `cover`, from 0 to 1."""
+    """Returns how much of each segment lies inside any of `cover`, from 0 to 1."""
     merged: list[Segment] = []
     for part in sorted(cover, key=lambda part: part.start):
         if merged and part.start <= merged[-1].end:

@@ -1,4 +1,4 @@
-"""How well people are followed: IDF1 (Ristani et al., 2016), and how soon each appears."""
+"""Measures how well people are followed, by IDF1 (Ristani et al., 2016) and by how soon each appears."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ MATCH_IOU = 0.5
 
 @dataclass(frozen=True)
 class Following:
-    """Counts that add up over videos."""
+    """These counts can be added up over videos."""
 
     true_boxes: int
     found_boxes: int

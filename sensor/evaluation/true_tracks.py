@@ -1,4 +1,4 @@
-"""People's true boxes, from a file in MOTChallenge's format."""
+"""Reads people's true boxes from a file in MOTChallenge's format."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,11 +21,11 @@ class TrueTracks:
     fps: float
 
     def at(self, time: float) -> dict[int, Floats]:
-        """In the frame that the sensor shows then: each is shown from the 30th of a second nearest to its own time."""
+        """Returns the boxes in the frame that the sensor shows then, having resampled the video to 30 fps."""
         return self.frames.get(int((time + 0.5 / FRAME_RATE) * self.fps), {})
 
     def fully_in_view(self) -> dict[int, float]:
-        """When each person first is. Some never are."""
+        """Returns when each person is first wholly inside the picture, for those who ever are."""
         times: dict[int, float] = {}
         for frame in sorted(self.frames):
             for person, box in self.frames[frame].items():
@@ -35,7 +35,7 @@ class TrueTracks:
 
 
 def read_true_tracks(truth: Truth, folder: Path, footage: dict[str, Footage]) -> dict[str, TrueTracks]:
-    """For the videos that name a file of them, which lies relative to `folder`."""
+    """Reads the tracks of each video that names a file of them, which lies relative to `folder`."""
     tracks = {}
     for name, video in truth.videos.items():
         if video.tracks and video.fps:

@@ -1,4 +1,4 @@
-"""Addresses that a device reports. Behind a router, or after a change of network, their host is not its own."""
+"""Corrects the addresses that a device reports. Behind a router or on a new network, their host is wrong."""
 
 from urllib.parse import quote, urlsplit
 
@@ -7,7 +7,7 @@ from sensor.core.errors import InputError
 
 
 def at_host(reported: str, host: str, port: int | None = None) -> Address | None:
-    """Its scheme, port and path at `host`, without any login. None unless a camera can have such an address."""
+    """Returns the reported address at `host`, without any login, or None if no camera can have that address."""
     try:
         parts = urlsplit(reported)
         if parts.scheme not in PORTS:

@@ -1,4 +1,4 @@
-"""SOAP's envelope, and reading what comes back. Cameras differ in namespaces, so only local names count."""
+"""Writes SOAP's envelope and reads the answers. Cameras differ in namespaces, so only local names count."""
 
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -12,7 +12,7 @@ def envelope(header: str, body: str) -> bytes:
 
 
 def parsed(content: bytes) -> Element:
-    """An empty element for what is not SOAP, which has no DOCTYPE and so no entities to expand."""
+    """Parses an answer, or returns an empty element if it is not SOAP. SOAP has no DOCTYPE, and so no entities."""
     try:
         return Element("") if b"<!DOCTYPE" in content else ElementTree.fromstring(content.strip())
     except (ElementTree.ParseError, ValueError, LookupError):  # the last two for encodings that it does not know

@@ -1,4 +1,4 @@
-"""The gate that every request passes."""
+"""Checks every request's origin, size and token before it reaches a route."""
 
 import re
 from pathlib import Path
@@ -54,7 +54,7 @@ class Gate:
         await (answer or self._app)(scope, receive, send_with_headers)
 
     async def _answer(self, request: Request) -> Response | None:
-        """None lets the request through."""
+        """Returns a refusal or an answer about signing in, or None to let the request through."""
         headers, path = request.headers, request.scope["path"]
         if request.method in ("GET", "HEAD") and PICTURE_PATH.fullmatch(path):
             return None  # the path is its own proof, which its route checks

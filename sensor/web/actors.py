@@ -1,4 +1,4 @@
-"""Actors: those who are there, and those who were."""
+"""Serves the actors who are in view, and those who have left."""
 
 from collections.abc import Iterable
 from typing import Annotated, Any
@@ -35,7 +35,7 @@ BRIEF = (
 
 
 class Actors:
-    """As they stand during one request."""
+    """Describes actors as they are during one request."""
 
     def __init__(self, host: Host, past: Past, media: MediaFolder) -> None:
         self.past, self._media = past, media
@@ -43,7 +43,7 @@ class Actors:
         self._present = {actor.actor: actor for actor in host.actors()}
 
     def described(self, actor: str) -> EventMap | None:
-        """Its latest event, with all its zones and actions so far. None once its events have expired."""
+        """Returns an actor's latest event with all its zones and actions so far, or None if its events expired."""
         events, now = self.past.first_and_last_of(actor), self._present.get(actor)
         if not events and now is None:
             return None
@@ -65,7 +65,7 @@ class Actors:
         return [{key: found[key] for key in BRIEF if key in found} for found in map(self.described, actors) if found]
 
     def present(self, chosen: Selection) -> list[EventMap]:
-        """The newest first."""
+        """Returns the chosen actors who are in view, the newest first."""
         found = []
         for key, now in reversed(self._present.items()):
             so_far, actor = self._unfinished.actor_so_far(key) or now, self.described(key)
@@ -108,6 +108,6 @@ def routes(host: Host) -> APIRouter:
 
 
 def _with_path(actor: EventMap, media: MediaFolder, start: float) -> EventMap:
-    """Where no fine one was recorded, that of its `gone` does."""
+    """Adds the actor's recorded path, or else the coarse one from its `gone` event."""
     path = read_path(media.path_of(actor["actor"]), start, start + PATH_SECONDS) or actor.get("path", [])
     return {key: actor.get(key) for key in ("actor", "kind", "class", "start", "end")} | {"path": path}

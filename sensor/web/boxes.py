@@ -1,4 +1,4 @@
-"""Where the actors are now, for one listener to the live stream."""
+"""Tells one listener to the live stream where the actors are now."""
 
 from collections import defaultdict
 
@@ -13,7 +13,7 @@ class LiveBoxes:
         self._sent: dict[str, list[EventMap]] = {}
 
     def news(self, actors: list[ActorEvent], now: float) -> dict[str, list[EventMap]]:
-        """All the actors of each camera where something has changed."""
+        """Returns all the actors of each camera on which something has changed."""
         before, self._seen = self._seen, {}
         cameras: dict[str, list[EventMap]] = defaultdict(list)
         for actor in actors:

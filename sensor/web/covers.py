@@ -1,4 +1,4 @@
-"""Which proposal stands for an episode. It is the one with the most notable phrase, so no fall hides behind sitting."""
+"""Chooses the proposal that stands for an episode: that with the most notable phrase, so no fall is hidden."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,7 +15,7 @@ MARGIN, CUT_SHARE = 0.01, 0.5  # an actor at the picture's edge is not shown who
 
 
 class Covers:
-    """For one request."""
+    """Chooses the covers for one request."""
 
     def __init__(self, host: Host, past: Past, chosen: Selection) -> None:
         self._past, self._journal, self._chosen = past, host.journal, chosen
@@ -27,7 +27,7 @@ class Covers:
         return proposals_in(self._past.episode_up_to(episode, seq, COVER_EVENTS), self._past, self._journal)
 
     def candidates(self, episode: str, seq: int) -> list[EventMap]:
-        """The proposals shortly before `seq`, or else before the last with a more notable phrase than theirs."""
+        """Returns the proposals shortly before `seq`, or those before a more notable phrase if there is one."""
         proposals = self.before(episode, seq)
         if not proposals or self._chosen.action is not None:
             return proposals
@@ -43,13 +43,13 @@ class Covers:
         return max(reversed(list(proposals)), key=self._merit)
 
     def headline(self, proposal: EventMap) -> EventMap | None:
-        """The entry of its `actions`, or of those withheld, for which it was chosen."""
+        """Returns the action, named or withheld, for which this proposal was chosen."""
         named = proposal.get("withheld", []) if self._chosen.withheld else actions_in(proposal)
         sought = (action for action in named if self._chosen.action in (None, action["name"]))
         return max(sought, key=lambda action: (self._notability(action["name"]), action["score"]), default=None)
 
     def _notability(self, phrase: str) -> tuple[int, int]:
-        """First what a rule waits for, then what is rare in the journal."""
+        """Ranks a phrase: first come those that a rule waits for, and then those that are rare in the journal."""
         return 1 + (plain(phrase) in self._ruled), -self._everywhere[phrase]
 
     def _merit(self, proposal: EventMap) -> tuple[bool, tuple[int, int], bool, float]:

@@ -1,4 +1,4 @@
-"""Reading and changing a camera's zones, masks and lines, and what changing phrases shares with that."""
+"""These routes read and change a camera's zones, masks and lines. The phrases' routes use `Editor` too."""
 
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any
@@ -104,7 +104,7 @@ def _drawn(values: Any, origin: str) -> dict[Setting, Any]:
 
 
 def _shape_at(setting: str | int, key: str | int | None = None) -> str:
-    """As the Zones page calls it."""
+    """Names a shape as the Zones page does."""
     if key is None:
         return f"the {setting}"
     return f"mask {key + 1}" if isinstance(key, int) else f"the {str(setting).removesuffix('s')} {key[:64]!r}"

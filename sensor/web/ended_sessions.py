@@ -1,4 +1,4 @@
-"""The sessions that were signed out before their time. Their cookies are still well signed, so they must be listed."""
+"""Lists the sessions that were signed out early, since their cookies still have a valid signature."""
 
 import time
 from contextlib import suppress

@@ -19,7 +19,7 @@ class ExampleNames:
         return [each.model_copy(update={"examples": tuple(map(self._name, each.examples))}) for each in phrases]
 
     def resolved(self, phrases: Iterable[Phrase], settings: Settings) -> list[Phrase]:
-        """The way back, for the files that these settings have."""
+        """Turns the names of examples back into paths, but only for the files that these settings have."""
         lists = settings.actions, *(camera.actions for camera in settings.cameras.values())
         paths = {self._name(each): each for listed in lists for phrase in listed or () for each in phrase.examples}
 

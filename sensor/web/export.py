@@ -1,4 +1,4 @@
-"""Events as a file, streamed a page at a time."""
+"""Serves events as a CSV or JSON file, streamed a page at a time."""
 
 import json
 import time

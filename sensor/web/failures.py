@@ -40,7 +40,7 @@ async def refuse_unknown_parameters(request: Request) -> None:
 
 
 def _parameters(dependant: Dependant) -> Iterator[tuple[str, bool]]:
-    """Each name, and whether it may be repeated."""
+    """Yields each query parameter's name, and whether it may be repeated."""
     for field in dependant.query_params:
         kind = field.field_info.annotation
         yield field.alias, list in map(get_origin, (kind, *get_args(kind)))

@@ -1,4 +1,4 @@
-"""The HTTP socket. It is opened early, so that a port in use is reported before the models load."""
+"""Opens the HTTP socket. That is done early, so that a port in use is reported before the models load."""
 
 import errno
 import socket

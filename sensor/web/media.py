@@ -1,4 +1,4 @@
-"""Snapshots and clips."""
+"""Serves snapshots and clips."""
 
 import os
 import pathlib

@@ -1,4 +1,4 @@
-"""Reading and changing the phrases of all cameras, or of one."""
+"""These routes read and change the phrases of all cameras, or of one."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -22,7 +22,7 @@ from sensor.web.media import Identifier
 
 def routes(host: Host, edited: EditedSettings, examples: ExampleNames) -> APIRouter:
     def stored(settings: Settings, camera: str | None) -> list[Phrase]:
-        """The list with the phrases that are set aside, so that no other change drops them."""
+        """Returns the list together with the phrases that are set aside, so that no other change drops them."""
         aside = [phrase for edit in edits_of(edited, camera, "actions") for phrase in edit.set_aside]
         return examples.shown({phrase.name: phrase for phrase in (*settings.listed_phrases(camera), *aside)}.values())
 
@@ -129,7 +129,7 @@ def _joined(seen: Sequence[Phrase] | None, mine: Sequence[Phrase], theirs: Seque
 
 
 def _watched_for_rules(settings: Settings, camera: str | None) -> list[dict[str, Any]]:
-    """The phrases that are in no list of that camera, or of some camera, each with the rules that name it."""
+    """Returns the phrases that only a rule asks for, on this camera or on any, each with those rules."""
     rules: dict[str, dict[str, None]] = {}
     for each in settings.cameras if camera is None else [camera]:
         for phrase in settings.phrases(each)[len(settings.listed_phrases(each)) :]:

@@ -1,4 +1,4 @@
-"""An alert's picture, for a webhook's receiver. Its address is all that it takes, and opens nothing else."""
+"""Serves an alert's picture to a webhook's receiver. The address needs no token, and opens nothing else."""
 
 import hmac
 

@@ -1,4 +1,4 @@
-"""Proposals, put together from their events."""
+"""Puts proposals together from their events."""
 
 from sensor.core.events import EpisodeEvent, Event, EventMap, ProposalEvent, as_map
 from sensor.storage.journal import Journal
@@ -9,7 +9,7 @@ from sensor.storage.tags import kinds_of
 
 
 def proposals_in(events: list[EpisodeEvent], past: Past, journal: Journal) -> list[EventMap]:
-    """What is known of each, in the order of time. A provisional name stays until the final one comes."""
+    """Returns what is known of each proposal, by time. A provisional name stays until the final one comes."""
     known: dict[str, EventMap] = {}
     clocks: dict[str, Event] = {}
     for event in events:
@@ -24,7 +24,7 @@ def proposals_in(events: list[EpisodeEvent], past: Past, journal: Journal) -> li
 
 
 def described(proposal: EventMap, media: MediaFolder) -> EventMap:
-    """With all the fields of a name, and the address of its snapshot."""
+    """Returns the proposal with all the fields of a name filled in, and the address of its snapshot."""
     episode, key = proposal["episode"], proposal["id"]
     snapshot = f"/api/episodes/{episode}/snapshots/{key}" if media.snapshot(episode, key).exists() else None
     name = {"action": None, "labels": [], "box": None, "actions": actions_in(proposal), "withheld": []}
@@ -32,7 +32,7 @@ def described(proposal: EventMap, media: MediaFolder) -> EventMap:
 
 
 def actions_in(proposal: EventMap) -> list[EventMap]:
-    """Format 1 has only the best."""
+    """Returns the proposal's actions. One that was stored in format 1 has only its best."""
     best = (label for label in proposal.get("labels", ()) if label["name"] == proposal["action"])
     older = [{"name": each["name"], "score": each["score"], "actor": None, "box": proposal["box"]} for each in best]
     return list(proposal.get("actions", older))

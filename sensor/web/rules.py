@@ -122,7 +122,7 @@ def _entry(host: Host, layers: Layers, name: str, rule: RuleSettings) -> dict[st
 
 
 def _webhooks_held_by(name: str, settings: Settings) -> list[str]:
-    """Those that would get nothing without this rule."""
+    """Returns the destinations that would get nothing without this rule."""
     others = [rule for key, rule in settings.rules.items() if key != name]
     named = among(settings.rules[name].notify, settings.webhooks) if name in settings.rules else []
     return [hook for hook in named if not has_lists(settings.webhooks[hook]) and not is_named(hook, others)]

@@ -1,4 +1,4 @@
-"""The filters and the paging that the feed, the actors, the timeline, the search and the export share."""
+"""Defines the filters and the paging that the feed, actors, timeline, search and export share."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -36,7 +36,7 @@ async def _position(
 
 
 def only(*names: str) -> Any:
-    """A dependency that refuses other parameters, since a misspelt filter would seem to match everything."""
+    """Makes a dependency that refuses other parameters, since a misspelt filter would seem to match everything."""
 
     async def check(request: Request) -> None:
         if unknown := request.query_params.keys() - names:
@@ -46,7 +46,7 @@ def only(*names: str) -> Any:
 
 
 def following(page: Sequence[Position], limit: int) -> str | None:
-    """The `before` of the next page."""
+    """Returns the `before` parameter for the next page, or None after the last."""
     return f"{page[-1][0]:.3f}_{page[-1][1]}" if len(page) == limit else None
 
 

@@ -1,4 +1,4 @@
-"""How a caller shows the token: a program in a header, a browser once in a form and then by a cookie."""
+"""Checks the token. A program sends it in a header; a browser sends it once in a form, and then has a cookie."""
 
 import base64
 import hashlib
@@ -66,7 +66,7 @@ class SignIn:
         return response
 
     def _session_of(self, request: Request) -> str | None:
-        """The name of the session in its cookie, unless that is forged, expired or signed out."""
+        """Returns the name of the session in the request's cookie, unless that is forged, expired or signed out."""
         session, _, signature = request.cookies.get(self._cookie, "").partition(".")
         is_valid = _same(signature, self._signed(session)) and expiry_of(session) > time.time()
         return session if is_valid and session not in self._ended else None

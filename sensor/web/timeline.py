@@ -1,4 +1,4 @@
-"""How much happened on each camera, bin by bin."""
+"""Serves how much happened on each camera, in bins of time."""
 
 import math
 import time
@@ -58,7 +58,7 @@ def routes(host: Host) -> APIRouter:
 
 
 def _gaps(outages: list[tuple[float, float, str]], width: float) -> list[dict[str, Any]]:
-    """A camera that comes and goes all day has those joined that no screen could tell apart."""
+    """Lists a camera's outages. If there are very many, those that no screen could tell apart are joined."""
     gaps: list[dict[str, Any]] = []
     for start, end, reason in outages:
         if len(outages) > MAX_GAPS and gaps and start - gaps[-1]["end_utc"] < width / 4:

@@ -1,4 +1,4 @@
-"""Whether the server asks for a token, and which."""
+"""Decides whether the server asks for a token, and which."""
 
 import ipaddress
 import logging
