@@ -12,7 +12,7 @@ from sensor.core.channel import Channel
 from sensor.core.processes import serve_parent
 from sensor.daemon.allocator import keep_memory_flat
 from sensor.daemon.log_guard import guard_the_log
-from sensor.daemon.messages import Heartbeat, Stop
+from sensor.daemon.messages import Stop, WorkerHeartbeat
 
 
 class Parent:
@@ -60,7 +60,7 @@ class Parent:
     def _send_heartbeats(self) -> None:
         while True:
             last_turn = self._last_turn
-            self.send(Heartbeat(time.monotonic() - last_turn if last_turn else 0.0))
+            self.send(WorkerHeartbeat(time.monotonic() - last_turn if last_turn else 0.0))
             time.sleep(1)
 
 

@@ -31,7 +31,7 @@ class Configure:
 
 
 @dataclass(frozen=True)
-class Heartbeat:
+class WorkerHeartbeat:
     busy_for: float  # seconds since the worker's own loop last came round
 
 

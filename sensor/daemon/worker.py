@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from sensor.core.errors import SensorError
 from sensor.core.processes import ChildProcess, ProcessEnded
-from sensor.daemon.messages import Failed, Heartbeat, Ready, Stop
+from sensor.daemon.messages import Failed, Ready, Stop, WorkerHeartbeat
 from sensor.daemon.troubles import OnTheCpu
 
 log = logging.getLogger(__name__)
@@ -94,7 +94,7 @@ class Worker:
     def _receive(self, message: object) -> None:
         """Runs in the listening thread, so that a heartbeat counts even while the main loop is busy."""
         self._heard_at = time.monotonic()
-        if isinstance(message, Heartbeat):
+        if isinstance(message, WorkerHeartbeat):
             self._busy_for = message.busy_for
         else:
             self._post(lambda: self._handle(message))

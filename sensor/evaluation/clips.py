@@ -9,7 +9,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from sensor.core.errors import InputError
 from sensor.evaluation.measures import Scores, percent
-from sensor.evaluation.predictions import ScoredPhrase
+from sensor.evaluation.predictions import PhraseScore
 from sensor.evaluation.records import JsonModel
 from sensor.evaluation.report import Report
 from sensor.evaluation.segments import Floats
@@ -27,7 +27,7 @@ class Clip(JsonModel):
 
     source: str
     action: str | None = None
-    labels: tuple[ScoredPhrase, ...]
+    labels: tuple[PhraseScore, ...]
     tube: tuple[Row, ...] | None = None
 
 
@@ -109,7 +109,7 @@ def _blind(truth: Truth, phrases: list[str], with_tubes: bool) -> dict[str, Clip
     random, clips = np.random.default_rng(0), {}
     for name in truth.videos:
         scores = random.random(len(phrases))
-        labels = tuple(ScoredPhrase(name=phrase, score=score) for phrase, score in zip(phrases, scores, strict=True))
+        labels = tuple(PhraseScore(name=phrase, score=score) for phrase, score in zip(phrases, scores, strict=True))
         tube = ((0.0, *CENTRAL_BOX),) if with_tubes else None
         clips[name] = Clip(source=name, action=phrases[scores.argmax()], labels=labels, tube=tube)
     return clips

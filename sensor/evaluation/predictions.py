@@ -12,7 +12,7 @@ from sensor.evaluation.truth import Truth
 Methods = dict[str, ByVideo]  # the rows of a report, by name
 
 
-class ScoredPhrase(JsonModel):
+class PhraseScore(JsonModel):
     name: str
     score: float
 
@@ -29,8 +29,8 @@ class _Closed(_Started):
     end: float
     score: float
     action: str | None = None
-    labels: tuple[ScoredPhrase, ...] = ()
-    actions: tuple[ScoredPhrase, ...] = ()
+    labels: tuple[PhraseScore, ...] = ()
+    actions: tuple[PhraseScore, ...] = ()
 
 
 class _Result(JsonModel):
