@@ -25,12 +25,12 @@ from sensor.config.loading import load_settings
 from sensor.core.arrays import unit
 from sensor.evaluation.clips import clip_report, clips_by_video
 from sensor.evaluation.truth import read_truth
-from sensor.naming.image_text_space import WIDTH, Sighting
-from sensor.naming.objects2action import ObjectSpace
-from sensor.naming.registry import open_space
+from sensor.naming import records
+from sensor.naming.encoders import objects2action as objects2action_labeler
+from sensor.naming.encoders import siglip
+from sensor.naming.observations import SubjectType, joined
+from sensor.naming.scorers.objects import ObjectScorer
 from sensor.naming.search import Search
-from sensor.naming.thresholds import DEFAULTS
-from sensor.naming.views import Motion
 from sensor.pipeline.clips import ClipNamer
 from sensor.storage import schema
 from tests.support.command import COMMAND
@@ -63,7 +63,7 @@ def watching(lines: list[dict[str, Any]], phrases: list[str]) -> list[dict[str, 
     fewer = []
     for line in lines:
         labels = [ranked for ranked in line["labels"] if ranked["name"] in phrases]
-        action = labels[0]["name"] if labels[0]["score"] >= DEFAULTS["siglip"] else None
+        action = labels[0]["name"] if labels[0]["score"] >= siglip.LABELER.threshold else None
         fewer.append({**line, "labels": labels, "action": action})
     return fewer
 
@@ -135,6 +135,13 @@ def objects2action() -> Iterator[Row]:
     yield "Objects2action, kinetics20 retrieval mAP", scores["retrieval_map"], None, None
 
 
+def view_row(scorer: Any, vector: Any) -> Any:
+    row = np.zeros(1, scorer.dtype)
+    row["type"], row["kinds"] = SubjectType.VIEW, 255
+    scorer.fill(row, vector)
+    return row
+
+
 def comparisons() -> Iterator[Row]:
     """The paper's variants, on object probabilities that are computed once."""
     flags = {"labeler": "objects2action", "detector": "none", "actions_file": DATA / "kinetics20" / "actions.txt"}
@@ -142,16 +149,16 @@ def comparisons() -> Iterator[Row]:
     namer, phrases = ClipNamer(settings), settings.phrases(None)
     seen = []
     for video in truth.videos.values():
-        keeper, times = namer.watch(DATA / "kinetics20" / str(video.file))
-        seen.append((keeper.between(times[0], times[-1], 1).objects, video.annotations[0].label))
+        view, times = namer.watch(DATA / "kinetics20" / str(video.file))
+        seen.append((view.averaged(times[0], times[-1], 1)[0].vector, video.annotations[0].label))
     variants = ("average", False, 1), ("fisher", False, 1), ("fisher", True, 1), ("average", False, 0.25)
     for embedding, variance, power in (*variants, ("fisher", False, 0.25)):
         for actions, videos in ((0, 0), (0, 100), (10, 0), (10, 100)):
             options = Objects2actionSettings(
                 embedding=embedding, variance=variance, power=power, action_sparsity=actions, video_sparsity=videos
             )
-            space = open_space(settings.model_copy(update={"objects2action": options}))
-            right = [phrases[space.score(space.sparse(p), phrases).argmax()].name == true for p, true in seen]
+            scorer = objects2action_labeler.open_scorer(settings.model_copy(update={"objects2action": options}))
+            right = [phrases[scorer.score(view_row(scorer, p), phrases).argmax()].name == true for p, true in seen]
             what = f"{embedding}{' with variance' * variance}, power {power}, T_z = {actions}, T_v = {videos}"
             yield what, 100 * float(np.mean(right)), None, None
 
@@ -162,13 +169,13 @@ def speed() -> Iterator[Row]:
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(flags={"data_dir": Path(folder)})
-        space = open_space(settings)
-        views = unit(random.normal(size=(100, 4, WIDTH)))
-        records = [space.record([Sighting(0, view, Motion(), False) for view in four]) for four in views]
+        scorer = siglip.open_scorer(settings)
+        views = unit(random.normal(size=(100, 4, siglip.WIDTH)))
+        packed = [records.pack(joined([view_row(scorer, view) for view in four])) for four in views]
         with closing(schema.open_for_writing(Path(folder))) as database, database:
             for seq in range(PROPOSALS):
                 schema.insert(database, new_event("labeled", f"camera{seq % 8}", seq=seq, at_utc=seq))
-                database.execute("INSERT INTO embeddings VALUES (?, ?, ?)", (seq, space.name, records[seq % 100]))
+                database.execute("INSERT INTO embeddings VALUES (?, ?, ?)", (seq, scorer.name, packed[seq % 100]))
         search = Search(settings)
         search.scores("someone carrying a ladder", [0])  # embeds the phrase
         start = time.process_time()
@@ -180,12 +187,12 @@ def speed() -> Iterator[Row]:
 
     start, phrases = time.process_time(), settings.phrases(None)
     classes = [f"w{index} w{index // 7}" for index in range(CLASSES)]
-    objects = ObjectSpace(classes, look_up, Objects2actionSettings())
+    objects = ObjectScorer(classes, look_up, Objects2actionSettings())
     objects.prepare(phrases)
     yield f"ms to set up Objects2action for {CLASSES:,} classes", 1000 * (time.process_time() - start), None, None
     start = time.process_time()
     for video in random.dirichlet(np.ones(CLASSES), 100).astype(np.float32):
-        objects.score(objects.sparse(video), phrases)
+        objects.score(view_row(objects, video), phrases)
     yield "ms to name a proposal with them", 10 * (time.process_time() - start), None, None
 
 

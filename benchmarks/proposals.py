@@ -31,6 +31,7 @@ from sensor.evaluation.predictions import from_events
 from sensor.evaluation.segments import ByVideo, overlaps
 from sensor.evaluation.truth import read_truth
 from sensor.pipeline.camera import Models, Pipeline
+from sensor.pipeline.inline import unnamed_events
 from sensor.pipeline.recordings import Analyzer
 
 UNITS = {"reels": "proposals", "fixed": "episodes", "features": "proposals", "idle": "episodes", "traffic": "episodes"}
@@ -81,7 +82,7 @@ def run(models: RememberedModels, variant: str | None = None, **flags: str) -> R
             analyzer = Analyzer(settings_for(record, flags))
             analyzer.backbone, analyzer.detector = models, None if flags.get("detector") == "none" else models
             outcomes = analyzer.outcomes(folder / record["file"], "camera")
-            methods = from_events(as_map(event) for outcome in outcomes for event in outcome.events)
+            methods = from_events(map(as_map, unnamed_events(outcomes)))
             # The published method has no idle time, and so no episodes.
             found[video] = next(iter(methods["proposals" if flags.get("proposer") == "paper" else unit].values()), [])
         row[name] = score(name, found)

@@ -2,7 +2,7 @@
 
     python -m benchmarks.vocabulary
 
-Run it after changing models/vocabularies/, the captions in naming/meanings.py, or SigLIP's revision.
+Run it after changing models/vocabularies/, the captions in naming/scorers/meanings.py, or SigLIP's revision.
 Sentences that are already shipped keep their vectors; delete the file to compute them all again.
 """
 
@@ -14,7 +14,8 @@ from sensor.core import logs
 from sensor.inference.runtime import Runtime
 from sensor.inference.siglip import TextTower, shipped_vectors_path
 from sensor.inference.store import ModelStore
-from sensor.naming.image_text_space import ImageTextSpace
+from sensor.naming.encoders.siglip import SCALE
+from sensor.naming.scorers.image_text import ImageTextScorer
 
 
 def fixed_sentences():
@@ -25,7 +26,7 @@ def fixed_sentences():
         asked.update(sentences)
         return noise.standard_normal((len(sentences), 768), np.float32)
 
-    ImageTextSpace(note, read=None).prepare(default_phrases())
+    ImageTextScorer("", note, SCALE).prepare(default_phrases())
     return sorted(asked)
 
 

@@ -23,7 +23,7 @@ from sensor.config.loading import load_settings
 from sensor.config.phrases import Phrases
 from sensor.core.events import EventMap, FrameId
 from sensor.features.registry import step_format
-from sensor.naming.registry import expect_new_phrases
+from sensor.naming.registry import labeler_of
 from sensor.pipeline.chain import Chain
 from sensor.pipeline.handover import Handover
 from sensor.pipeline.inbox import Inbox
@@ -47,7 +47,7 @@ class Watcher:
         check_rules(chosen, [camera])
         pull_models(chosen)
         if background:
-            expect_new_phrases(chosen)
+            labeler_of(chosen).warm_up(chosen)
         self._camera, self._first_settings, self._settings = camera, chosen, chosen
         self._stepper = Stepper(step_format(chosen))
         self._grey = GreyScaler()

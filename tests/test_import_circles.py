@@ -34,7 +34,6 @@ def circle_in(graph):
 
 def test_the_package_has_no_import_circle():
     graph = import_graph(PACKAGE)
-    graph = {name: imported for name, imported in graph.items() if not name.startswith("sensor.naming")}
     assert not (circle := circle_in(graph)), " imports ".join(circle)
 
 

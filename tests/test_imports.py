@@ -29,8 +29,8 @@ ORDER = [
     *("embedded", "evaluation", "outputs", "web", "daemon", "analysis", "cli", "__main__"),
 ]
 INPUT_AND_OUTPUT = {"os", "pathlib", "socket", "sqlite3", "subprocess", "multiprocessing", "threading", "zmq"}
-NAMING = {f"naming/{path.stem}" for path in (PACKAGE / "naming").glob("*.py")}
-NAMING_WITH_FILES = {"naming/surroundings_store", "naming/search", "naming/lessons_store", "naming/example_files"}
+NAMING = {str(path.relative_to(PACKAGE).with_suffix("")) for path in (PACKAGE / "naming").rglob("*.py")}
+NAMING_WITH_FILES = {"naming/surroundings", "naming/search", "naming/teaching/example_files"}
 
 
 def imports(part):

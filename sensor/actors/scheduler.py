@@ -31,10 +31,6 @@ class LookRequest(NamedTuple):
     turns: int = 0  # quarter turns in which the detector is shown the window
     squeezed: bool = False  # the picture is taken to be narrower than the scene
 
-    @property
-    def for_lying(self) -> bool:
-        return self.reason == "search"
-
 
 class DetectorScheduler:
     """In each turn, ask for the `budget`, `pick` the requests to serve, and tell what was `spent` on them."""

@@ -7,7 +7,7 @@ from sensor.core.steps import Box
 
 
 @dataclass(frozen=True)
-class Sight:
+class SceneSummary:
     present: bool = False
     moving: bool = False
     box: Box | None = None  # around all that is present

@@ -22,7 +22,7 @@ from sensor.actors.lying import LyingPerson, LyingSearch, lying_people
 from sensor.actors.motion import MotionDetector, SceneChange
 from sensor.actors.requests import LookRequester
 from sensor.actors.scheduler import LookRequest
-from sensor.actors.sight import Sight
+from sensor.actors.sight import SceneSummary
 from sensor.actors.sureness import CERTAIN
 from sensor.actors.tracker import FEW_ACTORS, Tracker
 from sensor.actors.windows import WHOLE
@@ -98,7 +98,7 @@ class ActorStage:
         self._lying = LyingSearch(self.tracker, expected)
         self._requester = LookRequester(self._camera, self.tracker, self._lying)
         self.frame: Frame | None = None
-        self.sight = Sight()
+        self.sight = SceneSummary()
         self._changed = False
 
     def notice(self, time: float, picture: Picture) -> LookRequest | None:
@@ -145,7 +145,7 @@ class ActorStage:
         """Drops the request without backing off. Call it when a look is left out by choice, not for lack of time."""
         self._requester.back_off.end_wait()
 
-    def conclude(self) -> Sight:
+    def conclude(self) -> SceneSummary:
         """Brings the actors up to date, and returns what the picture shows."""
         assert self.frame is not None
         if self.sight.fresh:
@@ -218,20 +218,20 @@ class ActorStage:
         ]
         return [each for each in presences if each.zones or not self.regions.zones]
 
-    def _describe(self, frame: Frame) -> Sight:
+    def _describe(self, frame: Frame) -> SceneSummary:
         tracker, presences = self.tracker, self._presences(frame)
         zones = frozenset[str]().union(*(each.zones for each in presences))
         if frame.change.view == "elsewhere" and (presences or not self.regions.zones):
             moving = bool(np.count_nonzero(frame.change.moved) >= MAX_MOVING_CELLS)
-            return Sight(present=True, moving=moving, zones=zones, camera_moves=True)
+            return SceneSummary(present=True, moving=moving, zones=zones, camera_moves=True)
         if not presences:
             parked = any(track.actor and track.visible and track.travelled for track in tracker.tracks)
             settled = any(mover.acts and mover.blob.nature == "thing" for mover in tracker.settled)
-            return Sight(settled=settled or parked or frame.change.view == "new")
+            return SceneSummary(settled=settled or parked or frame.change.view == "new")
         solid = [each.box for each in presences if each.solid] or [each.box for each in presences]
         areas = boxes.area(np.array(solid))
         box = boxes.around(compress(solid, areas >= BOX_SHARE * areas.max()))
         since = math.inf if self.regions.zones else min(each.since for each in presences)  # it began in the zone
         moving, sure = any(each.moving for each in presences), any(each.sure for each in presences)
         busy = sum(each.sure and each.moving for each in presences) > FEW_ACTORS
-        return Sight(True, moving, boxes.plain(box), zones, since, sure, self._action_age(frame), busy)
+        return SceneSummary(True, moving, boxes.plain(box), zones, since, sure, self._action_age(frame), busy)

@@ -79,7 +79,7 @@ def analyze(
     # A daemon's configuration names its folder, which must not fill up with recordings unasked.
     settings = settings.storing_in(data_dir)
     if camera is not None and not is_camera_name(camera):
-        raise InputError(f"'{camera}' cannot name a camera; use letters, digits, spaces, dots and dashes")
+        raise InputError(f"'{camera}' cannot name a camera; use letters, digits, spaces, dots, dashes and underscores")
     if any(re.match(r"(rtsps?|https?):/", str(path), re.IGNORECASE) for path in paths):
         raise InputError("analyze reads files; watch an address with 'action-sensor run'")
     faults: list[str] = []

@@ -100,7 +100,7 @@ def _preview(settings: Settings, draft: "Draft", as_json: bool, is_the_answer: b
     others, not_compared = marking.other_alerts(settings.data_folder(), draft)
     alerts = []
     if others:
-        from sensor.naming.mark_preview import withheld_alerts
+        from sensor.naming.teaching.preview import withheld_alerts
 
         alerts = withheld_alerts(settings, draft, others)
     if as_json and is_the_answer:

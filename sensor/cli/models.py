@@ -52,7 +52,7 @@ def pull(
     """Download and build the named models, or all that the settings need."""
     from sensor.inference.variants import derive_ahead
     from sensor.naming.namer import Namer
-    from sensor.naming.registry import expect_new_phrases
+    from sensor.naming.registry import labeler_of
     from sensor.pipeline.preparation import needed_cards
 
     settings = options.settings_from(config, backbone=backbone, detector=detector, labeler=labeler)
@@ -67,7 +67,7 @@ def pull(
         for graph in card.graphs:
             derive_ahead(store.graph(card, graph), settings.device, settings.precision)
     if not names:
-        expect_new_phrases(settings)
+        labeler_of(settings).warm_up(settings)
         Namer(settings)  # embeds the phrases, which would otherwise delay the first start
     for card in cards:
         print(json.dumps({"name": card.name, "ready": True}) if as_json else f"{card.name} is ready")

@@ -25,7 +25,9 @@ def is_camera_name(text: str) -> bool:
 
 def checked_name(text: str) -> str:
     if not is_camera_name(text):
-        raise ValueError(f"a camera's name is up to {NAME_LENGTH} letters, digits, spaces, dots and dashes")
+        raise ValueError(
+            f"a camera's name is up to {NAME_LENGTH} letters, digits, spaces, dots, dashes and underscores"
+        )
     return text
 
 

@@ -97,8 +97,7 @@ class Daemon:
         )
         for worker in models:
             if worker.failure:
-                error = InputError if worker.failure.exit_status == InputError.exit_status else SensorError
-                raise error(worker.failure.reason)
+                raise worker.failure
         if self._stop_requests:
             return
         self._watching = True
@@ -125,7 +124,7 @@ class Daemon:
         return replace(self._status, alive=time.monotonic() - self._ticked_at < STUCK_SECONDS)
 
     def actors(self) -> list[ActorEvent]:
-        return self._publisher.roll.present()
+        return self._publisher.actors.present()
 
     def unused_rules(self) -> list[RuleSettings]:
         return self._edited.unused_rules()
@@ -226,7 +225,7 @@ class Daemon:
 
     def _take_stock(self) -> Status:
         models, cameras = (self._features, self._labeler), self._cameras.watched
-        problems = [f"{w.name}: {w.failure.reason if w.failure else 'starting'}" for w in models if not w.ready]
+        problems = [f"{w.name}: {w.failure or 'starting'}" for w in models if not w.ready]
         problems += filter(None, [self.journal.problem])
         ready = self._watching and not problems
         problems += dict.fromkeys(worker.gpu_problem for worker in models if worker.gpu_problem)

@@ -5,7 +5,6 @@ import math
 import time
 from dataclasses import dataclass, field, replace
 
-from sensor.actors.cues import ALL_CUES
 from sensor.actors.scheduler import DetectorScheduler
 from sensor.capture.arrivals import Arrivals
 from sensor.capture.push_log import unpack_notes
@@ -17,8 +16,9 @@ from sensor.daemon.messages import Configure, FeedReport, Noted, Ready, Stop, Un
 from sensor.daemon.troubles import OnTheCpu
 from sensor.features.registry import step_format
 from sensor.inference.runtime import gpu_problem
-from sensor.pipeline.camera import Models, Outcome, Pipeline, WatchFor, push_together
-from sensor.storage.actor_paths import PathWriter
+from sensor.naming.cues.switches import ALL_SWITCHES
+from sensor.naming.jobs import WatchedCues
+from sensor.pipeline.camera import Models, Outcome, Pipeline, push_together
 from sensor.storage.media import MediaFolder
 from sensor.storage.snapshots import SnapshotWriter
 
@@ -67,9 +67,8 @@ class Feeds:
         if self._models.detector:
             importlib.import_module("scipy.optimize")  # and so would the tracker's, at the first look
         self._snapshots = SnapshotWriter(MediaFolder(settings.data_folder()))
-        self._paths = PathWriter(MediaFolder(settings.data_folder()))
         self._feeds: dict[str, Feed] = {}
-        self._cues: dict[str, frozenset[str]] = {}
+        self._watched = WatchedCues({None: ALL_SWITCHES})
         self._step_seconds: list[float] = []
 
     def run(self) -> None:
@@ -92,15 +91,14 @@ class Feeds:
                     self._settings = message.settings
                     for feed in self._feeds.values():
                         feed.pipeline.configure(self._settings)
-                case WatchFor():
-                    self._cues |= message.cues
-                    for camera in message.cues.keys() & self._feeds.keys():
-                        self._feeds[camera].pipeline.watch_for(message.cues[camera])
+                case WatchedCues():
+                    self._watched = message
+                    for camera, feed in self._feeds.items():
+                        feed.pipeline.watch_for(message.at(camera))
                 case Stop():
                     for camera in list(self._feeds):
                         self._unwatch(camera)
                     self._snapshots.finish()
-                    self._paths.finish()
                     return
             if time.monotonic() - reported_at >= REPORT_SECONDS:
                 self._report()
@@ -109,7 +107,7 @@ class Feeds:
     def _watch(self, order: Watch, descriptor: int) -> None:
         pipeline = Pipeline(self._settings, order.camera, order.source, self._settings.features.publish)
         pipeline.expect(order.lying)
-        pipeline.watch_for(self._cues.get(order.camera, ALL_CUES))
+        pipeline.watch_for(self._watched.at(order.camera))
         self._feeds[order.camera] = Feed(Ring(descriptor, self._form), pipeline, order.source, order.live)
 
     def _unwatch(self, camera: str) -> None:
@@ -160,10 +158,9 @@ class Feeds:
         return self._scheduler.budget(now - min(live_times, default=now), now, skipping)
 
     def _send(self, camera: str, outcome: Outcome) -> None:
-        if (outcome.snapshots or outcome.events) and self._settings.camera(camera).record:
+        if outcome.snapshots and self._settings.camera(camera).record:
             for snapshot in outcome.snapshots:
                 self._snapshots.put(snapshot)
-            self._paths.put(outcome.events)
         if outcome.events or outcome.jobs or outcome.broke:
             self._parent.send(replace(outcome, snapshots=[], feature=None))
 

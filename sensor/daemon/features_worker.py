@@ -12,7 +12,10 @@ from sensor.daemon.messages import Configure, Noted, Ready, WatchReport
 from sensor.daemon.publisher import Publisher
 from sensor.daemon.troubles import Trouble
 from sensor.daemon.worker import Post, Worker
+from sensor.naming.jobs import WatchedCues
 from sensor.pipeline.camera import Outcome
+from sensor.storage.actor_paths import PathWriter
+from sensor.storage.media import MediaFolder
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +48,9 @@ class FeaturesWorker(Worker):
         self._labeler = labeler
         self._alarm = alarm
         self._cameras = cameras
-        labeler.on_answer = alarm.note_answer
+        self._watched: WatchedCues | None = None
+        self._paths = PathWriter(MediaFolder(settings.data_folder()))
+        labeler.on_answer, labeler.on_cues = alarm.note_answer, self._watch_for
 
     def configure(self, settings: Settings) -> None:
         self._settings = settings
@@ -56,6 +61,8 @@ class FeaturesWorker(Worker):
 
     def on_start(self) -> None:
         self.send(Configure(self._settings))
+        if self._watched:
+            self.send(self._watched)
         for camera in self._cameras.values():
             self.watch(camera)
 
@@ -70,7 +77,7 @@ class FeaturesWorker(Worker):
                 if message.broke:
                     self._alarm.stream_broke(message.camera)
                     self._labeler.queue.stream_broke(message.camera)
-                for event in message.events:
+                for event in self._publisher.actors.events(message.events):
                     self._pass_on(event)
                 for job in message.jobs:
                     self._labeler.add(job, self._alarm.picture_for(job))
@@ -89,12 +96,20 @@ class FeaturesWorker(Worker):
                 for seconds in step_seconds:
                     self._publisher.latencies.labels("step").observe(seconds)
 
+    def _watch_for(self, watched: WatchedCues) -> None:
+        self._watched = watched
+        self.send(watched)
+
     def _pass_on(self, event: Event) -> None:
+        if self._settings.camera(event.camera).record:
+            self._paths.put([event])
         if isinstance(event, Tracks):
             self._publisher.note_tracks(event, announce=self._settings.tracks.publish)
         else:
             self._publisher.publish(event)
 
     def on_exit(self) -> None:
+        if self._stopping:
+            self._paths.finish()
         self._alarm.pipelines_died()
         self._publisher.end_interrupted()

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from sensor.core.steps import Picture
-from sensor.naming.actor_views import ActorView
 from sensor.naming.jobs import FinalJob, LabelJob, LiveJob
 
 MAX_WAITING = 48  # final jobs with a whole view, each of which holds some megabytes of pictures
-MAX_KEPT = 3  # live jobs that a camera keeps besides its newest; two looks must agree
+MAX_KEPT = 3  # live jobs that a camera keeps besides its newest; two observations must agree
 MAX_WAIT_SECONDS = 120.0  # after which a proposal goes unnamed, so that the queue cannot grow for ever
 DUE_SECONDS = 1.5  # from `closed` to `labeled`
 BEHIND_SECONDS = 5.0  # of waiting for its turn, which is more than a burst of proposals causes
@@ -27,7 +26,7 @@ class Ticket:
     attempts: int = 0
     taken_at: float = 0.0
     hurried: bool = False
-    last_of_proposal: bool = False  # its views may be all that a closed proposal can be named from
+    last_of_proposal: bool = False  # its subjects may be all that a closed proposal can be named from
 
     @property
     def final(self) -> bool:
@@ -50,27 +49,27 @@ class LabelQueue:
             for ticket in self._live.get(job.camera, [])[-1:]:
                 ticket.last_of_proposal = True
             return
-        self._standing[job.camera] = replace(job, views=[], proposal=None, due=False, evidence=None), now
+        self._standing[job.camera] = replace(job, subjects=[], proposal=None), now
         if waiting := self._live.get(job.camera):
             _supersede(waiting, job, now, picture)
         else:
             self._live[job.camera] = [Ticket(job, now, now, picture)]
 
     def ask_again(self, now: float) -> None:
-        """For new phrases. A parked car causes no job, and would keep its old names."""
+        """Repeats each camera's last job for new phrases. A parked car causes no job, so its names would stay."""
         for camera, (job, made_at) in self._standing.items():
             if job.present:
                 self._live.setdefault(camera, [Ticket(job, now, made_at)])
 
     def stream_broke(self, camera: str) -> None:
-        """Its actors are gone, so there is nothing to ask again. Its waiting jobs stay."""
+        """Forgets a camera's last job, since its actors are gone. Its waiting jobs stay."""
         self._standing.pop(camera, None)
 
     def is_behind(self, now: float) -> bool:
         return any(now - ticket.queued_at > BEHIND_SECONDS for ticket in self._oldest())
 
     def take(self, now: float) -> Ticket:
-        """In the order of their coming, so that a camera's actors are looked at however many proposals wait.
+        """Returns the oldest job, so that a camera's actors are observed however many proposals wait.
 
         A job is hurried if a queue would make names late; a slow machine alone is no cause.
         """
@@ -78,7 +77,7 @@ class LabelQueue:
         if ticket.final:
             self._final.popleft()
         elif rest := self._live.pop(ticket.job.camera)[1:]:
-            # Behind the other cameras, or one at which boxes keep dropping would have every turn.
+            # Behind the other cameras, or one that always has a fleeting subject would have every turn.
             self._live[ticket.job.camera] = rest
             for each in rest:
                 each.queued_at = max(each.queued_at, ticket.made_at)
@@ -96,7 +95,7 @@ class LabelQueue:
             self._usual_seconds[ticket.final] += (seconds - usual) * (LEARNING_SHARE if usual else 1)
 
     def put_back(self, ticket: Ticket) -> None:
-        """For the job that the labeler had when it ended. A live one may hold the only views of a fall."""
+        """Takes back the job that the labeler had when it ended. A live one may hold the only pictures of an action."""
         if ticket.final:
             self._final.appendleft(ticket)
         elif ticket.attempts < MAX_ATTEMPTS:
@@ -109,33 +108,31 @@ class LabelQueue:
             self._final[0].attempts >= MAX_ATTEMPTS or now - self._final[0].queued_at > MAX_WAIT_SECONDS
         ):
             dropped.append(self._final.popleft())
-        for ticket in [ticket for ticket in self._final if ticket.job.evidence is not None][:-MAX_WAITING]:
+        with_pictures = [each for each in self._final if isinstance(each.job, FinalJob) and each.job.views is not None]
+        for ticket in with_pictures[:-MAX_WAITING]:
             self._final.remove(ticket)
             dropped.append(ticket)
         return dropped
 
     def _oldest(self) -> list[Ticket]:
-        """Of each sort. A live job comes first at a tie, since a final one is named from the looks so far."""
+        """Returns the oldest job of each sort. The live one is first, since a final one is named from its results."""
         return [*(waiting[0] for waiting in islice(self._live.values(), 1)), *islice(self._final, 1)]
 
 
 def _supersede(waiting: list[Ticket], job: LiveJob, now: float, picture: Picture | None) -> None:
-    """Views are kept if no later one can stand for them: a fall is over in a second, and a proposal may have closed."""
+    """Puts a job in the place of its camera's newest. Subjects that no later one can stand for stay in the queue."""
     ticket = waiting.pop()
     older = ticket.job
     assert isinstance(older, LiveJob)
-    if kept := [view for view in older.views if ticket.last_of_proposal or _may_be_a_fall(view)]:
-        waiting.append(replace(ticket, job=replace(older, views=kept, due=False, evidence=None)))
+    kept = [each for each in older.subjects if ticket.last_of_proposal or each.haste.fleeting]
+    if kept:
+        waiting.append(replace(ticket, job=replace(older, subjects=kept)))
     if len(waiting) > MAX_KEPT:
-        del waiting[min(range(len(waiting)), key=lambda index: _deepest_drop(waiting[index].job))]
-    rest = replace(older, views=[view for view in older.views if not (ticket.last_of_proposal or _may_be_a_fall(view))])
-    waiting.append(Ticket(job.after(rest), ticket.queued_at, now, picture))
+        waiting.remove(min(waiting, key=_most_fleeting))
+    rest = [each for each in older.subjects if not (ticket.last_of_proposal or each.haste.fleeting)]
+    waiting.append(Ticket(job.after(replace(older, subjects=rest)), ticket.queued_at, now, picture))
 
 
-def _may_be_a_fall(view: ActorView) -> bool:
-    return view.is_dropping and (view.kind != "vehicle" or view.ridden)
-
-
-def _deepest_drop(job: LabelJob) -> float:
-    assert isinstance(job, LiveJob)
-    return max((view.movement.drop for view in job.views), default=0.0)
+def _most_fleeting(ticket: Ticket) -> float:
+    assert isinstance(ticket.job, LiveJob)
+    return max((subject.haste.fleeting for subject in ticket.job.subjects), default=0.0)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
 from sensor.daemon.child import Parent, run_child
-from sensor.daemon.messages import Configure, Configured, Label, Labeled, Ready, Stop
+from sensor.daemon.messages import Answered, Configure, Configured, Label, Ready, Stop
 from sensor.daemon.troubles import OnTheCpu
 from sensor.inference.runtime import gpu_problem
 from sensor.naming.namer import Namer
@@ -25,13 +25,14 @@ def label(parent: Parent) -> None:
     os.nice(NICENESS)
     if problem := gpu_problem():
         parent.send(OnTheCpu(problem))
+    parent.send(namer.watched)
     parent.send(Ready(namer.provider))
     # New phrases can take minutes to embed. One thread, so that the answers keep the order of the questions.
     preparing = ThreadPoolExecutor(1)
     while True:
         match parent.receive(timeout=1)[0]:
             case Label(job, hurry):
-                parent.send(Labeled(namer.name(job, hurry)))
+                parent.send(Answered(namer.name(job, hurry)))
             case Configure(settings):
                 preparing.submit(_configure, parent, namer, settings)
             case Stop():
@@ -43,6 +44,7 @@ def _configure(parent: Parent, namer: Namer, settings: Settings) -> None:
     refusal = None
     try:
         namer.configure(settings)
+        parent.send(namer.watched)
     except SensorError as error:
         refusal = str(error)
     except Exception:

@@ -11,11 +11,11 @@ from sensor.config.settings import Settings
 from sensor.core.events import Updated, unnamed
 from sensor.core.steps import Picture
 from sensor.daemon.label_queue import LabelQueue, Ticket
-from sensor.daemon.messages import Configure, Configured, Label, Labeled, Ready
+from sensor.daemon.messages import Answered, Configure, Configured, Label, Ready
 from sensor.daemon.publisher import Publisher
 from sensor.daemon.troubles import Trouble
 from sensor.daemon.worker import Post, Worker
-from sensor.naming.jobs import Answer, FinalJob, LabelJob, LiveJob, Named
+from sensor.naming.jobs import Answer, FinalJob, LabelJob, LiveJob, Named, WatchedCues
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ class LabelerWorker(Worker):
         super().__init__("labeler", post, settings.log_format)
         self.queue = LabelQueue()
         self.on_answer: Callable[[LiveJob, Answer, Picture], None] = lambda *_: None  # before its names are published
+        self.on_cues: Callable[[WatchedCues], None] = lambda _: None
         self.lagging = Trouble(
             "labeler: it is behind, so names and alerts come late; watch fewer cameras, or give it more cores",
             "labeler: it has caught up",
@@ -47,17 +48,17 @@ class LabelerWorker(Worker):
         return self._in_hand is None and not self.queue
 
     def add(self, job: LabelJob, picture: Picture | None = None) -> None:
-        """The `picture` is the whole view at the job's time, for an alert that its answer may raise."""
+        """Queues a job. The `picture` is the whole view at the job's time, for an alert that its answer may raise."""
         self.queue.add(job, time.monotonic(), picture)
         self.dispatch()
 
     def propose(self, settings: Settings, reply: Reply) -> None:
-        """Only the labeler can tell whether it understands new phrases. It names with the old ones meanwhile."""
+        """Asks the labeler whether it understands new phrases. It names with the old ones meanwhile."""
         self._proposed.append((settings, reply))
         self.send(Configure(settings))
 
     def refuse_proposed(self, reason: str) -> None:
-        """For when the labeler will not be heard from again."""
+        """Refuses all settings that wait for an answer, once the labeler will not be heard from again."""
         while self._proposed:
             self._proposed.popleft()[1](reason)
 
@@ -82,7 +83,9 @@ class LabelerWorker(Worker):
         match message:
             case Ready(provider):
                 log.info("%s runs on %s", self._settings.labeler, provider)
-            case Labeled(answer):
+            case WatchedCues():
+                self.on_cues(message)
+            case Answered(answer):
                 assert self._in_hand is not None
                 ticket, self._in_hand = self._in_hand, None
                 self.queue.done(ticket, time.monotonic())
@@ -105,7 +108,7 @@ class LabelerWorker(Worker):
         if isinstance(ticket.job, LiveJob) and ticket.picture is not None:
             self.on_answer(ticket.job, answer, ticket.picture)
         self._publisher.publish_names(answer.actors, waited)
-        if isinstance(job := ticket.job, FinalJob) and job.evidence is None and named and named.embedding is None:
+        if isinstance(job := ticket.job, FinalJob) and job.views is None and named and named.embedding is None:
             self.giving_up.seen(time.monotonic())  # it had looked at none of the proposal's actors
         # A provisional name must not follow its proposal's end.
         if named and not (isinstance(named.event, Updated) and not self._publisher.is_open(named.event.id)):

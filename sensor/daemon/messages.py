@@ -41,12 +41,6 @@ class Ready:
     detector_provider: str | None = None
 
 
-@dataclass(frozen=True)
-class Failed:
-    reason: str
-    exit_status: int
-
-
 # Capture
 
 
@@ -148,7 +142,7 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Labeled:
+class Answered:
     answer: Answer
 
 

@@ -9,7 +9,7 @@ from sensor.core.events import Embedding, Event, Message, Tracks, stamp, unnamed
 from sensor.daemon.stamp_book import StampBook
 from sensor.naming.jobs import ActorName
 from sensor.outputs.zeromq import ZeroMqOutput
-from sensor.pipeline.roll import Roll
+from sensor.pipeline.actor_table import ActorTable
 from sensor.storage.journal import Journal
 
 LATENCY_BUCKETS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.25, 0.5, 1, 2, 5, 15)  # seconds
@@ -21,7 +21,7 @@ class Publisher:
         self._sensor = sensor
         self._journal = journal
         self._wire = wire
-        self.roll = Roll()
+        self.actors = ActorTable()
         self.stamps = StampBook()
         self.followers: list[Callable[[Event], None]] = []
         self.latencies = Histogram(
@@ -29,19 +29,20 @@ class Publisher:
         )
 
     def publish(self, event: Event, embedding: Embedding | None = None) -> None:
-        if completed := self.roll.completed(event):
-            self._publish(completed, embedding)
+        with self.latencies.labels("journal").time():
+            stamped = self._journal.append(self.stamps.onto(event), embedding)
+        self._wire.send(stamped)
+        self._pass_on(stamped)
 
     def publish_names(self, names: list[ActorName], waited: float) -> None:
-        for changed in self.roll.named(names, waited):
-            self._publish(changed)
+        for changed in self.actors.name(names, waited):
+            self.publish(changed)
 
     def note_tracks(self, tracks: Tracks, announce: bool) -> None:
         self._journal.unfinished.note(tracks)
-        if completed := self.roll.completed(tracks):
-            if announce:
-                self.announce(self.stamps.onto(completed))
-            self._pass_on(completed)
+        if announce:
+            self.announce(self.stamps.onto(tracks))
+        self._pass_on(tracks)
 
     def announce(self, message: Message) -> None:
         """Sends a heartbeat, features or tracks. These are not journalled, and use up no seq."""
@@ -52,6 +53,7 @@ class Publisher:
 
     def end_interrupted(self) -> None:
         """Ends the open actors, proposals and episodes, once the process that followed them is gone."""
+        self.actors = ActorTable()
         for gone in self._journal.unfinished.actor_endings():
             self.publish(gone)
         for closed in self._journal.unfinished.interrupted_proposals():
@@ -67,12 +69,6 @@ class Publisher:
         for cleared in self._journal.unfinished.alert_endings():
             self.publish(cleared)
         self.end_interrupted()
-
-    def _publish(self, event: Event, embedding: Embedding | None = None) -> None:
-        with self.latencies.labels("journal").time():
-            stamped = self._journal.append(self.stamps.onto(event), embedding)
-        self._wire.send(stamped)
-        self._pass_on(stamped)
 
     def _pass_on(self, event: Event) -> None:
         for follow in self.followers:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from sensor.core.errors import SensorError
 from sensor.core.processes import ChildProcess, ProcessEnded
-from sensor.daemon.messages import Failed, Ready, Stop, WorkerHeartbeat
+from sensor.daemon.messages import Ready, Stop, WorkerHeartbeat
 from sensor.daemon.troubles import OnTheCpu
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ class Worker:
     def __init__(self, name: str, post: Post, log_format: str) -> None:
         self.name = name
         self.provider: str | None = None  # set while it is ready
-        self.failure: Failed | None = None  # why it last ended, until it is ready again
+        self.failure: SensorError | None = None  # why it last ended, until it is ready again
         self.gpu_problem: str | None = None
         self.restarts = 0
         self._post = post
@@ -79,7 +79,7 @@ class Worker:
             self.start()
         silent = now - self._heard_at > (MAX_SILENCE if self.ready else MAX_SILENCE_STARTING)
         if self._process is not None and (silent or self._busy_for > self.max_busy):
-            self.failure = Failed("it hung", 1)
+            self.failure = SensorError("it hung")
             self._process.kill()
 
     def on_start(self) -> None:
@@ -101,7 +101,7 @@ class Worker:
 
     def _handle(self, message: object) -> None:
         if isinstance(message, SensorError):
-            self.failure = Failed(str(message), message.exit_status)
+            self.failure = message
         elif isinstance(message, OnTheCpu):
             self.gpu_problem = message.problem
         elif isinstance(message, ProcessEnded):
@@ -122,8 +122,8 @@ class Worker:
             self._retry_later(f"it was ended by signal {-status}" if status < 0 else "it crashed")
 
     def _retry_later(self, reason: str) -> None:
-        self.failure = self.failure or Failed(reason, 1)
+        self.failure = self.failure or SensorError(reason)
         if self._ready_at:  # a failure at the first start ends the daemon with its own message
-            log.warning("the worker '%s' stopped: %s; starting it again", self.name, self.failure.reason)
+            log.warning("the worker '%s' stopped: %s; starting it again", self.name, self.failure)
         self._start_at = time.monotonic() + self._delay
         self._delay = min(self._delay * 2, MAX_DELAY_SECONDS)

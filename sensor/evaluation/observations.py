@@ -26,7 +26,7 @@ class _Naming(_Event):
     error: str | None = None
 
 
-class ActorReport(_Naming):
+class ObservedActor(_Naming):
     """This is an `appeared` or a `changed` event."""
 
     actor: str
@@ -50,7 +50,7 @@ class Observations:
     """This is all that the events said of one video."""
 
     namings: list[Segment] = field(default_factory=list)  # one for each phrase of each event
-    sightings: list[ActorReport] = field(default_factory=list)
+    sightings: list[ObservedActor] = field(default_factory=list)
     places: list[Places] = field(default_factory=list)
     labeler_ran: bool = False
 
@@ -64,12 +64,12 @@ def observe(events: Iterable[EventMap], origin: str = "events") -> dict[str, Obs
             places = Places.checked(event, origin)
             by_source.setdefault(places.source, Observations()).places.append(places)
         elif kind in ("updated", "labeled", "appeared", "changed"):
-            told = (_Naming if kind in ("updated", "labeled") else ActorReport).checked(event, origin)
+            told = (_Naming if kind in ("updated", "labeled") else ObservedActor).checked(event, origin)
             seen = by_source.setdefault(told.source, Observations())
             span = (told.start, told.end) if kind == "labeled" and told.end is not None else (told.at, told.at)
             phrases = dict.fromkeys(filter(None, [told.action, *(action.name for action in told.actions)]))
             seen.namings += [Segment(*span, label=phrase) for phrase in phrases]
             seen.labeler_ran |= bool(phrases) or (kind == "labeled" and told.error is None)
-            if isinstance(told, ActorReport):
+            if isinstance(told, ObservedActor):
                 seen.sightings.append(told)
     return by_source

@@ -14,6 +14,7 @@ from sensor.evaluation.observations import Observations, observe
 from sensor.evaluation.predictions import from_events
 from sensor.evaluation.segments import Segment
 from sensor.evaluation.truth import Video
+from sensor.pipeline.inline import unnamed_events
 from sensor.pipeline.recordings import Analyzer
 
 # The subset and the tIoU thresholds of each of the paper's tables.
@@ -47,10 +48,11 @@ class SensorRun:
             rows = footage.rows()
             seconds = row_seconds(video, rows, self._settings.stride)
             return VideoResult(_segments(_row_events(self._analyzer, rows, seconds, camera)))
+        events: Iterator[Event]
         if self._with_names:
             events = (named.event for named in self._analyzer.events(footage.path, camera))
         else:
-            events = (event for outcome in self._analyzer.outcomes(footage.path, camera) for event in outcome.events)
+            events = unnamed_events(self._analyzer.outcomes(footage.path, camera))
         kept = [event for event in events if video.tracks or not isinstance(event, Tracks)]
         return VideoResult(_segments(kept), next(iter(observe(map(as_map, kept)).values()), Observations()))
 
@@ -95,7 +97,7 @@ def row_seconds(video: Video, rows: Vector, stride: int) -> float:
 
 
 def _row_events(analyzer: Analyzer, rows: Vector, seconds: float, camera: str) -> Iterator[Event]:
-    return (event for outcome in analyzer.row_outcomes(rows, seconds, camera) for event in outcome.events)
+    return unnamed_events(analyzer.row_outcomes(rows, seconds, camera))
 
 
 def _segments(events: Iterable[Event]) -> dict[str, list[Segment]]:

@@ -1,19 +1,19 @@
-"""What the pipeline asks of the labeler, and what it answers."""
+"""What the pipeline asks of the namer, and what it answers."""
 
 from dataclasses import dataclass, field, replace
 
 from sensor.core.events import Action, Closed, Embedding, Event, Updated
-from sensor.naming.actor_views import ActorView
-from sensor.naming.evidence import Evidence
+from sensor.naming.subjects import Subject
 
 
 @dataclass(frozen=True)
 class FinalJob:
+    """Asks for the name of a closed proposal. Its actors were observed while it was open."""
+
     event: Closed
     stream: str  # times compare only within one
-    evidence: Evidence | None  # of the whole view, unless actors explain it
-    nobody: bool = False  # the detector saw no person
-    witness: ActorView | None = None  # one of its actors, for a labeler that had no time to look at any
+    views: list[Subject] | None = None  # of the whole view, evenly spread; None if actors explain the proposal
+    witness: Subject | None = None  # one of its actors, for a namer that had no time to observe any
 
     @property
     def camera(self) -> str:
@@ -22,31 +22,19 @@ class FinalJob:
 
 @dataclass(frozen=True)
 class LiveJob:
-    """How things stand at a camera. A newer one makes it needless."""
+    """Says how things stand at a camera, and offers its subjects to the scheduler. A newer job can replace it."""
 
     camera: str
     stream: str
-    time: float
-    at: float
-    present: frozenset[str]
-    views: list[ActorView]
+    time: float  # of the picture
+    at: float  # the same moment, as events give it
+    present: frozenset[str]  # the ids of all subjects, also of those that are hidden now
+    subjects: list[Subject]
     proposal: Updated | None = None  # the open one, which lacks only its name
-    due: bool = False  # it is to be told of even without a name
-    evidence: Evidence | None = None
-    nobody: bool = False
-
-    def about(
-        self, proposal: Updated, due: bool = False, evidence: Evidence | None = None, nobody: bool = False
-    ) -> "LiveJob":
-        return replace(self, proposal=proposal, due=due, evidence=evidence, nobody=nobody)
 
     def after(self, older: "LiveJob") -> "LiveJob":
-        """With what only the older one, which it replaces, had to ask."""
-        job = replace(self, views=self.views or [view for view in older.views if view.actor in self.present])
-        if not (self.proposal and older.proposal and self.proposal.id == older.proposal.id):
-            return job
-        whole = self if self.evidence else older
-        return replace(job, due=self.due or older.due, evidence=whole.evidence, nobody=whole.nobody)
+        """Returns this job as the replacement of an older one, whose subjects it takes over if it has none."""
+        return replace(self, subjects=self.subjects or [each for each in older.subjects if each.id in self.present])
 
 
 LabelJob = FinalJob | LiveJob
@@ -54,20 +42,34 @@ LabelJob = FinalJob | LiveJob
 
 @dataclass(frozen=True)
 class ActorName:
+    """What the namer now says of one actor."""
+
     actor: str
     at: float
     kind: str
     box: list[float]
     actions: list[Action]
     withheld: list[Action] = field(default_factory=list)
-    is_a_likeness: bool = False  # of a person, whatever the detector says
+    is_false_person: bool = False  # the detector takes it for a person, and it is none
     down: frozenset[str] = frozenset()  # the watched phrases that say that someone falls or lies
 
 
 @dataclass(frozen=True)
 class Named:
+    """An event, with the record that is stored beside it."""
+
     event: Event
     embedding: Embedding | None = None
+
+
+@dataclass(frozen=True)
+class WatchedCues:
+    """Tells the pipelines which cues the phrases switch on."""
+
+    cues: dict[str | None, frozenset[str]]  # by camera; under None, those of any other
+
+    def at(self, camera: str) -> frozenset[str]:
+        return self.cues.get(camera, self.cues[None])
 
 
 @dataclass(frozen=True)

@@ -1,119 +1,71 @@
-"""The naming stage as `analyze` and the daemon use it: a job in, names out."""
+"""The naming stage: it takes a job, and returns names. `analyze`, `Watcher` and the daemon all run this object.
+
+For each job the scheduler picks subjects, the encoder observes them, the scorer scores the observations, and the
+decider says what holds.
+"""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from sensor.actors.kinds import Kind
-from sensor.config.phrases import Phrases
 from sensor.config.settings import Settings
-from sensor.core.events import Embedding, Updated, labeled, unnamed, updated
+from sensor.core.events import Embedding, Name, Updated, labeled, unnamed, updated
 from sensor.core.steps import Vector
 from sensor.naming import records
-from sensor.naming.actor_views import ActorView
-from sensor.naming.cast import Cast
-from sensor.naming.jobs import ActorName, Answer, FinalJob, LabelJob, LiveJob, Named
-from sensor.naming.labeler import Naming, Request
-from sensor.naming.lessons import Lessons
-from sensor.naming.lessons_store import LessonsStore
-from sensor.naming.looks import Looks
-from sensor.naming.member import Member
-from sensor.naming.names import actions_in, name_of
-from sensor.naming.records import Record, Sighted
-from sensor.naming.registry import open_labeler
-from sensor.naming.surroundings import Surroundings
-from sensor.naming.surroundings_store import SurroundingsStore
-from sensor.naming.thresholds import thresholds_of
+from sensor.naming.contracts import Encoder, Scorer
+from sensor.naming.decider import Decider, Verdict, Withholder
+from sensor.naming.jobs import ActorName, Answer, FinalJob, LabelJob, LiveJob, Named, WatchedCues
+from sensor.naming.names import LABELS_PER_EVENT, actions_in, name_of
+from sensor.naming.observation_log import ObservationLog, thinned
+from sensor.naming.observations import Observations, SubjectType, joined, of_view, view_kind_bits
+from sensor.naming.registry import decider_for, labeler_of
+from sensor.naming.scheduler import Budget, EncoderScheduler
+from sensor.naming.state import SubjectState
+from sensor.naming.subjects import Subject
+from sensor.naming.surroundings import Surroundings, SurroundingsStore
+from sensor.naming.teaching.lessons_store import LessonsStore
 from sensor.storage.marks import Mark
 
-RECALLED_SECONDS = 3.0  # before a marked naming began, since its first look came earlier
+FIRST_UPDATE_SECONDS = 2.0  # from a proposal's start, after which it gets an `updated` even without an action
+LOST_SECONDS = 3.0  # without being offered, which is longer than for someone who only keeps still
+RECALLED_SECONDS = 3.0  # before a marked naming began, since its first observation came earlier
 MAX_CAMERAS = 256  # `analyze` has one for each file
-
-
-class _View(NamedTuple):
-    proposal: str
-    phrases: Phrases
-    scores: Vector
-    naming: Naming
-
-    def sighted(self, lessons: Lessons | None) -> Sighted:
-        record, scores = self.naming.record, self.scores
-        kept = lessons.of_view(scores, record, self.naming.box, self.phrases) if lessons and record else scores
-        return Sighted(None, kept, [self.naming.box] * len(self.phrases), scores)
-
-
-@dataclass
-class _Camera:
-    cast: Cast
-    lessons: Lessons | None = None
-    said: tuple[str, set[str], set[str], list[str]] | None = None  # the last `updated`: id, actions, withheld, zones
-    view: _View | None = None  # the open proposal's last
-
-    def recall(self, mark: Mark) -> Record | None:
-        """What a mark is about may be in no stored proposal yet."""
-        looks = self.cast.recalled(mark.actors, mark.start - RECALLED_SECONDS, mark.end or math.inf)
-        is_open = self.view is not None and None in mark.actors and mark.end is None
-        view = self.view.naming.record if self.view and is_open else None
-        return Record(view or b"", looks=looks) if looks or view else None
 
 
 class Namer:
     def __init__(self, settings: Settings, keeps_surroundings: bool = True) -> None:
-        self._labeler = open_labeler(settings)
-        self._space = self._labeler.space
-        self.provider = self._labeler.provider
-        self._surroundings = SurroundingsStore(settings.data_dir if keeps_surroundings else None)
-        self._lessons = LessonsStore(settings, self._space)
-        self._cameras: dict[str, _Camera] = {}
+        labeler = labeler_of(settings)
+        self._scorer = labeler.open_scorer(settings)  # first, so that the two models are not in memory together
+        self._encoder = labeler.open_encoder(settings)
+        self.provider = self._encoder.provider
+        folder = settings.data_dir if keeps_surroundings else None
+        self._surroundings = SurroundingsStore(folder, settings.labeler, self._scorer.places)
+        self._lessons = LessonsStore(settings, self._scorer)
+        self._cameras: dict[str, CameraNamer] = {}
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
         """Takes up new phrases. The old ones stay if it raises, and until it returns: `name` may run meanwhile."""
-        for camera in (None, *settings.cameras):
-            self._space.prepare(settings.phrases(camera))
-        self._settings = settings
+        cues = {camera: self._scorer.prepare(settings.phrases(camera)).cues for camera in (None, *settings.cameras)}
+        self._settings, self.watched = settings, WatchedCues(cues)
 
     def name(self, job: LabelJob, hurry: bool = False) -> Answer:
-        """A final job always gets its `labeled`."""
-        settings = self._settings
-        known = self._cameras.pop(job.camera, None)
-        camera = self._cameras[job.camera] = known or _Camera(Cast(self._space.looks))
+        """Answers a job. A final one always gets its `labeled`."""
+        settings, known = self._settings, self._cameras.pop(job.camera, None)
+        camera = self._cameras[job.camera] = known or CameraNamer(self._encoder, self._scorer)
         if len(self._cameras) > MAX_CAMERAS:
             del self._cameras[next(iter(self._cameras))]
-        phrases = settings.phrases(job.camera)
-        thresholds = thresholds_of(phrases, settings)
-        surroundings = self._surroundings.of(job.camera) if settings.labeling.scene_correction else None
-        camera.lessons = self._lessons.of(job.camera, camera.recall)
-        if isinstance(job, FinalJob):
-            return Answer(self._name_final(job, camera, phrases, thresholds, surroundings, hurry))
-        camera.cast.advance(job.stream, job.time, job.present, job.views)
-        camera.cast.look(job.views, phrases, thresholds, hurry, lambda view: self._see(view, surroundings))
-        actors, sightings, down = [], [], self._space.looks.down_phrases(phrases)
-        for actor, member in camera.cast.members.items():
-            if member.looks:
-                untaught, box = member.evidence(self._space.looks, phrases), member.view.box
-                scores = member.evidence(self._space.looks, phrases, camera.lessons)
-                sighting = Sighted(actor, scores, [box] * len(phrases), untaught)
-                actions = actions_in(sighting, phrases, thresholds)
-                if len(member.looks) > 1:  # after a restart of the labeler, one look must not end what was named
-                    told_of = ActorName(actor, job.at, member.kind, list(box), *actions, member.is_a_likeness, down)
-                    actors.append(told_of)
-                if job.proposal and member.view.counts and camera.cast.takes_part(actor, job.proposal.start):
-                    sightings.append(sighting)
-        if job.proposal is None:
-            return Answer(None, actors)
-        self._look_at_view(job, job.proposal, camera, phrases, surroundings, hurry)
-        view = camera.view if camera.view and camera.view[:2] == (job.proposal.id, phrases) else None
-        sightings += [view.sighted(camera.lessons)] if view else []
-        name = name_of(sightings, phrases, thresholds, view.naming.objects if view else {})
-        news = job.proposal.id, {a.name for a in name.actions}, {a.name for a in name.withheld}, job.proposal.zones
-        told = camera.said is not None and camera.said[0] == job.proposal.id
-        if camera.said == news or not (name.labels and (told or job.due or name.actions or name.withheld)):
-            return Answer(None, actors)
-        camera.said = news
-        return Answer(Named(updated(job.proposal, name)), actors)
+        camera.surroundings = self._surroundings.of(job.camera) if settings.labeling.scene_correction else None
+        camera.use(settings, job.camera, self._lessons.of(job.camera, camera.recall))
+        if isinstance(job, LiveJob):
+            return camera.name_live(job, hurry)
+        named = camera.name_closed(job, hurry)
+        if camera.surroundings and camera.surroundings.learn():
+            self._surroundings.changed(job.camera)
+        return Answer(named)
 
     def forget(self, camera: str) -> None:
         """Frees the memory of a camera that is watched no more."""
@@ -121,54 +73,166 @@ class Namer:
         self._surroundings.forget(camera)
 
     def close(self) -> None:
-        """Called once, when no job will follow."""
+        """Saves what was learnt. Call it when no job will follow."""
         self._surroundings.save()
 
-    def _see(self, view: ActorView, surroundings: Surroundings | None) -> tuple[Looks, Kind | None]:
-        look = np.zeros(1, self._space.looks.dtype)
-        look["actor"], look["box"], look["movement"] = view.actor, view.box, view.movement
-        look["in_company"] = view.in_company
-        return look, self._labeler.look(view.picture, look, surroundings)
 
-    def _look_at_view(
-        self,
-        job: LiveJob,
-        proposal: Updated,
-        camera: _Camera,
-        phrases: Phrases,
-        surroundings: Surroundings | None,
-        hurry: bool,
-    ) -> None:
-        if job.evidence and job.evidence.views:
-            span = proposal.start, proposal.at
-            naming = self._labeler.name(Request(job.evidence, phrases, "open", proposal.id, span, surroundings, hurry))
-            scores = records.for_the_view(self._space, naming.scores, job.nobody, phrases)
-            camera.view = _View(proposal.id, phrases, scores, naming)
-        elif job.due:  # actors explain the picture now
-            camera.view = None
+@dataclass
+class CameraNamer:
+    """Names the subjects of one camera. Call `use` before anything else."""
 
-    def _name_final(
-        self,
-        job: FinalJob,
-        camera: _Camera,
-        phrases: Phrases,
-        thresholds: Vector,
-        surroundings: Surroundings | None,
-        hurry: bool,
-    ) -> Named:
-        event, naming = job.event, Naming(np.zeros(0, np.float32))
-        looks = camera.cast.record(job, phrases, thresholds)
-        if job.evidence and job.evidence.views:
-            request = Request(job.evidence, phrases, "closed", event.id, (event.start, event.end), surroundings, hurry)
-            naming = self._labeler.name(request)
-        elif not len(looks) and job.witness:
-            looks, seen_as = self._see(job.witness, surroundings)
-            Member(job.witness).take(looks, seen_as, event.end)
-        elif not len(looks):
-            return Named(unnamed(event, "no pictures" if job.evidence else "the labeler was too far behind"))
-        if surroundings and surroundings.learn():
-            self._surroundings.changed(job.camera)
-        record = Record(naming.record or b"", job.nobody, looks.tobytes())
-        sightings = records.sightings(self._space, record, phrases, naming.box, camera.lessons)
-        name = name_of(sightings, phrases, thresholds, naming.objects)
-        return Named(labeled(event, name), Embedding(self._space.name, record.packed()))
+    encoder: Encoder
+    scorer: Scorer
+    surroundings: Surroundings | None = None
+    decider: Decider = field(init=False)
+    _settings: Settings | None = None
+    _states: dict[str, SubjectState] = field(default_factory=dict)
+    _log: ObservationLog = field(default_factory=ObservationLog)
+    _budget: Budget = field(default_factory=Budget)
+    _clock: tuple[str, float] = ("", 0.0)  # the stream and the time of the last live job
+    _told: tuple[str, set[str], set[str], list[str]] | None = None  # the last `updated`: id, actions, withheld, zones
+
+    def use(self, settings: Settings, camera: str | None, marks: Withholder | None = None) -> None:
+        """Takes up the camera's phrases and marks. Verdicts are made anew only if either has changed."""
+        if settings is not self._settings or marks is not self.decider.marks:
+            self._settings, self.decider = settings, decider_for(settings.phrases(camera), settings, self.scorer, marks)
+
+    def name_live(self, job: LiveJob, hurry: bool) -> Answer:
+        stream, time = self._clock
+        self._budget.refill(max(job.time - time, 0) if job.stream == stream else math.inf)
+        self._clock = job.stream, job.time
+        self._states = {id: state for id, state in self._states.items() if id in job.present}
+        for subject in job.subjects:
+            self._states.setdefault(subject.id, SubjectState(subject)).offer(subject)
+        self._log.note_offers(job.subjects, job.time)
+        scheduler, offered = EncoderScheduler(hurry), [self._states[subject.id] for subject in job.subjects]
+        for request in scheduler.pick(scheduler.requests(offered, self.scorer, self.decider), self._budget):
+            state = self._states[request.id]
+            observation, seen_as = self._observe(state.subject)
+            state.take(observation, seen_as)
+            self._log.add(job.stream, state.subject, observation)
+        verdicts = self._verdicts()
+        # After a restart of the namer, one observation must not end what was named.
+        actors = [
+            self._actor_name(job.at, each) for id, each in verdicts.items() if each.actor and self._states[id].count > 1
+        ]
+        return Answer(self._update(job, job.proposal, verdicts) if job.proposal else None, actors)
+
+    def name_closed(self, job: FinalJob, hurry: bool) -> Named:
+        event, views, parts = job.event, job.views or [], []
+        in_a_film = any(view.hand_held for view in views)
+        if (rows := self._log.of_actors(job.stream, event.start, event.end, in_a_film)) is not None:
+            parts.append(thinned(rows, self.scorer.score(rows, self.decider.phrases), self.decider))
+        if views:
+            parts.append(self.observe_views(views, self._log.of_view(job.stream, event.start, event.end), hurry))
+        elif not parts and job.witness:
+            observation, seen_as = self._observe(job.witness)
+            SubjectState(job.witness).take(observation, seen_as)
+            parts.append(observation)
+        if not parts:
+            return Named(unnamed(event, "the labeler was too far behind" if job.views is None else "no pictures"))
+        record = joined(parts)
+        return Named(labeled(event, self.name_record(record)), Embedding(self.scorer.name, records.pack(record)))
+
+    def name_record(self, record: Observations, top: int = LABELS_PER_EVENT) -> Name:
+        return name_of(self.summarize(record), self.decider, self._objects(record[of_view(record)]), top)
+
+    def summarize(self, record: Observations) -> list[Verdict]:
+        return self.decider.summarize(record, self.scorer.score(record, self.decider.phrases))
+
+    def observe_views(
+        self, views: list[Subject], earlier: Sequence[Observations] = (), hurry: bool = False
+    ) -> Observations:
+        """Returns a row for each view: the mean of its own vector and of the `earlier` observations nearest to it."""
+        near: list[list[Vector]] = [[] for _ in views]
+        for row in earlier:
+            if (vectors := self.scorer.vectors(row)) is not None:
+                near[int(np.argmin([abs(view.time - row["time"][0]) for view in views]))].append(vectors[0])
+        for index in EncoderScheduler(hurry).pick_views(views, [bool(each) for each in near]):
+            others = [] if views[index].haste.fleeting else near[index]  # they would dilute that moment
+            near[index] = [self._corrected(views[index], self._encode(views[index])), *others]
+        rows = joined([self._row(view, _mean(each)) for view, each in zip(views, near, strict=True) if each])
+        rows["number"], rows["kinds"] = np.arange(len(rows)), view_kind_bits(views[0].shows_nobody)
+        return rows
+
+    def recall(self, mark: Mark) -> Observations | None:
+        """Returns what is still known of a marked naming, which may be in no stored proposal yet."""
+        actors = [actor for actor in mark.actors if actor or mark.end is None]  # a closed view has its record
+        rows = self._log.recall(actors, mark.start - RECALLED_SECONDS, mark.end or math.inf)
+        return joined(rows) if rows else None
+
+    def _observe(self, subject: Subject) -> tuple[Observations, Kind | None]:
+        vector = self._encode(subject)
+        return self._row(subject, self._corrected(subject, vector)), self.scorer.kind_of(vector)
+
+    def _encode(self, subject: Subject) -> Vector:
+        return self.encoder.observe(subject) if subject.vector is None else subject.vector
+
+    def _corrected(self, subject: Subject, vector: Vector) -> Vector:
+        return (
+            self.surroundings.corrected(vector, subject.close_up)
+            if self.surroundings and not subject.hand_held
+            else vector
+        )
+
+    def _row(self, subject: Subject, vector: Vector) -> Observations:
+        row = np.zeros(1, self.scorer.dtype)
+        row["type"], row["actor"], row["time"] = subject.type, next(iter(subject.actors), ""), subject.time
+        row["box"], row["cues"], row["in_company"] = subject.box or np.nan, subject.cues, subject.in_company
+        self.scorer.fill(row, vector)
+        return row
+
+    def _verdicts(self) -> dict[str, Verdict]:
+        """Returns a verdict for each observed actor and whole view. What a pair does, both of its actors do."""
+        states = {id: state for id, state in self._states.items() if state.count}
+        verdicts = {
+            id: state.decide(self.scorer, self.decider)[1]._replace(
+                boxes=[state.subject.box] * len(self.decider.phrases)
+            )
+            for id, state in states.items()
+        }
+        for id, state in states.items():
+            if state.subject.type == SubjectType.PAIR:
+                pair = verdicts.pop(id)
+                for actor in verdicts.keys() & state.subject.actors:
+                    own = verdicts[actor]
+                    scores, untaught = np.maximum(own.scores, pair.scores), np.maximum(own.untaught, pair.untaught)
+                    verdicts[actor] = own._replace(scores=scores, untaught=untaught)
+        return verdicts
+
+    def _actor_name(self, at: float, verdict: Verdict) -> ActorName:
+        state, phrases = self._states[verdict.actor or ""], self.decider.phrases
+        down = frozenset(phrases[index].name for index in np.flatnonzero(self.decider.needs.down))
+        box, (actions, withheld) = list(state.subject.box or ()), actions_in(verdict, self.decider)
+        return ActorName(state.subject.id, at, state.kind, box, actions, withheld, state.is_false_person, down)
+
+    def _update(self, job: LiveJob, proposal: Updated, verdicts: dict[str, Verdict]) -> Named | None:
+        """Returns the open proposal's `updated`, if it says something new."""
+        # Whoever was lost before the proposal began may have long stopped what they were doing.
+        since, view = min(proposal.start, job.time - LOST_SECONDS), self._states.get(proposal.id)
+        taking_part = [
+            verdict
+            for id, verdict in verdicts.items()
+            if id == proposal.id or (self._states[id].subject.counts and self._log.took_part(id, since))
+        ]
+        name = name_of(
+            taking_part, self.decider, self._objects(view.observations[-1:] if view and view.count else None)
+        )
+        news = proposal.id, {each.name for each in name.actions}, {each.name for each in name.withheld}, proposal.zones
+        is_due = proposal.at - proposal.start >= FIRST_UPDATE_SECONDS or (self._told or [None])[0] == proposal.id
+        if self._told == news or not (name.labels and (is_due or name.actions or name.withheld)):
+            return None
+        self._told = news
+        return Named(updated(proposal, name))
+
+    def _objects(self, views: Observations | None) -> Callable[[int], list[str] | None]:
+        """Returns a function that gives the objects in the whole view which are behind a phrase."""
+        if views is None or not len(views):
+            return lambda _: None
+        return lambda index: self.scorer.objects(views, self.decider.phrases, index)
+
+
+def _mean(vectors: list[Vector]) -> Vector:
+    """Returns their mean direction, at their mean length."""
+    total = np.sum(vectors, axis=0)
+    return np.asarray(total * np.linalg.norm(vectors, axis=1).mean() / max(np.linalg.norm(total), 1e-12), np.float32)

@@ -1,49 +1,41 @@
-"""From the settings to a labeler, or only to the space in which it compares phrases."""
+"""Finds the labeler that the settings name, and the thresholds that go with it."""
 
-from typing import TYPE_CHECKING, Protocol
+import functools
+from importlib.metadata import entry_points
 
+import numpy as np
+
+from sensor.config.phrases import Phrase, Phrases
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
-from sensor.inference.cards import Card
-from sensor.naming import objects2action_models, siglip_models
-from sensor.naming.scoring import Space
+from sensor.naming.contracts import Labeler, Scorer
+from sensor.naming.decider import Decider, Withholder
+from sensor.naming.encoders import objects2action, siglip
 
-if TYPE_CHECKING:
-    from sensor.naming.labeler import Labeler
-
-
-class LabelerModule(Protocol):
-    def cards(self, settings: Settings) -> list[Card]:
-        """The models to pull before it is opened."""
-
-    def open_space(self, settings: Settings) -> Space: ...
-
-    def open_labeler(self, settings: Settings) -> "Labeler": ...
-
-    def expect_new_phrases(self, settings: Settings) -> None:
-        """Loads now what would stop every thread of the process if it were loaded for a new phrase."""
+LABELERS = {"siglip": siglip.LABELER, "objects2action": objects2action.LABELER}
+ENTRY_POINTS = "action_sensor.labelers"  # the group in which another package lists its own
 
 
-LABELERS: dict[str, LabelerModule] = {"siglip": siglip_models, "objects2action": objects2action_models}
+def labeler_of(settings: Settings) -> Labeler:
+    return LABELERS.get(settings.labeler) or _installed(settings.labeler)
 
 
-def labeler_cards(settings: Settings) -> list[Card]:
-    return _chosen(settings).cards(settings)
+def threshold_of(phrase: Phrase | None, settings: Settings) -> float:
+    """Returns the score from which a phrase is named: its own, that of the settings, or else the labeler's."""
+    choices = phrase.threshold if phrase else None, settings.labeling.threshold, labeler_of(settings).threshold
+    return next(value for value in choices if value is not None)
 
 
-def open_space(settings: Settings) -> Space:
-    return _chosen(settings).open_space(settings)
+def decider_for(phrases: Phrases, settings: Settings, scorer: Scorer, marks: Withholder | None = None) -> Decider:
+    thresholds = np.array([threshold_of(phrase, settings) for phrase in phrases], np.float32)
+    return Decider(phrases, thresholds, scorer.prepare(phrases), marks)
 
 
-def open_labeler(settings: Settings) -> "Labeler":
-    return _chosen(settings).open_labeler(settings)
-
-
-def expect_new_phrases(settings: Settings) -> None:
-    _chosen(settings).expect_new_phrases(settings)
-
-
-def _chosen(settings: Settings) -> LabelerModule:
-    if settings.labeler not in LABELERS:
-        raise InputError(f"there is no labeler called '{settings.labeler}'; choose {' or '.join(LABELERS)}")
-    return LABELERS[settings.labeler]
+@functools.cache
+def _installed(name: str) -> Labeler:
+    installed = entry_points(group=ENTRY_POINTS)
+    if name not in installed.names:
+        choices = " or ".join([*LABELERS, *sorted(installed.names)])
+        raise InputError(f"there is no labeler called '{name}'; choose {choices}")
+    labeler: Labeler = installed[name].load()
+    return labeler

@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensor.config.phrases import Phrase, Phrases
+from sensor.config.phrases import Phrase
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.events import Event
-from sensor.core.steps import Box
-from sensor.naming.records import Record, Sighted, best_scores, sightings
-from sensor.naming.registry import open_space
-from sensor.naming.scoring import Space
-from sensor.naming.thresholds import threshold_of
+from sensor.core.steps import Box, Vector
+from sensor.naming import records
+from sensor.naming.decider import Decider, Verdict
+from sensor.naming.registry import decider_for, labeler_of, threshold_of
 from sensor.storage import embeddings, schema
 from sensor.storage.embeddings import Filter
 
@@ -35,58 +34,70 @@ class Search:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._space: Space = open_space(settings)
+        self._scorer = labeler_of(settings).open_scorer(settings)
 
     def rank(self, phrase: Phrase | str, only: Filter | None = None, limit: int = 10) -> list[Hit]:
-        """The best proposals for a phrase, best first."""
-        phrases = (_checked(phrase),)
-        self._space.prepare(phrases)
+        """Returns the best proposals for a phrase, best first. All are scored roughly, and a shortlist exactly."""
+        decider = self._decider(phrase)
         with schema.reading(self._settings.data_folder()) as database:
             seqs: list[int] = []
             estimates = [np.empty(0, np.float32)]
-            for rows in embeddings.batches(database, self._space.name, only or Filter()):
+            for rows in embeddings.batches(database, self._scorer.name, only or Filter()):
                 seqs += [seq for seq, _ in rows]
-                estimates.append(best_scores(self._space, [record for _, record in rows], phrases, exact=False)[:, 0])
+                estimates.append(self._best_scores([record for _, record in rows], decider, rough=True))
             shortlist = np.argsort(-np.concatenate(estimates), kind="stable")[: limit + SHORTLIST]
-            scores = self._scores(database, phrases[0], [seqs[index] for index in shortlist])
+            scores = self._scores(database, decider, [seqs[index] for index in shortlist])
             best = sorted(scores, key=lambda seq: (-scores[seq], -seq))[:limit]
             return [
                 Hit(embeddings.event(database, seq), scores[seq], found.actor, found.boxes[0])
-                for seq, record in embeddings.records(database, self._space.name, best).items()
-                for found in [self._best_sighting(record, phrases)]
+                for seq, record in embeddings.records(database, self._scorer.name, best).items()
+                for found in [self._best_verdict(record, decider)]
             ]
 
     def scores(self, phrase: Phrase | str, seqs: Sequence[int]) -> dict[int, float]:
-        """What each `labeled` event would have given the phrase. Those with no embedding are left out."""
+        """Returns the score that each `labeled` event would have given the phrase, if it has a record."""
         with schema.reading(self._settings.data_folder()) as database:
-            return self._scores(database, _checked(phrase), seqs)
+            return self._scores(database, self._decider(phrase), seqs)
 
     def threshold(self, phrase: Phrase | str) -> float:
-        """The score from which the phrase would be an `action`."""
+        """Returns the score from which the phrase would be an `action`."""
         return threshold_of(_checked(phrase), self._settings)
 
     def check_space(self) -> None:
         """Refuses a journal whose proposals were named with other models, where every search would be empty."""
         with schema.reading(self._settings.data_folder()) as database:
-            if embeddings.newest_space(database) and not embeddings.newest_space(database, self._space.name):
+            if embeddings.newest_space(database) and not embeddings.newest_space(database, self._scorer.name):
                 raise _named_otherwise(self._settings)
 
-    def _best_sighting(self, packed: bytes, phrases: Phrases) -> Sighted:
-        found = sightings(self._space, Record.unpacked(packed, self._space.view_bytes), phrases)
-        return max(found, key=lambda sighting: sighting.scores[0])
+    def _decider(self, phrase: Phrase | str) -> Decider:
+        return decider_for((_checked(phrase),), self._settings, self._scorer)
 
-    def _scores(self, database: sqlite3.Connection, phrase: Phrase, seqs: Sequence[int]) -> dict[int, float]:
+    def _best_verdict(self, packed: bytes, decider: Decider) -> Verdict:
+        record = records.unpack([packed], self._scorer.dtype)[0]
+        verdicts = decider.summarize(record, self._scorer.score(record, decider.phrases))
+        return max(verdicts, key=lambda verdict: verdict.scores[0])
+
+    def _best_scores(self, packed: Sequence[bytes], decider: Decider, rough: bool = False) -> Vector:
+        """Returns the score of the decider's one phrase in each record."""
+        rows, owners = records.unpack(packed, self._scorer.dtype)
+        best = np.zeros(len(packed), np.float32)
+        np.maximum.at(
+            best, owners, decider.evidence(rows, self._scorer.score(rows, decider.phrases, rough), owners)[:, 0]
+        )
+        return best
+
+    def _scores(self, database: sqlite3.Connection, decider: Decider, seqs: Sequence[int]) -> dict[int, float]:
         scores: dict[int, float] = {}
         for first in range(0, len(seqs), embeddings.BATCH):
             batch = seqs[first : first + embeddings.BATCH]
-            if stored := embeddings.records(database, self._space.name, batch):
-                column = best_scores(self._space, list(stored.values()), (phrase,))[:, 0]
+            if stored := embeddings.records(database, self._scorer.name, batch):
+                column = self._best_scores(list(stored.values()), decider)
                 scores.update(zip(stored, column.tolist(), strict=True))
         return scores
 
 
 def stored_labeler(settings: Settings, wanted: str | None = None) -> str | None:
-    """The `wanted` one, or else the one that named the newest proposal. None if no proposal is stored."""
+    """Returns the `wanted` labeler, or else the one that named the newest proposal. It is None if none is stored."""
     with schema.reading(settings.data_folder()) as database:
         newest = embeddings.newest_space(database)
         if newest and wanted and not embeddings.newest_space(database, f"{wanted}/"):

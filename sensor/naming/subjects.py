@@ -1,55 +1,139 @@
-"""Who can do what a phrase says, as far as its words tell."""
+"""A subject is what an encoder is shown: an actor, a pair of actors, or the whole view. This cuts out the first two."""
 
-import itertools
-import re
-from typing import NamedTuple, get_args
+from dataclasses import dataclass, field
 
-from sensor.actors.kinds import Kind, kind_of
+import numpy as np
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
-# These say no more than the kind, which the detector knows.
-GENERAL: dict[str, Kind] = {"animal": "animal", "vehicle": "vehicle", "bag": "bag"}
-GENERAL |= dict.fromkeys(("person", "people", "someone", "somebody", "anyone", "anybody", "human"), "person")
-MORE_WORDS: dict[str, Kind] = {"lorry": "vehicle", "bike": "vehicle", "puppy": "animal", "kitten": "animal"}
-MORE_WORDS |= dict.fromkeys(("men", "women", "children", "kid", "baby", "worker", "intruder"), "person")
-ARTICLES = frozenset(("a", "an", "the", "any", "some"))
-AFTER_THE_SUBJECT = frozenset(
-    ("in", "on", "at", "with", "without", "near", "by", "under", "behind", "who", "that", "is")
-)
-NOT_VERBS = frozenset(("building", "ceiling", "clothing", "lightning", "duckling", "string", "ring", "king", "swing"))
+from sensor.actors import boxes
+from sensor.actors.boxes import Corners
+from sensor.actors.cues import Cues
+from sensor.actors.exposure import brightened, gain_for
+from sensor.actors.identity import Actor
+from sensor.actors.kinds import Kind
+from sensor.core.steps import Box, Picture, Vector
+from sensor.inference.pixels import resized
+from sensor.naming.cues import switches
+from sensor.naming.cues.switches import Haste
+from sensor.naming.history import PastFrame
+from sensor.naming.observations import SubjectType
 
-
-class Grammar(NamedTuple):
-    subject: Kind | None  # if it names one
-    verb_first: bool  # "carrying a box"
-    describes: bool  # "a man in a red coat": it is about what its subject is, not what it does
-    plain: bool  # one noun, with nothing more said of it
-    general: bool  # "a person"
-    subject_or_object: Kind | None = None  # it does this, or a person does this to it
+SIDE = 224  # pixels; SigLIP's own, and at half that it sees nobody lying
+CONTEXT = 1.4  # a close-up's side, in subjects: what they hold, stand on and touch is part of the action
+PAIR_CONTEXT = 1.3  # the same for two people, who are each other's context
+PAIR_SECONDS = 1.0  # for which two stay a pair while they are not seen together
+PASSING_PACE = 0.6  # heights a second; someone so quick is going past the other, and is not with them
 
 
-def read(wording: str) -> Grammar:
-    typed = re.findall(r"[^\W\d]+", wording.lower())
-    words = [word for word in typed if word not in ARTICLES]
-    has_article = words[:1] != typed[:1]
-    if has_article and len(words) == 2 and _is_verb(words[0]) and (kind := _kind(words[1])):  # "a barking dog"
-        return Grammar(kind, False, False, False, False)
-    if not has_article and len(words) == 2 and _kind(words[0]) not in (None, "person") and not _kind(words[1]):
-        return Grammar(None, False, False, False, False, _kind(words[0]))  # "dog walking", "car theft"
-    head = list(itertools.takewhile(lambda word: word not in AFTER_THE_SUBJECT and not _is_verb(word), words))
-    kinds = [kind for word in head if (kind := _kind(word))]
-    is_noun = bool(head) and _kind(head[-1]) is not None  # "a police dog", but not "a dog bites"
-    describes = is_noun and not any(_is_verb(word) and word != "wearing" for word in words)
-    subject = kinds[-1 if is_noun else 0] if kinds else None
-    return Grammar(
-        subject, bool(words) and _is_verb(words[0]), describes, len(words) == 1, len(words) == 1 and words[0] in GENERAL
+@dataclass(frozen=True)
+class Subject:
+    """One subject at one time."""
+
+    type: SubjectType
+    id: str  # stays the same while it is followed
+    time: float
+    frames: list[Picture]  # of one fixed square, oldest first; the last is of `time`
+    box: Box | None
+    cues: Cues = field(default_factory=Cues)
+    haste: Haste = field(default_factory=Haste)
+    counts: bool = True  # for proposals: it is in a zone, or there are none
+
+    # Of an actor or a pair:
+    actors: tuple[str, ...] = ()
+    kind: Kind = "other"
+    in_company: bool = False  # another person is within reach
+    ridden: bool = False  # it is a two-wheeler under way, whose rider the detector may not see
+    trusted: bool = True  # the detector's word on its kind needs no support from the encoder
+    active: bool = True  # it is not parked
+
+    # Of the whole view:
+    close_up: bool = True  # its frames are a part of the picture
+    shows_nobody: bool = False  # the detector saw no person
+    hand_held: bool = False  # the camera moves, and so has no surroundings of its own
+    vector: Vector | None = None  # what the encoder would return, if that is known already
+
+    @property
+    def may_be_a_person(self) -> bool:
+        return self.kind in ("person", "other") or self.ridden
+
+
+class ActorCutter:
+    """Makes subjects of one camera's actors, and of the pairs among them."""
+
+    def __init__(self) -> None:
+        self._met_at: dict[str, float] = {}  # when each actor last had another person within reach
+        self._paired_at: dict[tuple[str, str], float] = {}
+
+    def pairs_among(self, actors: frozenset[str]) -> frozenset[str]:
+        """Returns the ids of the pairs whose actors are both still there."""
+        return frozenset("+".join(pair) for pair in self._paired_at if actors.issuperset(pair))
+
+    def subjects(
+        self, shown: list[Actor], people: list[Corners], frames: list[PastFrame], zoned: bool, cues: frozenset[str]
+    ) -> list[Subject]:
+        """Takes the actors in the newest frame. `people` also has those who are not actors yet."""
+        time, picture = frames[-1].time, frames[-1].picture
+        aspect, gain = picture.shape[1] / picture.shape[0], gain_for(picture)
+        places = np.array([actor.box for actor in shown])
+        met = switches.closeness(places, np.array(people).reshape(-1, 4), aspect).sum(axis=1)
+        self._met_at = {actor: at for actor, at in self._met_at.items() if time - at < switches.COMPANY_SECONDS}
+        self._met_at |= {actor.id: time for actor, has_met in zip(shown, met, strict=True) if has_met}
+        singles = {
+            actor.id: Subject(
+                SubjectType.ACTOR,
+                actor.id,
+                time,
+                _cut(frames, [actor.id], switches.box_with_rider(actor), CONTEXT, gain),
+                boxes.plain(actor.box),
+                actor.trail.movement(),
+                switches.haste_of(actor, shown, cues),
+                counts=bool(actor.zones) or not zoned,
+                actors=(actor.id,),
+                kind=actor.kind,
+                in_company=actor.id in self._met_at,
+                ridden=switches.is_ridden(actor),
+                trusted=actor.trusted,
+                active=actor.active,
+            )
+            for actor in shown
+        }
+        pairs = _pairs(list(singles.values()), aspect) if switches.COMPANY in cues else []
+        self._paired_at = {pair: at for pair, at in self._paired_at.items() if time - at < PAIR_SECONDS}
+        self._paired_at |= {(one.id, other.id): time for one, other in pairs}
+        return [*singles.values(), *(_pair_of(one, other, frames, gain) for one, other in pairs)]
+
+
+def _pairs(singles: list[Subject], aspect: float) -> list[tuple[Subject, Subject]]:
+    """Returns each two people who stay together, and are nearer to each other than to anyone else."""
+    staying = (each for each in singles if each.in_company and not each.cues.pace > PASSING_PACE)
+    if len(people := [each for each in staying if each.kind == "person" and each.trusted and each.active]) < 2:
+        return []
+    places = np.array([each.box for each in people])
+    closeness = switches.closeness(places, places, aspect)
+    nearest = (closeness + closeness.T).argmax(axis=1)
+    mutual = ((one, other) for one, other in enumerate(nearest) if one < other and nearest[other] == one)
+    return [(people[one], people[other]) for one, other in mutual if closeness[one, other]]
+
+
+def _pair_of(one: Subject, other: Subject, frames: list[PastFrame], gain: float) -> Subject:
+    """Makes the subject of two people. Each of its cues is the larger of theirs."""
+    box = boxes.around([np.array(one.box), np.array(other.box)])
+    return Subject(
+        SubjectType.PAIR,
+        f"{one.id}+{other.id}",
+        one.time,
+        _cut(frames, [one.id, other.id], box, PAIR_CONTEXT, gain),
+        boxes.plain(box),
+        Cues(*np.fmax(one.cues, other.cues).tolist()),
+        counts=one.counts or other.counts,
+        actors=(one.id, other.id),
+        kind="person",
+        in_company=True,
     )
 
 
-def _is_verb(word: str) -> bool:
-    return word.endswith("ing") and not word.endswith("thing") and word not in NOT_VERBS
-
-
-def _kind(word: str) -> Kind | None:
-    forms = word, word.removesuffix("s")
-    return next((kind for form in forms if (kind := GENERAL.get(form) or MORE_WORDS.get(form) or kind_of(form))), None)
+def _cut(frames: list[PastFrame], actors: list[str], box: Corners, context: float, gain: float) -> list[Picture]:
+    """Cuts the same square from each frame, around all the places that the actors had. So their movement shows."""
+    if earlier := [frame.boxes[actor] for frame in frames[:-1] for actor in actors if actor in frame.boxes]:
+        box = boxes.around([box, *earlier])
+    cuts = [brightened(boxes.square_around(frame.picture, box, context), gain) for frame in frames]
+    return [resized(cut, SIDE) if cut.size > 3 * SIDE**2 else cut for cut in cuts]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sensor.actors.detector import Detector, open_detector
 from sensor.actors.lying import LyingPerson
-from sensor.actors.reports import Reporter
+from sensor.actors.reports import ActorReport, Reporter
 from sensor.actors.scheduler import DetectorScheduler
 from sensor.actors.stage import ActorStage
 from sensor.config.settings import Settings
@@ -15,11 +15,11 @@ from sensor.core.events import Cancelled, Closed, Event, Started
 from sensor.core.steps import FRAME_RATE, Snapshot, Step, Vector
 from sensor.features.backbone import Backbone, Features
 from sensor.features.registry import open_backbone, step_format
+from sensor.naming.cues.switches import ALL_SWITCHES
 from sensor.naming.jobs import LabelJob
-from sensor.pipeline.briefing import Briefing
-from sensor.proposals.every_step import EveryStep
+from sensor.pipeline.label_requests import LabelRequests
 from sensor.proposals.lifecycle import Lifecycle
-from sensor.proposals.proposer import Decision, Interest, Proposer
+from sensor.proposals.proposer import Decision, Interest
 from sensor.proposals.registry import proposer_factory
 
 MAX_GAP_SECONDS = 5.0  # without a step, after which a proposal cannot go on
@@ -44,20 +44,13 @@ class Feature(NamedTuple):
     vector: Vector
 
 
-@dataclass(frozen=True)
-class WatchFor:
-    """Tells the features process which cues each camera's phrases need. A camera never named watches for all."""
-
-    cues: dict[str, frozenset[str]]
-
-
 @dataclass
 class Outcome:
     """Holds what became certain at a camera in one step, or at a break in its stream."""
 
     camera: str
     at: float
-    events: list[Event] = field(default_factory=list)
+    events: list[Event | ActorReport] = field(default_factory=list)  # an `ActorTable` makes events of the reports
     jobs: list[LabelJob] = field(default_factory=list)
     snapshots: list[Snapshot] = field(default_factory=list)
     feature: Feature | None = None
@@ -73,12 +66,12 @@ class Outcome:
 
 class Pipeline:
     def __init__(self, settings: Settings, camera: str, source: str, every_feature: bool = False) -> None:
-        self._camera = camera
-        self._always_whole = settings.labeler == "objects2action"  # as in its paper, and the backbone has done the work
+        """With `every_feature` the backbone runs on idle steps too, for features that are saved or published."""
+        self._settings, self._camera, self._cues = settings, camera, ALL_SWITCHES
         self._stage = ActorStage(settings, camera)
-        self._configurable = proposer = proposer_factory(settings)(settings, camera)
-        self._proposer: Proposer = EveryStep(proposer) if every_feature else proposer
-        self._briefing = Briefing(camera, self._always_whole)
+        self._proposer = proposer_factory(settings)(settings, camera)
+        self._every_feature = every_feature
+        self._requests = LabelRequests(settings, camera)
         self._previous: Step | None = None
         self._now = 0.0
         self._form = step_format(settings)
@@ -105,11 +98,12 @@ class Pipeline:
 
     def watch_for(self, cues: frozenset[str]) -> None:
         """Takes the names of the cues that this camera's phrases need. Until it is called, every cue is watched."""
+        self._cues = cues
         self._stage.watch_for(cues)
 
     def configure(self, settings: Settings) -> None:
         self._stage.configure(settings, self._camera)
-        self._configurable.configure(settings, self._camera)
+        self._proposer.configure(settings, self._camera)
 
     def captured(self, time: float, utc: float) -> None:
         """Ties stream time to the clock."""
@@ -129,10 +123,11 @@ class Pipeline:
 
     def flush(self) -> Outcome:
         """Ends all that is open, at the end of the stream or at a break in it."""
-        outcome = Outcome(self._camera, self.at, [*self._reporter.events([], self._now, self._utc)], broke=True)
+        everyone_leaves = self._reporter.report([], self._now, self.at, self._utc_offset)
+        outcome = Outcome(self._camera, self.at, [*everyone_leaves], broke=True)
         outcome.extend(self._publish(self._proposer.flush()))
         self._stage.interrupt()
-        self._previous, self._briefing = None, Briefing(self._camera, self._always_whole)
+        self._previous, self._requests = None, LabelRequests(self._settings, self._camera)
         return outcome
 
     def _utc(self, time: float) -> float | None:
@@ -147,19 +142,20 @@ class Pipeline:
         start, end = step.start + (lead if self._previous else 0), step.end + lead
         self._previous, self._now = step, step.end
         actors, vector = self._stage.tracker.actors, features.vector if features else None
-        self._briefing.push(step, self._stage, interest, features.objects if features else None)
+        self._requests.push(step, self._stage, interest, features.objects if features else None, self._cues)
         remnant = self._form.is_remnant(step)
-        outcome = self._publish([] if remnant else self._proposer.push(start, end, vector))
+        outcome = self._publish(
+            [] if remnant else self._proposer.push(start, end, vector if interest.needs_feature else None)
+        )
         outcome.feature = None if remnant or vector is None else Feature(start, end, vector)
-        outcome.events += self._reporter.events(actors, self._now, self._utc)
-        outcome.events += filter(None, [self._reporter.tracks(actors, step.time, self._now, self._utc)])
-        outcome.snapshots += self._reporter.snapshots(actors, step.time, step.picture)
+        outcome.events += self._reporter.report(actors, step.time, self.at, self._utc_offset)
+        outcome.snapshots += self._reporter.snapshots(step.time, step.picture)
         started = self._lifecycle.open if self._proposer.is_sure else None  # a doubtful proposal is not named yet
-        outcome.jobs += filter(None, [self._briefing.live_job(started, interest.zones, self._now)])
+        outcome.jobs += filter(None, [self._requests.live_job(started, interest.zones, self._now)])
         return outcome
 
     def _publish(self, decisions: list[Decision]) -> Outcome:
-        outcome = Outcome(self._camera, self.at, self._lifecycle.apply(decisions, self._now, self._utc))
+        outcome = Outcome(self._camera, self.at, [*self._lifecycle.apply(decisions, self._now, self._utc)])
         # A proposal has a snapshot from its start, and gets a better one when all of it is known.
         for event in outcome.events:
             if isinstance(event, Started) and self._previous:
@@ -167,11 +163,11 @@ class Pipeline:
             elif isinstance(event, Cancelled):
                 outcome.snapshots.append(Snapshot(event.episode, event.id, None))
             elif isinstance(event, Closed):
-                job, picture = self._briefing.final_job(event)
+                job, picture = self._requests.final_job(event)
                 outcome.jobs.append(job)
                 outcome.snapshots += [] if picture is None else [Snapshot(event.episode, event.id, picture)]
         started = self._lifecycle.open
-        self._briefing.forget_before(started.start if started else None)
+        self._requests.forget_before(started.start if started else None)
         return outcome
 
 
@@ -198,10 +194,11 @@ def push_together(
     windows = [
         (pipeline._previous or step, step)
         for (pipeline, step), interest in zip(batch, interests, strict=True)
-        if interest.needs_feature
+        if interest.needs_feature or pipeline._every_feature
     ]
     features = iter(models.backbone.extract(windows) if windows else ())
     for (pipeline, step), interest, outcome in zip(batch, interests, outcomes, strict=True):
         outcome.looked = any(request.camera == pipeline._camera for request in granted)
-        outcome.extend(pipeline._advance(step, interest, next(features) if interest.needs_feature else None))
+        has_features = interest.needs_feature or pipeline._every_feature
+        outcome.extend(pipeline._advance(step, interest, next(features) if has_features else None))
     return outcomes

@@ -1,4 +1,4 @@
-"""All stages of one camera with their models, from steps to a `Watcher`'s inbox."""
+"""Runs all stages of one camera with their models, from steps to a `Watcher`'s inbox."""
 
 from collections.abc import Callable
 
@@ -6,26 +6,27 @@ from sensor.config.settings import Settings
 from sensor.core.steps import Step
 from sensor.naming.jobs import Answer, LabelJob
 from sensor.naming.namer import Namer
+from sensor.pipeline.actor_table import ActorTable
 from sensor.pipeline.camera import Models, Outcome, Pipeline
 from sensor.pipeline.inbox import Inbox
 from sensor.pipeline.inline import completed, unanswered
-from sensor.pipeline.roll import Roll
 from sensor.rules.stage import RuleStage
 
 
 class Chain:
-    """For one thread at a time. Failures go to the inbox too, and the next step is tried as usual."""
+    """One thread at a time may use it. Failures go to the inbox too, and the next step is tried as usual."""
 
     def __init__(self, settings: Settings, camera: str, inbox: Inbox) -> None:
-        self._inbox = inbox
+        self._inbox, self._camera = inbox, camera
         self._models = Models.open(settings)
         self._pipeline = Pipeline(settings, camera, camera)
-        self._roll, self._rules = Roll(), RuleStage(settings)
+        self._actors, self._rules = ActorTable(), RuleStage(settings)
         self.namer = Namer(settings)
 
     def push(self, step: Step, time: float, utc: float) -> None:
-        """The stream time `time` was captured at `utc`."""
+        """Takes a step, with a stream time and the Unix time at which that was captured."""
         self._pipeline.captured(time, utc)
+        self._pipeline.watch_for(self.namer.watched.at(self._camera))
         if self._pipeline.has_gap_before(step):  # on its own, or a model that fails on the step would lose the endings
             self._complete(self._pipeline.flush)
         self._complete(lambda: self._pipeline.push(step, self._models))
@@ -36,7 +37,7 @@ class Chain:
 
     def _complete(self, advance: Callable[[], Outcome]) -> None:
         try:
-            for named in completed(advance(), self._roll, self._name, self._rules):
+            for named in completed(advance(), self._actors, self._name, self._rules):
                 self._inbox.put(named.event)
         except Exception as error:
             self._inbox.fail(error)

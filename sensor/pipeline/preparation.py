@@ -5,13 +5,13 @@ from sensor.config.settings import Settings
 from sensor.features.registry import backbone_card
 from sensor.inference.cards import Card
 from sensor.inference.store import ModelStore
-from sensor.naming.registry import labeler_cards
+from sensor.naming.registry import labeler_of
 from sensor.proposals.registry import proposer_factory
 
 
 def needed_cards(settings: Settings) -> list[Card]:
     proposer_factory(settings)
-    return [backbone_card(settings), *detector_cards(settings), *labeler_cards(settings)]
+    return [backbone_card(settings), *detector_cards(settings), *labeler_of(settings).cards(settings)]
 
 
 def pull_models(settings: Settings) -> None:

@@ -1,4 +1,4 @@
-"""The pipeline over recordings, in one process and as fast as it will go."""
+"""Runs the pipeline over recordings, in one process and as fast as it will go."""
 
 import logging
 import threading
@@ -22,11 +22,12 @@ from sensor.core.steps import Snapshot, Step, Vector
 from sensor.features.backbone import Backbone
 from sensor.features.registry import open_backbone, step_format
 from sensor.features.stored import holds_features, read_features
+from sensor.naming.cues.switches import ALL_SWITCHES
 from sensor.naming.jobs import Answer, LabelJob, Named
 from sensor.naming.namer import Namer
+from sensor.pipeline.actor_table import ActorTable
 from sensor.pipeline.camera import Models, Outcome, Pipeline
 from sensor.pipeline.inline import completed, unanswered
-from sensor.pipeline.roll import Roll
 from sensor.proposals.registry import proposer_factory
 from sensor.rules.stage import RuleStage
 
@@ -78,7 +79,7 @@ class Analyzer:
         return Namer(self._settings, keeps_surroundings=not self._apart)
 
     def load_models(self, with_names: bool = True) -> None:
-        """Ahead of the videos, so that a fault here is not reported for each of them."""
+        """Loads the models ahead of the videos, so that a fault here is not reported for each of them."""
         _ = self.backbone, self.detector, with_names and self.namer
 
     def events(
@@ -90,14 +91,15 @@ class Analyzer:
         source: str | None = None,
         on_snapshot: Callable[[Snapshot], None] = lambda _: None,
     ) -> Iterator[Named]:
-        """Files given the same camera one after another share what is learnt about it."""
-        roll, rules = Roll(), RuleStage(self._settings)
+        """Returns all of a file's events. Consecutive files of one camera share what is learnt about it."""
+        actors, rules = ActorTable(), RuleStage(self._settings)
         name = _without_pictures if holds_features(path) else self.namer.name
+        cues = ALL_SWITCHES if holds_features(path) else self.namer.watched.at(camera)
         try:
-            for outcome in self.outcomes(path, camera, progress, start_utc, source):
+            for outcome in self.outcomes(path, camera, progress, start_utc, source, cues):
                 for snapshot in outcome.snapshots:
                     on_snapshot(snapshot)
-                for named in completed(outcome, roll, name, rules):
+                for named in completed(outcome, actors, name, rules):
                     yield Named(self._stamps.onto(named.event), named.embedding)
         except InputError:
             yield from map(Named, rules.interrupt(camera))
@@ -110,9 +112,11 @@ class Analyzer:
         progress: Progress | None = None,
         start_utc: float | None = None,
         source: str | None = None,
+        cues: frozenset[str] = ALL_SWITCHES,
     ) -> Iterator[Outcome]:
-        """Proposals and actors, with their naming left undone."""
+        """Returns a file's proposals and actors, with their naming left undone."""
         pipeline = self._pipeline(camera, source or Address("file", str(path)).shown)
+        pipeline.watch_for(cues)
         self._stamps = Stamps()
         if start_utc is not None:
             pipeline.captured(0.0, start_utc)
@@ -125,12 +129,12 @@ class Analyzer:
         yield from self._drain(feed, pipeline, progress)
 
     def row_outcomes(self, rows: Vector, seconds: float, camera: str) -> Iterator[Outcome]:
-        """The same for features already in memory, each of which lasts `seconds`."""
+        """Returns the proposals in features that are already in memory, each of which lasts `seconds`."""
         pipeline = self._pipeline(camera, camera)
         return self._drain(_feed_rows(rows, seconds, pipeline), pipeline, None)
 
     def features(self, path: Path) -> Vector:
-        """One row for each step, with no proposer."""
+        """Returns one row of features for each step, and runs no proposer."""
         if holds_features(path):
             return read_features(path)
         rows, previous, form = [], None, step_format(self._settings)
@@ -191,7 +195,7 @@ class Analyzer:
 
 
 def _read_ahead(steps: Iterator[Step]) -> Iterator[Step]:
-    """Taking turns at each step, the decoder and the pipeline would push each other out of the processor's caches."""
+    """Decodes several steps at a time. Otherwise decoder and pipeline would evict each other from the caches."""
     waiting: deque[Step] = deque()
     for step in steps:
         waiting.append(step)

@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass, replace
 
-from sensor.actors.sight import Sight
+from sensor.actors.sight import SceneSummary
 from sensor.config.settings import Settings
 from sensor.core.steps import MAX_PROPOSAL_SECONDS, Picture, Vector
 from sensor.proposals.history import History
 from sensor.proposals.largest_change import LargestChange
-from sensor.proposals.proposer import Cancelled, Closed, Decision, Interest, Started
+from sensor.proposals.proposer import CancelDecision, CloseDecision, Decision, Interest, StartDecision
 from sensor.proposals.segment import FeatureRow, OpenSegment
 
 MIN_ROW_SECONDS = 0.19  # shorter steps are taken together, so that the stride changes neither cost nor thresholds
@@ -30,7 +30,7 @@ MIN_ORDER_ROWS = 30  # fewer cannot show that they have no order
 SCORE_SECONDS = 2.0  # of motion, that earn most of the score
 EDGE_STRENGTH = 1.5  # of a boundary that no split found
 
-WITHOUT_PICTURES = Sight(present=True, moving=True)
+WITHOUT_PICTURES = SceneSummary(present=True, moving=True)
 
 
 @dataclass
@@ -51,7 +51,7 @@ class AdaptiveProposer:
         self._largest_change = LargestChange()
         self._changed_most = False  # this step differs more from the one before than any other since the last look
         self._episode: Episode | None = None
-        self._sight: Sight | None = None
+        self._sight: SceneSummary | None = None
         self._looked_at = self._feature_at = -math.inf
         self._fresh = False  # a picture has been looked at since the last row
         self._row_start: float | None = None
@@ -66,7 +66,7 @@ class AdaptiveProposer:
     def is_sure(self) -> bool:
         return self._episode is not None and self._episode.evidence >= 1
 
-    def look(self, time: float, picture: Picture, sight: Sight) -> Interest:
+    def look(self, time: float, picture: Picture, sight: SceneSummary) -> Interest:
         sparing = self._is_sparing()
         self._changed_most = sparing and self._largest_change.is_largest(picture)
         gap = STARVED_ROW_SECONDS if sight.starved and sight.action_age is None else SPARING_ROW_SECONDS
@@ -115,7 +115,7 @@ class AdaptiveProposer:
             return False
         return sight.camera_moves or ((sight.busy or sight.starved) and not sight.zones)  # a car crosses one in a step
 
-    def _take_row(self, start: float, end: float, feature: Vector | None, sight: Sight) -> list[Decision]:
+    def _take_row(self, start: float, end: float, feature: Vector | None, sight: SceneSummary) -> list[Decision]:
         assert self._earliest is not None
         if self._episode and not self._episode.announced and start - self._episode.moved_until > ABSENCE_SECONDS:
             self._episode = None
@@ -148,7 +148,7 @@ class AdaptiveProposer:
         if episode.announced:
             return self._split(episode) if end - episode.moved_until < SPLIT_SECONDS else []
         episode.announced = episode.evidence >= 1 or (sight.moving and not sight.camera_moves)
-        return [Started(episode.segment.start, _names(sight.zones))] if episode.announced else []
+        return [StartDecision(episode.segment.start, _names(sight.zones))] if episode.announced else []
 
     def _split(self, episode: Episode, last_chance: bool = False) -> list[Decision]:
         split = episode.segment.find_split(self._strictness, last_chance) if episode.evidence >= 1 else None
@@ -167,7 +167,7 @@ class AdaptiveProposer:
         rest = episode.segment.cut(time)
         verdict = self._verdict(episode, time, strength)
         episode.segment, episode.opening = rest, strength
-        return [verdict, Started(time, _zones(rest) or zones)]
+        return [verdict, StartDecision(time, _zones(rest) or zones)]
 
     def _finish(self, episode: Episode, end: float) -> list[Decision]:
         self._episode = None
@@ -187,11 +187,11 @@ class AdaptiveProposer:
             episode.is_noise = segment.order() < MIN_ORDER * self._strictness
         # Pictures that show someone outweigh features that look like noise.
         if episode.evidence < 1 or (episode.is_noise and self._sight is None):
-            return Cancelled(segment.start, end)
+            return CancelDecision(segment.start, end)
         moved = sum(row.end - row.start for row in segment.rows if row.moving)
         weaker_end = min(episode.opening or EDGE_STRENGTH, closing or EDGE_STRENGTH)
         score = (1 - math.exp(-moved / SCORE_SECONDS)) * (1 - math.exp(-2 * weaker_end))
-        return Closed(segment.start, end, score / 2 if episode.is_noise else score, _zones(segment))
+        return CloseDecision(segment.start, end, score / 2 if episode.is_noise else score, _zones(segment))
 
 
 def _zones(segment: OpenSegment) -> tuple[str, ...]:

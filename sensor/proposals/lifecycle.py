@@ -9,7 +9,7 @@ from sensor.core import events
 from sensor.core.events import Event, new_id
 from sensor.core.steps import Utc
 from sensor.core.unfinished import OpenProposal, Unfinished
-from sensor.proposals.proposer import Cancelled, Decision, Started
+from sensor.proposals.proposer import CancelDecision, Decision, StartDecision
 
 
 class Lifecycle:
@@ -35,7 +35,7 @@ class Lifecycle:
             start = min(round(decision.start, 3), at)  # a step's picture stands for a moment after it too
             shared: dict[str, Any] = {"camera": self._camera, "source": self._source, "at": at, "start": start}
             shared |= {"start_utc": utc(start), "end_utc": None}
-            if isinstance(decision, Started):
+            if isinstance(decision, StartDecision):
                 if any(start > idle.end for idle in self._unfinished.episode_endings()):
                     yield from self._end_episode(at)
                 episode = next(iter(self._unfinished.open_episodes()), None) or new_id()
@@ -46,7 +46,7 @@ class Lifecycle:
             end = min(round(decision.end, 3), at)
             shared |= {"id": started.id, "episode": started.episode, "start": started.start, "end": end}
             shared |= {"start_utc": started.start_utc, "end_utc": utc(end)}
-            if isinstance(decision, Cancelled):
+            if isinstance(decision, CancelDecision):
                 yield events.Cancelled(**shared)
                 yield from self._end_episode(at)
             else:

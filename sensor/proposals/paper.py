@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from sensor.actors.sight import Sight
+from sensor.actors.sight import SceneSummary
 from sensor.config.proposals import PaperSettings
 from sensor.config.settings import Settings
 from sensor.core.steps import Picture, Vector
-from sensor.proposals.proposer import Cancelled, Closed, Decision, Interest, Started
+from sensor.proposals.proposer import CancelDecision, CloseDecision, Decision, Interest, StartDecision
 from sensor.proposals.rank_pooling import shuffle_distance
 from sensor.proposals.svc import training_error
 
@@ -26,7 +26,7 @@ class PaperProposer:
     def configure(self, settings: Settings, camera: str) -> None:
         """The published method has no zones and no sensitivity."""
 
-    def look(self, time: float, picture: Picture, sight: Sight) -> Interest:
+    def look(self, time: float, picture: Picture, sight: SceneSummary) -> Interest:
         return Interest()
 
     def push(self, start: float, end: float, feature: Vector | None) -> list[Decision]:
@@ -34,7 +34,7 @@ class PaperProposer:
         self._rows.append(feature)
         self._spans.append((start, end))
         if len(self._rows) == 1:
-            return [Started(start)]
+            return [StartDecision(start)]
         settings = self._settings
         old = len(self._rows) - settings.block
         if old <= 0 or old % settings.block:
@@ -45,7 +45,7 @@ class PaperProposer:
         longest = end - self._spans[0][0] + (settings.block - 1) * (end - start)
         if error >= settings.alpha and longest <= settings.max_seconds:
             return []
-        return [self._end_segment(old, error), Started(self._spans[0][0])]
+        return [self._end_segment(old, error), StartDecision(self._spans[0][0])]
 
     def flush(self) -> list[Decision]:
         return [self._end_segment(len(self._rows), CHANCE_ERROR)] if self._rows else []
@@ -54,5 +54,5 @@ class PaperProposer:
         rows, start, end = np.stack(self._rows[:length]), self._spans[0][0], self._spans[length - 1][1]
         del self._rows[:length], self._spans[:length]
         if self._settings.rank_threshold and shuffle_distance(rows) < self._settings.rank_threshold:
-            return Cancelled(start, end)
-        return Closed(start, end, math.exp(-error))
+            return CancelDecision(start, end)
+        return CloseDecision(start, end, math.exp(-error))

@@ -1,23 +1,21 @@
 """What a proposer is: it takes a camera's steps in order, and returns what has become certain."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
-from sensor.actors.sight import Sight
+from sensor.actors.sight import SceneSummary
+from sensor.config.settings import Settings
 from sensor.core.steps import Box, Picture, Vector
-
-if TYPE_CHECKING:
-    from sensor.config.settings import Settings
 
 
 @dataclass(frozen=True)
-class Started:
+class StartDecision:
     start: float
     zones: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Closed:
+class CloseDecision:
     start: float
     end: float
     score: float
@@ -25,14 +23,14 @@ class Closed:
 
 
 @dataclass(frozen=True)
-class Cancelled:
+class CancelDecision:
     start: float
     end: float
 
 
-# Each Started is followed by one Closed or Cancelled before the next. An episode lasts as long as
+# Each StartDecision is followed by one CloseDecision or CancelDecision before the next. An episode lasts as long as
 # each proposal starts where the last one closed, in the same list of decisions.
-Decision = Started | Closed | Cancelled
+Decision = StartDecision | CloseDecision | CancelDecision
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Proposer(Protocol):
     def is_sure(self) -> bool:
         """The open proposal has shown enough to be named."""
 
-    def look(self, time: float, picture: Picture, sight: Sight) -> Interest:
+    def look(self, time: float, picture: Picture, sight: SceneSummary) -> Interest:
         """Called before `push` for each step of video, and never for stored features."""
 
     def push(self, start: float, end: float, feature: Vector | None) -> list[Decision]:
@@ -59,9 +57,5 @@ class Proposer(Protocol):
     def flush(self) -> list[Decision]:
         """Ends the open proposal at a break in the stream. What was learnt of the camera is kept."""
 
-
-class ConfigurableProposer(Proposer, Protocol):
-    """What the registry makes."""
-
-    def configure(self, settings: "Settings", camera: str) -> None:
+    def configure(self, settings: Settings, camera: str) -> None:
         """Takes up a new sensitivity between two steps, and keeps what was learnt."""

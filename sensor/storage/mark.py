@@ -15,21 +15,21 @@ BASE_BYTES = 128 * 1024
 CAMERA_BYTES = 128 * 1024  # for its proposals, and 64 actors with about 20 phrases and zones each
 
 
-class Mark(NamedTuple):
+class JournalMark(NamedTuple):
     seq: int  # the highest that was given out
     unfinished: dict[str, Event] | None  # None if a power cut tore it
 
 
-def read_mark(folder: Path, journal: str) -> Mark:
+def read_mark(folder: Path, journal: str) -> JournalMark:
     try:
         content = (folder / FILE_NAME).read_bytes()
         marked, seq, length, checksum = content[:HEAD_BYTES].decode().split()
         body = content[HEAD_BYTES : HEAD_BYTES + int(length)]
         if marked == journal:
-            return Mark(int(seq), unpack_by_id(body) if zlib.crc32(body) == int(checksum) else None)
+            return JournalMark(int(seq), unpack_by_id(body) if zlib.crc32(body) == int(checksum) else None)
     except (OSError, ValueError):
         pass
-    return Mark(0, None)
+    return JournalMark(0, None)
 
 
 def write_mark(folder: Path, journal: str, seq: int, unfinished: dict[str, Event]) -> bool:

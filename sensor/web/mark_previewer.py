@@ -7,6 +7,6 @@ from sensor.storage.marking import Draft, PastAlert
 
 def preview_mark(settings: Settings, draft: Draft, past: list[PastAlert]) -> list[Alert]:
     """Returns those of the past alerts that the mark would have withheld."""
-    from sensor.naming.mark_preview import withheld_alerts  # only the helper process may import the models
+    from sensor.naming.teaching.preview import withheld_alerts  # only the helper process may import the models
 
     return withheld_alerts(settings, draft, past)

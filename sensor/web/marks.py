@@ -6,8 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, HTTPException, Response
 
 from sensor.config.names import plain
-from sensor.naming.suggestions import record_of
-from sensor.naming.thresholds import threshold_of
+from sensor.naming.registry import threshold_of
+from sensor.naming.teaching.suggestions import record_of
 from sensor.outputs.status import Host
 from sensor.storage import marking
 from sensor.storage.camera_addresses import CameraAddresses

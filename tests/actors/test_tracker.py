@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sensor.actors.reports import MAX_PATH
 from sensor.actors.tracker import MAX_ACTORS
+from sensor.pipeline.actor_table import MAX_PATH
 from tests.actors.world import BLUE, GREEN, RED, Figure, Street, going
 from tests.proposals.world import HEIGHT, ROOM, STEP, WIDTH, near, room
 

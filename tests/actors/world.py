@@ -12,6 +12,7 @@ from sensor.config.settings import Settings
 from sensor.core.events import as_map
 from sensor.core.steps import Step
 from sensor.features.backbone import Features
+from sensor.pipeline.actor_table import ActorTable
 from sensor.pipeline.camera import Models, Pipeline, push_together
 from tests.proposals.world import HEIGHT, ROOM, STEP, WIDTH, filmed, thumbnail
 
@@ -58,7 +59,7 @@ class Street:
         self.pipeline = Pipeline(Settings(detector=detector, cameras={"door": camera}), "door", "door.mp4")
         self._models = Models(self, None if detector == "none" else self)
         self.events, self.snapshots, self.jobs, self.looks = [], {}, [], []
-        self.turned_looks = []
+        self.turned_looks, self._actors = [], ActorTable()
 
     def watch(self, script, until, since=0.0, base=lambda time: ROOM, light=lambda time: 1, flush=True):
         for index in range(round(since / STEP), round(until / STEP)):
@@ -94,7 +95,7 @@ class Street:
         return [(event["start"], event["end"]) for event in self.of(kind)]
 
     def _take(self, outcome):
-        self.events += map(as_map, outcome.events)
+        self.events += map(as_map, self._actors.events(outcome.events))
         self.jobs += outcome.jobs
         self.snapshots |= {shot.id: shot.picture for shot in outcome.snapshots}
         return self

@@ -3,22 +3,20 @@ from unittest import mock
 
 import pytest
 
-from sensor.actors.cues import Cues
 from sensor.config.settings import Settings
 from sensor.daemon.features_worker import FeaturesWorker
 from sensor.daemon.label_queue import MAX_WAITING, LabelQueue
 from sensor.daemon.labeler_worker import LabelerWorker
-from sensor.naming.actor_views import ActorView
-from sensor.naming.evidence import Evidence
+from sensor.naming.cues.switches import Haste
 from sensor.naming.jobs import FinalJob, LiveJob
+from sensor.naming.observations import SubjectType
+from sensor.naming.subjects import Subject
 from sensor.pipeline.camera import Outcome
 from tests.support.events import new_event
 
 
 def view(drop):
-    return ActorView(
-        "a", "person", (0, 0, 1, 1), None, Cues(drop, 0, drop, 1), False, False, False, True, True, True, drop > 0
-    )
+    return Subject(SubjectType.ACTOR, "a", 0, [], (0, 0, 1, 1), haste=Haste(drop if drop > 0.15 else 0))
 
 
 def job(kind, name, camera="door"):
@@ -47,20 +45,13 @@ def test_a_proposal_that_closes_keeps_its_last_views():
 def test_the_views_of_a_fall_wait_for_a_labeler_that_is_late_and_come_once_each():
     queue = LabelQueue()
     for now, drop in enumerate([0, 0.2, 0.4, 0.6, None, 0.5, 0.3, 0.1, 0]):
-        queue.add(replace(job("updated", "a"), views=[] if drop is None else [view(drop)]), now)
-    assert [[each.movement.drop for each in queue.take(9).job.views] for _ in range(len(queue))] == [
+        queue.add(replace(job("updated", "a"), subjects=[] if drop is None else [view(drop)]), now)
+    assert [[each.haste.fleeting for each in queue.take(9).job.subjects] for _ in range(len(queue))] == [
         [0.4],
         [0.6],
         [0.5],
         [0],
     ]
-
-
-def test_a_car_whose_box_sinks_is_no_fall():
-    queue = LabelQueue()
-    for now in range(3):
-        queue.add(replace(job("updated", "a"), views=[replace(view(0.5), kind="vehicle")]), now)
-    assert len(queue) == 1
 
 
 def test_quick_live_jobs_do_not_hide_that_final_ones_are_slow():
@@ -80,12 +71,12 @@ def test_new_phrases_are_put_to_a_camera_that_asks_nothing():
     queue.ask_again(100)
     assert not queue.is_behind(100)
     ticket = queue.take(100)
-    assert (ticket.job.present, ticket.job.views, ticket.job.proposal, ticket.made_at) == ({"a"}, [], None, 0)
+    assert (ticket.job.present, ticket.job.subjects, ticket.job.proposal, ticket.made_at) == ({"a"}, [], None, 0)
 
 
 def test_new_phrases_are_not_put_to_a_stream_that_has_ended():
     labeler = LabelerWorker(Settings(), None, mock.Mock())
-    features, queue = FeaturesWorker(Settings(), None, mock.Mock(), labeler, mock.Mock(), {}), labeler.queue
+    features, queue = FeaturesWorker(Settings(), None, mock.MagicMock(), labeler, mock.Mock(), {}), labeler.queue
     for camera in ("removed", "resumed"):
         features.on_message(Outcome(camera, 0, jobs=[job("updated", "a", camera)]))
     features.on_message(Outcome("removed", 1, broke=True))
@@ -118,7 +109,7 @@ def test_it_hurries_only_when_a_queue_would_make_names_late(seconds, at_once, hu
 def test_it_gives_up_on_the_oldest_when_full_and_on_a_job_that_keeps_killing_the_labeler():
     queue = LabelQueue()
     for number in range(MAX_WAITING + 1):
-        queue.add(replace(job("closed", str(number)), evidence=Evidence([])), 0)
+        queue.add(replace(job("closed", str(number)), views=[]), 0)
     queue.add(job("closed", "without pictures"), 0)
     assert [ticket.job.event.id for ticket in queue.hopeless(0)] == ["0"]
     queue.put_back(queue.take(0))
@@ -142,7 +133,7 @@ def test_a_job_without_pictures_is_not_given_up_to_make_room_for_pictures():
     queue = LabelQueue()
     queue.add(job("closed", "without pictures"), 0)
     for number in range(MAX_WAITING + 2):
-        queue.add(replace(job("closed", str(number)), evidence=Evidence([])), 0)
+        queue.add(replace(job("closed", str(number)), views=[]), 0)
     assert [ticket.job.event.id for ticket in queue.hopeless(0)] == ["0", "1"]
     assert [queue.take(0).job.event.id for _ in range(2)] == ["without pictures", "2"]
 
@@ -151,7 +142,7 @@ def test_a_camera_at_which_boxes_keep_dropping_does_not_have_every_turn():
     queue, served = LabelQueue(), []
     for now in range(8):
         for _ in range(2):
-            queue.add(replace(job("updated", "a", "busy"), views=[view(0.5)]), now)
+            queue.add(replace(job("updated", "a", "busy"), subjects=[view(0.5)]), now)
         queue.add(job("updated", "b", "calm"), now)
         served.append(queue.take(now).job.camera)
     assert served == ["busy", "calm"] * 4
@@ -159,7 +150,7 @@ def test_a_camera_at_which_boxes_keep_dropping_does_not_have_every_turn():
 
 def test_the_live_job_that_a_killed_labeler_had_is_asked_once_more():
     queue = LabelQueue()
-    queue.add(fall := replace(job("updated", "a"), views=[view(0.5)]), 0)
+    queue.add(fall := replace(job("updated", "a"), subjects=[view(0.5)]), 0)
     queue.put_back(queue.take(0))
     again = queue.take(1)
     assert again.job is fall

@@ -15,7 +15,6 @@ from sensor.daemon.labeler_worker import LabelerWorker
 from sensor.daemon.messages import Labeled
 from sensor.daemon.troubles import CALM_SECONDS, Trouble
 from sensor.inference import gpu
-from sensor.naming.evidence import Evidence
 from sensor.naming.jobs import Answer, FinalJob, Named
 from tests.support.daemon import Sensor
 from tests.support.events import new_event
@@ -43,7 +42,7 @@ def test_a_trouble_lasts_through_short_gaps_and_is_logged_at_each_end(caplog):
 
 def test_giving_up_on_a_proposal_is_a_trouble():
     labeler = LabelerWorker(Settings(), None, mock.Mock())
-    job = FinalJob(new_event("closed"), "stream", Evidence([]))
+    job = FinalJob(new_event("closed"), "stream", [])
     for _ in range(MAX_WAITING):
         labeler.add(job)
     assert labeler.giving_up.check(time.monotonic()) is None

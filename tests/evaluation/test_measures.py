@@ -10,7 +10,7 @@ from sensor.evaluation.predictions import from_events
 from sensor.evaluation.segments import Segment, match
 from sensor.evaluation.truth import Truth, Video
 from sensor.proposals.lifecycle import Lifecycle
-from sensor.proposals.proposer import Cancelled, Closed, Started
+from sensor.proposals.proposer import CancelDecision, CloseDecision, StartDecision
 
 spans = st.lists(st.builds(lambda a, b: Segment(a, a + b), st.integers(0, 40), st.integers(1, 10)), max_size=8)
 
@@ -74,11 +74,11 @@ def test_an_alarm_that_starts_too_early_is_false():
 def test_an_episode_runs_from_its_first_started_to_its_last_closed():
     lifecycle = Lifecycle("door", "door.mp4")
     decisions = {
-        1.5: [Started(1)],
-        5: [Closed(1, 4, 0.2), Started(4)],
-        9: [Closed(4, 7, 0.8)],
-        21: [Started(20)],
-        23: [Cancelled(20, 22)],
+        1.5: [StartDecision(1)],
+        5: [CloseDecision(1, 4, 0.2), StartDecision(4)],
+        9: [CloseDecision(4, 7, 0.8)],
+        21: [StartDecision(20)],
+        23: [CancelDecision(20, 22)],
     }
     events = [as_map(event) for at, batch in decisions.items() for event in lifecycle.apply(batch, at)]
     methods = from_events([*events, {**events[1], "type": "labeled", "action": "a", "at": 30}])

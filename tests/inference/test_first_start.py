@@ -25,7 +25,7 @@ from sensor.inference.runtime import Runtime
 from sensor.inference.siglip import TextTower, shipped_vectors_path
 from sensor.inference.store import ModelStore
 from sensor.inference.vector_cache import VectorCache
-from sensor.naming.registry import open_space
+from sensor.naming.encoders.siglip import open_scorer
 from tests.support.models import own_models
 from tests.support.programs import wait_for
 
@@ -55,7 +55,7 @@ def test_the_shipped_vectors_are_the_models(store):
 def test_the_usual_phrases_need_no_text_model(actions, tmp_path, monkeypatch):
     monkeypatch.setattr(TextTower, "compute", lambda _, sentences: pytest.fail(f"it embeds {sentences}"))
     settings = load_settings(None, {"models_dir": tmp_path, "actions": actions}, environment={})
-    assert open_space(settings).prepare(settings.phrases(None))
+    assert open_scorer(settings).prepare(settings.phrases(None))
 
 
 def test_two_starts_at_once_build_and_compile_each_graph_once(store, tmp_path, caplog):

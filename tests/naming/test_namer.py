@@ -3,15 +3,13 @@
 import shutil
 from contextlib import closing
 from dataclasses import replace
-from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
 import pytest
 from msgspec.structs import replace as changed
 
-from sensor.actors.sight import Sight
-from sensor.actors.stage import ActorStage
+from sensor.actors.cues import Cues
 from sensor.capture.recording import Recording
 from sensor.config.loading import load_settings
 from sensor.core.events import as_map
@@ -19,21 +17,16 @@ from sensor.core.steps import Step, StepFormat
 from sensor.features.backbone import Features
 from sensor.inference.runtime import Runtime
 from sensor.inference.siglip import ImageTower
-from sensor.naming.actor_views import ViewCutter
-from sensor.naming.cast import Cast, _Seen
-from sensor.naming.evidence import Evidence
-from sensor.naming.image_text import DECISIVE_SCORE
-from sensor.naming.image_text_space import Sighting
+from sensor.naming.encoders.siglip import open_scorer
 from sensor.naming.jobs import FinalJob, LiveJob
-from sensor.naming.looks import FIELDS
 from sensor.naming.namer import Namer
-from sensor.naming.registry import open_space
-from sensor.naming.views import Motion
-from sensor.pipeline.briefing import Briefing
+from sensor.naming.observation_log import ObservationLog
+from sensor.naming.observations import FIELDS, SubjectType, joined, view_kind_bits
+from sensor.naming.subjects import ActorCutter, Subject
 from sensor.pipeline.camera import Models, Pipeline
-from sensor.proposals.proposer import Closed, Interest, Started
+from sensor.proposals.proposer import CloseDecision, Interest, StartDecision
 from tests.actors.world import Street, going
-from tests.support.figures import STEP, scene_with
+from tests.support.figures import STEP
 
 TALKING = "talking in a car"
 
@@ -48,10 +41,10 @@ class OneProposal:
 
     def push(self, start, end, feature):
         first, self.end = self.end is None, end
-        return [Started(start)] if first else []
+        return [StartDecision(start)] if first else []
 
     def flush(self):
-        return [Closed(0, self.end, 1)]
+        return [CloseDecision(0, self.end, 1)]
 
     def extract(self, windows):
         return [Features(np.zeros(1, np.float32))]
@@ -61,7 +54,7 @@ def jobs_of(pictures, camera="car"):
     pipeline = Pipeline(watching(TALKING, detector="none"), camera, "test")
     pipeline._proposer = proposer = OneProposal()
     steps = (Step(n * STEP, (n + 1) * STEP, picture) for n, picture in enumerate(pictures))
-    with mock.patch.object(ViewCutter, "views", return_value=[]):
+    with mock.patch.object(ActorCutter, "subjects", return_value=[]):
         outcomes = [pipeline.push(step, Models(proposer, None)) for step in steps]
     return [job for outcome in [*outcomes, pipeline.flush()] for job in outcome.jobs]
 
@@ -97,7 +90,7 @@ def tower(store):
 
     with pytest.MonkeyPatch.context() as patch:
         counting = Counting()
-        patch.setattr("sensor.inference.siglip.ImageTower", lambda *_: counting)
+        patch.setattr("sensor.naming.encoders.siglip.ImageTower", lambda *_: counting)
         yield counting
 
 
@@ -107,7 +100,8 @@ def final_name(jobs, actions, **flags):
 
 
 def as_film(job):
-    return replace(job, evidence=job.evidence.for_naming(hand_held=True))
+    field = "views" if isinstance(job, FinalJob) else "subjects"
+    return replace(job, **{field: [replace(each, hand_held=True) for each in getattr(job, field)]})
 
 
 def score(event, name):
@@ -139,7 +133,7 @@ def test_a_long_proposal_is_named_early_and_again_only_when_its_name_changes(tow
     assert [update["action"] for update in updates] == [TALKING, "riding a bicycle"]
     assert updates[0]["at"] < 3 and updates[0]["end"] is None and labeled["type"] == "labeled"
     assert len(jobs) - 1 > len(updates)
-    assert tower.asked - before <= 2 * len(jobs)  # the final name needs at most two pictures of its own
+    assert tower.asked - before <= 12  # of 27 s
 
 
 @pytest.mark.parametrize("hurry", [False, True])
@@ -151,9 +145,8 @@ def test_a_provisional_name_never_rests_on_one_picture(tower, car, bikes, hurry)
 
     rider = pictures_of(bikes)[17]
     street, talking = [rider] * 26, [car[0]] * 26
-    looked_at = [round(job.time / STEP - 0.5) for job in jobs_of(street)[:-1]]
-    assert len(looked_at) == 3 and names(talking) == {TALKING}
-    for step in looked_at:
+    assert names(talking) == {TALKING}
+    for step in range(len(street)):
         assert names([*street[:step], car[0], *street[step + 1 :]]) == {None}
 
 
@@ -200,38 +193,25 @@ def test_a_film_is_named_from_its_planned_and_its_provisional_pictures(tower, ca
     def talking(live_jobs, final_job):
         namer = Namer(watching(TALKING))
         for job in live_jobs:
-            namer.name(as_film(replace(job, proposal=changed(job.proposal, id=final_job.event.id))))
+            namer.name(as_film(replace(job, stream=final_job.stream)))
         return namer.name(as_film(final_job)).proposal.event.labels[0].score
 
     *talk, talk_ends = jobs_of(car)
     ride_ends = jobs_of([pictures_of(bikes)[17]] * len(car))[-1]
     assert talking(talk, ride_ends) > 0.3 > talking([], ride_ends)
     before = tower.asked
-    assert talking([], talk_ends) > DECISIVE_SCORE and tower.asked - before == 4
+    assert talking([], talk_ends) > 0.7 and tower.asked - before == 4
 
 
 @pytest.mark.parametrize(("hand_held", "numbers"), [(False, [1, 2]), (True, [2])])
 def test_in_a_film_two_looks_from_before_a_cut_cannot_name_what_follows_it(hand_held, numbers):
-    cast, actor = Cast(SimpleNamespace(dtype=np.dtype(FIELDS))), "a" * 16
+    log = ObservationLog()
     for number in range(3):
-        look = np.zeros(1, FIELDS)
-        look["actor"], look["number"] = actor, number
-        cast._seen.append(_Seen("film", number, look, counts=True))
-    cast._viewed_at[actor] = 4
-    job = FinalJob(SimpleNamespace(start=3, end=6), "film", Evidence([], hand_held=hand_held))
-    assert cast.record(job, (), np.zeros(0))["number"].tolist() == numbers
-
-
-@pytest.mark.parametrize(
-    ("moving_steps", "hand_held", "nobody"), [(0, False, True), (5, True, True), (10, True, False)]
-)
-def test_only_in_a_film_may_the_person_be_out_of_view(moving_steps, hand_held, nobody):
-    stage, briefing = ActorStage(load_settings(), "car"), Briefing("car", always_whole=False)
-    for n in range(10):
-        stage.sight = Sight(present=True, camera_moves=n < moving_steps)
-        briefing.push(Step(n * STEP, (n + 1) * STEP, scene_with(pan=8 * n)), stage, Interest(), None)
-    job, _ = briefing.final_job(SimpleNamespace(start=0, end=10 * STEP))
-    assert (job.evidence.hand_held, job.nobody) == (hand_held, nobody)
+        row, subject = np.zeros(1, FIELDS), Subject(SubjectType.ACTOR, "a", number, [], None, actors=("a",))
+        row["number"] = number
+        log.add("film", subject, row)
+    log.note_offers([subject], 4)
+    assert log.of_actors("film", 3, 6, hand_held)["number"].tolist() == numbers
 
 
 def test_damaged_or_unwritable_surroundings_stop_nothing(tower, car, tmp_path, caplog):
@@ -246,41 +226,46 @@ def test_damaged_or_unwritable_surroundings_stop_nothing(tower, car, tmp_path, c
     assert "learnt anew" in caplog.text and caplog.text.count("cannot save") == 1
 
 
+def view_row(scorer, vector, cues=Cues()):  # noqa: B008
+    row = np.zeros(1, scorer.dtype)
+    row["type"], row["cues"], row["kinds"] = SubjectType.VIEW, cues, view_kind_bits(shows_nobody=False)
+    scorer.fill(row, vector)
+    return row
+
+
 def test_the_motion_tells_what_stills_cannot(tower, car):
     settings = watching("sitting down, standing up")
-    space, vector = open_space(settings), tower.embed(car[:1])[0]
-    down, up = (space.score([Sighting(0, vector, Motion(d), False)], settings.phrases(None)) for d in (0.3, -0.3))
+    scorer, vector = open_scorer(settings), tower.embed(car[:1])[0]
+    down, up = (scorer.score(view_row(scorer, vector, Cues(drop)), settings.phrases(None))[0] for drop in (0.3, -0.3))
     down, up = down / (1 - down), up / (1 - up)
     assert down[0] > 10 * up[0] and up[1] > 10 * down[1]
 
 
 def test_a_picture_that_fits_nothing_well_names_nothing(tower, car):
     settings = watching("talking")
-    space, phrases = open_space(settings), settings.phrases(None)
-    meanings, vector = space._meanings, tower.embed(car[:1])[0]
+    scorer, phrases = open_scorer(settings), settings.phrases(None)
+    meanings, vector = scorer._meanings, tower.embed(car[:1])[0]
     # Along this direction every phrase fits equally, so the rivals alone cannot tell the two pictures apart.
-    texts = np.concatenate([meanings.rivals, space.prepare(phrases)[0].vectors])
+    texts = np.concatenate([meanings.rivals, meanings.of(phrases)[0].vectors])
     everything = np.linalg.lstsq(texts, np.ones(len(texts)))[0].astype(np.float32)
-    clear, vague = (space.score([Sighting(0, vector - fit * everything, Motion(), False)], phrases) for fit in (0, 0.1))
+    clear, vague = (scorer.score(view_row(scorer, vector - fit * everything), phrases) for fit in (0, 0.1))
     assert vague / (1 - vague) < 0.2 * clear / (1 - clear)
 
 
-def test_a_record_scores_as_its_views_did_and_is_estimated_in_nearly_the_same_order(tower, car, bikes):
+def test_a_score_depends_on_no_other_observation_and_rough_ones_are_in_nearly_the_same_order(tower, car, bikes):
     settings = watching(f"{TALKING}, riding a bicycle, a taxi")
-    space, phrases = open_space(settings), settings.phrases(None)
-    seen = [Sighting(0, vector, Motion(0.1, 0.3), False) for vector in tower.embed([car[0], pictures_of(bikes)[17]])]
-    groups = [seen[:1], seen[1:], seen * 2]
-    records = [space.record(group) for group in groups]
-    exact = space.scores(records, phrases)
-    assert exact == pytest.approx(np.array([space.score(group, phrases) for group in groups]), abs=0.03)
-    assert np.array_equal(space.estimates(records, phrases)[:, :2].argsort(axis=0), exact[:, :2].argsort(axis=0))
+    scorer, phrases = open_scorer(settings), settings.phrases(None)
+    rows = [view_row(scorer, vector, Cues(0.1, 0.3)) for vector in tower.embed([car[0], pictures_of(bikes)[17]])]
+    exact, rough = (scorer.score(joined(rows), phrases, rough) for rough in (False, True))
+    assert exact == pytest.approx(np.concatenate([scorer.score(row, phrases) for row in rows]), abs=1e-4)
+    assert np.array_equal(rough[:, :2].argsort(axis=0), exact[:, :2].argsort(axis=0))
 
 
 def test_a_proposal_whose_actors_were_never_looked_at_is_still_scored(tower):
     street = Street().watch(lambda time: going(time, (1, 0), (6, 1)), 9)
     final = next(job for job in street.jobs if isinstance(job, FinalJob))
     named = Namer(watching("walking")).name(final, hurry=True).proposal
-    assert final.evidence is None and named.embedding and "error" not in as_map(named.event)
+    assert final.views is None and named.embedding and "error" not in as_map(named.event)
     assert [label.name for label in named.event.labels] == ["walking"]
 
 
@@ -288,9 +273,9 @@ def test_a_proposal_whose_actors_were_never_looked_at_is_still_scored(tower):
 def test_an_actor_who_was_lost_before_a_proposal_began_does_not_name_it(tower, began, now, named):
     """In seconds after the last view of them."""
     street, namer = Street().watch(lambda time: going(time, (1, 0), (6, 1)), 3), Namer(watching("a person"))
-    seen = [job for job in street.jobs if isinstance(job, LiveJob) and job.views]
+    seen = [job for job in street.jobs if isinstance(job, LiveJob) and job.subjects]
     for job in seen:
         namer.name(job)
     proposal = changed(job.proposal, id="f" * 16, start=job.time + began)
-    later = replace(job, time=job.time + now, views=[], proposal=proposal, due=True)
+    later = replace(job, time=job.time + now, subjects=[], proposal=changed(proposal, at=proposal.start + 9))
     assert bool(namer.name(later).proposal) == named

@@ -10,8 +10,8 @@ from sensor.config.phrases import Phrase
 from sensor.core.errors import InputError
 from sensor.inference.store import ModelStore
 from sensor.inference.word_vectors import WordVectors
-from sensor.naming.objects2action import ObjectSpace
-from sensor.naming.word_embedding import FisherEncoder, split_words
+from sensor.naming.scorers.objects import ObjectScorer
+from sensor.naming.scorers.word_embedding import FisherEncoder, split_words
 
 CLASSES = ["canoe, paddle", "hair dryer", "guitar", "horse", "oven", "xylograph"]
 TOPICS = ["canoe paddle rowing", "hair dryer blow dry", "guitar strumming", "horse riding", "oven baking cooking"]
@@ -26,7 +26,14 @@ VIDEO = np.float32([0.1, 0.5, 0.25, 0.05, 0.06, 0.04])
 
 
 def space(**settings):
-    return ObjectSpace(CLASSES, lambda ws: {w: WORDS[w] for w in ws if w in WORDS}, Objects2actionSettings(**settings))
+    return ObjectScorer(CLASSES, lambda ws: {w: WORDS[w] for w in ws if w in WORDS}, Objects2actionSettings(**settings))
+
+
+def observed(scorer):
+    row = np.zeros(1, scorer.dtype)
+    row["kinds"] = 255
+    scorer.fill(row, VIDEO)
+    return row
 
 
 @pytest.mark.parametrize("text", ["BlowDryHair", "blow_dry_hair", "Blow-dry the hair", "BLOW DRY HAIR"])
@@ -36,18 +43,19 @@ def test_three_words(text):
 
 @pytest.mark.parametrize("settings", [{}, {"embedding": "average"}, {"variance": True}])
 def test_the_objects_name_the_action(settings):
-    objects = space(**settings)
-    assert objects.score(VIDEO, PHRASES).argmax() == 1
-    assert objects.behind(VIDEO, PHRASES, 1)[0] == "hair dryer"
-    assert objects.scores([objects.record(VIDEO)], PHRASES)[0] == pytest.approx(objects.score(VIDEO, PHRASES), 1e-4)
+    objects = space(power=1, **settings)
+    assert objects.score(observed(objects), PHRASES).argmax() == 1
+    assert objects.objects(observed(objects), PHRASES, 1)[0] == "hair dryer"
 
 
 def test_each_sparsity_keeps_only_the_top_objects():
     objects = space(embedding="average", action_sparsity=1, video_sparsity=2, power=1)
-    video = objects.sparse(VIDEO)
-    assert video.tolist() == [0, 0.5, 0.25, 0, 0, 0]
+    row = observed(objects)
+    assert {
+        int(each): float(share) for each, share in zip(row["classes"][0], row["probabilities"][0], strict=True) if share
+    } == {1: 0.5, 2: 0.25}
     cosine = WORDS["guitar"] @ WORDS["strumming"] / np.linalg.norm([WORDS["guitar"], WORDS["strumming"]], axis=1).prod()
-    assert objects.prepare(PHRASES).of(video)[[0, 2]] == pytest.approx([0, 0.25 * cosine])
+    assert [objects._parts(row, PHRASES, index).sum() for index in (0, 2)] == pytest.approx([0, 0.25 * cosine])
 
 
 def test_a_phrase_with_no_known_word_is_named():

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from sensor.naming.suggestions import record_of
+from sensor.naming.teaching.suggestions import record_of
 from sensor.storage.marks import Mark
 from tests.support.command import error_line, json_output, of_type, run_command
 from tests.support.daemon import Sensor

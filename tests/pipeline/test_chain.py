@@ -6,6 +6,7 @@ import pytest
 
 from sensor.config.settings import Settings
 from sensor.core.steps import Step
+from sensor.naming.jobs import WatchedCues
 from sensor.pipeline import chain
 from sensor.pipeline.camera import MAX_GAP_SECONDS, Models
 from sensor.pipeline.inbox import Inbox
@@ -26,6 +27,7 @@ def test_a_model_that_fails_after_a_gap_loses_no_ending(monkeypatch):
 
     street, inbox = Street(), Inbox("sensor", with_tracks=False)
     namer = SimpleNamespace(name=lambda job: unanswered(job, "no labeler"), close=lambda: None)
+    namer.watched = WatchedCues({None: frozenset()})
     monkeypatch.setattr(Models, "open", lambda settings: Models(street, street))
     monkeypatch.setattr(chain, "Namer", lambda settings: namer)
     stages = chain.Chain(Settings(rules={"someone": {"kinds": ["person"]}}), "door", inbox)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from sensor.config.proposals import PaperSettings
 from sensor.proposals import paper
-from sensor.proposals.proposer import Cancelled, Closed, Started
+from sensor.proposals.proposer import CancelDecision, CloseDecision, StartDecision
 from sensor.proposals.rank_pooling import dynamics, shuffle_distance
 from sensor.proposals.svc import training_error
 
@@ -15,7 +15,7 @@ from sensor.proposals.svc import training_error
 def decide(rows, seconds=1, **options):
     proposer = paper.PaperProposer(PaperSettings.model_validate(options))
     decisions = [d for i, row in enumerate(rows) for d in proposer.push(i * seconds, (i + 1) * seconds, row)]
-    return [decision for decision in decisions + proposer.flush() if not isinstance(decision, Started)]
+    return [decision for decision in decisions + proposer.flush() if not isinstance(decision, StartDecision)]
 
 
 def plateaus(*lengths, seed=0):
@@ -44,14 +44,18 @@ def test_errors_on_full_blocks_and_rank_pooling_match_the_authors_program(data, 
 @pytest.mark.parametrize(("kernel", "c"), [("linear", 0.1), ("rbf", 0.1)])
 def test_the_block_that_causes_a_split_opens_the_next_proposal(kernel, c):
     decisions = decide(plateaus(32, 24, 19), kernel=kernel, c=c, alpha=0.01)
-    assert decisions == [Closed(0, 32, 1.0), Closed(32, 56, 1.0), Closed(56, 75, pytest.approx(np.exp(-0.5)))]
+    assert decisions == [
+        CloseDecision(0, 32, 1.0),
+        CloseDecision(32, 56, 1.0),
+        CloseDecision(56, 75, pytest.approx(np.exp(-0.5))),
+    ]
 
 
 def test_the_filter_is_seeded_and_drops_what_has_no_dynamics():
     assert shuffle_distance(plateaus(9, 9)) == shuffle_distance(plateaus(9, 9)) > 1
     still = np.ones((20, 4), np.float32)
-    assert decide(still) == [Cancelled(0, 20)]
-    assert isinstance(decide(still, rank_threshold=0)[0], Closed)
+    assert decide(still) == [CancelDecision(0, 20)]
+    assert isinstance(decide(still, rank_threshold=0)[0], CloseDecision)
 
 
 def test_presets():

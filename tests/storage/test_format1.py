@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from sensor.client import Client
-from sensor.naming.surroundings_store import SurroundingsStore
+from sensor.naming.surroundings import SurroundingsStore
 from tests.support.command import json_output
 from tests.support.daemon import Sensor, broken_promises
 from tests.support.mqtt import Mosquitto
@@ -108,5 +108,5 @@ def test_the_cameras_surroundings_are_remembered(tmp_path):
     data = unpack(tmp_path)
     with np.load(data / "scenes" / "door-2534e2de.npz") as stored:
         means, counts = stored["means"], stored["counts"]
-    learnt = SurroundingsStore(data).of("door")
+    learnt = SurroundingsStore(data, "siglip", np.zeros((1, 768))).of("door")
     assert counts.any() and np.array_equal(learnt.means, means) and np.array_equal(learnt.counts, counts)

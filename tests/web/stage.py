@@ -8,14 +8,13 @@ from unittest import mock
 import cv2
 import httpx
 import numpy as np
+from msgspec.structs import asdict, replace
 from prometheus_client import Histogram
 
 from sensor.config.loading import load_settings
 from sensor.core.errors import SensorError
-from sensor.core.events import Action, Place, Tracks, as_map, from_map
-from sensor.naming.jobs import ActorName
+from sensor.core.events import Action, Changed, as_map, from_map
 from sensor.outputs.status import CameraStatus, Status
-from sensor.pipeline.roll import Roll
 from sensor.rules.references import fault_in
 from sensor.storage.arming import Arming
 from sensor.storage.edits import EditedSettings
@@ -73,7 +72,7 @@ class Stage:
         self._stack.enter_context(closing(self.journal))
         if self.journal._database:
             self.journal._database.execute("PRAGMA synchronous = OFF")
-        self.roll, self.arming = Roll(), Arming(self.data_dir)
+        self._boxes, self.arming = {}, Arming(self.data_dir)
         self.cameras = self.online()
         listener = self._stack.enter_context(listen(self.settings.http))
         self._stack.enter_context(serving(listener, self, self._edited, self.token))
@@ -90,7 +89,7 @@ class Stage:
         return Status(ready=not problems, problems=problems, cameras=self.cameras, stored=not problems)
 
     def actors(self):
-        return self.roll.present()
+        return [replace(each, box=self._boxes.get(each.actor, each.box)) for each in self.journal.unfinished.actors()]
 
     def picture(self, camera):
         return PICTURE if camera in self.cameras and self.cameras[camera].state == "online" else None
@@ -138,21 +137,20 @@ class Stage:
 
     def appear(self, kind="person", camera="door", start=4.0, at_utc=None, **fields):
         event = actor_event("appeared", new_id(), kind, camera, start + 1, start=start, **fields)
-        return self._append(self.roll.completed(event), at_utc)
+        return self._append(event, at_utc)
 
     def leave(self, actor, end, at_utc=None):
         fields = {"type": "gone", "at": end + 1, "end": end, "path": []}
         gone = from_map({key: value for key, value in actor.items() if key != "end_utc"} | fields)
-        return self._append(self.roll.completed(gone), at_utc)
+        return self._append(replace(gone, actions=self.journal.unfinished.actor_so_far(gone.actor).actions), at_utc)
 
     def move(self, actor, box):
-        places = [Place(actor["actor"], actor["kind"], box)]
-        self.roll.completed(Tracks(camera=actor["camera"], source="door.mp4", at=0.0, start=0.0, actors=places))
+        self._boxes[actor["actor"]] = box
 
     def name(self, actor, *phrases):
         actions = [Action(phrase, 0.8) for phrase in phrases]
-        for changed in self.roll.named([ActorName(actor["actor"], actor["at"], actor["kind"], actor["box"], actions)]):
-            self._append(changed)
+        last = next(each for each in self.actors() if each.actor == actor["actor"])
+        self._append(Changed(**asdict(last) | {"actions": actions}))
 
     def store_snapshot(self, event, picture=PICTURE):
         ids = [event["actor"]] * 2 if "actor" in event else [event["episode"], event["id"]]

@@ -11,7 +11,7 @@ from sensor.config.merging import merged_phrases
 from sensor.config.phrases import Phrase
 from sensor.core.errors import InputError, StaleEdit
 from sensor.core.events import from_map
-from sensor.naming.example_files import ExampleFiles
+from sensor.naming.teaching.example_files import ExampleFiles
 from sensor.web.helper_process import HelperProcess
 from sensor.web.searcher import Ranking
 from tests.web.stage import SETTINGS, new_id
@@ -115,7 +115,7 @@ def test_a_failure_names_no_folder_of_an_example(stage, tmp_path, name):
     if name.startswith("torn"):
         (tmp_path / name).write_text("no picture")
     with pytest.raises(InputError, match=name) as failure:
-        ExampleFiles(stage.settings.model_copy(update={"models_dir": tmp_path})).read(str(tmp_path / name))
+        ExampleFiles(stage.settings.model_copy(update={"models_dir": tmp_path}), "", None).read(str(tmp_path / name))
     assert str(tmp_path) not in str(failure.value)
 
 

@@ -1,0 +1,1 @@
+"""What the cues of a subject say about a phrase, and which of them a phrase switches on."""

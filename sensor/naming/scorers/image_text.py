@@ -1,0 +1,181 @@
+"""The scorer for any model that puts pictures and sentences in one space, such as SigLIP.
+
+A phrase's score is its share against the rivals: a fixed list of all else that could be happening. Each logit is what
+the picture shows, plus how well the subject's cues fit that way of moving.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensor.actors.kinds import Kind
+from sensor.config.phrases import Phrases
+from sensor.core.resources import vocabulary
+from sensor.core.steps import Vector
+from sensor.naming.contracts import GENERAL_SCORE, Scorer
+from sensor.naming.cues.priors import MANNERS, fits_of
+from sensor.naming.cues.switches import MAIN_SHARE, Needs
+from sensor.naming.observations import FIELDS, KINDS, Flags, Observations, SubjectType, allowed, of_view
+from sensor.naming.odds import log_sum_exp, share
+from sensor.naming.scorers.meanings import CASE_WEIGHT, Meaning, Meanings
+from sensor.naming.teaching.examples import Example, Examples
+
+# How many rivals a user's phrase weighs:
+ACTOR_PRIOR = 5.0
+VIEW_PRIOR = 6.5
+THING_PRIOR = 1.0  # for a phrase that describes a thing, and no action
+
+# In a picture that fits nothing well, the least bad phrase is not the answer. So the rivals' total logit is drawn this
+# far towards the level that `Scale` gives.
+ACTOR_DOUBT = 0.3
+VIEW_DOUBT = 0.2
+
+SURE_KIND = 0.8  # the probability from which the encoder's word on an actor's kind is taken
+REMEMBERED_LISTS = 4  # of phrases, whose tables are kept
+
+
+class Scale(NamedTuple):
+    """How a model's cosines become logits."""
+
+    sharpness: float  # the factor
+    usual_logit: float = 0.0  # the rivals' total for a usual picture of an actor
+    clear_logit: float = 0.0  # the same for a whole view that clearly shows an action
+
+
+class _Table(NamedTuple):
+    """The meanings of a list of phrases, side by side."""
+
+    vectors: list[Vector]  # not joined, since a copy for each list would be large
+    weights: Vector  # the logarithm of each vector's weight
+    firsts: NDArray[np.intp]  # where each phrase's vectors begin
+    against_actor: Vector  # rivals × phrases: how much the rival counts against the phrase
+    against_view: Vector
+    ways: Vector  # phrases × the columns of `fits_of`
+    aftermaths: Vector  # subject types × phrases: the logarithm of how much someone lying counts for the phrase
+    priors: Vector  # subject types × phrases, as logarithms
+    acts: Flags  # the phrase is about an action
+    general: Flags
+    kinds: Flags
+
+
+def row_type(width: int) -> np.dtype[Any]:
+    """Returns the type of an observation. `total` is the rivals' logit, which spares a rough score most of the work."""
+    return np.dtype([*FIELDS, ("total", "<f4"), ("scale", "<f4"), ("vector", "i1", width)])
+
+
+def vectors_of(observations: Observations) -> Vector:
+    return np.asarray(observations["vector"].astype(np.float32) * observations["scale"][:, None])
+
+
+class ImageTextScorer(Scorer):
+    def __init__(
+        self,
+        name: str,
+        embed_sentences: Callable[[Sequence[str]], Vector],
+        scale: Scale,
+        read_example: Callable[[str], Example] | None = None,
+    ) -> None:
+        """`embed_sentences` returns unit vectors as wide as the encoder's. Examples need `read_example`."""
+        self.name, self._scale = name, scale
+        self._meanings = meanings = Meanings(embed_sentences)
+        self.dtype = row_type(len(meanings.centre))
+        places = meanings.embed(vocabulary("places")) - meanings.centre
+        self.places: Vector = np.linalg.svd(places, full_matrices=False)[2][: len(meanings.centre) // 2]
+        self._examples = Examples(scale.sharpness * meanings.rivals, self.places, read_example)
+        self._struggles = meanings.of_two * meanings.moves("vigorous")
+        self._rival_ways = np.column_stack([meanings.manners, meanings.of_two, self._struggles])
+        self._things, self._lying = meanings.rivals[meanings.is_thing], meanings.rivals[meanings.moves("lying") > 0]
+        self._table = functools.lru_cache(maxsize=REMEMBERED_LISTS)(self._table_of)
+
+    def prepare(self, phrases: Phrases) -> Needs:
+        self._examples.prepare(phrases)
+        table = self._table(phrases)
+        return Needs.of(table.ways[:, : len(MANNERS)], table.ways[:, len(MANNERS)], table.general)
+
+    def fill(self, observation: Observations, vector: Vector) -> None:
+        observation["scale"] = scale = max(np.abs(vector).max(), 1e-9) / 127
+        observation["vector"] = np.rint(vector / scale)
+        logits = self._images(observation) @ self._meanings.rivals.T + fits_of(observation) @ self._rival_ways.T
+        if of_view(observation)[0]:
+            total = log_sum_exp(logits[:, ~self._meanings.is_thing], axis=1)
+            observation["total"] = total + VIEW_DOUBT * (self._scale.clear_logit - total)
+        else:
+            observation["total"] = log_sum_exp(logits, axis=1)
+
+    def score(self, observations: Observations, phrases: Phrases, rough: bool = False) -> Vector:
+        table, images, fits = self._table(phrases), self._images(observations), fits_of(observations)
+        types, viewed = observations["type"], of_view(observations)
+        own = np.logaddexp.reduceat(images @ np.concatenate(table.vectors).T + table.weights, table.firsts, axis=1)
+        own = np.logaddexp(own, log_sum_exp(images @ self._lying.T, axis=1)[:, None] + table.aftermaths[types])
+        own += fits @ table.ways.T + table.priors[types]
+        scores = share(own, observations["total"][:, None] if rough else self._rivals(images, fits, viewed, table))
+        scores[np.outer(types == SubjectType.ACTOR, table.general)] = GENERAL_SCORE
+        possible = allowed(observations, table.kinds)
+        scores *= possible
+        # Examples may show any kind of actor, whatever the words of their phrase say.
+        self._examples.raise_scores(scores, observations, vectors_of, phrases)
+        return np.asarray(scores * (possible | (types == SubjectType.ACTOR)[:, None]))
+
+    def vectors(self, observations: Observations) -> Vector:
+        return vectors_of(observations)
+
+    def kind_of(self, vector: Vector) -> Kind:
+        """Returns `other` unless the picture leaves little doubt."""
+        logits = self._scale.sharpness * (self._things @ vector)
+        shares = np.exp(logits - log_sum_exp(logits, axis=0)) @ self._meanings.kinds[self._meanings.is_thing]
+        return KINDS[shares.argmax()] if shares.max() > SURE_KIND else "other"
+
+    def _images(self, observations: Observations) -> Vector:
+        """Returns vectors whose products with those of sentences are logits."""
+        images = observations["vector"].astype(np.float32)
+        images *= self._scale.sharpness * observations["scale"][:, None]
+        return images
+
+    def _rivals(self, images: Vector, fits: Vector, viewed: Flags, table: _Table) -> Vector:
+        """Returns observations × phrases: the total logit of all that speaks against the phrase."""
+        shown = images @ self._meanings.rivals.T
+        logits = (shown + fits @ self._rival_ways.T).astype(np.float64)
+        top = logits.max(axis=1, keepdims=True)
+        weights, totals = np.exp(logits - top), np.empty((len(images), len(table.acts)))
+        totals[viewed], totals[~viewed] = weights[viewed] @ table.against_view, weights[~viewed] @ table.against_actor
+        rivals = np.log(totals + 1e-300) + top
+        # An actor's doubt goes by the picture alone, or the cues would decide where the picture says nothing.
+        lack = np.maximum(self._scale.usual_logit - log_sum_exp(shown[:, ~self._meanings.is_thing], axis=1), 0)
+        doubt = np.where(viewed[:, None], VIEW_DOUBT * (self._scale.clear_logit - rivals), ACTOR_DOUBT * lack[:, None])
+        return np.asarray(rivals + doubt * table.acts)
+
+    def _against_actor(self, meaning: Meaning) -> Vector:
+        # The tracker has settled that a van is a vehicle, so the road around it says nothing against that.
+        if meaning.describes and not meaning.kinds[KINDS.index("other")]:
+            return np.asarray(meaning.against * self._meanings.kinds[:, meaning.kinds].any(axis=1))
+        # One picture cannot tell a fight from a mugging, so neither speaks against the other.
+        return np.asarray(meaning.against * (1 - _struggle(meaning) * self._struggles))
+
+    def _table_of(self, phrases: Phrases) -> _Table:
+        meanings = self._meanings.of(phrases)
+        acts = np.array([not meaning.describes for meaning in meanings])
+        of_two = np.array([meaning.of_two > MAIN_SHARE for meaning in meanings])
+        aftermaths = np.array([CASE_WEIGHT * meaning.aftermath for meaning in meanings])
+        priors = np.where(acts, ACTOR_PRIOR, THING_PRIOR), ACTOR_PRIOR * of_two, np.where(acts, VIEW_PRIOR, THING_PRIOR)
+        with np.errstate(divide="ignore"):  # a weight of 0 rules out
+            return _Table(
+                vectors=[meaning.vectors for meaning in meanings],
+                weights=np.concatenate([meaning.weights for meaning in meanings]),
+                firsts=np.cumsum([0, *(len(meaning.vectors) for meaning in meanings[:-1])]),
+                against_actor=np.stack([self._against_actor(meaning) for meaning in meanings], axis=1),
+                against_view=np.stack([meaning.against for meaning in meanings], axis=1),
+                ways=np.array([[*meaning.manner, meaning.of_two, _struggle(meaning)] for meaning in meanings]),
+                aftermaths=np.log(np.outer([1, 0, 0], aftermaths)),
+                priors=np.log(priors),
+                acts=acts,
+                general=np.array([meaning.general for meaning in meanings]),
+                kinds=np.stack([meaning.kinds for meaning in meanings]),
+            )
+
+
+def _struggle(meaning: Meaning) -> float:
+    """Returns how much a phrase is something that two people do vigorously."""
+    return meaning.of_two * float(meaning.manner[MANNERS.index("vigorous")])

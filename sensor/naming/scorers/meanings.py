@@ -1,0 +1,179 @@
+"""Works out what a phrase means: its vectors, how it moves, who can do it, and what counts against it.
+
+Rivals that are cases of it ("walking down a street" for "walking") count for it, and those that resemble it count less
+against it.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sensor.config.phrases import Phrase, Phrases
+from sensor.core.arrays import unit
+from sensor.core.steps import Vector
+from sensor.naming.cues.priors import MANNERS
+from sensor.naming.observations import KINDS
+from sensor.naming.scorers.grammar import Grammar, parse
+from sensor.naming.scorers.rivals import content_words, rivals, verb_stem
+from sensor.naming.scorers.word_embedding import spaced
+
+# Similarities between phrases, once what all of them share is taken away.
+IDENTICAL = 0.999  # the very same wording
+SAME = 0.8  # a rival that is more alike is a case of the phrase
+SIMILAR = 0.65  # one that is more alike does not speak against it
+RELATED = 0.4  # one that is more alike and has all its words is a case of it too
+UNRELATED = 0.2  # one that is less alike speaks against it in full
+NO_NEIGHBOUR = RELATED + 0.1  # a phrase whose nearest rivals are less alike takes little of their manner
+AS_NEAR = 0.05  # to the nearest rival; those within it tell of which kinds a phrase can be said
+SAME_VERB = 0.25  # added for a rival with the phrase's verb, which says most about the manner
+NEIGHBOUR_SHARPNESS = 20.0  # from similarities to the logits of the rivals' say in the manner
+CASE_WEIGHT = 0.15  # of a wording's; else a general phrase would win by its many cases
+POOR_VIDEO = (
+    "a blurry picture",
+    "a low resolution video still",
+    "a frame from a home video",
+    "cctv footage",
+    "a screenshot of a youtube video",
+)
+FITS_ANYONE = "a child"  # SigLIP rates it above "a man" for most small figures
+REMEMBERED_PHRASES = 8192
+
+
+@dataclass(frozen=True)
+class Meaning:
+    vectors: Vector  # of its wordings, then of its cases
+    weights: Vector  # their logarithms
+    manner: Vector  # how much it moves in each manner
+    against: Vector  # how much each rival counts against it
+    kinds: NDArray[np.bool_]  # of the actors that it can be said of
+    of_two: float  # how much it takes two people
+    describes: bool  # it says what something is, not what it does
+    general: bool  # it says no more than the kind
+    aftermath: float  # how much it is a fall, whose next picture shows someone lying
+
+
+class Meanings:
+    """Relates phrases to the rivals, which are the actions of the vocabulary followed by its things."""
+
+    def __init__(self, embed_sentences: Callable[[Sequence[str]], Vector]) -> None:
+        self._embed_sentences = embed_sentences
+        actions, things, of_two, of_vehicles = rivals()
+        texts = [*actions, *things]
+        self.centre = self._embed_plainly(list(actions)).mean(axis=0)
+        self._poor_video = unit(self._embed_plainly(POOR_VIDEO).mean(axis=0) - self.centre)
+        self.rivals = self.embed(texts)
+        self.is_thing = np.arange(len(texts)) >= len(actions)
+        self.manners = np.array([[actions.get(text) == each for each in MANNERS] for text in texts], np.float32)
+        self.manners[self.is_thing] = 0
+        self.of_two = np.array([text in of_two for text in texts], np.float32)
+        self.kinds = np.array([[kind in _kinds_of(text, things, of_vehicles) for kind in KINDS] for text in texts])
+        self._topics = unit(self.rivals - self.centre)
+        self._words = [content_words(text) for text in texts]
+        self._verbs = np.array([verb_stem(text) if parse(text).verb_first else "-" for text in texts])
+        self._known: dict[tuple[str, ...], Meaning] = {}
+        self.of = functools.lru_cache(maxsize=256)(self._of)
+
+    def embed(self, texts: Sequence[str]) -> Vector:
+        """Returns a vector for each text. Some ("rioting") fit any poor picture, so all are made alike in that."""
+        vectors = self._embed_plainly(texts)
+        return np.asarray(vectors - np.outer((vectors - self.centre) @ self._poor_video, self._poor_video))
+
+    def moves(self, manner: str) -> Vector:
+        """Returns 1 for each rival of that manner, and 0 for the others."""
+        return self.manners[:, MANNERS.index(manner)]
+
+    def _of(self, phrases: Phrases) -> list[Meaning]:
+        """Returns the meaning of each phrase. Lists share them, so that editing a long one costs no memory."""
+        known = self._known if len(self._known) < REMEMBERED_PHRASES else {}
+        if new := [phrase for phrase in phrases if tuple(phrase.wordings) not in known]:
+            vectors = iter(self.embed([spaced(wording) for phrase in new for wording in phrase.wordings]))
+            for phrase in new:
+                known[tuple(phrase.wordings)] = self._meaning(
+                    phrase, np.stack([next(vectors) for _ in phrase.wordings])
+                )
+        self._known = known
+        return [known[tuple(phrase.wordings)] for phrase in phrases]
+
+    def _meaning(self, phrase: Phrase, vectors: Vector) -> Meaning:
+        grammar = parse(spaced(phrase.name))
+        similarity = unit(vectors - self.centre) @ self._topics.T
+        nearest = similarity.max(axis=0)
+        closest_is_thing = bool(self.is_thing[nearest.argmax()]) and nearest.max() > SIMILAR
+        describes = grammar.describes or (closest_is_thing and not grammar.verb_first and not grammar.subject)
+        concerned = self.is_thing == describes
+        wordings = [content_words(spaced(wording)) for wording in phrase.wordings]
+        narrower = np.array([[bool(words) and words <= other for other in self._words] for words in wordings])
+        cases = concerned & ((narrower & (similarity > RELATED)).any(axis=0) | (nearest > SAME))
+        # How it moves is in its verb, whatever the rest says: "falling off a ladder" is no climb.
+        same_verb = concerned & (self._verbs == verb_stem(spaced(phrase.name)))
+        akin = nearest + SAME_VERB * same_verb
+        kinds = self._kinds(grammar._replace(verb_first=grammar.verb_first or same_verb.any()), akin * concerned)
+        if grammar.general:
+            cases = concerned & self.kinds[:, kinds.argmax()]
+        # A phrase that is like none of them gets no help or harm from the movement.
+        neighbours = np.exp(NEIGHBOUR_SHARPNESS * (akin - 1)) * concerned
+        neighbours /= neighbours.sum() + np.exp(NEIGHBOUR_SHARPNESS * (NO_NEIGHBOUR - 1))
+        counted = self.rivals[cases & (nearest < IDENTICAL)]
+        weights = np.log(np.repeat([1, CASE_WEIGHT], [len(vectors), len(counted)]), dtype=np.float32)
+        against = (concerned & ~cases) * np.clip((SIMILAR - nearest) / (SIMILAR - UNRELATED), 0, 1)
+        if describes:  # a cat resembles a dog, and is none; but a man can be "a person", and "a person in a hat"
+            general, plain = _generality()
+            compatible = self.kinds[:, kinds].any(axis=1) & (
+                general | (~plain & grammar.plain & (grammar.subject is not None))
+            )
+            against = (concerned & ~cases & ~compatible).astype(np.float32)
+        manner = neighbours @ self.manners
+        falls, lies = manner[MANNERS.index("falling")], manner[MANNERS.index("lying")]
+        # Whoever has just fallen is lying too, so neither speaks against the other.
+        against = against * (1 - (falls + lies) * self.moves("falling")) * (1 - falls * self.moves("lying"))
+        of_two = float(neighbours @ self.of_two)
+        return Meaning(
+            np.concatenate([vectors, counted]),
+            weights,
+            manner,
+            against,
+            kinds,
+            of_two,
+            describes,
+            grammar.general,
+            falls,
+        )
+
+    def _kinds(self, grammar: Grammar, nearest: Vector) -> NDArray[np.bool_]:
+        """Returns the kinds that a phrase can be said of: those that it names, or else those of its nearest rivals."""
+        if grammar.subject_or_object:
+            return np.array([kind in (grammar.subject_or_object, "person") for kind in KINDS])
+        if grammar.subject:
+            return np.array([kind == grammar.subject for kind in KINDS])
+        kinds = np.asarray(self.kinds[nearest > max(nearest.max() - AS_NEAR, RELATED)].any(axis=0))
+        if grammar.verb_first:
+            return np.asarray(kinds | np.array([kind == "person" for kind in KINDS]))
+        return kinds if nearest.max() > SIMILAR else np.ones(len(KINDS), np.bool_)
+
+    def _embed_plainly(self, texts: Sequence[str]) -> Vector:
+        sentences = [sentence for text in texts for sentence in (text, _caption(text))]
+        return unit(self._embed_sentences(sentences).reshape(len(texts), 2, -1).mean(axis=1))
+
+
+def _kinds_of(text: str, things: dict[str, str], of_vehicles: frozenset[str]) -> set[str]:
+    if text in things:
+        return {things[text]}
+    grammar = parse(text)
+    vehicle = {"vehicle"} if text in of_vehicles else set()
+    return {"person", *vehicle} if grammar.verb_first else vehicle or {grammar.subject or "other"}
+
+
+@functools.cache
+def _generality() -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Returns which rivals say no more than a kind, and which are one noun."""
+    texts = [*rivals().actions, *rivals().things]
+    general = [parse(text).general or text == FITS_ANYONE for text in texts]
+    return np.array(general), np.array([parse(text).plain for text in texts])
+
+
+def _caption(text: str) -> str:
+    first = text.split()[0]
+    return f"a photo of a person {text}." if first.endswith("ing") and "thing" not in first else f"a photo of {text}."
