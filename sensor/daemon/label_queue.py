@@ -77,7 +77,7 @@ class LabelQueue:
         if ticket.final:
             self._final.popleft()
         elif rest := self._live.pop(ticket.job.camera)[1:]:
-            # Behind the other cameras, or one that always has a fleeting subject would have every turn.
+            # Its other jobs go to the back. Otherwise a camera with fleeting subjects would have every turn.
             self._live[ticket.job.camera] = rest
             for each in rest:
                 each.queued_at = max(each.queued_at, ticket.made_at)

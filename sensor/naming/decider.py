@@ -17,12 +17,12 @@ from sensor.naming.cues.switches import Needs
 from sensor.naming.observations import Flags, Observations, SubjectType, of_view, series_starts
 from sensor.naming.odds import odds_of, score_of
 
-ALONE = 0.1  # of its score, that is left to an observation which nothing bears out
+ALONE = 0.1  # the share of its score that an observation keeps if no other agrees with it
 LONG_GAP_SECONDS = 60.0  # is longer than any phrase needs
 
 VIEW_SECONDS = 1.0  # that the whole view must show any phrase, since its cues are too crude for a brief one
 VIEWS_PER_PROPOSAL = 4  # observations of the whole view that are stored; twice as many name hardly more
-MANY_VIEWS_DOUBT = 0.35  # among more, one flatters a wrong phrase too, so odds shrink by this power of the excess
+MANY_VIEWS_DOUBT = 0.35  # with more views, some view fits a wrong phrase by chance; this exponent lowers the odds
 
 # In a film the setting is part of the action, so the whole view bears an actor's score out or casts doubt on it.
 AGREEMENT = 3.0  # by which an actor's odds grow if the whole view's equal them
@@ -56,13 +56,16 @@ class Decider:
 
     def update(self, observations: Observations, scores: Vector) -> Verdict:
         """Returns what holds now, given one subject's latest observations and their scores."""
-
         seconds = self.seconds_for(observations["type"][-1])
 
         def now(scores: Vector) -> Vector:
             return np.asarray(agreed(observations, scores, seconds)[-1] if len(scores) > 1 else ALONE * scores[0])
 
-        untaught, withheld = now(scores), self._withheld(observations, scores)
+        if of_view(observations)[-1]:  # its rows are compared with marks together, so older twins would hide news
+            withheld = self._withheld(observations[-2:], scores[-2:])[-1]
+        else:
+            withheld = self._withheld(observations, scores)
+        untaught = now(scores)
         taught = now(scores * ~withheld) if withheld.any() else untaught
         return Verdict(observations["actor"][-1].decode() or None, taught, [None] * len(self.phrases), untaught)
 
@@ -70,7 +73,7 @@ class Decider:
         """Returns the most that held at any time of a record, for each of its actors and for its whole view."""
         untaught, withheld = self.evidence(record, scores), self._withheld(record, scores)
         viewed = of_view(record)[:, None]
-        # A mark on the whole view withholds its own name, and leaves its say in the actors' scores.
+        # A mark on the whole view withholds only the view's own name. The view still sways the actors' scores.
         taught = self.evidence(record, scores * (viewed | ~withheld)) * ~(viewed & withheld)
         verdicts = []
         for actor in dict.fromkeys(record["actor"].tolist()):  # ids are random, and must not settle a tie

@@ -149,7 +149,7 @@ class CameraNamer:
             if (vectors := self.scorer.vectors(row)) is not None:
                 near[int(np.argmin([abs(view.time - row["time"][0]) for view in views]))].append(vectors[0])
         for index in EncoderScheduler(hurry).pick_views(views, [bool(each) for each in near]):
-            others = [] if views[index].haste.fleeting else near[index]  # they would dilute that moment
+            others = [] if views[index].haste.fleeting else near[index]  # a brief moment is not averaged with others
             near[index] = [self._corrected(views[index], self._encode(views[index])), *others]
         rows = joined([self._row(view, _mean(each)) for view, each in zip(views, near, strict=True) if each])
         rows["number"], rows["kinds"] = np.arange(len(rows)), view_kind_bits(views[0].shows_nobody)

@@ -59,8 +59,8 @@ class ObservationLog:
     def of_actors(self, stream: str, start: float, end: float, in_a_film: bool) -> Observations | None:
         """Returns the rows of a proposal's actors and pairs, as one series for each.
 
-        An actor's last observation before the start can bear out its first one. Whoever was hardly observed is taken to
-        go on as before, except in a film, where a track may have jumped a cut.
+        Each series also gets its last row from before the start, which can agree with its first. An actor with too few
+        rows to be named gets a second earlier one, except in a film, where a track may have jumped a cut.
         """
         entries = [each for each in self._entries if each.actor and each.counts and each.stream == stream]
         chosen = [each for each in entries if start <= each.time <= end]

@@ -19,8 +19,8 @@ from sensor.naming.observations import FIELDS, Observations, SubjectType, joined
 VERSION = 3
 
 HAS_VIEW, SHOWS_NOBODY = 1, 2  # the flags of version 2
-OLD_FIELDS = "actor", "number", "box", "cues", "kinds", "in_company"  # that its rows have before the scorer's own
-OLD_SECONDS = 1.0  # that its rows, which have no time, are taken to be apart
+OLD_FIELDS = "actor", "number", "box", "cues", "kinds", "in_company"  # come before the scorer's own
+OLD_SECONDS = 1.0  # rows of version 2 have no time, so this gap is assumed between them
 OLD_SIGLIP_VIEW = np.dtype(
     [("offsets", "<f4", 4), ("cues", "<f4", (4, 2)), ("scale", "<f4", 4), ("vector", "i1", (4, 768))]
 )
@@ -77,7 +77,7 @@ def _from_old_views(old: NDArray[Any], owners: Owners, dtype: np.dtype[Any]) -> 
         rows, owners = np.zeros(used.sum(), dtype), np.repeat(owners, used.sum(axis=1))
         rows["scale"], rows["vector"], rows["cues"] = old["scale"][used], old["vector"][used], Cues()
         rows["cues"][:, :2] = old["cues"][used]
-        # An offset was the picture's weight in the mean, less its total.
+        # The old layout stored `offset = log(1 / pictures) - total`.
         rows["total"] = (-np.log(used.sum(axis=1, keepdims=True).clip(1)) - old["offsets"])[used]
     rows["type"], rows["box"] = SubjectType.VIEW, np.nan
     return rows, owners

@@ -48,7 +48,13 @@ class Checkpoint(StateFile):
             queue += [message | {"event": message["latest"]} for message in outbox.get("letters", ())]
         except (KeyError, TypeError):
             raise ValueError("its memory is garbled") from None
-        return fields | {"version": 2, "queue": queue, "memory": memory | {"rates": outbox.get("paces", {})}}
+        lost = {"cause": fields.get("loss"), "since": fields.get("loss_since")}
+        return fields | {
+            "version": 2,
+            "lost": lost,
+            "queue": queue,
+            "memory": memory | {"rates": outbox.get("paces", {})},
+        }
 
     @field_validator("began")
     @classmethod

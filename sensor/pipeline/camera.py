@@ -54,8 +54,8 @@ class Outcome:
     jobs: list[LabelJob] = field(default_factory=list)
     snapshots: list[Snapshot] = field(default_factory=list)
     feature: Feature | None = None
-    broke: bool = False  # the stream did, before these events
-    looked: bool = False  # the detector did, in this step
+    broke: bool = False  # the stream broke before these events
+    looked: bool = False  # the detector ran in this step
 
     def extend(self, other: "Outcome") -> None:
         self.events += other.events

@@ -139,7 +139,7 @@ class LabelRequests:
         return sum(actor.active and actor.kind != "other" for actor in counting) > FEW_ACTORS
 
     def _unexplained(self, start: float, end: float) -> dict[str, Any] | None:
-        """Returns None if actors explain that time. Otherwise it returns what the whole view's subjects must say."""
+        """Returns None if actors explain that time. Otherwise it returns two fields for the whole view's subjects."""
         shown = [each for each in self._shown if start <= each.time <= end]
         moving = sum(each.camera_moves for each in shown) / max(len(shown), 1)
         if not (self._labeler.averages_view or moving > HAND_HELD_SHARE) and any(each.actors for each in shown):

@@ -97,7 +97,7 @@ def draft(folder: Path, id: str, phrase: str, right: bool) -> Draft:
         end=end,
         has_picture=bool(picture),
         seen_utc=subject.events[0].at_utc,
-        view_boxes=[box for each in (*clearest, subject.events[0], last) for box in _view_boxes(each, name)],
+        view_boxes=[box for each in (*clearest, *subject.events) for box in _view_boxes(each, name)],
     )
     return Draft(made, samples, picture)
 

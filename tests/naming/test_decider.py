@@ -96,3 +96,12 @@ def test_what_marks_withhold_keeps_its_untaught_score():
     rows, scores = series([0, 1]), both([0.5, 0.5])
     for verdict in (taught.update(rows, scores), *taught.summarize(rows, scores)):
         assert (verdict.scores.tolist(), verdict.untaught.tolist()) == ([0, 0.5], [0.5, 0.5])
+
+
+def test_earlier_twins_of_a_mark_do_not_hide_what_the_whole_view_shows_now():
+    class Marks:
+        def withheld(self, observations, scores, phrases):
+            return np.full(scores.shape, np.mean(observations["number"] < 5) > 0.5)
+
+    taught, rows = Decider(PHRASES, DECIDER.thresholds, NEEDS, Marks()), series(range(7), "", SubjectType.VIEW)
+    assert [taught.update(rows[:count], both([0.9] * count)).scores.any() for count in (5, 7)] == [False, True]

@@ -48,8 +48,8 @@ class Lessons:
                 sample = Sample.of_actors(actors, self._vectors(actors), scores[~viewed, index])
                 withheld[~viewed, index] = twins.of_actors(sample).any(axis=1)
             if len(views) and (twins := self._twins(phrase, of_actors=False)):
-                box = None if np.isnan(views["box"][-1, 0]) else views["box"][-1].tolist()
-                sample = Sample(self._vectors(views), _places([box]), _pooled([scores[viewed, index]]))
+                places = _places([None if np.isnan(box[0]) else box for box in views["box"].tolist()])
+                sample = Sample(self._vectors(views), places, _pooled([scores[viewed, index]]))
                 withheld[viewed, index] = twins.of_view(sample).any()
         return withheld
 
@@ -64,7 +64,7 @@ class Lessons:
         return self._learnt[phrase, of_actors]
 
     def _learn(self, phrase: Phrase, of_actors: bool) -> Twins | None:
-        """Leaves out each wrong mark that has a twin which was marked right, since it has shown that it hides such."""
+        """Collects the wrong marks. One that has a twin marked right is left out, since it would hide real events."""
         samples: dict[bool, list[Sample]] = {False: [], True: []}
         for mark in self._marked[plain(phrase.name)]():
             samples[mark.right] += (self._of_actors if of_actors else self._of_views)(mark, phrase)
