@@ -111,6 +111,8 @@ class ActorTable:
             row.extend_path(report)
         shown = (each for each in report.actors if report.time - each.seen_at <= SHOWN_SECONDS and _has_area(each.box))
         if places := [Place(each.id, self._rows[each.id].kind, each.box) for each in shown]:
+            for place in places:  # the console tells by the new object that the actor is not hidden
+                self._rows[place.actor].told = replace(self._rows[place.actor].told, box=place.box)
             when: dict[str, Any] = {
                 "at": report.at,
                 "start": round(report.time, 3),
@@ -134,7 +136,7 @@ class ActorTable:
 
     def present(self) -> list[ActorEvent]:
         """Returns each actor's last event, with its newest box. Any thread may ask."""
-        return [replace(row.told, box=row.state.box) for row in self._rows.copy().values()]
+        return [row.told for row in self._rows.copy().values()]
 
 
 def _first_row(state: ActorState, report: ActorReport) -> _Row:

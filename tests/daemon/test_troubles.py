@@ -12,7 +12,7 @@ from sensor.config.settings import Settings
 from sensor.core.events import unnamed
 from sensor.daemon.label_queue import MAX_WAITING
 from sensor.daemon.labeler_worker import LabelerWorker
-from sensor.daemon.messages import Labeled
+from sensor.daemon.messages import Answered
 from sensor.daemon.troubles import CALM_SECONDS, Trouble
 from sensor.inference import gpu
 from sensor.naming.jobs import Answer, FinalJob, Named
@@ -54,7 +54,7 @@ def test_so_is_a_proposal_whose_actors_were_never_looked_at():
     labeler, closed = LabelerWorker(Settings(), None, mock.MagicMock()), new_event("closed")
     labeler.provider = "cpu"
     labeler.add(FinalJob(closed, "stream", None))
-    labeler.on_message(Labeled(Answer(Named(unnamed(closed, "the labeler was too far behind")))))
+    labeler.on_message(Answered(Answer(Named(unnamed(closed, "the labeler was too far behind")))))
     assert "unnamed" in labeler.giving_up.check(time.monotonic())
 
 

@@ -5,6 +5,7 @@ from sensor.actors.reports import ActorReport, ActorState
 from sensor.core.events import Action, Appeared, Changed, Gone, Tracks
 from sensor.naming.jobs import ActorName
 from sensor.pipeline.actor_table import ActorTable
+from sensor.web.boxes import LiveBoxes
 
 BOX = [0.1, 0.2, 0.3, 0.9]
 
@@ -55,3 +56,12 @@ def test_each_changed_says_something_new_between_one_appeared_and_one_gone(steps
     events += report(table, len(steps) + 1, leaves=True)
     assert [type(event) for event in events] == [Appeared, *[Changed] * (len(events) - 2), Gone]
     assert {action.name for action in events[-1].actions} == set().union(*(phrases for *_, phrases in said))
+
+
+def test_the_console_can_tell_a_still_actor_from_a_hidden_one():
+    table, boxes = ActorTable(), LiveBoxes()
+    for at in range(1, 4):
+        actors = [ActorState(id, "person", None, BOX, [], 0, seen_at) for id, seen_at in (("a", at), ("b", 1))]
+        table.update(ActorReport("door", "door.mp4", at, at, None, actors, []))
+        news = boxes.news(table.present(), at)
+    assert [each["hidden"] for each in news["door"]] == [False, True]

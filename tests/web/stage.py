@@ -72,7 +72,7 @@ class Stage:
         self._stack.enter_context(closing(self.journal))
         if self.journal._database:
             self.journal._database.execute("PRAGMA synchronous = OFF")
-        self._boxes, self.arming = {}, Arming(self.data_dir)
+        self._moved, self.arming = {}, Arming(self.data_dir)
         self.cameras = self.online()
         listener = self._stack.enter_context(listen(self.settings.http))
         self._stack.enter_context(serving(listener, self, self._edited, self.token))
@@ -89,7 +89,8 @@ class Stage:
         return Status(ready=not problems, problems=problems, cameras=self.cameras, stored=not problems)
 
     def actors(self):
-        return [replace(each, box=self._boxes.get(each.actor, each.box)) for each in self.journal.unfinished.actors()]
+        latest = self.journal.unfinished.actors()
+        return [moved if (moved := self._moved.get(each.actor)) and moved.seq == each.seq else each for each in latest]
 
     def picture(self, camera):
         return PICTURE if camera in self.cameras and self.cameras[camera].state == "online" else None
@@ -145,12 +146,14 @@ class Stage:
         return self._append(replace(gone, actions=self.journal.unfinished.actor_so_far(gone.actor).actions), at_utc)
 
     def move(self, actor, box):
-        self._boxes[actor["actor"]] = box
+        self._moved[actor["actor"]] = replace(self._latest(actor), box=box)
+
+    def _latest(self, actor):
+        return next(each for each in self.actors() if each.actor == actor["actor"])
 
     def name(self, actor, *phrases):
         actions = [Action(phrase, 0.8) for phrase in phrases]
-        last = next(each for each in self.actors() if each.actor == actor["actor"])
-        self._append(Changed(**asdict(last) | {"actions": actions}))
+        self._append(Changed(**asdict(self._latest(actor)) | {"actions": actions}))
 
     def store_snapshot(self, event, picture=PICTURE):
         ids = [event["actor"]] * 2 if "actor" in event else [event["episode"], event["id"]]
