@@ -18,7 +18,7 @@ def named_phrases(rules: Collection[RuleSettings], settings: Settings) -> dict[U
     """What the rules name on each camera, with its entry in that camera's list if it has one."""
     uses: dict[Use, Phrase | None] = {}
     for camera in settings.cameras:
-        if named := {plain(name) for rule in rules if admits(rule.cameras, camera) for name in rule.actions}:
+        if named := {plain(name) for rule in rules if admits(rule.cameras, camera) for name in rule.phrases}:
             listed = _listed(settings, camera)
             uses |= {(camera, name): listed.get(name) for name in named}
     return uses
@@ -35,7 +35,7 @@ def defined_phrases(rules: Collection[RuleSettings], settings: Settings, before:
 
 def lost_phrase(rule: RuleSettings, settings: Settings, before: Collection[Use]) -> tuple[str, str] | None:
     """A camera, and a phrase of the rule that had a definition there `before` and is no longer listed."""
-    named = {plain(name): name for name in rule.actions}
+    named = {plain(name): name for name in rule.phrases}
     for camera, name in sorted(use for use in before if use[1] in named):
         if camera in settings.cameras and admits(rule.cameras, camera) and name not in _listed(settings, camera):
             return camera, named[name]

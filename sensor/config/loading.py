@@ -72,7 +72,7 @@ def _refuse_negations(settings: Settings) -> None:
     for key, phrases in ({"actions": settings.actions} | lists).items():
         refuse_negations((wording for phrase in phrases or () for wording in phrase.wordings), key)
     for name, rule in settings.rules.items():
-        refuse_negations(rule.actions, f"rule {name}")
+        refuse_negations(rule.phrases, f"rule {name}")
 
 
 @contextmanager

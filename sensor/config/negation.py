@@ -38,7 +38,8 @@ def negation_in(wordings: Iterable[str]) -> str | None:
         if found := _NEGATION.search(_NAME.sub(" ", _NOTE.sub(r"\1", words))):
             return (
                 f"'{wording}' has a negation ('{found[0]}'), which the model overlooks, so it would find the opposite; "
-                "say what is seen instead, as in 'a bare head' or 'an empty chair'"
+                "say what is seen instead, as in 'an empty chair', or give a rule the phrase without its negation, "
+                'as in not_actions = ["wearing a hard hat"]'
             )
     return None
 

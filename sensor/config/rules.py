@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from sensor.config.cameras import is_camera_name
-from sensor.config.names import MAX_NAMES, Name, Names, listed, plain
+from sensor.config.names import MAX_NAMES, Name, Names, among, listed, plain
 from sensor.config.phrases import Wording
 from sensor.core.validation import Section
 
@@ -15,7 +15,7 @@ MAX_RULES = 256
 MAX_SECONDS = 7 * 86_400
 DAY_MINUTES = 24 * 60
 DAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
-ABOUT_ACTORS = "zones", "kinds", "actions", "at_least", "crosses", "unattended"
+ABOUT_ACTORS = "zones", "kinds", "actions", "not_actions", "at_least", "crosses", "unattended"
 
 
 def _checked_name(text: str) -> str:
@@ -60,6 +60,7 @@ def _lowered(value: Any) -> Any:
 
 RuleName = Annotated[str, AfterValidator(_checked_name)]
 TimeZone = Annotated[str, AfterValidator(_checked_zone)]
+PhraseNames = Annotated[tuple[Wording, ...], BeforeValidator(listed), Field(max_length=MAX_NAMES)]
 
 
 class RuleSettings(Section):
@@ -68,7 +69,8 @@ class RuleSettings(Section):
     cameras: Names = ()
     zones: Names = ()
     kinds: Names = ()
-    actions: Annotated[tuple[Wording, ...], BeforeValidator(listed), Field(max_length=MAX_NAMES)] = ()
+    actions: PhraseNames = ()
+    not_actions: PhraseNames = ()  # the actor must have been seen well, and with none of these
     for_seconds: float = Field(0, ge=0, le=MAX_SECONDS)
     at_least: int = Field(1, ge=1, le=64)
     crosses: Name | None = None
@@ -88,9 +90,16 @@ class RuleSettings(Section):
             raise ValueError(f"a camera that is offline shows no actor; move {given[0]} to a rule of its own")
         if self.unattended and "person" in map(plain, self.kinds):
             raise ValueError('with unattended, kinds says what was left, as in ["bag"]; take out "person"')
-        if any("|" in action for action in self.actions):
+        if any("|" in action for action in self.phrases):
             raise ValueError("give only the phrase here, and its wordings and threshold in the camera's actions")
+        if both := among(self.actions, self.not_actions):
+            raise ValueError(f"'{both[0]}' is in both actions and not_actions; take it out of one")
         return self
+
+    @property
+    def phrases(self) -> tuple[str, ...]:
+        """Returns all the phrases that it names, which the sensor must therefore watch for."""
+        return *self.actions, *self.not_actions
 
     def condition(self) -> Self:
         """Without what can change while an alert stands."""

@@ -155,11 +155,16 @@ class Settings(Section):
     def listed_phrases(self, camera: str | None) -> Phrases:
         return self.camera(camera).actions or self.actions or default_phrases()
 
+    def negated_phrases(self, camera: str | None) -> list[str]:
+        """Returns the phrases that are in the `not_actions` of a rule for this camera."""
+        rules = (rule for rule in self.rules.values() if camera is not None and admits(rule.cameras, camera))
+        return [name for rule in rules for name in rule.not_actions]
+
     def phrases(self, camera: str | None) -> Phrases:
         """All that it is watched for: those that are listed, and those that only a rule names."""
         listed = self.listed_phrases(camera)
         rules = (rule for rule in self.rules.values() if camera is not None and admits(rule.cameras, camera))
-        if not (wanted := {plain(name): name for rule in rules for name in rule.actions}):
+        if not (wanted := {plain(name): name for rule in rules for name in rule.phrases}):
             return listed
         known = {plain(phrase.name) for phrase in listed}
         return *listed, *(Phrase(name=name) for key, name in wanted.items() if key not in known)

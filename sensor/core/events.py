@@ -170,6 +170,7 @@ class ActorEvent(TimedEvent, frozen=True, kw_only=True):
     actions: list[Action]
     withheld: list[Action] = field(default_factory=list)
     down: list[str] = field(default_factory=list)  # those of its actions that say that it falls or lies
+    not_actions: list[str] = field(default_factory=list)  # phrases that it was seen not to show, if a rule asks
     seen_at: float | None = None  # the stream time of the pictures, if their names came later
 
 

@@ -177,6 +177,7 @@ def _ending(event: Appeared | Changed, so_far: Gone | None) -> Gone:
         "withheld": best_of(so_far.withheld if so_far else [], event.withheld),
         "path": path,
         "down": [],
+        "not_actions": [],
         "seen_at": None,
     }
     return Gone(**asdict(event) | _until_heard_of(event) | all_of_it)

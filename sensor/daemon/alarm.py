@@ -96,7 +96,7 @@ class Alarm:
 
     def unjudged(self) -> str | None:
         """What to say while the labeler cannot keep up."""
-        names = [name for name, rule in self._settings.rules.items() if rule.actions and self._arming.is_armed(name)]
+        names = [name for name, rule in self._settings.rules.items() if rule.phrases and self._arming.is_armed(name)]
         shown = ", ".join(names[:LISTED_RULES]) + ", …" * (len(names) > LISTED_RULES)
         return f"rules: actions are judged late or not at all, so these may miss an alert: {shown}" if names else None
 

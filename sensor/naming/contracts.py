@@ -50,6 +50,10 @@ class Scorer(ABC):
         Rough scores may be far quicker, and need only be in nearly the same order.
         """
 
+    def fill_portrait(self, observation: Observations, vector: Vector) -> None:
+        """Adds the vector of the subject's portrait. Only a scorer that switches on `ATTIRE` is given one."""
+        raise NotImplementedError
+
     def vectors(self, observations: Observations) -> Vector | None:
         """Returns the vectors that `fill` took, if they can be averaged and compared. Marks need that."""
         return None

@@ -52,6 +52,7 @@ class ActorName:
     withheld: list[Action] = field(default_factory=list)
     is_false_person: bool = False  # the detector takes it for a person, and it is none
     down: frozenset[str] = frozenset()  # the watched phrases that say that someone falls or lies
+    not_actions: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

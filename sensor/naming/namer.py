@@ -6,16 +6,18 @@ decider says what holds.
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from sensor.actors.kinds import Kind
+from sensor.config.names import among
 from sensor.config.settings import Settings
 from sensor.core.events import Embedding, Name, Updated, labeled, unnamed, updated
 from sensor.core.steps import Vector
 from sensor.naming import records
 from sensor.naming.contracts import Encoder, Scorer
+from sensor.naming.cues.switches import ATTIRE
 from sensor.naming.decider import Decider, Verdict, Withholder
 from sensor.naming.jobs import ActorName, Answer, FinalJob, LabelJob, LiveJob, Named, WatchedCues
 from sensor.naming.names import LABELS_PER_EVENT, actions_in, name_of
@@ -86,6 +88,7 @@ class CameraNamer:
     surroundings: Surroundings | None = None
     decider: Decider = field(init=False)
     _settings: Settings | None = None
+    _negated: list[str] = field(default_factory=list)  # the phrases of the rules' `not_actions`
     _states: dict[str, SubjectState] = field(default_factory=dict)
     _log: ObservationLog = field(default_factory=ObservationLog)
     _budget: Budget = field(default_factory=Budget)
@@ -96,6 +99,7 @@ class CameraNamer:
         """Takes up the camera's phrases and marks. Verdicts are made anew only if either has changed."""
         if settings is not self._settings or marks is not self.decider.marks:
             self._settings, self.decider = settings, decider_for(settings.phrases(camera), settings, self.scorer, marks)
+            self._negated = settings.negated_phrases(camera)
 
     def name_live(self, job: LiveJob, hurry: bool) -> Answer:
         stream, time = self._clock
@@ -110,6 +114,10 @@ class CameraNamer:
             state = self._states[request.id]
             observation, seen_as = self._observe(state.subject)
             state.take(observation, seen_as)
+            if self._negated:
+                state.absences.update(
+                    self._negated, state.subject, *state.decide(self.scorer, self.decider), self.decider
+                )
             self._log.add(job.stream, state.subject, observation)
         verdicts = self._verdicts()
         # After a restart of the namer, one observation must not end what was named.
@@ -163,7 +171,10 @@ class CameraNamer:
 
     def _observe(self, subject: Subject) -> tuple[Observations, Kind | None]:
         vector = self._encode(subject)
-        return self._row(subject, self._corrected(subject, vector)), self.scorer.kind_of(vector)
+        row = self._row(subject, self._corrected(subject, vector))
+        if subject.portrait is not None and ATTIRE in self.decider.needs.cues:
+            self.scorer.fill_portrait(row, self.encoder.observe(replace(subject, frames=[subject.portrait])))
+        return row, self.scorer.kind_of(vector)
 
     def _encode(self, subject: Subject) -> Vector:
         return self.encoder.observe(subject) if subject.vector is None else subject.vector
@@ -204,7 +215,8 @@ class CameraNamer:
         state, phrases = self._states[verdict.actor or ""], self.decider.phrases
         down = frozenset(phrases[index].name for index in np.flatnonzero(self.decider.needs.down))
         box, (actions, withheld) = list(state.subject.box or ()), actions_in(verdict, self.decider)
-        return ActorName(state.subject.id, at, state.kind, box, actions, withheld, state.is_false_person, down)
+        absent = among(self._negated, sorted(state.absences.absent - {action.name for action in actions}))
+        return ActorName(state.subject.id, at, state.kind, box, actions, withheld, state.is_false_person, down, absent)
 
     def _update(self, job: LiveJob, proposal: Updated, verdicts: dict[str, Verdict]) -> Named | None:
         """Returns the open proposal's `updated`, if it says something new."""

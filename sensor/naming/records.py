@@ -34,7 +34,7 @@ def pack(record: Observations) -> bytes:
 
 def unpack(packed: Sequence[bytes], dtype: np.dtype[Any]) -> tuple[Observations, Owners]:
     """Returns the observations of several records in one table, and for each row the index of its record."""
-    own_fields = [(name, dtype[name]) for name in (dtype.names or ())[len(FIELDS) :]]
+    own_fields = [(name, dtype[name]) for name in (dtype.names or ())[len(FIELDS) :] if "portrait" not in name]
     old_row = np.dtype([*((name, dtype[name]) for name in OLD_FIELDS), *own_fields])
     old_view = OLD_SIGLIP_VIEW if "vector" in dict(own_fields) else np.dtype(own_fields)
     rows, old_rows, old_views, nobody = {}, {}, {}, np.zeros(len(packed), bool)

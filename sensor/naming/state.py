@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sensor.actors.kinds import Kind
 from sensor.core.steps import Vector
+from sensor.naming.absences import Absences
 from sensor.naming.contracts import Scorer
 from sensor.naming.cues.switches import complete_descent
 from sensor.naming.decider import Decider, Verdict
@@ -25,6 +26,7 @@ class SubjectState:
     observed: Subject | None = None  # as it was observed last
     count: int = 0  # of all its observations
     counted: int = 0  # of those, the ones that count for proposals
+    absences: Absences = field(default_factory=Absences)
     _observations: deque[Observations] = field(default_factory=lambda: deque(maxlen=KEPT_OBSERVATIONS))
     _seen_as: deque[Kind] = field(default_factory=lambda: deque(maxlen=KIND_VOTES))
     _as_person: int = 0  # observations in which the encoder saw a person

@@ -16,6 +16,7 @@ from sensor.naming.cues import switches
 from sensor.naming.cues.switches import Haste
 from sensor.naming.history import PastFrame
 from sensor.naming.observations import SubjectType
+from sensor.naming.visibility import Visibility, portrait_of, visibility_of
 
 SIDE = 224  # pixels; SigLIP's own, and at half that it sees nobody lying
 CONTEXT = 1.4  # a close-up's side, in subjects: what they hold, stand on and touch is part of the action
@@ -44,6 +45,8 @@ class Subject:
     ridden: bool = False  # it is a two-wheeler under way, whose rider the detector may not see
     trusted: bool = True  # the detector's word on its kind needs no support from the encoder
     active: bool = True  # it is not parked
+    visibility: Visibility = field(default_factory=Visibility)
+    portrait: Picture | None = None  # a person without their surroundings, if a phrase is about what they wear
 
     # Of the whole view:
     close_up: bool = True  # its frames are a part of the picture
@@ -93,6 +96,10 @@ class ActorCutter:
                 ridden=switches.is_ridden(actor),
                 trusted=actor.trusted,
                 active=actor.active,
+                visibility=visibility_of(picture, actor.box, people),
+                portrait=portrait_of(picture, actor.box, gain)
+                if switches.ATTIRE in cues and actor.kind == "person"
+                else None,
             )
             for actor in shown
         }

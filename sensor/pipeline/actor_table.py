@@ -60,6 +60,7 @@ class _Row:
             return []
         down = [action.name for action in name.actions if action.name in name.down]
         named: dict[str, Any] = {"actions": name.actions, "withheld": name.withheld, "down": down, "seen_at": seen_at}
+        named["not_actions"] = name.not_actions
         self.told = changed = Changed(**fields, **named, box=box, zones=self.state.zones, end_utc=None)
         return [changed]
 
@@ -158,7 +159,7 @@ def _first_row(state: ActorState, report: ActorReport) -> _Row:
 
 
 def _phrases(named: ActorName | ActorEvent) -> list[set[str]]:
-    return [{action.name for action in actions} for actions in (named.actions, named.withheld)]
+    return [*({each.name for each in actions} for actions in (named.actions, named.withheld)), set(named.not_actions)]
 
 
 def _has_area(box: list[float]) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sensor.actors import boxes
-from sensor.config.names import admits, among
+from sensor.config.names import admits, among, first_unknown
 from sensor.config.rules import RuleSettings
 from sensor.rules.crossings import Crossing
 from sensor.rules.known_actors import RESTING_SECONDS, KnownActor
@@ -57,12 +57,12 @@ def matches(rule: RuleSettings, scene: CameraScene) -> dict[str, Match]:
     if not rule.actions or rule.crosses or rule.unattended:
         return found
     for late in () if rule.for_seconds else scene.late_names:
-        if _is_of_kind(rule, late.actor) and admits(rule.zones, *late.zones):
+        if _is_meant(rule, late.actor) and admits(rule.zones, *late.zones):
             for action in among(rule.actions, [late.action]):
                 found[late.actor.identity] = Match(
                     [late.actor], late.box, late.zones, action, late.span.start, until=late.span.end
                 )
-    return found if found or rule.kinds else _whole_view(rule, scene)
+    return found if found or rule.kinds or rule.not_actions else _whole_view(rule, scene)
 
 
 def _whole_view(rule: RuleSettings, scene: CameraScene) -> dict[str, Match]:
@@ -81,7 +81,7 @@ def _whole_view(rule: RuleSettings, scene: CameraScene) -> dict[str, Match]:
 
 def _match(rule: RuleSettings, actor: KnownActor, scene: CameraScene) -> tuple[str, Match] | None:
     zones, key = actor.event.zones, actor.identity
-    if not _is_of_kind(rule, actor) or not admits(rule.zones, *zones):
+    if not _is_meant(rule, actor) or not admits(rule.zones, *zones):
         return None
     doing = actor.actions if rule.actions else {}
     actions = among(rule.actions, doing)
@@ -91,6 +91,8 @@ def _match(rule: RuleSettings, actor: KnownActor, scene: CameraScene) -> tuple[s
     if actions and not rule.unattended:
         entered = min((actor.entered[zone] for zone in among(rule.zones, zones)), default=-math.inf)
         since = max(entered, min(doing[action] for action in actions))
+    if rule.not_actions:
+        since = None  # it holds from when it is known
     if rule.crosses:
         if (crossing := _crossing(rule, actor, scene.now)) is None:
             return None
@@ -102,7 +104,10 @@ def _match(rule: RuleSettings, actor: KnownActor, scene: CameraScene) -> tuple[s
     return key, match
 
 
-def _is_of_kind(rule: RuleSettings, actor: KnownActor) -> bool:
+def _is_meant(rule: RuleSettings, actor: KnownActor) -> bool:
+    """Whether the actor is of one of the rule's kinds, and is known to show none of its `not_actions`."""
+    if first_unknown(rule.not_actions, actor.event.not_actions):
+        return False
     kinds = rule.kinds or (LEFT_THINGS if rule.unattended else ())
     return admits(kinds, actor.event.kind, actor.event.word or "")
 

@@ -75,7 +75,7 @@ class Incidents:
         found = self._under_open_keys(found)
         self._note(found, now.clock)
         rule, events = self.rule, list[AlertEvent]()
-        gap = NAMED_GAP_SECONDS if rule.actions or rule.unattended else GAP_SECONDS
+        gap = NAMED_GAP_SECONDS if rule.phrases or rule.unattended else GAP_SECONDS
         needed = max(rule.for_seconds, COUNT_SECONDS * (GROUP in found))
         for key, incident in list(self._open.items()):
             if key not in found and (now.clock - incident.alive_at > gap or has_left(key)):

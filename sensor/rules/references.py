@@ -39,7 +39,7 @@ def fault_in(rule: RuleSettings, settings: Settings, more_cameras: Iterable[str]
     if unknown := next((kind for kind in rule.kinds if plain(kind) not in words), None):
         remedy = _remedy("person" if plain(unknown) == "people" else unknown, words, "")
         return f"the detector knows no kind or class '{unknown}'; {remedy}"
-    return negation_in(rule.actions)
+    return negation_in(rule.phrases)
 
 
 def _remedy(typed: str, known: Collection[str], otherwise: str) -> str:

@@ -1,5 +1,7 @@
 """Says in plain words what an alert is about."""
 
+from collections.abc import Sequence
+
 from sensor.config.names import among
 from sensor.config.rules import RuleSettings
 from sensor.core.events import ActorEvent
@@ -22,6 +24,9 @@ def sentence(rule: RuleSettings, match: Match, camera: str) -> str:
     be = f"{has} been" if lasting else is_
     zones = among(rule.zones, match.zones) or match.zones
     place = f" {_at(zones[0])}" if zones else ""
+    who, lacks = _who(rule, match), negated(rule.not_actions)
+    if lacks and (rule.crosses or rule.unattended or match.action):
+        who += f" {'who' if match.actors[0].event.kind == 'person' else 'that'} {is_} {lacks}"
     if rule.crosses:
         way = f" to the {rule.direction}" if rule.direction else ""
         what = f"{has} crossed {_the(rule.crosses)}{way}{' and stayed' * bool(lasting)}"
@@ -31,11 +36,20 @@ def sentence(rule: RuleSettings, match: Match, camera: str) -> str:
         what = f"{be} {match.action}{place}"
     elif match.action:
         seen = f"“{match.action}” {'has been' if lasting else 'is'} seen{place}{lasting}"
-        return f"{seen} ({_who(rule, match)})" if several else seen
+        return f"{seen} ({who})" if several or lacks else seen
+    elif lacks:
+        what = f"{be}{place or ' in view'}{lasting}, and {is_} {lacks}" if lasting else f"{is_} {lacks}{place}"
+        lasting = ""
     else:
         what = f"{be}{place or ' in view'}"
-    text = f"{_who(rule, match)} {what}{lasting}"
+    text = f"{who} {what}{lasting}"
     return text[0].upper() + text[1:]
+
+
+def negated(phrases: Sequence[str]) -> str:
+    """Returns words to follow "is", such as "not wearing a hard hat". They are empty if there is no phrase."""
+    worded = (phrase if phrase.split()[0].endswith("ing") else f"seen as “{phrase}”" for phrase in phrases)
+    return f"not {' or '.join(worded)}" if phrases else ""
 
 
 def duration(seconds: float) -> str:

@@ -64,12 +64,7 @@ class StoredActor:
 
     def _report(self, now: float) -> list[ActorEvent]:
         reported, latest, zones = self._reported, self._latest, sorted(self._zones)
-        if reported and (reported.kind, reported.word, reported.actions, reported.zones) == (
-            latest.kind,
-            latest.word,
-            latest.actions,
-            zones,
-        ):
+        if reported and reported.zones == zones and _description(reported) == _description(latest):
             return []
         fields: dict[str, Any] = {
             key: value for key, value in asdict(latest).items() if key in Changed.__struct_fields__
@@ -77,3 +72,7 @@ class StoredActor:
         fields |= {"at": now, "start": self._start, "box": self._box, "zones": zones}
         self._reported = Changed(**fields) if reported else Appeared(**fields)
         return [self._reported]
+
+
+def _description(event: ActorEvent) -> tuple[object, ...]:
+    return event.kind, event.word, event.actions, event.not_actions

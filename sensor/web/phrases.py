@@ -109,7 +109,7 @@ def _refuse_renaming(old: Sequence[Phrase], new: Sequence[Phrase], settings: Set
     if len(gone := before.keys() - after.keys()) == len(after.keys() - before.keys()) == 1:
         cameras = [camera] if camera else [name for name, each in settings.cameras.items() if not each.actions]
         for name, rule in settings.rules.items():
-            if admits(rule.cameras, *cameras) and (named := among(gone, rule.actions)):
+            if admits(rule.cameras, *cameras) and (named := among(gone, rule.phrases)):
                 raise in_use(name, "phrase", named[0])
 
 
@@ -134,6 +134,6 @@ def _watched_for_rules(settings: Settings, camera: str | None) -> list[dict[str,
     for each in settings.cameras if camera is None else [camera]:
         for phrase in settings.phrases(each)[len(settings.listed_phrases(each)) :]:
             for name, rule in settings.rules.items():
-                if admits(rule.cameras, each) and among(rule.actions, [phrase.name]):
+                if admits(rule.cameras, each) and among(rule.phrases, [phrase.name]):
                     rules.setdefault(phrase.name, {})[name] = None
     return [{"name": phrase, "rules": list(names)} for phrase, names in rules.items()]

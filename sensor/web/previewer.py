@@ -9,7 +9,7 @@ from sensor.config.names import admits, among
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
-from sensor.core.events import Alert, Cleared, Event, Gone, actions_of
+from sensor.core.events import Alert, Changed, Cleared, Event, Gone, actions_of
 from sensor.rules.replay import Replay, Span
 from sensor.storage import schema
 from sensor.storage.elapsed import DAY
@@ -25,6 +25,7 @@ class RulePreview:
     count: int
     latest: list[tuple[Alert, float | None]]  # each with its end
     never_named: list[str]
+    never_ruled_out: list[str]  # those of its `not_actions` that no actor was known not to show
 
 
 def preview_rule(settings: Settings, rule: RuleSettings, now: float, present: list[Gone]) -> RulePreview:
@@ -44,7 +45,10 @@ def preview_rule(settings: Settings, rule: RuleSettings, now: float, present: li
     named = {name for event in events if event.at_utc >= replay.since for name in actions_of(event)}
     latest = [(alert, ends.get(alert.alert)) for alert in alerts[:SHOWN_ALERTS]]
     never_named = [action for action in rule.actions if not among([action], named)]
-    return RulePreview(replay.since, replay.actor_count(), len(alerts), latest, never_named)
+    told_of = (event for event in events if isinstance(event, Changed) and event.at_utc >= replay.since)
+    ruled_out = {name for event in told_of for name in event.not_actions}
+    never_ruled_out = [action for action in rule.not_actions if not among([action], ruled_out)]
+    return RulePreview(replay.since, replay.actor_count(), len(alerts), latest, never_named, never_ruled_out)
 
 
 def _latest(past: Past, rule: RuleSettings, cameras: list[str], now: float) -> tuple[float, list[Event]]:

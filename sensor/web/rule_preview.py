@@ -43,6 +43,7 @@ def routes(host: Host, helper: HelperProcess) -> APIRouter:
             "count": found.count,
             "alerts": alerts,
             "never_named": found.never_named,
+            "never_ruled_out": found.never_ruled_out,
         }
 
     return router

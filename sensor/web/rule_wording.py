@@ -36,6 +36,8 @@ def _sighting(rule: RuleSettings) -> str:
         deeds.append(f"{be} left unattended")
     if rule.actions:
         deeds.append(f"{be} seen {_quoted(rule.actions)}")
+    if rule.not_actions:
+        deeds.append(f"{be} clearly not {_quoted(rule.not_actions)}")
     if rule.crosses and rule.for_seconds:
         deeds.append(f"stay{s} on that side")
     place = f" in {_quoted(rule.zones)}" if rule.zones else "" if deeds else " in view"

@@ -42,6 +42,34 @@ def test_a_stay_of_30_seconds(alerts):
     assert 18 < alert["start"] < 21 and 30 <= alert["at"] - alert["start"] < 31
 
 
+NO_HELMET = """actions = ["walking"]
+    rules.bare = {kinds = ["person"], not_actions = ["wearing a hard hat"]}
+    rules.helmet = {actions = ["wearing a hard hat"]}"""
+
+
+def test_a_bare_head_and_not_a_hard_hat(alerts, data):
+    assert list(alerts(data / "field" / "hard-hat.mp4", NO_HELMET)) == ["helmet"]
+    found = alerts("hall", NO_HELMET)
+    assert list(found) == ["bare"] and found["bare"][0]["text"] == "A person is not wearing a hard hat"
+
+
+def test_a_hard_hat_that_is_out_of_the_picture_is_not_missing(alerts, data, tmp_path):
+    ffmpeg(
+        "-i", data / "field" / "hard-hat.mp4", "-ss", 3, "-t", 4, "-vf", "crop=iw:ih*0.66:0:ih", tmp_path / "cut.mp4"
+    )
+    found = alerts(tmp_path / "cut.mp4", NO_HELMET + '\nrules.anyone.kinds = ["person"]')
+    assert "anyone" in found and "bare" not in found
+
+
+def test_a_red_jacket_and_not_the_black_coat_beside_it(alerts, data, tmp_path):
+    ffmpeg("-i", data / "cameras" / "crossing.mp4", "-t", 12, "-qp", 0, tmp_path / "start.mp4")
+    rules = """actions = ["walking"]
+        rules.red.actions = ["a person in a red jacket"]
+        rules.yellow.actions = ["a person in a yellow jacket"]"""
+    ((rule, (alert,)),) = alerts(tmp_path / "start.mp4", rules).items()
+    assert rule == "red" and alert["start"] < 7
+
+
 def test_a_suitcase_is_left_only_when_its_owner_leaves(alerts):
     found = alerts("platform", "rules.left.unattended = true\nrules.for-long = {unattended = true, for_seconds = 20}")
     assert list(found) == ["left"] and [52 < alert["at"] < 56 for alert in found["left"]] == [True]

@@ -174,14 +174,15 @@ class Stage:
         cleared = from_map(alert | end | {"type": "cleared", "reason": reason})
         return self._append(cleared, alert["at_utc"] + (told_after or after))
 
-    def walk(self, start_utc, seconds, xs, kind="person", camera="door", doing=None):
-        """An actor whose feet pass these places evenly. It begins `doing` after a second."""
+    def walk(self, start_utc, seconds, xs, kind="person", camera="door", doing=None, lacking=()):
+        """An actor whose feet pass these places evenly. After a second it is `doing` and `lacking` those."""
         times = np.linspace(50, 50 + seconds, len(xs)).tolist()
         path = [[time, x - 0.05, 0.4, x + 0.05, 0.8] for time, x in zip(times, xs, strict=True)]
         shared = {"actor": new_id(), "kind": kind, "camera": camera, "start": 50.0, "start_utc": start_utc}
         self._append(actor_event("appeared", at=50.0, box=path[0][1:], **shared), start_utc)
         shared["actions"] = [{"name": doing, "score": 0.8}] if doing else []
-        if doing:
-            self._append(actor_event("changed", at=51.0, box=path[0][1:], **shared), start_utc + 1)
+        if doing or lacking:
+            changed = actor_event("changed", at=51.0, box=path[0][1:], not_actions=list(lacking), **shared)
+            self._append(changed, start_utc + 1)
         end = {"end": times[-1], "end_utc": start_utc + seconds, "path": path, "box": path[-1][1:]}
         return self._append(actor_event("gone", at=times[-1] + 1, **shared, **end), start_utc + seconds + 1)

@@ -42,17 +42,19 @@ def test_a_rule_is_built_from_menus_and_tried_on_the_past(page, stage):
     for label, choice in {"Cameras": "yard", "Who": "dog", "In zone": "porch", "Tell": "phone", "Unit": "60"}.items():
         field(page, label).select_option(choice)
     typed = {"Name": "Dogs", "For at least": "2", "At least this many at once": "3", "From": "22:00", "Until": "06:00"}
-    for label, text in (typed | {"Doing": MARKUP}).items():
+    for label, text in (typed | {"Doing": MARKUP, "Clearly not": "wearing a collar"}).items():
         field(page, label).fill(text)
     field(page, "Sat").check()
     expect(page.locator("#rule-preview-note")).to_contain_text(f"Nothing was named “{MARKUP}”")
+    expect(page.locator("#rule-preview-note")).to_contain_text("Nobody was found to be clearly not “wearing a collar”")
     page.get_by_role("link", name="Zones page").click()
     page.get_by_role("link", name="Rules", exact=True).click()
     press(page, "Save rule")
     expect(page.get_by_role("listitem", name="Dogs")).to_contain_text(
-        f"3 or more dogs cross “gate” to the left and are seen “{MARKUP}”"
+        f"3 or more dogs cross “gate” to the left and are seen “{MARKUP}” and are clearly not “wearing a collar”"
     )
     lists = {"cameras": "yard", "kinds": "dog", "zones": "porch", "notify": "phone", "days": "sat", "actions": [MARKUP]}
+    lists["not_actions"] = ["wearing a collar"]
     built = RuleSettings(**lists, crosses="gate", direction="left", for_seconds=120, at_least=3, hours="22:00-06:00")
     assert stage.settings.rules == {"Dogs": built}
 

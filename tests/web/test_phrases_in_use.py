@@ -26,6 +26,7 @@ def test_a_negation_is_refused_in_a_list_a_rule_a_preview_and_a_search(stage):
         put(stage, "door", phrases=[{"name": "bare-headed", "also": ["without a helmet"]}], replaces=[]),
         stage.web.put("/api/rules/hats", json={"rule": {"actions": ["no vest"]}}),
         stage.web.post("/api/rules/preview", json={"actions": ["no vest"]}),
+        stage.web.put("/api/rules/hats", json={"rule": {"not_actions": ["no vest"]}}),
         stage.web.get("/api/search?q=no vest"),
         stage.web.get("/api/search?q=working&also=no vest"),
     ):

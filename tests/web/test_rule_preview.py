@@ -43,6 +43,15 @@ def test_it_fires_on_past_actors_with_zones_and_lines_that_were_drawn_later(stag
     assert found["never_named"] == ["waving"] and found["since"] == pytest.approx(began, abs=0.01)
 
 
+def test_not_actions_hold_only_for_those_who_were_seen_without(stage):
+    bare = stage.walk(time.time() - 600, 8, [0.1, 0.9], lacking=["wearing a hat"])["actor"]
+    stage.walk(time.time() - 500, 8, [0.1, 0.9], doing="wearing a hat")
+    stage.walk(time.time() - 400, 8, [0.1, 0.9])
+    assert fired_on(stage, not_actions=["Wearing a hat"]) == [[bare]]
+    found = preview(stage, not_actions=["wearing a hat", "wearing a vest"])
+    assert (found["count"], found["never_ruled_out"]) == (0, ["wearing a vest"])
+
+
 def test_a_bag_is_unattended_only_once_its_owner_has_gone(stage):
     began = time.time() - 600
     stage.walk(began, 20, [0.5, 0.5])

@@ -21,6 +21,7 @@ from sensor.naming.observations import Flags, Observations
 
 DROP, RIDING, COMPANY = "drop", "riding", "company"
 ALL_SWITCHES = frozenset({DROP, RIDING, COMPANY})
+ATTIRE = "attire"  # gets each person's portrait observed too
 
 SWITCH_SHARE = 0.2  # of a phrase's meaning, from which it needs a cue
 MAIN_SHARE = 0.5  # from which that is what the phrase is about

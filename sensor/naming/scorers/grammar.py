@@ -1,4 +1,4 @@
-"""Reads from the words of a phrase who can do what it says."""
+"""Reads from the words of a phrase who can do what it says, and whether it is about what someone wears."""
 
 import itertools
 import re
@@ -17,6 +17,32 @@ AFTER_THE_SUBJECT = frozenset(
 )
 NOT_VERBS = frozenset(("building", "ceiling", "clothing", "lightning", "duckling", "string", "ring", "king", "swing"))
 
+BASIC_COLOURS = "red", "black", "white", "grey", "blue", "green", "yellow", "orange", "brown", "pink", "purple"
+COLOURS = {colour: colour for colour in BASIC_COLOURS}  # each with the basic one that it is a shade of
+COLOURS |= {"gray": "grey", "navy": "blue", "beige": "brown", "khaki": "brown", "maroon": "red", "violet": "purple"}
+_GARMENTS = {
+    "head": "hat hardhat cap helmet hood headscarf beanie turban hairnet balaclava mask glasses sunglasses goggles",
+    "coat": "jacket coat raincoat parka anorak blazer hoodie sweater jumper sweatshirt cardigan vest",
+    "shirt": "shirt tshirt blouse jersey",
+    "legs": "trousers pants jeans shorts skirt leggings shoes boots sneakers trainers sandals socks",
+    "bag": "backpack rucksack handbag",
+    "other": "dress suit uniform overalls coveralls apron gown robe scarf tie gloves harness lanyard",
+}
+GARMENTS = {word: part for part, words in _GARMENTS.items() for word in words.split()}
+ANY_CLOTHES = frozenset(("clothes", "clothing", "outfit", "top", *COLOURS))  # "a man in black"
+_ATTIRE = re.compile(
+    r"(?:(?:an?|the|any) )?(?:(?P<who>\w+) (?:who )?(?:is )?)??"
+    r"(?P<verb>wearing|wears|dressed in|in|with|carrying|holding) (?P<what>.+)"
+)
+
+
+class Attire(NamedTuple):
+    """The parts of a phrase such as "a man in a red coat", worded as "a WHO VERB WHAT"."""
+
+    who: str
+    verb: str
+    what: str
+
 
 class Grammar(NamedTuple):
     subject: Kind | None  # if it names one
@@ -28,7 +54,7 @@ class Grammar(NamedTuple):
 
 
 def parse(wording: str) -> Grammar:
-    typed = re.findall(r"[^\W\d]+", wording.lower())
+    typed = words_in(wording)
     words = [word for word in typed if word not in ARTICLES]
     has_article = words[:1] != typed[:1]
     if has_article and len(words) == 2 and _is_verb(words[0]) and (kind := _kind(words[1])):  # "a barking dog"
@@ -43,6 +69,40 @@ def parse(wording: str) -> Grammar:
     return Grammar(
         subject, bool(words) and _is_verb(words[0]), describes, len(words) == 1, len(words) == 1 and words[0] in GENERAL
     )
+
+
+def attire_in(wording: str) -> Attire | None:
+    """Returns the parts of a wording that says only what a person wears or has with them.
+
+    Carrying and holding are actions, unless their object is worn too, as a backpack is.
+    """
+    text = wording.lower().strip(" .")
+    match = _ATTIRE.fullmatch(text)
+    who, verb, what = (match["who"] or "person", match["verb"], match["what"]) if match else ("person", "", text)
+    words = words_in(what)
+    thing = list(itertools.takewhile(lambda word: word not in AFTER_THE_SUBJECT, words))
+    if _kind(who) != "person" or not thing or any(_is_verb(word) for word in _after_nouns(words)):
+        return None
+    who, last = "person" if who in GENERAL else who, thing[-1]
+    part = GARMENTS.get(last) or GARMENTS.get(last.removesuffix("s"))
+    if not verb:  # "a red jacket", but "a backpack" is an actor of its own
+        named = part not in (None, "bag") and thing == words and not any(map(_kind, words)) and not _is_verb(words[0])
+        return Attire(who, "wearing", what) if named else None
+    if verb in ("carrying", "holding"):
+        return Attire(who, verb, what) if part == "bag" else None
+    if verb == "with":  # but not "with a child", or "with his hands up"
+        is_a_thing = _kind(last) != "person" and words[0] not in ("his", "her", "their")
+        return Attire(who, verb, what) if match and match["who"] and is_a_thing else None
+    return Attire(who, "wearing", what) if verb != "in" or part or last in ANY_CLOTHES else None
+
+
+def words_in(wording: str) -> list[str]:
+    return re.findall(r"[^\W\d]+", wording.lower())
+
+
+def _after_nouns(words: list[str]) -> list[str]:
+    """Returns the words that could begin an action: "a hat running" has one, and "a running vest" has none."""
+    return [word for before, word in itertools.pairwise(words) if before not in ARTICLES and before not in COLOURS]
 
 
 def _is_verb(word: str) -> bool:

@@ -17,9 +17,10 @@ from sensor.core.resources import vocabulary
 from sensor.core.steps import Vector
 from sensor.naming.contracts import GENERAL_SCORE, Scorer
 from sensor.naming.cues.priors import MANNERS, fits_of
-from sensor.naming.cues.switches import MAIN_SHARE, Needs
+from sensor.naming.cues.switches import ATTIRE, MAIN_SHARE, Needs
 from sensor.naming.observations import FIELDS, KINDS, Flags, Observations, SubjectType, allowed, of_view
 from sensor.naming.odds import log_sum_exp, share
+from sensor.naming.scorers.attire import AttireScorer
 from sensor.naming.scorers.meanings import CASE_WEIGHT, Meaning, Meanings
 from sensor.naming.teaching.examples import Example, Examples
 
@@ -63,7 +64,8 @@ class _Table(NamedTuple):
 
 def row_type(width: int) -> np.dtype[Any]:
     """Returns the type of an observation. `total` is the rivals' logit, which spares a rough score most of the work."""
-    return np.dtype([*FIELDS, ("total", "<f4"), ("scale", "<f4"), ("vector", "i1", width)])
+    portrait = ("portrait_scale", "<f4"), ("portrait", "i1", width)  # zeros, unless the subject had one
+    return np.dtype([*FIELDS, ("total", "<f4"), ("scale", "<f4"), ("vector", "i1", width), *portrait])
 
 
 def vectors_of(observations: Observations) -> Vector:
@@ -85,6 +87,7 @@ class ImageTextScorer(Scorer):
         places = meanings.embed(vocabulary("places")) - meanings.centre
         self.places: Vector = np.linalg.svd(places, full_matrices=False)[2][: len(meanings.centre) // 2]
         self._examples = Examples(scale.sharpness * meanings.rivals, self.places, read_example)
+        self._attire = AttireScorer(embed_sentences)
         self._struggles = meanings.of_two * meanings.moves("vigorous")
         self._rival_ways = np.column_stack([meanings.manners, meanings.of_two, self._struggles])
         self._things, self._lying = meanings.rivals[meanings.is_thing], meanings.rivals[meanings.moves("lying") > 0]
@@ -93,7 +96,12 @@ class ImageTextScorer(Scorer):
     def prepare(self, phrases: Phrases) -> Needs:
         self._examples.prepare(phrases)
         table = self._table(phrases)
-        return Needs.of(table.ways[:, : len(MANNERS)], table.ways[:, len(MANNERS)], table.general)
+        needs = Needs.of(table.ways[:, : len(MANNERS)], table.ways[:, len(MANNERS)], table.general)
+        return needs._replace(cues=needs.cues | {ATTIRE}) if self._attire.prepare(phrases) else needs
+
+    def fill_portrait(self, observation: Observations, vector: Vector) -> None:
+        observation["portrait_scale"] = scale = max(np.abs(vector).max(), 1e-9) / 127
+        observation["portrait"] = np.rint(vector / scale)
 
     def fill(self, observation: Observations, vector: Vector) -> None:
         observation["scale"] = scale = max(np.abs(vector).max(), 1e-9) / 127
@@ -115,6 +123,7 @@ class ImageTextScorer(Scorer):
         scores[np.outer(types == SubjectType.ACTOR, table.general)] = GENERAL_SCORE
         possible = allowed(observations, table.kinds)
         scores *= possible
+        self._attire.overwrite(scores, observations, self._with_portraits, phrases)
         # Examples may show any kind of actor, whatever the words of their phrase say.
         self._examples.raise_scores(scores, observations, vectors_of, phrases)
         return np.asarray(scores * (possible | (types == SubjectType.ACTOR)[:, None]))
@@ -133,6 +142,12 @@ class ImageTextScorer(Scorer):
         images = observations["vector"].astype(np.float32)
         images *= self._scale.sharpness * observations["scale"][:, None]
         return images
+
+    def _with_portraits(self, observations: Observations) -> tuple[Vector, Vector]:
+        """Returns such vectors for the pictures and for the portraits. A picture stands in for a missing portrait."""
+        sharpness, scales = self._scale.sharpness, observations["portrait_scale"][:, None]
+        pictures = sharpness * vectors_of(observations)
+        return pictures, np.where(scales > 0, sharpness * scales * observations["portrait"], pictures)
 
     def _rivals(self, images: Vector, fits: Vector, viewed: Flags, table: _Table) -> Vector:
         """Returns observations × phrases: the total logit of all that speaks against the phrase."""

@@ -14,6 +14,7 @@ const lists = {
   zones: picker(fields.zones, "Anywhere"),
   kinds: picker(fields.kinds, "Anyone or anything"),
   actions: picker(fields.actions, "Anything, or type a phrase"),
+  not_actions: picker(fields.not_actions, "Such as wearing a hard hat"),
   notify: picker(fields.notify, "Nobody"),
 };
 const days = DAYS.map((day) => element("input", { type: "checkbox", value: day.toLowerCase() }));
@@ -29,6 +30,7 @@ export function readRule() {
     zones: lists.zones.get(),
     kinds: lists.kinds.get(),
     actions: lists.actions.get(),
+    not_actions: lists.not_actions.get(),
     at_least: fields.count.valueAsNumber > 1 && fields.count.valueAsNumber,
     crosses: fields.crosses.value,
     direction: fields.crosses.value && fields.direction.value,
@@ -81,6 +83,7 @@ function adapt(line = fields.crosses.value) {
   lists.zones.offer(drawn("zones"));
   lists.kinds.offer(choices.kinds);
   lists.actions.offer(choices.actions);
+  lists.not_actions.offer(choices.actions);
   lists.notify.offer(choices.destinations);
   const lines = [...new Set([...drawn("lines"), line])].filter(Boolean);
   setOptions(fields.crosses, [["", "No line"], ...lines.map((name) => [name, name])]);

@@ -36,7 +36,7 @@ function resultCard(alert) {
   return node;
 }
 
-function caveats({ never_named: unknown }) {
+function caveats({ never_named: unknown, never_ruled_out: unasked }) {
   const search = (q) => element("a", { href: `#search?${new URLSearchParams({ q })}` }, "Search for it");
   const unnamed = (phrase) => [
     `Nothing was named “${phrase}” in that time. If it was not watched for then, the past cannot tell. `,
@@ -46,6 +46,10 @@ function caveats({ never_named: unknown }) {
   const placed = rule.zones || rule.crosses || rule.unattended;
   return [
     ...unknown.map(unnamed),
+    ...unasked.map((phrase) => [
+      `Nobody was found to be clearly not “${phrase}” in that time. That is only looked for while a saved rule asks.`,
+    ]),
+    rule.not_actions && ["“Clearly not” leaves out anyone who is too small, cut off or in the dark."],
     named && ["Actions are as they were named then, so the time before a phrase was watched for shows none."],
     placed && ["Places are worked out from stored paths, with today’s zones and lines. A brief step can be missed."],
   ].filter(Boolean);
@@ -55,7 +59,7 @@ function render(found) {
   const { count, alerts, since, actor_count: actors } = found;
   const fired = count
     ? `It would have fired ${count === 1 ? "once" : counted(count, "time")}`
-    : found.never_named.length
+    : found.never_named.length || found.never_ruled_out.length
       ? "The past shows nothing like it"
       : "It would not have fired";
   const among = rule.offline ? "" : `, judging by ${counted(actors, "actor")}`;
