@@ -51,7 +51,16 @@ class Namer:
 
     def configure(self, settings: Settings) -> None:
         """Takes up new phrases. The old ones stay if it raises, and until it returns: `name` may run meanwhile."""
-        cues = {camera: self._scorer.prepare(settings.phrases(camera)).cues for camera in (None, *settings.cameras)}
+
+        def cues_at(camera: str) -> frozenset[str]:
+            return self._scorer.prepare(settings.phrases(camera)).cues
+
+        # A camera that has no section in the settings is watched for the phrases of rules too.
+        ruled = [
+            name for rule in settings.rules.values() for name in rule.cameras if not among(settings.cameras, [name])
+        ]
+        cues: dict[str | None, frozenset[str]] = {name: cues_at(name) for name in settings.cameras}
+        cues[None] = cues_at("").union(*map(cues_at, ruled))
         self._settings, self.watched = settings, WatchedCues(cues)
 
     def name(self, job: LabelJob, hurry: bool = False) -> Answer:

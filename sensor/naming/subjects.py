@@ -97,7 +97,7 @@ class ActorCutter:
                 trusted=actor.trusted,
                 active=actor.active,
                 visibility=visibility_of(picture, actor.box, people),
-                portrait=portrait_of(picture, actor.box, gain)
+                portrait=portrait_of(picture, actor.box, people, gain)
                 if switches.ATTIRE in cues and actor.kind == "person"
                 else None,
             )

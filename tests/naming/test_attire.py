@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 
+from sensor.config.loading import load_settings
 from sensor.config.phrases import Phrase
 from sensor.naming.absences import Absences
-from sensor.naming.cues.switches import Needs
+from sensor.naming.cues.switches import ATTIRE, Needs
 from sensor.naming.decider import Decider, Verdict
+from sensor.naming.namer import Namer
 from sensor.naming.observations import SubjectType
 from sensor.naming.scorers.grammar import attire_in
 from sensor.naming.subjects import Subject
@@ -57,9 +59,18 @@ def test_what_can_be_made_out(picture, box, other, seen):
 
 def test_a_portrait_is_square_wherever_the_box_is():
     for corner, size in np.random.default_rng(1).uniform([[-0.3], [0]], 1.2, (200, 2, 2)):
-        height, width, _ = portrait_of(PICTURE, np.concatenate([corner, corner + size]), 2.0).shape
+        height, width, _ = portrait_of(
+            PICTURE, np.concatenate([corner, corner + size]), [np.array(STANDING)], 2.0
+        ).shape
         assert 0 < height == width <= 224
-    assert (portrait_of(PICTURE, np.array(STANDING), 1.0)[:, :40] == GREY).all()
+
+
+def test_a_portrait_leaves_out_the_surroundings_and_whoever_stands_in_front():
+    def shown(*others):
+        return (portrait_of(PICTURE, np.array(STANDING), list(np.array([STANDING, *others])), 1.0) != GREY).mean()
+
+    assert shown() == shown([0.45, 0.2, 0.6, 0.7]) == pytest.approx(0.35, abs=0.02)
+    assert shown([0.45, 0.2, 0.6, 0.9]) == pytest.approx(shown() / 2, abs=0.01)
 
 
 def absent_after(scores, seen=CLEAR, phrase="wearing a hat", gap=0.5):
@@ -87,3 +98,10 @@ def test_not_knowing_neither_begins_an_absence_nor_ends_it():
 
 def test_a_name_ends_an_absence_and_the_next_takes_longer():
     assert absent_after([0.01] * 3 + [0.9] + [0.01] * 11)[2:] == [True] + [False] * 11 + [True]
+
+
+@pytest.mark.usefixtures("store")
+@pytest.mark.parametrize("cameras", [[], ["Gate"]])
+def test_a_rule_switches_on_portraits_at_a_camera_that_has_no_settings(cameras):
+    rules = {"bare": {"cameras": cameras, "not_actions": ["wearing a hard hat"]}}
+    assert ATTIRE in Namer(load_settings(None, {"actions": ["walking"], "rules": rules})).watched.at("gate")
