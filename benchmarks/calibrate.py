@@ -14,17 +14,16 @@ from pathlib import Path
 import numpy as np
 import onnx
 
-from benchmarks.frames import varied_pictures
+from benchmarks.varied_inputs import batch_tensor, varied_inputs
 from sensor.config.loading import load_settings
 from sensor.core.steps import Picture
 from sensor.inference.calibration import Calibration, Channels, calibration_path, format_calibration
 from sensor.inference.cards import Card, load_card
-from sensor.inference.pixels import to_tensor
 from sensor.inference.rewriting import integers
 from sensor.inference.runtime import Runtime
 from sensor.inference.store import ModelStore
 
-MODELS = ("detr", "resnet18", "resnet50", "siglip")
+MODELS = ("detr", "resnet18", "resnet50", "siglip", "xclip")
 QUANTILE = 0.995  # of the pictures' extremes, so that one freak picture does not set a range
 
 
@@ -37,9 +36,9 @@ def calibrate(card: Card, graph: Path, pictures: Sequence[Picture], runtime: Run
         onnx.save(model, probe := Path(folder, "probe.onnx"))
         session = runtime.open(probe)
         for picture in pictures:
-            tensors = session.run(names, {card.input.name: to_tensor([picture], card.input)})
-            for name, (tensor,) in zip(names, tensors, strict=True):
-                rows = tensor if tensor.ndim == 2 else tensor.reshape(len(tensor), -1).T
+            tensors = session.run(names, {card.input.name: batch_tensor([picture], card.input)})
+            for name, tensor in zip(names, tensors, strict=True):
+                rows = np.vstack(tensor) if tensor.ndim == 3 else tensor.reshape(tensor.shape[1], -1).T
                 seen[name].append(np.array([rows.min(axis=0), rows.max(axis=0), rows.mean(axis=0)]))
     calibration = {}
     convolved = {node.input[0] for node in model.graph.node if node.op_type == "Conv"}
@@ -54,15 +53,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("videos", nargs="+", type=Path, metavar="VIDEO")
     parser.add_argument("--footage", required=True, help="a line of credit, kept in the files")
-    parser.add_argument("--frames", type=int, default=120)
+    parser.add_argument("--frames", type=int, default=120, help="or clips, for a model of video")
     parser.add_argument("--model", action="append", choices=MODELS, help="by default, all")
     arguments = parser.parse_args()
     settings = load_settings()
     store, runtime = ModelStore(settings.models_dir), Runtime(threads=Runtime.of(settings).threads)
-    pictures = [picture for _, picture in varied_pictures(arguments.videos, arguments.frames)]
     for card in map(load_card, arguments.model or MODELS):
+        pictures = [picture for _, picture in varied_inputs(arguments.videos, arguments.frames, card.input)]
+        kind = "clips" if card.input.frames else "frames"
         graph = store.graph(card, card.graphs[0])
-        heading = f"# {card.name}, by benchmarks/calibrate.py, on {len(pictures)} frames of: {arguments.footage}\n"
+        heading = f"# {card.name}, by benchmarks/calibrate.py, on {len(pictures)} {kind} of: {arguments.footage}\n"
         path = calibration_path(graph)
         path.parent.mkdir(exist_ok=True)
         path.write_text(heading + format_calibration(calibrate(card, graph, pictures, runtime)), encoding="utf-8")

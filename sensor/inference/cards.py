@@ -55,6 +55,14 @@ class Outputs(Section):
         return self
 
 
+class TextInput(Section):
+    """How a sentence becomes the tokens of a text tower."""
+
+    tokens: int = 0  # a sentence is cut or padded to this length
+    padding: str = ""
+    punctuation: bool = True  # whether it is kept
+
+
 class Card(Section):
     name: str
     role: Literal["backbone", "detector", "labeler", "words", "classes"]
@@ -69,6 +77,7 @@ class Card(Section):
     file: Path | None = None  # the ONNX model of a user's card
     classes_file: Path | None = None  # its class names, one a line
     input: Input = Input()
+    text: TextInput = TextInput()
     outputs: Outputs = Outputs()
 
 

@@ -1,29 +1,13 @@
-"""SigLIP: pictures and sentences as unit vectors in one space."""
+"""SigLIP's image tower: pictures as unit vectors, in the space of its text tower's sentences."""
 
-import functools
-import string
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from collections.abc import Sequence
 
 from sensor.core.arrays import unit
-from sensor.core.resources import MODELS
 from sensor.core.steps import Picture, Vector
-from sensor.core.waiting import waiting
 from sensor.inference.cards import load_card
 from sensor.inference.pixels import to_tensor
 from sensor.inference.runtime import Runtime
-from sensor.inference.session import Session
 from sensor.inference.store import ModelStore
-from sensor.inference.vector_cache import VectorCache
-
-# The text tower reads its last position, so any other padding gives wrong vectors and no error.
-TOKENS, PADDING = 64, "</s>"
-# SigLIP was trained without any. Its tokenizer.json lets / < and > through.
-NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 class ImageTower:
@@ -34,60 +18,3 @@ class ImageTower:
 
     def embed(self, pictures: Sequence[Picture]) -> Vector:
         return unit(self._session.run(["feature"], {"pixels": to_tensor(pictures, self._card.input)})[0])
-
-
-class TextTower:
-    """The vocabulary's vectors are shipped, and others are kept on disk. It holds the graph only to embed new ones."""
-
-    def __init__(self, store: ModelStore, runtime: Runtime) -> None:
-        self._card = load_card("siglip")
-        self._store = store
-        self._runtime = runtime
-        self._cache = VectorCache(store.folder / "siglip" / f"sentences-{self._card.revision[:8]}.sqlite3")
-
-    def tokenize(self, sentences: Sequence[str]) -> NDArray[np.int64]:
-        tokenizer = _tokenizer(self._store.file(self._card, "tokenizer.json"))
-        return np.array([tokenizer.encode(sentence.translate(NO_PUNCTUATION)).ids for sentence in sentences], np.int64)
-
-    def embed(self, sentences: Sequence[str]) -> Vector:
-        vectors = _shipped(sentences)
-        others = [sentence for sentence in sentences if sentence not in vectors]
-        vectors.update(zip(others, self._cache.get(others, self.compute), strict=True))
-        return np.stack([vectors[sentence] for sentence in sentences])
-
-    def warm_up(self) -> None:
-        """Loading the tokenizer and saving the compiled graph both hold Python's lock, and so stop every thread."""
-        self.tokenize([])
-        self._open()
-
-    def _open(self) -> Session:
-        return self._runtime.open(self._store.graph(self._card, "siglip-text"))
-
-    def compute(self, sentences: list[str]) -> Iterator[Vector]:
-        with waiting(f"embedding {len(sentences)} new sentences", "kept for next time", len(sentences)) as progress:
-            session = self._open()
-            for tokens in self.tokenize(sentences):
-                yield unit(session.run(["feature"], {"tokens": tokens[None]})[0])[0]
-                progress.done += 1
-
-
-def shipped_vectors_path() -> Path:
-    """Its name holds the weights' revision, so vectors of other weights are never found."""
-    return MODELS / "vocabularies" / f"siglip-{load_card('siglip').revision[:8]}.npz"
-
-
-def _shipped(sentences: Sequence[str]) -> dict[str, Vector]:
-    with np.load(shipped_vectors_path()) as table:
-        rows = {sentence: row for row, sentence in enumerate(table["sentences"].tolist())}
-        found = [sentence for sentence in sentences if sentence in rows]
-        vectors = table["vectors"][[rows[sentence] for sentence in found]]
-    return dict(zip(found, unit(vectors.astype(np.float32)), strict=True))
-
-
-@functools.lru_cache(maxsize=1)
-def _tokenizer(path: Path) -> Tokenizer:
-    """Kept, because loading or freeing one holds Python's lock, and so stops every thread."""
-    tokenizer = Tokenizer.from_file(str(path))
-    tokenizer.enable_truncation(TOKENS)
-    tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id(PADDING), pad_token=PADDING)
-    return tokenizer

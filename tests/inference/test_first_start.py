@@ -22,8 +22,8 @@ from sensor.inference import download
 from sensor.inference.cards import load_card
 from sensor.inference.graphs.weights import add_constant, move_to_file
 from sensor.inference.runtime import Runtime
-from sensor.inference.siglip import TextTower, shipped_vectors_path
 from sensor.inference.store import ModelStore
+from sensor.inference.text_tower import TextTower, shipped_vectors_path
 from sensor.inference.vector_cache import VectorCache
 from sensor.naming.encoders.siglip import open_scorer
 from tests.support.models import own_models
@@ -129,7 +129,7 @@ def test_a_background_watcher_does_ahead_what_would_stop_its_threads(store, tmp_
     own_models(store, tmp_path / "models", "*siglip-text*.blob", "*.sqlite3")
     with Watcher(background=True, detector="none", models_dir=tmp_path / "models") as watcher:
         caplog.clear()
-        monkeypatch.delattr("sensor.inference.siglip.Tokenizer")
+        monkeypatch.delattr("sensor.inference.text_tower.Tokenizer")
         watcher.set_actions("stacking crates").result()
     assert "embedding 2 new sentences" in caplog.text and "compiling" not in caplog.text
 

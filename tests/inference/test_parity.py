@@ -10,7 +10,8 @@ from benchmarks.frames import varied_pictures
 from sensor.inference.cards import load_card
 from sensor.inference.pixels import to_tensor
 from sensor.inference.runtime import Runtime
-from sensor.inference.siglip import ImageTower, TextTower
+from sensor.inference.siglip import ImageTower
+from sensor.inference.text_tower import TextTower
 from sensor.inference.variants import derive
 from tests.support.backbones import transformers_name
 from tests.support.samples import sample_video

@@ -56,7 +56,7 @@ def test_the_variant_suits_the_processor(machine, dot_products, auto, asked, mon
     assert [variant_for("cuda", precision) for precision in ("auto", "fp32")] == ["fp16", None]
 
 
-@pytest.mark.parametrize("name", ["detr", "resnet18", "resnet50", "siglip"])
+@pytest.mark.parametrize("name", ["detr", "resnet18", "resnet50", "siglip", "xclip"])
 def test_the_shipped_calibration_is_of_todays_graph(name, store):
     card = load_card(name)
     graph = store.graph(card, card.graphs[0])

@@ -44,12 +44,13 @@ class GraphBuilder:
     def reshape(self, x: str, *shape: int) -> str:
         return self.op("Reshape", x, np.array(shape, np.int64))
 
-    def attend(self, query: str, key: str, value: str, heads: int, width: int) -> str:
+    def attend(self, query: str, key: str, value: str, heads: int, width: int, mask: NDArray[Any] | None = None) -> str:
         def split(x: str, *order: int) -> str:
             return self.op("Transpose", self.reshape(x, 0, 0, heads, width // heads), perm=order)
 
         scores = self.op("MatMul", split(query, 0, 2, 1, 3), split(key, 0, 2, 3, 1))
-        shares = self.op("Softmax", self.op("Mul", scores, np.array((width // heads) ** -0.5, np.float32)), axis=-1)
+        scores = self.op("Mul", scores, np.array((width // heads) ** -0.5, np.float32))
+        shares = self.op("Softmax", scores if mask is None else self.op("Add", scores, mask), axis=-1)
         mixed = self.op("MatMul", shares, split(value, 0, 2, 1, 3))
         return self.reshape(self.op("Transpose", mixed, perm=[0, 2, 1, 3]), 0, 0, width)
 

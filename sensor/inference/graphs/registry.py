@@ -5,7 +5,7 @@ from pathlib import Path
 
 import onnx
 
-from sensor.inference.graphs import c3d, detr, resnet, siglip, supplied
+from sensor.inference.graphs import c3d, detr, resnet, siglip, supplied, xclip
 
 BUILDERS: dict[str, Callable[[Path], onnx.ModelProto]] = {
     "c3d": c3d.build,
@@ -14,4 +14,6 @@ BUILDERS: dict[str, Callable[[Path], onnx.ModelProto]] = {
     "resnet": resnet.build,
     "siglip-image": siglip.build_image_tower,
     "siglip-text": siglip.build_text_tower,
+    "xclip-text": xclip.build_text_tower,
+    "xclip-video": xclip.build_video_tower,
 }

@@ -1,47 +1,26 @@
 """SigLIP's two towers, each as a graph of its own."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
-from safetensors import safe_open
 
-from sensor.core.steps import Vector
-from sensor.inference.graphs.builder import GraphBuilder
+from sensor.inference.graphs.tower import TowerBuilder
 
 WIDTH, HEADS, LAYERS, PATCH, TOKENS = 768, 12, 12, 16, 64
 
 
-class _Tower(GraphBuilder):
+class _Tower(TowerBuilder):
+    epsilon = 1e-6
+
     def __init__(self, path: Path, name: str) -> None:
-        super().__init__(name)
-        self._name = name
-        self._weights: Any = safe_open(path, "numpy")
+        super().__init__(path, name, f"{name}.")
 
-    def weight(self, name: str) -> Vector:
-        return np.asarray(self._weights.get_tensor(f"{self._name}.{name}"))
-
-    def dense(self, x: str, name: str) -> str:
-        return self.linear(x, self.weight(f"{name}.weight"), self.weight(f"{name}.bias"))
-
-    def norm(self, x: str, name: str) -> str:
-        scale, bias = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
-        return self.op("LayerNormalization", x, scale, bias, epsilon=1e-6)
-
-    def mlp(self, x: str, name: str) -> str:
-        return self.dense(self.op("Gelu", self.dense(x, f"{name}.fc1"), approximate="tanh"), f"{name}.fc2")
+    def activate(self, x: str) -> str:
+        return self.op("Gelu", x, approximate="tanh")
 
     def encode(self, x: str) -> str:
-        x = self.op("Add", x, self.weight("embeddings.position_embedding.weight"))
-        for index in range(LAYERS):
-            layer = f"encoder.layers.{index}"
-            normed = self.norm(x, f"{layer}.layer_norm1")
-            query, key, value = (self.dense(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv")
-            attended = self.attend(query, key, value, HEADS, WIDTH)
-            x = self.op("Add", x, self.dense(attended, f"{layer}.self_attn.out_proj"))
-            x = self.op("Add", x, self.mlp(self.norm(x, f"{layer}.layer_norm2"), f"{layer}.mlp"))
-        return x
+        return self.encoder(self.op("Add", x, self.weight("embeddings.position_embedding.weight")), "encoder", LAYERS)
 
 
 def build_image_tower(path: Path) -> onnx.ModelProto:
