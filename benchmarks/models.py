@@ -3,6 +3,7 @@
 python -m benchmarks.models [--pictures 48] [--device cuda] [MODEL...]
 
 The pictures come from sets that the calibration did not see: a quarter each are plain, cropped, dark and grey.
+For X-CLIP, a "picture" is a clip of eight frames.
 Closeness is the cosine of a picture's feature. For the detector it is the share of the sure detections on either
 side that the other side has too. The exit status is 1 if a reduced form strays too far from fp32.
 """
@@ -16,18 +17,18 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 import psutil
 
-from benchmarks.frames import VIEWS, varied_pictures
+from benchmarks.frames import VIEWS
 from benchmarks.rig import DATA, hardware
+from benchmarks.varied_inputs import batch_tensor, varied_inputs
 from sensor.actors import boxes
 from sensor.actors.detector import Look, OnnxDetector
 from sensor.config.loading import load_settings
 from sensor.core.errors import SensorError
 from sensor.inference.cards import load_card
-from sensor.inference.pixels import to_tensor
 from sensor.inference.runtime import Runtime
 from sensor.inference.store import ModelStore
 
-LEAST_MEAN_CLOSENESS = {"resnet18": 0.99, "resnet50": 0.99, "siglip": 0.995, "detr": 0.9}
+LEAST_MEAN_CLOSENESS = {"resnet18": 0.99, "resnet50": 0.99, "siglip": 0.995, "xclip": 0.99, "detr": 0.9}
 SURE, SAME_PLACE = 0.9, 0.5  # a detection's score, and the overlap at which the other side has it too
 # The engine, the precision and the batch. The first is the reference, and "auto" is fp16 on a GPU.
 RUNTIMES = {
@@ -45,7 +46,7 @@ def open_model(card, store, runtime):
     outputs = [output for output in (card.outputs.feature, card.outputs.objects) if output]
 
     def run(pictures):
-        return zip(*session.run(outputs, {card.input.name: to_tensor(pictures, card.input)}), strict=True)
+        return zip(*session.run(outputs, {card.input.name: batch_tensor(pictures, card.input)}), strict=True)
 
     return session.provider, run
 
@@ -97,13 +98,13 @@ def main():
     videos = [video for name in ("kinetics20", "jhmdb") for video in sorted((DATA / name).glob("*.mp4"))]
     if not videos:
         sys.exit(f"{DATA} has no videos; point SENSOR_DATA at the benchmark sets")
-    views, pictures = zip(*varied_pictures(videos, arguments.pictures), strict=True)
     print(hardware(), end="\n\n")
     print(f"| Model | Runs on | Batch | ms a picture | MB | Closeness | {' | '.join(VIEWS)} | Worst | Same object |")
     print("|---" * (8 + len(VIEWS)) + "|")
     missed = False
     for name in arguments.models:
         card, reference = load_card(name), None
+        views, pictures = zip(*varied_inputs(videos, arguments.pictures, card.input), strict=True)
         for device, precision, batch in RUNTIMES[arguments.device]:
             if batch == 1:
                 in_a_new_process(name, device, precision, 1, pictures[:1])  # fills the caches, which takes memory

@@ -170,7 +170,7 @@ def speed() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         settings = load_settings(flags={"data_dir": Path(folder)})
         scorer = siglip.open_scorer(settings)
-        views = unit(random.normal(size=(100, 4, siglip.WIDTH)))
+        views = unit(random.normal(size=(100, 4, siglip.WIDTH + siglip.MOTION_WIDTH)))
         packed = [records.pack(joined([view_row(scorer, view) for view in four])) for four in views]
         with closing(schema.open_for_writing(Path(folder))) as database, database:
             for seq in range(PROPOSALS):

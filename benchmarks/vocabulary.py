@@ -2,47 +2,37 @@
 
     python -m benchmarks.vocabulary
 
-Run it after changing models/vocabularies/, the captions in naming/scorers/meanings.py, or SigLIP's revision.
-Sentences that are already shipped keep their vectors; delete the file to compute them all again.
+Run it after changing models/vocabularies/, the captions in naming/scorers/meanings.py, or a model's revision.
+Sentences that are already shipped keep their vectors; delete a file to compute them all again.
 """
+
+from unittest import mock
 
 import numpy as np
 
 from sensor.config.loading import load_settings
 from sensor.config.phrases import default_phrases
 from sensor.core import logs
-from sensor.inference.runtime import Runtime
-from sensor.inference.siglip import TextTower, shipped_vectors_path
-from sensor.inference.store import ModelStore
-from sensor.naming.encoders.siglip import SCALE
-from sensor.naming.scorers.image_text import ImageTextScorer
-
-
-def fixed_sentences():
-    """All that a start with the default phrases asks for. Which they are does not depend on the answers."""
-    asked, noise = set(), np.random.default_rng(0)
-
-    def note(sentences):
-        asked.update(sentences)
-        return noise.standard_normal((len(sentences), 768), np.float32)
-
-    ImageTextScorer("", note, SCALE).prepare(default_phrases())
-    return sorted(asked)
+from sensor.inference.text_tower import TextTower, shipped_vectors_path
+from sensor.naming.encoders.siglip import open_scorer
 
 
 def main():
     logs.configure()
-    settings, path, sentences = load_settings(), shipped_vectors_path(), fixed_sentences()
-    known = {}
-    if path.exists():
-        with np.load(path) as table:
-            known = dict(zip(table["sentences"].tolist(), table["vectors"], strict=True))
-    if new := [sentence for sentence in sentences if sentence not in known]:
-        tower = TextTower(ModelStore(settings.models_dir), Runtime.of(settings))
-        known.update(zip(new, tower.compute(new), strict=True))
-    vectors = np.array([known[sentence] for sentence in sentences], np.float16)
-    np.savez_compressed(path, sentences=np.array(sentences), vectors=vectors)
-    print(f"{path}: {len(sentences)} sentences, {len(new)} of them new, {path.stat().st_size / 1e6:.1f} MB")
+    asked, embed = {"siglip": {}, "xclip": {}}, TextTower.embed
+
+    def noting(tower, sentences):
+        vectors = embed(tower, sentences)
+        asked[tower._card.name].update(zip(sentences, vectors, strict=True))
+        return vectors
+
+    with mock.patch.object(TextTower, "embed", noting):
+        open_scorer(load_settings()).prepare(default_phrases())
+    for model, known in asked.items():
+        path, sentences = shipped_vectors_path(model), sorted(known)
+        vectors = np.array([known[sentence] for sentence in sentences], np.float16)
+        np.savez_compressed(path, sentences=np.array(sentences), vectors=vectors)
+        print(f"{path}: {len(sentences)} sentences, {path.stat().st_size / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ WIDER_BOX_TIMES = 1.4  # their width over height before; someone who only walks 
 class Cues(NamedTuple):
     """How an actor moves, measured in its own heights and without the camera's movement. What is unknown is NaN.
 
-    Records store these five numbers in this order.
+    Records store these numbers in this order.
     """
 
     drop: float = 0.0  # how much lower its head is than a moment ago; negative for higher
@@ -41,6 +41,8 @@ class Cues(NamedTuple):
     plunge: float = 0.0  # the most that its head has just gone down in under a second
     width_ratio: float = math.nan  # its width over its height
     flailing: float = math.nan  # how much its outline changes from picture to picture, from 0 to 1
+    bounce: float = math.nan  # how far its whole body has just gone both up and down
+    growth: float = math.nan  # the share by which it gets larger in a second, as it comes nearer; negative for smaller
 
     @property
     def is_dropping(self) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from sensor.actors import boxes
@@ -115,7 +115,7 @@ class Trail:
         ]
         ratio = now.width / now.height if self._shows_its_shape() else math.nan
         drop, plunge = _descent(whole) if whole and whole[-1] is now else (0.0, 0.0)
-        return Cues(drop, self._pace(), plunge, ratio, self.flailing)
+        return Cues(drop, self._pace(), plunge, ratio, self.flailing, _bounce(whole), _growth(whole))
 
     def _shows_its_shape(self) -> bool:
         """Whether its box has the shape of its body. What is left of someone who walks out can be wide too."""
@@ -149,6 +149,31 @@ def _descent(places: Sequence[_Place]) -> tuple[float, float]:
     drop = max((_down(old, places[-1]) for old in places), key=abs)
     quick = (_down(old, new) for old, new in combinations(places, 2) if 0 < new.time - old.time <= PLUNGE_SECONDS)
     return drop, max([0.0, *quick])
+
+
+def _bounce(places: Sequence[_Place]) -> float:
+    """Returns the lesser of how far head and feet together have gone up and down, in the body's heights."""
+    steps = [_agreed(new.top - old.top, new.top + new.height - old.top - old.height) for old, new in pairwise(places)]
+    if not steps:
+        return math.nan
+    up, down = (sum(max(way * step, 0.0) for step in steps) for way in (-1, 1))
+    return min(up, down) / max(place.height for place in places)
+
+
+def _growth(places: Sequence[_Place]) -> float:
+    """Returns how fast both width and height grow. Someone who stands up or spreads their arms gains only one."""
+    half = len(places) // 2
+    if not places or places[-1].time - places[0].time < PLUNGE_SECONDS or not half:
+        return math.nan
+    old, new = places[:half], places[-half:]
+    wider = math.log(sum(each.width for each in new) / sum(each.width for each in old))
+    taller = math.log(sum(each.height for each in new) / sum(each.height for each in old))
+    return _agreed(wider, taller) / (new[0].time - old[0].time)
+
+
+def _agreed(one: float, other: float) -> float:
+    """Returns the smaller of two changes that go the same way, and otherwise 0."""
+    return min(one, other, key=abs) if one * other > 0 else 0.0
 
 
 def _down(old: _Place, new: _Place) -> float:

@@ -39,6 +39,8 @@ def describe(event: EventMap, with_box: bool = False) -> str:
         details += [_describe_actions(event["actions"])] if event["actions"] else []
     elif kind == "tracks":
         details.append(", ".join(f"{each['kind']} {each['actor'][:4]}" for each in event["actors"]))
+    if event.get("not_actions"):
+        details.append(f"not: {', '.join(event['not_actions'])}")
     if event.get("withheld"):
         details.append(f"withheld: {_describe_actions(event['withheld'])}")
     if event.get("zones") and "rule" not in event:

@@ -10,6 +10,7 @@ from sensor.core.validation import Section
 
 class LabelingSettings(Section):
     threshold: float | None = Field(None, ge=0, le=1)  # for phrases without their own; else the labeler's default
+    video_model: bool = True  # X-CLIP beside SigLIP
     scene_correction: bool = True
 
 

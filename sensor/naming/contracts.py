@@ -25,7 +25,7 @@ class Encoder(Protocol):
     provider: str  # what it runs on, for the log
 
     def observe(self, subject: Subject) -> Vector:
-        """Returns one vector for the subject's frames, in the form that its scorer takes."""
+        """Returns one vector for the subject's picture and frames, in the form that its scorer takes."""
 
 
 class Scorer(ABC):
@@ -34,6 +34,7 @@ class Scorer(ABC):
     name: str  # is stored with each record, since vectors compare only within one scorer; it begins "LABELER/"
     dtype: np.dtype[Any]  # of an observation: `FIELDS`, and the fields that hold the encoder's vector
     places: Vector | None = None  # orthonormal rows that span what its vectors say about the setting, if it knows
+    centre: Vector | None = None  # the mean of unrelated pictures, as wide as `places`
 
     @abstractmethod
     def prepare(self, phrases: Phrases) -> Needs:
@@ -74,7 +75,8 @@ class Labeler:
     open_encoder: Callable[[Settings], Encoder]
     open_scorer: Callable[[Settings], Scorer]
     threshold: float = 0.3  # for phrases that have none of their own
-    frames: int = 1  # of a subject, that its encoder takes; at most `history.RECENT_FRAMES`
+    # How many frames of a moving subject its encoder takes, up to `history.RECENT_FRAMES`. With 1, it gets none.
+    frames: Callable[[Settings], int] = lambda _: 1
     cards: Callable[[Settings], list[Card]] = lambda _: []  # the models to pull before it is opened
     # Loads ahead of time what would stop every thread of the process if it were loaded for a new phrase.
     warm_up: Callable[[Settings], None] = lambda _: None

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from sensor.config.phrases import Phrases
 from sensor.core.steps import Box, Vector
-from sensor.naming.cues.switches import Needs
+from sensor.naming.cues.switches import ACTIVITY_SECONDS, Needs
 from sensor.naming.observations import Flags, Observations, SubjectType, of_view, series_starts
 from sensor.naming.odds import odds_of, score_of
 
@@ -95,6 +95,10 @@ class Decider:
         odds = np.zeros((len(counts), scores.shape[1]), np.float32)
         np.add.at(odds, owners[viewed], odds_of(scores[viewed]))
         odds /= np.maximum(counts, 1) * np.maximum(counts / VIEWS_PER_PROPOSAL, 1) ** MANY_VIEWS_DOUBT
+        # An activity must show throughout, so it gets the geometric mean.
+        logs = np.zeros_like(odds)
+        np.add.at(logs, owners[viewed], np.log(odds_of(scores[viewed]) + 1e-9))
+        odds = np.where(self.needs.seconds >= ACTIVITY_SECONDS, np.exp(logs / np.maximum(counts, 1)), odds)
         own, whole = odds_of(evidence), odds[owners]
         swayed = np.clip(AGREEMENT * own ** (1 - VIEW_WEIGHT) * whole**VIEW_WEIGHT, own / SWAY, own * SWAY)
         return np.asarray(np.where(counts[owners] > 0, score_of(np.where(viewed[:, None], whole, swayed)), evidence))

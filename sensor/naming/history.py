@@ -9,6 +9,7 @@ from sensor.actors.boxes import Corners
 from sensor.core.steps import Picture, Vector
 
 RECENT_FRAMES = 8  # the newest, which are never thinned: two seconds at the default stride, enough for a wave or a jump
+CLIP_SECONDS = 2.2  # from a moment, beyond which a frame does not belong to its movement
 KEPT_BYTES = 11_200_000  # of pictures, which is most of what a camera adds to the pipeline's memory
 MIN_FRAMES = 14  # are kept however large they are, which takes 22 MB for the largest
 MAX_FRAMES = 32  # however small
@@ -46,10 +47,16 @@ class FrameHistory:
         """Keeps only the picture that the pipeline holds anyway, so that an idle camera pays nothing."""
         del self.frames[:-1]
 
-    def recent(self, count: int, until: float = np.inf) -> list[PastFrame]:
-        """Returns the last frames up to a time, oldest first. If there are too few, the oldest is repeated."""
-        frames = [frame for frame in self.frames if frame.time <= until][-count:]
-        return frames[:1] * (count - len(frames)) + frames
+    def recent(self, count: int) -> list[PastFrame]:
+        """Returns the newest frames, oldest first. If there are too few, they are evenly repeated."""
+        return _evenly(self.frames[-count:], count)
+
+    def around(self, time: float, count: int) -> list[PastFrame]:
+        """Returns the frames of about two seconds that are nearest to a time, repeated evenly to make up a count."""
+        near = sorted(self.frames, key=lambda frame: abs(frame.time - time))[:count]
+        return _evenly(
+            sorted((each for each in near if abs(each.time - time) < CLIP_SECONDS), key=lambda each: each.time), count
+        )
 
     def between(self, start: float, end: float) -> list[PastFrame]:
         return [frame for frame in self.frames if start <= frame.time <= end]
@@ -78,6 +85,10 @@ class FrameHistory:
         if dropped.objects is not None:
             objects = dropped.objects if kept.objects is None else kept.objects + dropped.objects
             self.frames[index] = replace(kept, objects=objects)
+
+
+def _evenly(frames: list[PastFrame], count: int) -> list[PastFrame]:
+    return [frames[index * len(frames) // count] for index in range(count)] if frames else []
 
 
 def mean_objects(frames: Sequence[PastFrame]) -> Vector | None:

@@ -44,7 +44,7 @@ class Namer:
         self._encoder = labeler.open_encoder(settings)
         self.provider = self._encoder.provider
         folder = settings.data_dir if keeps_surroundings else None
-        self._surroundings = SurroundingsStore(folder, settings.labeler, self._scorer.places)
+        self._surroundings = SurroundingsStore(folder, settings.labeler, self._scorer.places, self._scorer.centre)
         self._lessons = LessonsStore(settings, self._scorer)
         self._cameras: dict[str, CameraNamer] = {}
         self.configure(settings)
@@ -182,7 +182,7 @@ class CameraNamer:
         vector = self._encode(subject)
         row = self._row(subject, self._corrected(subject, vector))
         if subject.portrait is not None and ATTIRE in self.decider.needs.cues:
-            self.scorer.fill_portrait(row, self.encoder.observe(replace(subject, frames=[subject.portrait])))
+            self.scorer.fill_portrait(row, self.encoder.observe(replace(subject, picture=subject.portrait, frames=[])))
         return row, self.scorer.kind_of(vector)
 
     def _encode(self, subject: Subject) -> Vector:

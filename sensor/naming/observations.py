@@ -10,6 +10,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from sensor.actors.cues import Cues
 from sensor.actors.kinds import Kind
 
 Observations = NDArray[Any]
@@ -25,7 +26,7 @@ FIELDS: list[tuple[Any, ...]] = [
     ("number", "<u4"),  # among the observations of its subject
     ("time", "<f8"),
     ("box", "<f2", 4),  # NaN for a whole view in which nothing in particular moved
-    ("cues", "<f2", 5),  # the fields of `Cues`
+    ("cues", "<f2", len(Cues._fields)),  # the fields of `Cues`
     ("kinds", "u1"),  # a bit for each kind whose phrases can be said of it
     ("in_company", "?"),
 ]

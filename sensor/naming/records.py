@@ -4,7 +4,7 @@ So a later search gives exactly the score that a phrase would have had. Three ve
 
 1. The whole view alone, in the scorer's old layout. It has no header, and is known by its length.
 2. A byte of version and one of flags, then perhaps the whole view as in version 1, and then rows of actors.
-3. A byte of version, and then rows of `Scorer.dtype`.
+3. A byte of version, two for the length of a row, and then rows of `Scorer.dtype` without the zeros that all end in.
 """
 
 from collections.abc import Sequence
@@ -14,35 +14,46 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sensor.actors.cues import Cues
-from sensor.naming.observations import FIELDS, Observations, SubjectType, joined, view_kind_bits
+from sensor.naming.observations import Observations, SubjectType, joined, view_kind_bits
 
 VERSION = 3
 
 HAS_VIEW, SHOWS_NOBODY = 1, 2  # the flags of version 2
-OLD_FIELDS = "actor", "number", "box", "cues", "kinds", "in_company"  # come before the scorer's own
+OLD_FIELDS = [  # come before the scorer's own
+    *(("actor", "S16"), ("number", "<u4"), ("box", "<f2", 4)),
+    *(("cues", "<f2", 5), ("kinds", "u1"), ("in_company", "?")),
+]
 OLD_SECONDS = 1.0  # rows of version 2 have no time, so this gap is assumed between them
 OLD_SIGLIP_VIEW = np.dtype(
     [("offsets", "<f4", 4), ("cues", "<f4", (4, 2)), ("scale", "<f4", 4), ("vector", "i1", (4, 768))]
 )
 
+OLD_LENGTHS = OLD_SIGLIP_VIEW.itemsize, 804  # of version 1, for SigLIP and for Objects2action
+OLD_OWN_FIELDS = "total", "scale", "vector", "classes", "probabilities"
+
 Owners = NDArray[np.intp]
 
 
 def pack(record: Observations) -> bytes:
-    return bytes([VERSION]) + record.tobytes()
+    table = np.frombuffer(record.tobytes(), np.uint8).reshape(len(record), -1)
+    width = int(np.flatnonzero(table.any(axis=0)).max(initial=0)) + 1
+    packed = bytes([VERSION]) + width.to_bytes(2, "little") + table[:, :width].tobytes()
+    return packed + bytes(len(packed) in OLD_LENGTHS)  # or it would pass for version 1
 
 
 def unpack(packed: Sequence[bytes], dtype: np.dtype[Any]) -> tuple[Observations, Owners]:
     """Returns the observations of several records in one table, and for each row the index of its record."""
-    own_fields = [(name, dtype[name]) for name in (dtype.names or ())[len(FIELDS) :] if "portrait" not in name]
-    old_row = np.dtype([*((name, dtype[name]) for name in OLD_FIELDS), *own_fields])
+    own_fields = [(name, dtype[name]) for name in dtype.names or () if name in OLD_OWN_FIELDS]
+    old_row = np.dtype([*OLD_FIELDS, *own_fields])
     old_view = OLD_SIGLIP_VIEW if "vector" in dict(own_fields) else np.dtype(own_fields)
     rows, old_rows, old_views, nobody = {}, {}, {}, np.zeros(len(packed), bool)
     for index, each in enumerate(packed):
-        if each[0] == VERSION and len(each) % dtype.itemsize == 1:
-            rows[index] = each[1:]
-        elif len(each) == old_view.itemsize:
+        if len(each) in OLD_LENGTHS and len(each) == old_view.itemsize:
             old_views[index] = each
+        elif each[0] == VERSION:
+            width = int.from_bytes(each[1:3], "little")
+            zeros = bytes(dtype.itemsize - width)
+            rows[index] = b"".join(each[at : at + width] + zeros for at in range(3, len(each) - width + 1, width))
         else:
             split = 2 + (old_view.itemsize if each[1] & HAS_VIEW else 0)
             old_views[index], old_rows[index], nobody[index] = each[2:split], each[split:], each[1] & SHOWS_NOBODY
@@ -62,8 +73,10 @@ def _table(parts: dict[int, bytes], dtype: np.dtype[Any]) -> tuple[Observations,
 
 def _from_old_rows(old: NDArray[Any], dtype: np.dtype[Any]) -> Observations:
     rows = np.zeros(len(old), dtype)
+    rows["cues"] = Cues()
     for name in old.dtype.names or ():
-        rows[name] = old[name]
+        target = rows[name][:, : old[name].shape[1]] if name == "cues" else rows[name]
+        target[:] = old[name]
     rows["time"] = OLD_SECONDS * rows["number"]
     return rows
 

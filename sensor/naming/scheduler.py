@@ -11,6 +11,7 @@ from statistics import median
 from typing import NamedTuple
 
 from sensor.naming.contracts import Scorer
+from sensor.naming.cues.switches import STILL_PACE
 from sensor.naming.decider import VIEW_SECONDS, Decider
 from sensor.naming.observations import SubjectType
 from sensor.naming.state import SubjectState
@@ -38,13 +39,12 @@ UNASKED = 7.5  # no phrase can be said of it, and it has the observations that a
 CALM_VIEW = 8.0  # the most for the whole view, which is observed ever less often until it changes suddenly
 MAX_WAIT = 1000.0  # that is counted for a subject which has never been observed
 
-NEAR_THRESHOLD = 0.7  # of a phrase's threshold; an observation that scores more calls for another
+NEAR_THRESHOLD = 0.4  # of a phrase's threshold; an observation that scores more calls for another
 FEW_SUBJECTS = 3  # in view, among whom there are observations enough for each new one
 ENOUGH = 2  # observations, to agree on anything
 UNKNOWN_OBSERVATIONS = 4  # after more, an `other` is not going to prove a person
 
 # In an actor's own heights a second:
-STILL_PACE = 0.05  # less is the wobble of its box
 PRIOR_PACE = 0.3  # counts as one more actor's in the usual pace, for when there are few
 MIN_HASTY_PACE = 0.5  # however slow the others are
 HASTY_TIMES = 1.5  # the usual pace

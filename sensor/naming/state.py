@@ -13,7 +13,7 @@ from sensor.naming.decider import Decider, Verdict
 from sensor.naming.observations import Observations, SubjectType, joined, kind_bits, view_kind_bits
 from sensor.naming.subjects import Subject
 
-KEPT_OBSERVATIONS = 7  # enough for the decider at the fastest pace, and for comparing a series with marks
+KEPT_OBSERVATIONS = 12  # enough for the decider at the fastest pace, and for comparing a series with marks
 KIND_VOTES = 3  # observations in a row that must agree on a kind which the detector does not know
 FALSE_PERSON_SHARE = 0.2  # of a false person's observations, in which a passer-by may have been taken for it
 PERSON_EVERY = 3  # observations; unless more than one in so many shows a person, a doubtful detection is not believed

@@ -20,7 +20,7 @@ from sensor.naming.visibility import Visibility, portrait_of, visibility_of
 
 SIDE = 224  # pixels; SigLIP's own, and at half that it sees nobody lying
 CONTEXT = 1.4  # a close-up's side, in subjects: what they hold, stand on and touch is part of the action
-PAIR_CONTEXT = 1.3  # the same for two people, who are each other's context
+WIDE_CONTEXT = 1.3  # the same around two people, or around all the places that someone has just had
 PAIR_SECONDS = 1.0  # for which two stay a pair while they are not seen together
 PASSING_PACE = 0.6  # heights a second; someone so quick is going past the other, and is not with them
 
@@ -32,8 +32,9 @@ class Subject:
     type: SubjectType
     id: str  # stays the same while it is followed
     time: float
-    frames: list[Picture]  # of one fixed square, oldest first; the last is of `time`
+    picture: Picture  # as it is now
     box: Box | None
+    frames: list[Picture] = field(default_factory=list)  # of one fixed square up to now, if it moves; oldest first
     cues: Cues = field(default_factory=Cues)
     haste: Haste = field(default_factory=Haste)
     counts: bool = True  # for proposals: it is in a zone, or there are none
@@ -85,8 +86,9 @@ class ActorCutter:
                 SubjectType.ACTOR,
                 actor.id,
                 time,
-                _cut(frames, [actor.id], switches.box_with_rider(actor), CONTEXT, gain),
+                _cut(picture, switches.box_with_rider(actor), CONTEXT, gain),
                 boxes.plain(actor.box),
+                _clip(frames, [actor.id], gain) if len(frames) > 1 and switches.needs_frames(actor, cues) else [],
                 actor.trail.movement(),
                 switches.haste_of(actor, shown, cues),
                 counts=bool(actor.zones) or not zoned,
@@ -128,8 +130,9 @@ def _pair_of(one: Subject, other: Subject, frames: list[PastFrame], gain: float)
         SubjectType.PAIR,
         f"{one.id}+{other.id}",
         one.time,
-        _cut(frames, [one.id, other.id], box, PAIR_CONTEXT, gain),
+        _cut(frames[-1].picture, box, WIDE_CONTEXT, gain),
         boxes.plain(box),
+        _clip(frames, [one.id, other.id], gain) if one.frames or other.frames else [],
         Cues(*np.fmax(one.cues, other.cues).tolist()),
         counts=one.counts or other.counts,
         actors=(one.id, other.id),
@@ -138,9 +141,12 @@ def _pair_of(one: Subject, other: Subject, frames: list[PastFrame], gain: float)
     )
 
 
-def _cut(frames: list[PastFrame], actors: list[str], box: Corners, context: float, gain: float) -> list[Picture]:
+def _clip(frames: list[PastFrame], actors: list[str], gain: float) -> list[Picture]:
     """Cuts the same square from each frame, around all the places that the actors had. So their movement shows."""
-    if earlier := [frame.boxes[actor] for frame in frames[:-1] for actor in actors if actor in frame.boxes]:
-        box = boxes.around([box, *earlier])
-    cuts = [brightened(boxes.square_around(frame.picture, box, context), gain) for frame in frames]
-    return [resized(cut, SIDE) if cut.size > 3 * SIDE**2 else cut for cut in cuts]
+    box = boxes.around([frame.boxes[actor] for frame in frames for actor in actors if actor in frame.boxes])
+    return [_cut(frame.picture, box, WIDE_CONTEXT, gain) for frame in frames]
+
+
+def _cut(picture: Picture, box: Corners, context: float, gain: float) -> Picture:
+    cut = brightened(boxes.square_around(picture, box, context), gain)
+    return resized(cut, SIDE) if cut.size > 3 * SIDE**2 else cut

@@ -24,24 +24,27 @@ SAVE_EVERY_SECONDS = 30.0  # a crash loses so much of what was learnt
 
 def without_places(vectors: Vector, places: Vector) -> Vector:
     """Returns the vectors without the part that surroundings correct, which changes as a camera learns them."""
+    vectors = vectors[:, : places.shape[1]]
     return np.asarray(vectors - (vectors @ places.T) @ places)
 
 
 class Surroundings:
     """Holds two means for one camera: that of its whole pictures, and that of its close-ups."""
 
-    def __init__(self, places: Vector) -> None:
-        self._places = places
+    def __init__(self, places: Vector, centre: Vector | None) -> None:
+        """The scorer takes away `centre` itself, so only what a camera differs from that is corrected."""
+        self._places, self._centre = places, 0 if centre is None else centre
         self.means, self.counts = np.zeros((2, places.shape[1]), np.float32), np.zeros(2, np.float32)
         self._sums, self._noted = np.zeros_like(self.means), np.zeros_like(self.counts)  # since the last `learn`
 
     def corrected(self, vector: Vector, close_up: bool) -> Vector:
         """Returns a vector without the usual surroundings, and notes it for the next `learn`."""
-        row = int(close_up)
-        self._sums[row] += vector
+        row, width, corrected = int(close_up), self._places.shape[1], vector.copy()
+        self._sums[row] += vector[:width]
         self._noted[row] += 1
         trust = self.counts[row] / (self.counts[row] + PRIOR_PROPOSALS)
-        return np.asarray(vector - trust * (self._places @ self.means[row]) @ self._places)
+        corrected[:width] -= trust * (self._places @ (self.means[row] - self._centre)) @ self._places
+        return corrected
 
     def learn(self) -> bool:
         """Counts all that was noted as one proposal. Returns whether there was anything to learn."""
@@ -56,9 +59,11 @@ class Surroundings:
 class SurroundingsStore:
     """Keeps each camera's surroundings in the data folder, or only in memory if there is none."""
 
-    def __init__(self, data_dir: Path | None, labeler: str, places: Vector | None) -> None:
+    def __init__(
+        self, data_dir: Path | None, labeler: str, places: Vector | None, centre: Vector | None = None
+    ) -> None:
         self._folder = data_dir / "scenes" / ("" if labeler == "siglip" else labeler) if data_dir else None
-        self._places = places
+        self._places, self._centre = places, centre
         self._known: dict[str, Surroundings] = {}
         self._unsaved: set[str] = set()
         self._next_save = 0.0
@@ -67,7 +72,7 @@ class SurroundingsStore:
     def of(self, camera: str) -> Surroundings | None:
         """Returns None if the labeler knows no places."""
         if camera not in self._known and self._places is not None:
-            self._known[camera] = self._load(camera, Surroundings(self._places))
+            self._known[camera] = self._load(camera, Surroundings(self._places, self._centre))
         return self._known.get(camera)
 
     def changed(self, camera: str) -> None:

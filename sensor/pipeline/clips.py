@@ -58,13 +58,13 @@ class ClipNamer:
     def watch(self, path: Path) -> tuple[WholeView, list[float]]:
         """Returns what is kept of the clip, and the time of each of its steps."""
         history, times, form = FrameHistory(), [], StepFormat(self._settings.stride)
-        view = WholeView(history, self._labeler.frames, max_traces=None)
+        view = WholeView(history, self._labeler.frames(self._settings), max_traces=None)
         stage, figures, looks = ActorStage(self._settings, ""), Figures(), 0
         with Recording(path) as recording:
             for step in filterfalse(form.is_remnant, recording.steps(form)):
                 times.append(step.time)
                 looks += self._follow(stage, step, math.ceil(FIRST_LOOKS + DETECTOR_LOOKS_A_SECOND * step.time) - looks)
-                whole = Subject(SubjectType.VIEW, "", step.time, [step.picture], None)
+                whole = Subject(SubjectType.VIEW, "", step.time, step.picture, None)
                 objects = self._namer.encoder.observe(whole) if self._labeler.averages_view else None
                 history.push(PastFrame(step.time, step.picture, objects=objects))
                 view.measure(figures.of(stage.tracker, step.time))

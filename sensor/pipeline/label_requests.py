@@ -46,9 +46,9 @@ class LabelRequests:
     def __init__(self, settings: Settings, camera: str) -> None:
         self._camera, self._stream = camera, new_id()
         self._labeler = labeler_of(settings)
-        self._reuses_backbone = self._labeler.reuses_backbone(settings)
+        self._reuses_backbone, self._frames = self._labeler.reuses_backbone(settings), self._labeler.frames(settings)
         self._history, self._cutter, self._figures = FrameHistory(), ActorCutter(), Figures()
-        self._view = WholeView(self._history, self._labeler.frames)
+        self._view = WholeView(self._history, self._frames)
         self._shown: deque[_Shown] = deque()
         self._witnesses: deque[Subject] = deque(maxlen=WITNESSES)
         self._subjects: list[Subject] = []  # the actors and pairs of the newest step
@@ -78,11 +78,11 @@ class LabelRequests:
         self._actors, people = frozenset(actor.id for actor in tracker.actors), stage.people()
         self._subjects, self._is_fresh = [], sight.fresh
         if shown and sight.fresh and (changes or time - self._offered_at >= STILL_SECONDS):
-            self._offered_at, frames = time, self._history.recent(self._labeler.frames)
+            self._offered_at, frames = time, self._history.recent(self._frames)
             self._subjects = self._cutter.subjects(shown, people, frames, bool(stage.regions.zones), cues)
         counting = [each for each in self._subjects if each.counts and len(each.actors) == 1]
         if counting and (not self._witnesses or time - self._witnesses[-1].time >= WITNESS_SECONDS):
-            self._witnesses.append(max(counting, key=lambda each: (each.active, each.frames[-1].size)))
+            self._witnesses.append(max(counting, key=lambda each: (each.active, each.picture.size)))
         self._shown.append(_Shown(time, sight.camera_moves, bool(people) or not stage.has_detector, bool(counting)))
         while self._shown[0].time < time - 2 * MAX_PROPOSAL_SECONDS:
             self._shown.popleft()

@@ -66,7 +66,7 @@ def test_sentences_are_computed_when_none_is_shipped(store, tmp_path, monkeypatc
     np.savez(empty := tmp_path / "none.npz", sentences=np.array([], str), vectors=np.zeros((0, 512), np.float16))
     monkeypatch.setattr(text_tower, "shipped_vectors_path", lambda _: empty)
     tower = TextTower(store, FAST, "xclip")
-    assert (tower.embed(SENTENCES[:2]) @ next(tower.compute(SENTENCES[:1]))).round(2).tolist().index(1) == 0
+    assert tower.embed(SENTENCES[:1])[0] @ next(tower.compute(SENTENCES[:1])) > 0.999
 
 
 def test_video_tower(store, clips, expected):

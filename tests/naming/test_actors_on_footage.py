@@ -77,3 +77,9 @@ def test_unrelated_phrases_change_no_score(store, data):
 def test_a_cat_is_a_cat_and_does_nothing_that_a_person_does(store, data):
     events = json_output("analyze", data / "cameras" / "cat.mp4", "--actions", f"{PHRASES}, a cat, sitting")
     assert {each["name"] for event in events for each in event.get("actions", ())} == {"a cat"}
+
+
+def test_of_two_in_a_corridor_one_goes_away_and_the_other_comes_nearer(store, data):
+    events = json_output("analyze", data / "cameras" / "hall.mp4", "--actions", "coming nearer, going away")
+    people = sorted(of_type(events, "gone"), key=lambda event: event["start"])
+    assert [[each["name"] for each in person["actions"]] for person in people] == [["going away"], ["coming nearer"]]

@@ -43,7 +43,11 @@ def test_a_phrases_meaning_switches_its_cues_on(store):
         "carrying a ladder": set(),
         "a delivery van": set(),
     }
-    assert {text: scorer.prepare((Phrase(name=text),)).cues for text in expected} == expected
+    assert {text: scorer.prepare((Phrase(name=text),)).cues - {"limbs"} for text in expected} == expected
+    assert ["limbs" in scorer.prepare((Phrase(name=text),)).cues for text in ("waving", "a delivery van")] == [
+        True,
+        False,
+    ]
 
 
 def offered(script, cues):

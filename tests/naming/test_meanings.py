@@ -51,3 +51,17 @@ def test_who_a_phrase_can_be_said_of(meaning, text, kinds, describes):
 )
 def test_a_wording_outside_the_vocabulary_moves_like_its_meaning(meaning, text, manner):
     assert MANNERS[meaning(text).manner.argmax()] == manner
+
+
+@pytest.mark.parametrize(
+    ("text", "manner"),
+    [
+        ("moving closer", "approaching"),
+        ("walking towards me", "approaching"),
+        ("approaching the robot", "approaching"),
+        ("moving away from the robot", "receding"),
+        ("coming home", "steady"),
+    ],
+)
+def test_the_words_give_a_walk_its_direction(meaning, text, manner):
+    assert MANNERS[meaning(text).manner.argmax()] == manner

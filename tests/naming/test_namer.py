@@ -17,7 +17,7 @@ from sensor.core.steps import Step, StepFormat
 from sensor.features.backbone import Features
 from sensor.inference.runtime import Runtime
 from sensor.inference.siglip import ImageTower
-from sensor.naming.encoders.siglip import open_scorer
+from sensor.naming.encoders.siglip import MOTION_WIDTH, open_scorer
 from sensor.naming.jobs import FinalJob, LiveJob
 from sensor.naming.namer import Namer
 from sensor.naming.observation_log import ObservationLog
@@ -65,7 +65,9 @@ def pictures_of(path):
 
 
 def watching(actions, **flags):
-    return load_settings(flags={"actions": actions, **flags})
+    """These tests count SigLIP's pictures, and splice films that would puzzle the video model."""
+    labeling = {"video_model": False} | flags.pop("labeling", {})
+    return load_settings(flags={"actions": actions, "labeling": labeling, **flags})
 
 
 @pytest.fixture(scope="module")
@@ -178,8 +180,9 @@ def test_surroundings_survive_a_restart_and_do_not_erase_the_usual_action(tower,
     with closing(Namer(watching(TALKING, data_dir=tmp_path))) as namer:
         fresh, *_, settled = (as_map(namer.name(jobs[-1]).proposal.event) for _ in range(30))
     restarted = final_name(jobs, TALKING, data_dir=tmp_path)
+    uninterrupted = as_map(namer.name(jobs[-1]).proposal.event)
     assert settled["action"] == TALKING
-    assert score(restarted, TALKING) == pytest.approx(score(settled, TALKING), abs=0.003)
+    assert score(restarted, TALKING) == score(uninterrupted, TALKING)
     assert abs(score(restarted, TALKING) - score(fresh, TALKING)) > 0.01
 
 
@@ -229,7 +232,7 @@ def test_damaged_or_unwritable_surroundings_stop_nothing(tower, car, tmp_path, c
 def view_row(scorer, vector, cues=Cues()):  # noqa: B008
     row = np.zeros(1, scorer.dtype)
     row["type"], row["cues"], row["kinds"] = SubjectType.VIEW, cues, view_kind_bits(shows_nobody=False)
-    scorer.fill(row, vector)
+    scorer.fill(row, np.pad(vector, (0, MOTION_WIDTH)))
     return row
 
 
@@ -246,7 +249,7 @@ def test_a_picture_that_fits_nothing_well_names_nothing(tower, car):
     scorer, phrases = open_scorer(settings), settings.phrases(None)
     meanings, vector = scorer._meanings, tower.embed(car[:1])[0]
     # Along this direction every phrase fits equally, so the rivals alone cannot tell the two pictures apart.
-    texts = np.concatenate([meanings.rivals, meanings.of(phrases)[0].vectors])
+    texts = np.concatenate([meanings.rivals, meanings.of(phrases)[0].vectors[:, : len(vector)]])
     everything = np.linalg.lstsq(texts, np.ones(len(texts)))[0].astype(np.float32)
     clear, vague = (scorer.score(view_row(scorer, vector - fit * everything), phrases) for fit in (0, 0.1))
     assert vague / (1 - vague) < 0.2 * clear / (1 - clear)

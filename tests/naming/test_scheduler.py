@@ -46,7 +46,7 @@ def test_routine_requests_never_take_what_an_urgent_one_needs(asked, budget, hur
 
 
 class Scripted(Scorer):
-    """Is both the encoder and the scorer. A subject's one frame is its score."""
+    """Is both the encoder and the scorer. A subject's picture is its score."""
 
     name, provider, dtype = "script/1", "a script", np.dtype([*FIELDS, ("score", "f4")])
 
@@ -55,7 +55,7 @@ class Scripted(Scorer):
 
     def observe(self, subject):
         self.observed.append(subject)
-        return np.float32(subject.frames)
+        return np.float32(subject.picture)
 
     def prepare(self, phrases):
         return Needs(frozenset(), np.array([0.5]), np.zeros(1, bool))
@@ -94,7 +94,7 @@ def test_nobody_starves_and_a_calm_crowd_costs_no_more_than_the_routine_budget(p
 
 def test_in_a_crowd_a_promising_observation_is_followed_up_as_soon_as_it_can_count():
     observed, named = play(lambda time: [person(str(i), time, float(i == 0 and time > 20)) for i in range(8)], 60)
-    first = next(each.time for each in observed if each.frames == [1])
+    first = next(each.time for each in observed if each.picture == [1])
     assert named == {"0": pytest.approx(first + 2 * STEP)}
 
 

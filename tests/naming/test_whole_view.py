@@ -85,7 +85,7 @@ def test_what_nothing_follows_has_a_tube_around_its_change_unless_that_is_outsid
 def test_a_distant_subject_is_seen_close_up():
     views = track([(300 + 5 * n, 200, 20, 50)] for n in range(12)).spread(0, 3, 4)
     assert len(views) == 4
-    assert all(view.close_up and (view.frames[0].max(axis=2) < 125).mean() > 0.1 for view in views)
+    assert all(view.close_up and (view.picture.max(axis=2) < 125).mean() > 0.1 for view in views)
 
 
 @pytest.mark.parametrize(("across", "down", "sign"), [(0, 12, 1), (0, -12, -1), (30, 0, 0)])

@@ -23,10 +23,13 @@ class Direction:
         pass
 
     def observe(self, subject):
-        first, last = (np.nonzero(frame.max(axis=2) < 100)[1] for frame in (subject.frames[0], subject.frames[-1]))
+        frames = subject.frames or [subject.picture]
+        first, last = (np.nonzero(frame.max(axis=2) < 100)[1] for frame in (frames[0], frames[-1]))
         vector = np.zeros(WIDTH, np.float32)
         vector[0] = np.sign(last.mean() - first.mean()) if len(first) and len(last) else 0
         return vector
 
 
-LABELER = Labeler(Direction, lambda settings: ImageTextScorer("toy/1", embed_sentences, Scale(20)), 0.5, frames=4)
+LABELER = Labeler(
+    Direction, lambda settings: ImageTextScorer("toy/1", embed_sentences, Scale(20)), 0.5, frames=lambda settings: 4
+)

@@ -14,9 +14,11 @@ from sensor.core.steps import Vector
 from sensor.naming.observations import Observations, of_view
 
 MANNERS = (
-    *("still", "lying", "gentle", "steady", "riding", "running", "vigorous"),
-    *("lowering", "falling", "rising", "climbing"),
+    *("still", "lying", "gentle", "steady", "riding", "running", "vigorous", "jumping"),
+    *("lowering", "falling", "rising", "climbing", "approaching", "receding"),
 )
+# One picture of these manners shows another, and only the cues tell them apart.
+LOOKS_LIKE = {"falling": "lying", "jumping": "still", "approaching": "steady", "receding": "steady"}
 USUAL_CUES = Cues(drop=0.0, pace=0.2, plunge=0.0, width_ratio=0.45, flailing=0.2)  # stands in for what is unknown
 
 
@@ -41,7 +43,7 @@ STAYS = Ramp((0.15, 0.6), fits=(0, -3))
 GOES = Ramp((0.06, 0.3), fits=(-2, 0.5))
 DOES_NOT_RUN = Ramp((1.0, 1.5), fits=(0, -3))
 ROLLS = Ramp((0.15, 0.7), fits=(-4, 0.5))
-RUNS = Ramp((0.8, 1.25), fits=(-3.5, 3.5), unknown=-1)
+RUNS = Ramp((0.6, 1.25), fits=(-3.5, 3.5), unknown=-1)
 IS_NOT_STILL = Ramp((0.05, 0.3), fits=(-1.5, 0))
 DOES_NOT_WALK_ON = Ramp((0.6, 0.9), fits=(0, -2.5))
 CLIMBS_SLOWLY = Ramp((0.3, 0.7), fits=(-1, -4))  # low at any pace, so the picture must make the case
@@ -51,20 +53,23 @@ STRUGGLES_IN_PLACE = Ramp((0.3, 0.7), fits=(0, -3))  # those who only pass each 
 CHANGES_HEIGHT = Ramp((0.05, 0.2), fits=(-4, 2))
 DOES_NOT_PLUNGE = Ramp((0.35, 0.55), fits=(0, -2))
 DROPS_SUDDENLY = Ramp((0.12, 0.3), fits=(-9, 0))  # through a tilted lens, a walker looks like a fall in one picture
-DROPS_FAR = Ramp((0.3, 0.55), fits=(0, 2.8))
+DROPS_FAR = Ramp((0.3, 0.55), fits=(0, 3.2))
 REBOUNDS = Ramp((0.02, 0.06), fits=(0, -3))  # by how far it has come up again, as after flopping onto a sofa
 MAY_BE_SEATED = Ramp((0.4, 0.55), fits=(1, 0))  # the share of that which counts, by its drop
 
 # By its width over its height.
 IS_FLAT = Ramp((0.6, 1.2), fits=(-7, 0.5), unknown=-1.5)
 IS_NOT_UPRIGHT = Ramp((0.5, 1.0), fits=(-6, 0), unknown=-4)  # a box that jumps to another person stays narrow
-HAS_LIMBS_OUT = Ramp((0.3, 0.55), fits=(-1.3, 0.2))  # those in a queue stand straight
 
 # By how much its outline changes, from 0 to 1.
 CHANGES_SHAPE = Ramp((0.02, 0.1), fits=(-4, 0))  # a box that is drawn anew around someone seated has the same pixels
 STIRS_IN_PLACE = Ramp((0.2, 0.35), fits=(-1.5, 0), unknown=-1.5)  # two who grapple go nowhere, and are not still
-THRASHES = Ramp((0.08, 0.28), fits=(-2.5, 0.5))
+THRASHES = Ramp((0.25, 0.55), fits=(-1.5, 4))
 
+
+# By how far it bounces, as a share of its height, and by how fast it grows.
+BOUNCES = Ramp((0.03, 0.15), fits=(-6, 1.5), unknown=-6)
+GROWS = Ramp((0.02, 0.1), fits=(-8, 3), unknown=-8)
 
 # For what takes two people:
 WITH_COMPANY = -0.9  # most who are side by side only pass
@@ -74,6 +79,8 @@ WITHOUT_COMPANY = -4.5
 VIEW_DROP = 0.09  # where a descent starts to count for the actions that need one
 VIEW_DROP_WEIGHT = 30.0  # of fit, for each body length beyond that
 VIEW_DROP_LIMITS = -4.0, 2.5  # of fit, so that the picture still has a say
+UNSEEN_BOUNCE = -2.0  # the fit of a jump, which these cues cannot see
+VIEW_STRUGGLE = -2.0  # the fit of a struggle, which they cannot see either
 GOING_PACE = 0.1  # a second; between staying and going
 VIGOROUS_PACE = 0.2  # between going and rushing
 
@@ -84,6 +91,7 @@ def fits_of(observations: Observations) -> Vector:
     cues = observations["cues"].astype(np.float32)
     if viewed.any():
         fits[viewed, : len(MANNERS)] = _view_fits(cues[viewed, 0], cues[viewed, 1])
+        fits[viewed, len(MANNERS) :] = WITH_COMPANY, VIEW_STRUGGLE
     if not viewed.all():
         company = np.where(observations["in_company"][~viewed], WITH_COMPANY, WITHOUT_COMPANY)
         fits[~viewed] = np.column_stack([_actor_fits(cues[~viewed]), company, _struggle_fit(cues[~viewed])])
@@ -97,11 +105,13 @@ def _view_fits(drop: Vector, pace: Vector) -> Vector:
     rushing = np.nan_to_num(np.log(np.clip(pace / VIGOROUS_PACE, 1 / 8, 2)))
     fits = {"still": staying, "lying": staying, "gentle": np.zeros_like(haste), "steady": going, "riding": going}
     fits |= {"running": rushing, "vigorous": rushing, "lowering": down, "falling": down, "rising": up, "climbing": up}
+    unseen = np.full_like(haste, VIEW_DROP_LIMITS[0])
+    fits |= {"jumping": rushing + UNSEEN_BOUNCE, "approaching": unseen, "receding": unseen}
     return np.stack([fits[manner] for manner in MANNERS], axis=-1, dtype=np.float32)
 
 
 def _actor_fits(cues: Vector) -> Vector:
-    drop, pace, plunge, wide, flailing = cues.T
+    drop, pace, plunge, wide, flailing, bounce, growth = cues.T
     log_pace, sudden = np.log(np.maximum(pace, 1e-3)), np.minimum(drop, plunge)
     staying = STAYS.of_log(log_pace)
     fits = {
@@ -112,6 +122,9 @@ def _actor_fits(cues: Vector) -> Vector:
         "riding": ROLLS.of_log(log_pace),
         "running": RUNS.of_log(log_pace),
         "vigorous": np.maximum(IS_NOT_STILL.of_log(log_pace), STIRS_IN_PLACE.of(flailing)),
+        "jumping": BOUNCES.of(bounce) + staying,
+        "approaching": GROWS.of(growth),
+        "receding": GROWS.of(-growth),
         "lowering": CHANGES_HEIGHT.of(drop) + DOES_NOT_PLUNGE.of(plunge),
         "falling": DROPS_SUDDENLY.of(sudden)
         + DROPS_FAR.of(sudden)
@@ -126,6 +139,6 @@ def _actor_fits(cues: Vector) -> Vector:
 
 
 def _struggle_fit(cues: Vector) -> Vector:
-    """Returns the fit to what two people do vigorously: they thrash about in one place, with their limbs out."""
-    _, pace, _, wide, flailing = np.where(np.isnan(cues), USUAL_CUES, cues).T
-    return np.asarray(THRASHES.of(flailing) + STRUGGLES_IN_PLACE.of(pace) + HAS_LIMBS_OUT.of(wide), np.float32)
+    """Returns the fit to what two people do vigorously: they thrash about in one place."""
+    _, pace, _, _, flailing, *_ = np.where(np.isnan(cues), USUAL_CUES, cues).T
+    return np.asarray(THRASHES.of(flailing) + STRUGGLES_IN_PLACE.of(pace), np.float32)

@@ -2,7 +2,7 @@
 
 `drop` makes the detector and the encoder look at once at whoever is going down, and gives a fall its own proposal.
 `riding` gets a cyclist looked at before they are past. `company` makes a subject of two people who are together.
-All that the sensor knows about falls, cycling and fights is here and in `priors.py`.
+`limbs` gives a subject that moves its last frames, for the video model. `attire` gets each person's portrait observed.
 """
 
 from typing import NamedTuple
@@ -19,9 +19,8 @@ from sensor.core.steps import Vector
 from sensor.naming.cues.priors import MANNERS
 from sensor.naming.observations import Flags, Observations
 
-DROP, RIDING, COMPANY = "drop", "riding", "company"
-ALL_SWITCHES = frozenset({DROP, RIDING, COMPANY})
-ATTIRE = "attire"  # gets each person's portrait observed too
+DROP, RIDING, COMPANY, LIMBS, ATTIRE = "drop", "riding", "company", "limbs", "attire"
+ALL_SWITCHES = frozenset({DROP, RIDING, COMPANY, LIMBS})  # for a pipeline that has not been told
 
 SWITCH_SHARE = 0.2  # of a phrase's meaning, from which it needs a cue
 MAIN_SHARE = 0.5  # from which that is what the phrase is about
@@ -29,7 +28,11 @@ MAIN_SHARE = 0.5  # from which that is what the phrase is about
 # How long observations must show a phrase before it is named:
 BRIEF_SECONDS = 0.2  # for what is soon over, such as a fall or a passing cyclist
 USUAL_SECONDS = 0.5
+ACTIVITY_SECONDS = 1.0  # for what lasts, such as a fight; the start of a hug looks like one for a moment
 BRIEF_MANNERS = "falling", "lowering", "riding"
+
+STILL_PACE = 0.05  # heights a second; less is the wobble of a box
+STILL_FLAILING = 0.03  # less is noise
 
 FEW_IN_VIEW = 3  # actors; among more, some small box always seems to drop
 TELLING_HEIGHT = 0.2  # of the picture; a drop of a taller box means something even in a crowd
@@ -54,8 +57,8 @@ class Needs(NamedTuple):
     down: Flags  # for each phrase, whether it says that someone falls or lies
 
     @classmethod
-    def of(cls, manners: Vector, of_two: Vector, general: Flags) -> "Needs":
-        """Takes phrases × MANNERS, how much each phrase takes two people, and which say no more than a kind."""
+    def of(cls, manners: Vector, of_two: Vector, general: Flags, lasting: Flags) -> "Needs":
+        """Takes phrases × MANNERS, how much each takes two people, which are only a kind, and which are activities."""
 
         def share(*names: str) -> Vector:
             return np.asarray(manners[:, [MANNERS.index(name) for name in names]].sum(axis=1))
@@ -64,7 +67,7 @@ class Needs(NamedTuple):
         brief = general | (share(*BRIEF_MANNERS) > MAIN_SHARE)
         return cls(
             frozenset(cue for cue, each in shares.items() if each.max() > SWITCH_SHARE),
-            np.where(brief, BRIEF_SECONDS, USUAL_SECONDS),
+            np.select([brief, lasting], [BRIEF_SECONDS, ACTIVITY_SECONDS], USUAL_SECONDS),
             share("falling", "lying") > MAIN_SHARE,
         )
 
@@ -91,6 +94,15 @@ def haste_of(actor: Actor, in_view: list[Actor], switches: frozenset[str]) -> Ha
     cycles = (other.box for other in in_view if other.word in RIDDEN)
     riding = RIDING in switches and any(boxes.shared(cycle, actor.box) > 0 for cycle in cycles)
     return Haste(cues.drop if falling and telling else 0.0, riding and cues.pace > FAST_RIDING_PACE, riding)
+
+
+def needs_frames(actor: Actor, switches: frozenset[str]) -> bool:
+    """Whether a video model would see more of an actor than one picture shows."""
+    cues = actor.trail.movement()
+    if cues.is_dropping:  # most of the frames would show it still upright, and would hold the name back
+        return False
+    is_still = cues.flailing < STILL_FLAILING and cues.pace < STILL_PACE
+    return LIMBS in switches and not is_still and (actor.kind not in ("vehicle", "bag") or is_ridden(actor))
 
 
 def complete_descent(last: Observations, cues: Cues, time: float) -> None:

@@ -36,7 +36,7 @@ class ObjectEncoder:
         return ImageBackbone(_classifier_card(settings), ModelStore(settings.models_dir), Runtime.of(settings))
 
     def observe(self, subject: Subject) -> Vector:
-        steps = [Step(0, 0, picture) for picture in subject.frames]
+        steps = [Step(0, 0, picture) for picture in subject.frames or [subject.picture]]
         results = self._classifier.extract([(step, step) for step in steps])
         return np.asarray(np.array([each.objects for each in results], np.float32).mean(axis=0))
 

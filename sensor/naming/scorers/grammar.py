@@ -105,6 +105,17 @@ def _after_nouns(words: list[str]) -> list[str]:
     return [word for before, word in itertools.pairwise(words) if before not in ARTICLES and before not in COLOURS]
 
 
+def direction(wording: str) -> str:
+    """Returns the manner that a phrase's words give a walk. The models' vectors cannot tell "closer" from "away"."""
+    if re.search(r"\b(away|off|retreat\w*|reced\w*)\b", wording):
+        return "receding"
+    return (
+        "approaching"
+        if re.search(r"\b(nearer|closer|approach\w*|towards? (me|us|the (camera|robot)))\b", wording)
+        else "steady"
+    )
+
+
 def _is_verb(word: str) -> bool:
     return word.endswith("ing") and not word.endswith("thing") and word not in NOT_VERBS
 

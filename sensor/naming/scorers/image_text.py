@@ -17,11 +17,11 @@ from sensor.core.resources import vocabulary
 from sensor.core.steps import Vector
 from sensor.naming.contracts import GENERAL_SCORE, Scorer
 from sensor.naming.cues.priors import MANNERS, fits_of
-from sensor.naming.cues.switches import ATTIRE, MAIN_SHARE, Needs
+from sensor.naming.cues.switches import ATTIRE, LIMBS, MAIN_SHARE, Needs
 from sensor.naming.observations import FIELDS, KINDS, Flags, Observations, SubjectType, allowed, of_view
 from sensor.naming.odds import log_sum_exp, share
 from sensor.naming.scorers.attire import AttireScorer
-from sensor.naming.scorers.meanings import CASE_WEIGHT, Meaning, Meanings
+from sensor.naming.scorers.meanings import Meaning, Meanings, Motion
 from sensor.naming.teaching.examples import Example, Examples
 
 # How many rivals a user's phrase weighs:
@@ -29,11 +29,9 @@ ACTOR_PRIOR = 5.0
 VIEW_PRIOR = 6.5
 THING_PRIOR = 1.0  # for a phrase that describes a thing, and no action
 
-# In a picture that fits nothing well, the least bad phrase is not the answer. So the rivals' total logit is drawn this
-# far towards the level that `Scale` gives.
-ACTOR_DOUBT = 0.3
-VIEW_DOUBT = 0.2
-
+NEIGHBOUR_DOUBT = 1.0  # is taken off the logit of what one does alone, if another person's limbs may be in the picture
+VIEW_CENTRING = 0.2  # of its bias, that a phrase loses in the whole view; there the setting is part of the action
+VIEW_DOUBT = 0.2  # of the way to `Scale.clear_logit`, that the rivals' total is drawn in the whole view
 SURE_KIND = 0.8  # the probability from which the encoder's word on an actor's kind is taken
 REMEMBERED_LISTS = 4  # of phrases, whose tables are kept
 
@@ -42,33 +40,35 @@ class Scale(NamedTuple):
     """How a model's cosines become logits."""
 
     sharpness: float  # the factor
-    usual_logit: float = 0.0  # the rivals' total for a usual picture of an actor
-    clear_logit: float = 0.0  # the same for a whole view that clearly shows an action
+    floor: float = -np.inf  # the logit of "none of these", so that a picture which fits nothing names nothing
+    clear_logit: float = 0.0  # the rivals' total for a whole view that clearly shows an action
 
 
 class _Table(NamedTuple):
     """The meanings of a list of phrases, side by side."""
 
     vectors: list[Vector]  # not joined, since a copy for each list would be large
-    weights: Vector  # the logarithm of each vector's weight
+    weights: Vector  # as in `Meaning`
     firsts: NDArray[np.intp]  # where each phrase's vectors begin
     against_actor: Vector  # rivals × phrases: how much the rival counts against the phrase
     against_view: Vector
     ways: Vector  # phrases × the columns of `fits_of`
-    aftermaths: Vector  # subject types × phrases: the logarithm of how much someone lying counts for the phrase
     priors: Vector  # subject types × phrases, as logarithms
     acts: Flags  # the phrase is about an action
     general: Flags
+    lasts: Flags
     kinds: Flags
 
 
-def row_type(width: int) -> np.dtype[Any]:
+def row_type(width: int, motion_width: int = 0) -> np.dtype[Any]:
     """Returns the type of an observation. `total` is the rivals' logit, which spares a rough score most of the work."""
-    portrait = ("portrait_scale", "<f4"), ("portrait", "i1", width)  # zeros, unless the subject had one
-    return np.dtype([*FIELDS, ("total", "<f4"), ("scale", "<f4"), ("vector", "i1", width), *portrait])
+    vectors = ("vector", "i1", (width,)), ("motion", "i1", (motion_width,))
+    portrait = ("portrait_scale", "<f4"), ("portrait", "i1", (width,))  # zeros, unless the subject had one
+    return np.dtype([*FIELDS, ("total", "<f4"), ("scale", "<f4"), *vectors, *portrait])
 
 
 def vectors_of(observations: Observations) -> Vector:
+    """Returns the vectors of the pictures, without those of their motion."""
     return np.asarray(observations["vector"].astype(np.float32) * observations["scale"][:, None])
 
 
@@ -79,46 +79,49 @@ class ImageTextScorer(Scorer):
         embed_sentences: Callable[[Sequence[str]], Vector],
         scale: Scale,
         read_example: Callable[[str], Example] | None = None,
+        centre: Vector | None = None,
+        motion: Motion | None = None,
     ) -> None:
         """`embed_sentences` returns unit vectors as wide as the encoder's. Examples need `read_example`."""
-        self.name, self._scale = name, scale
-        self._meanings = meanings = Meanings(embed_sentences)
-        self.dtype = row_type(len(meanings.centre))
+        self.name, self._scale, self.centre = name, scale, centre
+        self._meanings = meanings = Meanings(embed_sentences, centre, motion)
+        self.dtype = row_type(len(meanings.centre), motion.width if motion else 0)
         places = meanings.embed(vocabulary("places")) - meanings.centre
         self.places: Vector = np.linalg.svd(places, full_matrices=False)[2][: len(meanings.centre) // 2]
         self._examples = Examples(scale.sharpness * meanings.rivals, self.places, read_example)
         self._attire = AttireScorer(embed_sentences)
-        self._struggles = meanings.of_two * meanings.moves("vigorous")
-        self._rival_ways = np.column_stack([meanings.manners, meanings.of_two, self._struggles])
-        self._things, self._lying = meanings.rivals[meanings.is_thing], meanings.rivals[meanings.moves("lying") > 0]
+        struggles = meanings.of_two * meanings.moves("vigorous")
+        self._rival_ways = np.column_stack([meanings.manners, meanings.of_two, struggles])
+        self._things = meanings.rivals[meanings.is_thing]
         self._table = functools.lru_cache(maxsize=REMEMBERED_LISTS)(self._table_of)
 
     def prepare(self, phrases: Phrases) -> Needs:
         self._examples.prepare(phrases)
         table = self._table(phrases)
-        needs = Needs.of(table.ways[:, : len(MANNERS)], table.ways[:, len(MANNERS)], table.general)
-        return needs._replace(cues=needs.cues | {ATTIRE}) if self._attire.prepare(phrases) else needs
+        needs = Needs.of(table.ways[:, : len(MANNERS)], table.ways[:, len(MANNERS)], table.general, table.lasts)
+        more = {LIMBS: table.acts.any(), ATTIRE: self._attire.prepare(phrases)}
+        return needs._replace(cues=needs.cues | {cue for cue, is_needed in more.items() if is_needed})
 
     def fill_portrait(self, observation: Observations, vector: Vector) -> None:
         observation["portrait_scale"] = scale = max(np.abs(vector).max(), 1e-9) / 127
-        observation["portrait"] = np.rint(vector / scale)
+        observation["portrait"] = np.rint(vector[: self.dtype["portrait"].shape[0]] / scale)
 
     def fill(self, observation: Observations, vector: Vector) -> None:
         observation["scale"] = scale = max(np.abs(vector).max(), 1e-9) / 127
-        observation["vector"] = np.rint(vector / scale)
-        logits = self._images(observation) @ self._meanings.rivals.T + fits_of(observation) @ self._rival_ways.T
-        if of_view(observation)[0]:
-            total = log_sum_exp(logits[:, ~self._meanings.is_thing], axis=1)
-            observation["total"] = total + VIEW_DOUBT * (self._scale.clear_logit - total)
-        else:
-            observation["total"] = log_sum_exp(logits, axis=1)
+        observation["vector"], observation["motion"] = np.split(np.rint(vector / scale), self.dtype["vector"].shape)
+        logits = self._logits(self._images(observation), fits_of(observation))
+        observation["total"] = self._doubted(
+            log_sum_exp(logits[:, ~self._meanings.is_thing], axis=1), of_view(observation)
+        )
 
     def score(self, observations: Observations, phrases: Phrases, rough: bool = False) -> Vector:
         table, images, fits = self._table(phrases), self._images(observations), fits_of(observations)
         types, viewed = observations["type"], of_view(observations)
-        own = np.logaddexp.reduceat(images @ np.concatenate(table.vectors).T + table.weights, table.firsts, axis=1)
-        own = np.logaddexp(own, log_sum_exp(images @ self._lying.T, axis=1)[:, None] + table.aftermaths[types])
+        own = np.logaddexp.reduceat(
+            images @ np.concatenate(table.vectors).T + table.weights[viewed.astype(int)], table.firsts, axis=1
+        )
         own += fits @ table.ways.T + table.priors[types]
+        own -= NEIGHBOUR_DOUBT * np.outer(observations["in_company"], table.acts * (1 - table.ways[:, len(MANNERS)]))
         scores = share(own, observations["total"][:, None] if rough else self._rivals(images, fits, viewed, table))
         scores[np.outer(types == SubjectType.ACTOR, table.general)] = GENERAL_SCORE
         possible = allowed(observations, table.kinds)
@@ -129,19 +132,26 @@ class ImageTextScorer(Scorer):
         return np.asarray(scores * (possible | (types == SubjectType.ACTOR)[:, None]))
 
     def vectors(self, observations: Observations) -> Vector:
-        return vectors_of(observations)
+        return np.asarray(np.hstack([observations["vector"], observations["motion"]]) * observations["scale"][:, None])
 
     def kind_of(self, vector: Vector) -> Kind:
         """Returns `other` unless the picture leaves little doubt."""
-        logits = self._scale.sharpness * (self._things @ vector)
+        logits = self._scale.sharpness * (self._things @ vector[: self._things.shape[1]])
         shares = np.exp(logits - log_sum_exp(logits, axis=0)) @ self._meanings.kinds[self._meanings.is_thing]
         return KINDS[shares.argmax()] if shares.max() > SURE_KIND else "other"
 
     def _images(self, observations: Observations) -> Vector:
-        """Returns vectors whose products with those of sentences are logits."""
-        images = observations["vector"].astype(np.float32)
-        images *= self._scale.sharpness * observations["scale"][:, None]
-        return images
+        """Returns vectors whose products with those of `Meanings.scored` are logits."""
+        images = np.ones((len(observations), self._meanings.scored_rivals.shape[1]), np.float32)
+        width = self.dtype["vector"].shape[0]
+        images[:, :width], images[:, width:-1] = observations["vector"], observations["motion"]
+        images[of_view(observations), -1] = VIEW_CENTRING
+        images[:, :-1] *= observations["scale"][:, None]
+        return np.asarray(np.multiply(images, self._scale.sharpness, out=images))
+
+    def _logits(self, images: Vector, fits: Vector) -> Vector:
+        """Returns observations × rivals."""
+        return np.asarray(images @ self._meanings.scored_rivals.T + fits @ self._rival_ways.T)
 
     def _with_portraits(self, observations: Observations) -> tuple[Vector, Vector]:
         """Returns such vectors for the pictures and for the portraits. A picture stands in for a missing portrait."""
@@ -151,42 +161,41 @@ class ImageTextScorer(Scorer):
 
     def _rivals(self, images: Vector, fits: Vector, viewed: Flags, table: _Table) -> Vector:
         """Returns observations × phrases: the total logit of all that speaks against the phrase."""
-        shown = images @ self._meanings.rivals.T
-        logits = (shown + fits @ self._rival_ways.T).astype(np.float64)
+        logits = self._logits(images, fits).astype(np.float64)
         top = logits.max(axis=1, keepdims=True)
         weights, totals = np.exp(logits - top), np.empty((len(images), len(table.acts)))
         totals[viewed], totals[~viewed] = weights[viewed] @ table.against_view, weights[~viewed] @ table.against_actor
         rivals = np.log(totals + 1e-300) + top
-        # An actor's doubt goes by the picture alone, or the cues would decide where the picture says nothing.
-        lack = np.maximum(self._scale.usual_logit - log_sum_exp(shown[:, ~self._meanings.is_thing], axis=1), 0)
-        doubt = np.where(viewed[:, None], VIEW_DOUBT * (self._scale.clear_logit - rivals), ACTOR_DOUBT * lack[:, None])
-        return np.asarray(rivals + doubt * table.acts)
+        return np.asarray(np.where(table.acts, self._doubted(rivals, viewed[:, None]), rivals))
+
+    def _doubted(self, rivals: Vector, viewed: Flags) -> Vector:
+        """Raises the rivals' logits in a picture that fits nothing well, where the least bad phrase is no answer."""
+        drawn = rivals + VIEW_DOUBT * (self._scale.clear_logit - rivals)
+        return np.asarray(np.where(viewed, drawn, np.logaddexp(rivals, self._scale.floor)))
 
     def _against_actor(self, meaning: Meaning) -> Vector:
         # The tracker has settled that a van is a vehicle, so the road around it says nothing against that.
         if meaning.describes and not meaning.kinds[KINDS.index("other")]:
             return np.asarray(meaning.against * self._meanings.kinds[:, meaning.kinds].any(axis=1))
-        # One picture cannot tell a fight from a mugging, so neither speaks against the other.
-        return np.asarray(meaning.against * (1 - _struggle(meaning) * self._struggles))
+        return meaning.against
 
     def _table_of(self, phrases: Phrases) -> _Table:
         meanings = self._meanings.of(phrases)
         acts = np.array([not meaning.describes for meaning in meanings])
         of_two = np.array([meaning.of_two > MAIN_SHARE for meaning in meanings])
-        aftermaths = np.array([CASE_WEIGHT * meaning.aftermath for meaning in meanings])
         priors = np.where(acts, ACTOR_PRIOR, THING_PRIOR), ACTOR_PRIOR * of_two, np.where(acts, VIEW_PRIOR, THING_PRIOR)
         with np.errstate(divide="ignore"):  # a weight of 0 rules out
             return _Table(
                 vectors=[meaning.vectors for meaning in meanings],
-                weights=np.concatenate([meaning.weights for meaning in meanings]),
+                weights=np.hstack([meaning.weights for meaning in meanings]),
                 firsts=np.cumsum([0, *(len(meaning.vectors) for meaning in meanings[:-1])]),
                 against_actor=np.stack([self._against_actor(meaning) for meaning in meanings], axis=1),
                 against_view=np.stack([meaning.against for meaning in meanings], axis=1),
                 ways=np.array([[*meaning.manner, meaning.of_two, _struggle(meaning)] for meaning in meanings]),
-                aftermaths=np.log(np.outer([1, 0, 0], aftermaths)),
                 priors=np.log(priors),
                 acts=acts,
                 general=np.array([meaning.general for meaning in meanings]),
+                lasts=np.array([meaning.lasts for meaning in meanings]),
                 kinds=np.stack([meaning.kinds for meaning in meanings]),
             )
 

@@ -7,6 +7,7 @@ against it.
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,9 +15,9 @@ from numpy.typing import NDArray
 from sensor.config.phrases import Phrase, Phrases
 from sensor.core.arrays import unit
 from sensor.core.steps import Vector
-from sensor.naming.cues.priors import MANNERS
-from sensor.naming.observations import KINDS
-from sensor.naming.scorers.grammar import Grammar, parse
+from sensor.naming.cues.priors import LOOKS_LIKE, MANNERS
+from sensor.naming.observations import KINDS, Flags
+from sensor.naming.scorers.grammar import Grammar, direction, parse
 from sensor.naming.scorers.rivals import content_words, rivals, verb_stem
 from sensor.naming.scorers.word_embedding import spaced
 
@@ -30,7 +31,11 @@ NO_NEIGHBOUR = RELATED + 0.1  # a phrase whose nearest rivals are less alike tak
 AS_NEAR = 0.05  # to the nearest rival; those within it tell of which kinds a phrase can be said
 SAME_VERB = 0.25  # added for a rival with the phrase's verb, which says most about the manner
 NEIGHBOUR_SHARPNESS = 20.0  # from similarities to the logits of the rivals' say in the manner
-CASE_WEIGHT = 0.15  # of a wording's; else a general phrase would win by its many cases
+CASE_WEIGHT = 0.25  # of a wording's; else a general phrase would win by its many cases
+EXCLUSIVE_WEIGHT = 3.0  # two people do one thing together at a time, so such rivals weigh more against each other
+LOOKS_WEIGHT = 0.15  # the same for a rival that only looks like it, such as lying for a fall
+PARTS_WEIGHT = 1.4  # the same for all the parts of an activity together
+MIN_SUPPORT = 0.02  # a rival that counts less for a phrase is left out
 POOR_VIDEO = (
     "a blurry picture",
     "a low resolution video still",
@@ -44,32 +49,47 @@ REMEMBERED_PHRASES = 8192
 
 @dataclass(frozen=True)
 class Meaning:
-    vectors: Vector  # of its wordings, then of its cases
-    weights: Vector  # their logarithms
+    vectors: Vector  # of its wordings, then of the rivals that count for it; as `Meanings.scored` makes them
+    weights: Vector  # the logarithms of their weights: one row for actors, and one for the whole view
     manner: Vector  # how much it moves in each manner
     against: Vector  # how much each rival counts against it
     kinds: NDArray[np.bool_]  # of the actors that it can be said of
     of_two: float  # how much it takes two people
     describes: bool  # it says what something is, not what it does
     general: bool  # it says no more than the kind
-    aftermath: float  # how much it is a fall, whose next picture shows someone lying
+    lasts: bool  # it is an activity, which consists of several actions
+
+
+class Motion(NamedTuple):
+    """A second model, which sees movement. Its vector follows the picture's in what the encoder returns."""
+
+    width: int
+    embed_sentences: Callable[[Sequence[str]], Vector] | None  # None while it is switched off
+    weight: float  # of its logits, beside those of the picture
 
 
 class Meanings:
     """Relates phrases to the rivals, which are the actions of the vocabulary followed by its things."""
 
-    def __init__(self, embed_sentences: Callable[[Sequence[str]], Vector]) -> None:
-        self._embed_sentences = embed_sentences
-        actions, things, of_two, of_vehicles = rivals()
+    def __init__(
+        self, embed_sentences: Callable[[Sequence[str]], Vector], bias: Vector | None, motion: Motion | None
+    ) -> None:
+        """`bias` is the mean vector of unrelated pictures."""
+        self._embed_sentences, self._bias, self._motion = embed_sentences, bias, motion
+        actions, things, of_two, of_vehicles, activities = rivals()
         texts = [*actions, *things]
         self.centre = self._embed_plainly(list(actions)).mean(axis=0)
         self._poor_video = unit(self._embed_plainly(POOR_VIDEO).mean(axis=0) - self.centre)
         self.rivals = self.embed(texts)
         self.is_thing = np.arange(len(texts)) >= len(actions)
+        self.scored_rivals = np.concatenate(
+            [self.scored(list(actions), self.rivals[~self.is_thing]), self.scored(None, self.rivals[self.is_thing])]
+        )
         self.manners = np.array([[actions.get(text) == each for each in MANNERS] for text in texts], np.float32)
         self.manners[self.is_thing] = 0
         self.of_two = np.array([text in of_two for text in texts], np.float32)
         self.kinds = np.array([[kind in _kinds_of(text, things, of_vehicles) for kind in KINDS] for text in texts])
+        self._parts = {texts.index(name): np.isin(texts, parts) for name, parts in activities.items()}
         self._topics = unit(self.rivals - self.centre)
         self._words = [content_words(text) for text in texts]
         self._verbs = np.array([verb_stem(text) if parse(text).verb_first else "-" for text in texts])
@@ -81,6 +101,20 @@ class Meanings:
         vectors = self._embed_plainly(texts)
         return np.asarray(vectors - np.outer((vectors - self.centre) @ self._poor_video, self._poor_video))
 
+    def scored(self, actions: Sequence[str] | None, vectors: Vector) -> Vector:
+        """Extends texts' vectors by the motion model's, and by a last column that takes away their bias.
+
+        Some actions fit every picture of a person, and only what a picture shows beyond that counts. For things, pass
+        None: they are told by the picture alone, and against other things.
+        """
+        motion = self._motion
+        extra = np.zeros((len(vectors), 1 + (motion.width if motion else 0)), np.float32)
+        if actions and motion and motion.embed_sentences:
+            extra[:, :-1] = motion.weight * motion.embed_sentences(actions)
+        if actions and self._bias is not None:
+            extra[:, -1] = -vectors @ self._bias
+        return np.hstack([vectors, extra])
+
     def moves(self, manner: str) -> Vector:
         """Returns 1 for each rival of that manner, and 0 for the others."""
         return self.manners[:, MANNERS.index(manner)]
@@ -90,6 +124,8 @@ class Meanings:
         known = self._known if len(self._known) < REMEMBERED_PHRASES else {}
         if new := [phrase for phrase in phrases if tuple(phrase.wordings) not in known]:
             vectors = iter(self.embed([spaced(wording) for phrase in new for wording in phrase.wordings]))
+            if self._motion and self._motion.embed_sentences:  # all at once, so that its model is loaded only once
+                self._motion.embed_sentences([spaced(wording) for phrase in new for wording in phrase.wordings])
             for phrase in new:
                 known[tuple(phrase.wordings)] = self._meaning(
                     phrase, np.stack([next(vectors) for _ in phrase.wordings])
@@ -116,8 +152,6 @@ class Meanings:
         # A phrase that is like none of them gets no help or harm from the movement.
         neighbours = np.exp(NEIGHBOUR_SHARPNESS * (akin - 1)) * concerned
         neighbours /= neighbours.sum() + np.exp(NEIGHBOUR_SHARPNESS * (NO_NEIGHBOUR - 1))
-        counted = self.rivals[cases & (nearest < IDENTICAL)]
-        weights = np.log(np.repeat([1, CASE_WEIGHT], [len(vectors), len(counted)]), dtype=np.float32)
         against = (concerned & ~cases) * np.clip((SIMILAR - nearest) / (SIMILAR - UNRELATED), 0, 1)
         if describes:  # a cat resembles a dog, and is none; but a man can be "a person", and "a person in a hat"
             general, plain = _generality()
@@ -125,22 +159,32 @@ class Meanings:
                 general | (~plain & grammar.plain & (grammar.subject is not None))
             )
             against = (concerned & ~cases & ~compatible).astype(np.float32)
-        manner = neighbours @ self.manners
+        manner, directed = neighbours @ self.manners, [MANNERS.index("approaching"), MANNERS.index("receding")]
+        walking, manner[directed] = manner[directed].sum(), 0
+        manner[MANNERS.index(direction(spaced(phrase.name)))] += walking
         falls, lies = manner[MANNERS.index("falling")], manner[MANNERS.index("lying")]
         # Whoever has just fallen is lying too, so neither speaks against the other.
         against = against * (1 - (falls + lies) * self.moves("falling")) * (1 - falls * self.moves("lying"))
         of_two = float(neighbours @ self.of_two)
-        return Meaning(
-            np.concatenate([vectors, counted]),
-            weights,
-            manner,
-            against,
-            kinds,
-            of_two,
-            describes,
-            grammar.general,
-            falls,
-        )
+        against = against * (1 + (EXCLUSIVE_WEIGHT - 1) * of_two * self.of_two)
+        parts = [each for activity, each in self._parts.items() if cases[activity]]
+        against = against * ~np.any(parts, axis=0)
+        own = self.scored(None if describes else [spaced(wording) for wording in phrase.wordings], vectors)
+        vectors, weights = self._supported(own, cases & (nearest < IDENTICAL), parts, manner)
+        return Meaning(vectors, weights, manner, against, kinds, of_two, describes, grammar.general, bool(parts))
+
+    def _supported(self, own: Vector, cases: Flags, parts: list[Flags], manner: Vector) -> tuple[Vector, Vector]:
+        """Returns a phrase's vectors followed by those of the rivals that count for it, and their `Meaning.weights`.
+
+        Its cases always count. The parts of an activity, and the manner that one picture of it looks like, count only
+        for actors, since they need the cues of one.
+        """
+        looks = sum(manner[MANNERS.index(cued)] * self.moves(seen) for cued, seen in LOOKS_LIKE.items())
+        others = [LOOKS_WEIGHT * looks, *(PARTS_WEIGHT * each / each.sum() for each in parts)]
+        support = np.stack([np.max([CASE_WEIGHT * cases, *others], axis=0), CASE_WEIGHT * cases])
+        counted = support[0] > MIN_SUPPORT
+        weights = np.log(np.hstack([np.ones((2, len(own))), support[:, counted] + 1e-30]), dtype=np.float32)
+        return np.concatenate([own, self.scored_rivals[counted]]), weights
 
     def _kinds(self, grammar: Grammar, nearest: Vector) -> NDArray[np.bool_]:
         """Returns the kinds that a phrase can be said of: those that it names, or else those of its nearest rivals."""

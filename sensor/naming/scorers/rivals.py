@@ -17,6 +17,7 @@ class Vocabulary(NamedTuple):
     things: dict[str, str]  # each with its kind
     of_two: frozenset[str]
     of_vehicles: frozenset[str]
+    activities: dict[str, list[str]]  # each with the actions that it consists of
 
 
 @functools.cache
@@ -25,7 +26,7 @@ def rivals() -> Vocabulary:
     actions, things = (
         {text: group for group, texts in table[part].items() for text in texts} for part in ("actions", "things")
     )
-    return Vocabulary(actions, things, frozenset(table["of_two"]), frozenset(table["of_vehicles"]))
+    return Vocabulary(actions, things, frozenset(table["of_two"]), frozenset(table["of_vehicles"]), table["activities"])
 
 
 def content_words(text: str) -> frozenset[str]:

@@ -32,6 +32,7 @@ SUDDEN_AMOUNT = 0.02  # and more than a leaf makes: about a two-hundredth of the
 SUDDEN_SECONDS = 1.3  # for which such a change matters, which is enough for two observations
 CLEAR_DROP = 2 * VIEW_DROP  # body lengths; a view of a deeper descent is the one not to miss
 
+MAX_CLIPS = 4  # different sets of frames, among the subjects of one proposal or clip
 MIN_WINDOW_PIXELS = 64  # across; a smaller close-up shows nothing that can be made out
 CLOSE_UP_SHARE = 0.5  # of the picture; a larger window is no close-up
 DISTANT_SHARE = 0.15  # in a smaller window, what moves is lost in the whole picture
@@ -77,7 +78,13 @@ class WholeView:
         window = _close_up(tube, frame, DISTANT_SHARE) if tube else None
         subject = self._subject(frame, tube, window, tube.box_at(frame.time) if tube else None)
         vector = mean_objects(self._history.between(start, frame.time))
-        return replace(subject, id=proposal, haste=Haste(notable=frame.time < self._sudden_until), vector=vector)
+        return replace(
+            subject,
+            id=proposal,
+            frames=self._clip(frame, tube),
+            haste=Haste(notable=frame.time < self._sudden_until),
+            vector=vector,
+        )
 
     def spread(self, start: float, end: float, count: int) -> list[Subject]:
         """Returns up to `count` subjects between two times. All have the box that what moves had in the middle one.
@@ -90,17 +97,21 @@ class WholeView:
             [],
         )
         box = tube.box_at(frames[len(frames) // 2].time) if tube and frames else None
+        per_clip, clip = math.ceil(len(frames) / MAX_CLIPS), []
         for index, frame in enumerate(frames):
             window = _close_up(tube, frame, DISTANT_SHARE if index % 2 else CLOSE_UP_SHARE) if tube else None
             if tube and not window and not index % 2:
                 window = _square(tube, frame, min(frame.picture.shape[:2]))
-            subjects.append(self._subject(frame, tube, window, box))
+            # A video model is costly, so neighbours share the frames around the one in their middle.
+            if index % per_clip == 0:
+                clip = self._clip(frames[min(index + per_clip // 2, len(frames) - 1)], tube)
+            subjects.append(replace(self._subject(frame, tube, window, box), frames=clip))
         return subjects
 
     def averaged(self, start: float, end: float, count: int) -> list[Subject]:
         """Returns those subjects as one, with all their pictures, and with the mean objects of every step if known."""
         subjects, vector = self.spread(start, end, count), mean_objects(self._history.between(start, end))
-        return [replace(first, frames=[each.frames[-1] for each in subjects], vector=vector) for first in subjects[:1]]
+        return [replace(first, frames=[each.picture for each in subjects], vector=vector) for first in subjects[:1]]
 
     def inside(self, tube: Tube, count: int) -> list[Subject]:
         """Returns up to `count` subjects that show only a tube's own pixels."""
@@ -111,10 +122,26 @@ class WholeView:
         return tubes_of([trace for trace in self._traces if start <= trace.time <= end], limit)
 
     def _subject(self, frame: PastFrame, tube: Tube | None, window: Box | None, box: Box | None) -> Subject:
-        pictures = [_cut(each.picture, window) for each in self._history.recent(self._frames, frame.time)]
         cues = self._cues(tube, frame.time) if tube else Cues()
         haste = Haste(cues.drop if cues.drop > CLEAR_DROP else 0.0)
-        return Subject(SubjectType.VIEW, "", frame.time, pictures, box, cues, haste, close_up=window is not None)
+        return Subject(
+            SubjectType.VIEW,
+            "",
+            frame.time,
+            _cut(frame.picture, window),
+            box,
+            [],
+            cues,
+            haste,
+            close_up=window is not None,
+        )
+
+    def _clip(self, frame: PastFrame, tube: Tube | None) -> list[Picture]:
+        """Returns the frames around one, cut alike. There are none if nothing moves."""
+        if tube is None or self._frames == 1:
+            return []
+        window = _close_up(tube, frame, DISTANT_SHARE)
+        return [_cut(each.picture, window) for each in self._history.around(frame.time, self._frames)]
 
     def _cues(self, tube: Tube, time: float) -> Cues:
         """Measures a tube's drop and pace. It looks back past its start, since a descent often ends a proposal."""
