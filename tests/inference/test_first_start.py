@@ -40,14 +40,16 @@ with turn_to_make(path := pathlib.Path(sys.argv[1])), replacing(path) as draft:
 """
 
 
-def test_the_shipped_vectors_are_those_of_todays_vocabulary():
-    shipped = np.load(shipped_vectors_path())["sentences"].tolist()
-    assert shipped == fixed_sentences(), "run: python -m benchmarks.vocabulary"
+@pytest.mark.parametrize("model", ["siglip", "xclip"])
+def test_the_shipped_vectors_are_those_of_todays_vocabulary(model):
+    shipped = np.load(shipped_vectors_path(model))["sentences"].tolist()
+    assert shipped == fixed_sentences(model), "run: python -m benchmarks.vocabulary"
 
 
-def test_the_shipped_vectors_are_the_models(store):
-    sentences = fixed_sentences()[::150]
-    tower = TextTower(store, Runtime("cpu", precision="fp32"))
+@pytest.mark.parametrize("model", ["siglip", "xclip"])
+def test_the_shipped_vectors_are_the_models(store, model):
+    sentences = fixed_sentences(model)[::150]
+    tower = TextTower(store, Runtime("cpu", precision="fp32"), model)
     assert (tower.embed(sentences) * list(tower.compute(sentences))).sum(axis=1).min() > 0.9995
 
 

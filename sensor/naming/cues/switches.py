@@ -29,7 +29,7 @@ MAIN_SHARE = 0.5  # from which that is what the phrase is about
 BRIEF_SECONDS = 0.2  # for what is soon over, such as a fall or a passing cyclist
 USUAL_SECONDS = 0.5
 ACTIVITY_SECONDS = 1.0  # for what lasts, such as a fight; the start of a hug looks like one for a moment
-BRIEF_MANNERS = "falling", "lowering", "riding"
+BRIEF_MANNERS = "falling", "lying", "lowering", "riding"  # their cues leave little to chance
 
 STILL_PACE = 0.05  # heights a second; less is the wobble of a box
 STILL_FLAILING = 0.03  # less is noise

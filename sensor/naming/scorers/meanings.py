@@ -181,7 +181,7 @@ class Meanings:
         """
         looks = sum(manner[MANNERS.index(cued)] * self.moves(seen) for cued, seen in LOOKS_LIKE.items())
         others = [LOOKS_WEIGHT * looks, *(PARTS_WEIGHT * each / each.sum() for each in parts)]
-        support = np.stack([np.max([CASE_WEIGHT * cases, *others], axis=0), CASE_WEIGHT * cases])
+        support = np.stack([functools.reduce(np.maximum, others, CASE_WEIGHT * cases), CASE_WEIGHT * cases])
         counted = support[0] > MIN_SUPPORT
         weights = np.log(np.hstack([np.ones((2, len(own))), support[:, counted] + 1e-30]), dtype=np.float32)
         return np.concatenate([own, self.scored_rivals[counted]]), weights
