@@ -53,7 +53,7 @@ STRUGGLES_IN_PLACE = Ramp((0.3, 0.7), fits=(0, -3))  # those who only pass each 
 CHANGES_HEIGHT = Ramp((0.05, 0.2), fits=(-4, 2))
 DOES_NOT_PLUNGE = Ramp((0.35, 0.55), fits=(0, -2))
 DROPS_SUDDENLY = Ramp((0.12, 0.3), fits=(-9, 0))  # through a tilted lens, a walker looks like a fall in one picture
-DROPS_FAR = Ramp((0.3, 0.55), fits=(0, 3.2))
+DROPS_FAR = Ramp((0.3, 0.55), fits=(0, 2.8))
 REBOUNDS = Ramp((0.02, 0.06), fits=(0, -3))  # by how far it has come up again, as after flopping onto a sofa
 MAY_BE_SEATED = Ramp((0.4, 0.55), fits=(1, 0))  # the share of that which counts, by its drop
 

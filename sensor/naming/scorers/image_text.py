@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sensor.actors.cues import DEEP_DROP, Cues
 from sensor.actors.kinds import Kind
 from sensor.config.phrases import Phrases
 from sensor.core.resources import vocabulary
@@ -30,7 +31,10 @@ VIEW_PRIOR = 6.5
 THING_PRIOR = 1.0  # for a phrase that describes a thing, and no action
 
 NEIGHBOUR_DOUBT = 1.0  # is taken off the logit of what one does alone, if another person's limbs may be in the picture
-VIEW_CENTRING = 0.2  # of its bias, that a phrase loses in the whole view; there the setting is part of the action
+# The share of its bias that a phrase loses, if not all:
+VIEW_CENTRING = 0.2  # in the whole view, where the setting is part of the action
+DROP_CENTRING = 0.5  # for someone who has dropped far, which already rules out most pictures that the bias is about
+
 VIEW_DOUBT = 0.2  # of the way to `Scale.clear_logit`, that the rivals' total is drawn in the whole view
 SURE_KIND = 0.8  # the probability from which the encoder's word on an actor's kind is taken
 REMEMBERED_LISTS = 4  # of phrases, whose tables are kept
@@ -145,6 +149,8 @@ class ImageTextScorer(Scorer):
         images = np.ones((len(observations), self._meanings.scored_rivals.shape[1]), np.float32)
         width = self.dtype["vector"].shape[0]
         images[:, :width], images[:, width:-1] = observations["vector"], observations["motion"]
+        cues = Cues(*observations["cues"].T)
+        images[np.minimum(cues.drop, cues.plunge) > DEEP_DROP, -1] = DROP_CENTRING
         images[of_view(observations), -1] = VIEW_CENTRING
         images[:, :-1] *= observations["scale"][:, None]
         return np.asarray(np.multiply(images, self._scale.sharpness, out=images))
