@@ -120,6 +120,7 @@ def test_an_alert_reaches_the_phone_once_with_its_picture(tmp_path, broker, hear
         home.expect(SENSOR, "on")
         host.stop()
         home.expect(SENSOR, "unavailable")
+        clear(host, fourth, "stopped")  # as the daemon does with whatever stands when it stops
         clear(host, raise_alert(host, "yard", text="Long over"))
         host.start()
         host.settle("mqtt broker")
