@@ -49,6 +49,7 @@ class Decider:
 
     def __init__(self, phrases: Phrases, thresholds: Vector, needs: Needs, marks: Withholder | None = None) -> None:
         self.phrases, self.thresholds, self.needs, self.marks = phrases, thresholds, needs, marks
+        self.down_phrases = frozenset(phrases[index].name for index in np.flatnonzero(needs.down))
 
     def seconds_for(self, subject: SubjectType) -> Vector:
         """Returns how long observations of such a subject must show each phrase."""
@@ -74,7 +75,9 @@ class Decider:
         untaught, withheld = self.evidence(record, scores), self._withheld(record, scores)
         viewed = of_view(record)[:, None]
         # A mark on the whole view withholds only the view's own name. The view still sways the actors' scores.
-        taught = self.evidence(record, scores * (viewed | ~withheld)) * ~(viewed & withheld)
+        taught = untaught
+        if withheld.any():
+            taught = self.evidence(record, scores * (viewed | ~withheld)) * ~(viewed & withheld)
         verdicts = []
         for actor in dict.fromkeys(record["actor"].tolist()):  # ids are random, and must not settle a tie
             own = record["actor"] == actor

@@ -221,8 +221,7 @@ class CameraNamer:
         return verdicts
 
     def _actor_name(self, at: float, verdict: Verdict) -> ActorName:
-        state, phrases = self._states[verdict.actor or ""], self.decider.phrases
-        down = frozenset(phrases[index].name for index in np.flatnonzero(self.decider.needs.down))
+        state, down = self._states[verdict.actor or ""], self.decider.down_phrases
         box, (actions, withheld) = list(state.subject.box or ()), actions_in(verdict, self.decider)
         absent = among(self._negated, sorted(state.absences.absent - {action.name for action in actions}))
         return ActorName(state.subject.id, at, state.kind, box, actions, withheld, state.is_false_person, down, absent)
