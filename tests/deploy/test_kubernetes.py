@@ -73,8 +73,8 @@ def test_three_daemons_watch_each_camera_once_and_meet_at_the_broker(objects, ca
             (name := environment["ACTION_SENSOR_NAME"]): stack.enter_context(Sensor(tmp_path / name, env=environment))
             for environment in replicas(objects, config)
         }
-        for camera in cameras:
-            heard.expect("started", camera=camera)
+        for camera in cameras:  # a proposal that is stopped just after `started` is cancelled, and gets no name
+            heard.expect("updated", camera=camera)
         wait_for(lambda: all(sensor.health().get("ready") for sensor in sensors.values()), 120)
         watching = [(camera, name) for name, sensor in sensors.items() for camera in sensor.health()["cameras"]]
         assert sorted(camera for camera, _ in watching) == sorted(cameras)

@@ -90,8 +90,10 @@ def test_a_drill_that_is_marked_wrong_silences_no_other_fall_and_a_twin_can_be_m
 
 
 def test_a_camera_at_another_address_inherits_no_marks(data, tmp_path):
-    old, new = (shutil.copy(data / "falls" / "fall-04.mp4", tmp_path / name) for name in ("old.mp4", "new.mp4"))
-    (config := tmp_path / "sensor.toml").write_text(f'actions = ["{FALL}"]\nrules.r.actions = ["{FALL}"]')
+    phrase = "standing"  # it lasts, so it does not matter which pictures a busy machine has time for
+    video = data / "everyday" / "xrf-phone.mp4"
+    old, new = (shutil.copy(video, tmp_path / name) for name in ("old.mp4", "new.mp4"))
+    (config := tmp_path / "sensor.toml").write_text(f'actions = ["{phrase}"]\nrules.r.actions = ["{phrase}"]')
 
     def watch(video):
         with Sensor(tmp_path, f"room={video}", "--config", config) as sensor:
@@ -99,10 +101,10 @@ def test_a_camera_at_another_address_inherits_no_marks(data, tmp_path):
         return sensor.events
 
     (alert,) = of_type(watch(old), "alert")
-    json_output("mark", alert["alert"], FALL, "--wrong", "--data-dir", tmp_path / "data")
-    assert alerted(watch(new)) == {("new.mp4", FALL)}
+    json_output("mark", alert["alert"], phrase, "--wrong", "--data-dir", tmp_path / "data")
+    assert alerted(watch(new)) == {("new.mp4", phrase)}
     again = watch(old)
-    assert (alerted(again), said(again, "withheld")) == (set(), {FALL})
+    assert (alerted(again), said(again, "withheld")) == (set(), {phrase})
 
 
 def test_a_faint_false_alarm_does_not_hide_a_real_fall_in_the_same_room(data, tmp_path):
