@@ -11,6 +11,7 @@ from typing import NamedTuple
 # How far a head has come down, as a share of the actor's height:
 SUDDEN_DROP = 0.15  # from so much the actor may be falling
 DEEP_DROP = 0.3  # from so much it has reached the ground, if it is also wider than tall
+CLEAR_RISE = 0.2  # upwards; from so much it has got up or straightened
 
 FALL_SECONDS = 1.0  # that a fall takes, so it began so long before someone went down
 
@@ -43,11 +44,18 @@ class Cues(NamedTuple):
     flailing: float = math.nan  # how much its outline changes from picture to picture, from 0 to 1
     bounce: float = math.nan  # how far its whole body has just gone both up and down
     growth: float = math.nan  # the share by which it gets larger in a second, as it comes nearer; negative for smaller
+    ratio_before: float = math.nan  # its width over its height where its drop began
+    crowd: float = math.nan  # how many people are in view
 
     @property
     def is_dropping(self) -> bool:
         """Whether its head has just come down quickly, as at the start of a fall."""
         return min(self.drop, self.plunge) > SUDDEN_DROP
+
+    @property
+    def has_risen(self) -> bool:
+        """Whether its head has just gone up, as when someone gets up."""
+        return -self.drop > CLEAR_RISE
 
     @property
     def went_down(self) -> bool:
@@ -57,9 +65,6 @@ class Cues(NamedTuple):
     def is_going_down(self, latest_drop: float) -> bool:
         """Whether its drop goes on. It is over for someone upright whose head has hardly sunk in the last second."""
         return self.is_dropping and not (self.width_ratio < UPRIGHT_RATIO and latest_drop <= SUDDEN_DROP / 2)
-
-
-ALL_CUES = frozenset(Cues._fields)  # the names by which a phrase asks for cues
 
 
 def is_low(height: float, full_height: float) -> bool:

@@ -13,7 +13,7 @@ from sensor.actors import boxes, grid
 from sensor.actors.blobs import MAX_MOVING_CELLS, cells_of
 from sensor.actors.boxes import Corners
 from sensor.actors.camera_motion import camera_motion
-from sensor.actors.cues import ALL_CUES, FALL_SECONDS
+from sensor.actors.cues import FALL_SECONDS
 from sensor.actors.detector import Detection, Look
 from sensor.actors.exposure import brightened, gain_for
 from sensor.actors.frame import Frame
@@ -51,7 +51,7 @@ class _Presence:
 class ActorStage:
     def __init__(self, settings: Settings, camera: str) -> None:
         self._camera, self.has_detector = camera, settings.detector != "none"
-        self.watch_for(ALL_CUES)
+        self.watches_drops = True  # without it, falls get no extra looks or proposals
         self._motion = MotionDetector()
         self.configure(settings, camera)
         self._begin_stream([])
@@ -59,10 +59,6 @@ class ActorStage:
     @property
     def regions(self) -> Regions:
         return self._motion.regions
-
-    def watch_for(self, cues: frozenset[str]) -> None:
-        """Takes the names of the cues that the phrases need. Without `drop`, falls get no extra looks or proposals."""
-        self._watches_drops = "drop" in cues
 
     def look_at(self, request: LookRequest) -> Look:
         """Returns what the detector is to be shown for a granted request."""
@@ -104,7 +100,7 @@ class ActorStage:
     def notice(self, time: float, picture: Picture) -> LookRequest | None:
         """Follows the actors into this picture by their motion, and returns the look that it needs, if any."""
         last = self.frame
-        if last and time - last.time < max(MIN_PICTURE_SECONDS, self._requester.pause_after(last, self._watches_drops)):
+        if last and time - last.time < max(MIN_PICTURE_SECONDS, self._requester.pause_after(last, self.watches_drops)):
             self.sight = replace(self.sight, fresh=False)
             return None
         self.sight = replace(self.sight, fresh=True)
@@ -120,7 +116,7 @@ class ActorStage:
             self.tracker.carry(self.frame, self._motion.strictness)
         else:
             self.tracker.rest(self.frame)
-        return self._requester.request(self.frame, self._watches_drops) if self.has_detector else None
+        return self._requester.request(self.frame, self.watches_drops) if self.has_detector else None
 
     def see(self, request: LookRequest, detections: list[Detection]) -> None:
         """Takes the result of a look, but not what the window cuts or a mask hides."""
@@ -185,7 +181,7 @@ class ActorStage:
 
     def _action_age(self, frame: Frame) -> float | None:
         """Returns how many seconds ago an action began, if a watched cue shows one. In a crowd, boxes cannot tell."""
-        if not (self._watches_drops and frame.steady) or len(self.tracker.actors) > FEW_ACTORS:
+        if not (self.watches_drops and frame.steady) or len(self.tracker.actors) > FEW_ACTORS:
             return None
         people = (actor for actor in self.tracker.actors if actor.kind == "person")
         return FALL_SECONDS if any(actor.trail.movement().went_down for actor in people) else None

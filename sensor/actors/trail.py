@@ -114,8 +114,8 @@ class Trail:
             if place.whole or place.width > min(WIDER * widest, max(AS_WIDE * widest, STOOPED_RATIO * place.height))
         ]
         ratio = now.width / now.height if self._shows_its_shape() else math.nan
-        drop, plunge = _descent(whole) if whole and whole[-1] is now else (0.0, 0.0)
-        return Cues(drop, self._pace(), plunge, ratio, self.flailing, _bounce(whole), _growth(whole))
+        drop, plunge, before = _descent(whole) if whole and whole[-1] is now else (0.0, 0.0, math.nan)
+        return Cues(drop, self._pace(), plunge, ratio, self.flailing, _bounce(whole), _growth(whole), before)
 
     def _shows_its_shape(self) -> bool:
         """Whether its box has the shape of its body. What is left of someone who walks out can be wide too."""
@@ -144,11 +144,11 @@ class Trail:
         return boxes.length(way, self._aspect) / size / (now.time - first.time)
 
 
-def _descent(places: Sequence[_Place]) -> tuple[float, float]:
-    """Returns the drop and the plunge that end at the last of these places."""
-    drop = max((_down(old, places[-1]) for old in places), key=abs)
+def _descent(places: Sequence[_Place]) -> tuple[float, float, float]:
+    """Returns the drop and the plunge that end at the last of these places, and the ratio from which the drop began."""
+    first = max(places, key=lambda old: abs(_down(old, places[-1])))
     quick = (_down(old, new) for old, new in combinations(places, 2) if 0 < new.time - old.time <= PLUNGE_SECONDS)
-    return drop, max([0.0, *quick])
+    return _down(first, places[-1]), max([0.0, *quick]), first.width / first.height
 
 
 def _bounce(places: Sequence[_Place]) -> float:

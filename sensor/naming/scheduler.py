@@ -11,7 +11,7 @@ from statistics import median
 from typing import NamedTuple
 
 from sensor.naming.contracts import Scorer
-from sensor.naming.cues.switches import STILL_PACE
+from sensor.naming.cues.switches import STILL_FLAILING
 from sensor.naming.decider import VIEW_SECONDS, Decider
 from sensor.naming.observations import SubjectType
 from sensor.naming.state import SubjectState
@@ -26,13 +26,13 @@ HURRIED = 2  # of one picture or one closed proposal, while the namer is behind
 
 # What a routine observation takes from the routine budget, if not 1:
 HURRIED_COST = 6.0  # while the namer is behind, to leave time for the urgent
-CLOSE_COST = 0.3  # for someone close, of whom each observation can tell what their hands are doing
+TELLING_COST = 0.3  # for someone who is likely to show a phrase, or so close that their hands can be seen
 CLOSE_HEIGHT = 0.45  # of the picture's
 
 # The seconds between two observations of a subject:
 AT_ONCE = 0.15  # which is at the next picture
 NEW = 0.4  # it has too few observations to agree on anything
-HASTY = 0.5  # it is fast, or likely to show a phrase
+HASTY = 0.5  # it is fast, moves its limbs in one place, or is likely to show a phrase
 USUAL = 1.5
 STILL = 3.75  # it does not move, or is no person
 UNASKED = 7.5  # no phrase can be said of it, and it has the observations that a search needs
@@ -45,6 +45,7 @@ ENOUGH = 2  # observations, to agree on anything
 UNKNOWN_OBSERVATIONS = 4  # after more, an `other` is not going to prove a person
 
 # In an actor's own heights a second:
+IN_PLACE_PACE = 0.25  # someone slower is going nowhere
 PRIOR_PACE = 0.3  # counts as one more actor's in the usual pace, for when there are few
 MIN_HASTY_PACE = 0.5  # however slow the others are
 HASTY_TIMES = 1.5  # the usual pace
@@ -125,7 +126,7 @@ class EncoderScheduler:
             return HURRIED_COST
         if interval <= HASTY and not state.count:
             return 0.0
-        return CLOSE_COST if box and box[3] - box[1] > CLOSE_HEIGHT else 1.0
+        return TELLING_COST if state.subject.haste.notable or (box and box[3] - box[1] > CLOSE_HEIGHT) else 1.0
 
 
 def _urgent_interval(state: SubjectState, scorer: Scorer, decider: Decider) -> float | None:
@@ -158,4 +159,8 @@ def _routine_interval(state: SubjectState, scorer: Scorer, decider: Decider, has
         return STILL
     if subject.haste.notable or subject.cues.pace > hasty_pace:
         return HASTY
-    return USUAL if subject.cues.pace > STILL_PACE else STILL
+    if subject.cues.pace > IN_PLACE_PACE:
+        return USUAL
+    # A gesture is soon over, and the pose that it ends in is worth one more observation.
+    stirs = any(each and each.cues.flailing > STILL_FLAILING for each in (subject, state.observed))
+    return HASTY if stirs else STILL

@@ -32,7 +32,7 @@ class Subject:
     type: SubjectType
     id: str  # stays the same while it is followed
     time: float
-    picture: Picture  # as it is now
+    picture: Picture  # as it is now, or for someone who has just risen, as they were before
     box: Box | None
     frames: list[Picture] = field(default_factory=list)  # of one fixed square up to now, if it moves; oldest first
     cues: Cues = field(default_factory=Cues)
@@ -86,10 +86,10 @@ class ActorCutter:
                 SubjectType.ACTOR,
                 actor.id,
                 time,
-                _cut(picture, switches.box_with_rider(actor), CONTEXT, gain),
+                _close_up(actor, frames, gain),
                 boxes.plain(actor.box),
                 _clip(frames, [actor.id], gain) if len(frames) > 1 and switches.needs_frames(actor, cues) else [],
-                actor.trail.movement(),
+                actor.trail.movement()._replace(crowd=len(people)),
                 switches.haste_of(actor, shown, cues),
                 counts=bool(actor.zones) or not zoned,
                 actors=(actor.id,),
@@ -139,6 +139,18 @@ def _pair_of(one: Subject, other: Subject, frames: list[PastFrame], gain: float)
         kind="person",
         in_company=True,
     )
+
+
+def _close_up(actor: Actor, frames: list[PastFrame], gain: float) -> Picture:
+    """Cuts an actor from the newest frame. Someone who has just risen is shown as they were before.
+
+    Afterwards they all look alike, so only that picture tells getting up from straightening or stepping into view.
+    """
+    if actor.kind == "person" and actor.trail.movement().has_risen:
+        seen = (each for each in frames if actor.id in each.boxes)
+        lowest = min(seen, key=lambda each: boxes.size(each.boxes[actor.id])[1])
+        return _cut(lowest.picture, lowest.boxes[actor.id], CONTEXT, gain)
+    return _cut(frames[-1].picture, switches.box_with_rider(actor), CONTEXT, gain)
 
 
 def _clip(frames: list[PastFrame], actors: list[str], gain: float) -> list[Picture]:

@@ -15,7 +15,7 @@ from sensor.core.events import Cancelled, Closed, Event, Started
 from sensor.core.steps import FRAME_RATE, Snapshot, Step, Vector
 from sensor.features.backbone import Backbone, Features
 from sensor.features.registry import open_backbone, step_format
-from sensor.naming.cues.switches import ALL_SWITCHES
+from sensor.naming.cues.switches import ALL_SWITCHES, DROP
 from sensor.naming.jobs import LabelJob
 from sensor.pipeline.label_requests import LabelRequests
 from sensor.proposals.lifecycle import Lifecycle
@@ -99,7 +99,7 @@ class Pipeline:
     def watch_for(self, cues: frozenset[str]) -> None:
         """Takes the names of the cues that this camera's phrases need. Until it is called, every cue is watched."""
         self._cues = cues
-        self._stage.watch_for(cues)
+        self._stage.watches_drops = DROP in cues
 
     def configure(self, settings: Settings) -> None:
         self._stage.configure(settings, self._camera)

@@ -23,6 +23,7 @@ from sensor.naming.whole_view.framing import LEAD_IN_SECONDS, WholeView
 from sensor.proposals.proposer import Interest
 
 STILL_SECONDS = 2.0  # between offers of actors while nothing changes, since the pictures would be the same
+SETTLING_SECONDS = 1.2  # after a change, in which they are still offered, so that a held pose is observed twice
 FIRST_VIEW_SECONDS = 1.0  # of a proposal, in which an actor may still turn up to explain it
 HAND_HELD_SHARE = 0.3  # of a proposal, in which the camera must move for it to be a hand-held film
 FILM_SHARE = 0.9  # from which that is beyond doubt
@@ -56,7 +57,7 @@ class LabelRequests:
         self._sent: tuple[frozenset[str], object] = frozenset(), None  # the last job's subject ids and proposal
         self._zones: tuple[str, set[str]] = "", set()  # the open proposal, and all the zones that it has touched
         self._is_fresh = self._is_idle = False
-        self._steady_since, self._offered_at = math.inf, -math.inf
+        self._steady_since, self._offered_at, self._changed_at = math.inf, -math.inf, -math.inf
 
     def push(
         self, step: Step, stage: ActorStage, interest: Interest, objects: Vector | None, cues: frozenset[str]
@@ -74,7 +75,9 @@ class LabelRequests:
             figures, regions = self._figures.of(tracker, time), stage.regions
             in_zones = [each for each in figures if not regions.zones or regions.zones_at(each.box, least=0)]
             self._view.measure(in_zones, interest.box)
-        changes = sight.moving or any(actor.sureness or actor.id not in self._actors for actor in shown)
+        if sight.moving or any(actor.sureness or actor.id not in self._actors for actor in shown):
+            self._changed_at = time
+        changes = time - self._changed_at < SETTLING_SECONDS
         self._actors, people = frozenset(actor.id for actor in tracker.actors), stage.people()
         self._subjects, self._is_fresh = [], sight.fresh
         if shown and sight.fresh and (changes or time - self._offered_at >= STILL_SECONDS):

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from sensor.actors.cues import ALL_CUES
 from sensor.actors.requests import BackOff
+from sensor.naming.cues.switches import ALL_SWITCHES
 from tests.actors.world import Figure, Street, going
 
-NO_DROP = ALL_CUES - {"drop"}
+NO_DROP = ALL_SWITCHES - {"drop"}
 
 
 def watching_for(cues):
@@ -31,7 +31,7 @@ def test_someone_near_gets_fewer_looks_where_no_phrase_needs_a_drop_even_after_a
         assert len(street.of("gone")) == 1
         return len(street.looks)
 
-    assert looks(NO_DROP) < 0.75 * looks(ALL_CUES)
+    assert looks(NO_DROP) < 0.75 * looks(ALL_SWITCHES)
 
 
 @pytest.mark.parametrize(("cues", "cuts"), [(frozenset({"drop"}), 1), (NO_DROP, 0)])

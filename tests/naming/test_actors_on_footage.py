@@ -83,3 +83,16 @@ def test_of_two_in_a_corridor_one_goes_away_and_the_other_comes_nearer(store, da
     events = json_output("analyze", data / "cameras" / "hall.mp4", "--actions", "coming nearer, going away")
     people = sorted(of_type(events, "gone"), key=lambda event: event["start"])
     assert [[each["name"] for each in person["actions"]] for person in people] == [["going away"], ["coming nearer"]]
+
+
+@pytest.mark.parametrize(
+    ("clip", "gets_up"), [("xrf-rise", True), ("xrf-pick-up", False), ("wall-bend-daria", False), ("xrf-squat", False)]
+)
+def test_of_those_who_straighten_only_one_who_sat_gets_up_from_a_seat(store, data, clip, gets_up):
+    events = json_output("analyze", data / "everyday" / f"{clip}.mp4", "--actions", "standing up from a chair")
+    assert any(event.get("actions") for event in events) == gets_up
+
+
+def test_a_posture_is_named_whatever_the_hands_do(store, data):
+    events = json_output("analyze", data / "everyday" / "xrf-phone.mp4", "--actions", "standing, sitting, walking")
+    assert {each["name"] for event in events for each in event.get("actions", ())} == {"standing"}

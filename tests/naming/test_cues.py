@@ -11,10 +11,10 @@ from sensor.naming.observations import FIELDS, SubjectType
 from tests.actors.world import RED, Figure, Street
 
 
-def fit(manner, cues):
+def fit(manner, cues, in_company=False):
     row = np.zeros(1, FIELDS)
-    row["cues"] = cues
-    return fits_of(row)[0, MANNERS.index(manner)]
+    row["cues"], row["in_company"] = cues, in_company
+    return fits_of(row)[0, [*MANNERS, "two", "struggle"].index(manner)]
 
 
 def test_coming_up_again_speaks_against_a_fall_unless_the_drop_was_deep():
@@ -25,12 +25,27 @@ def test_coming_up_again_speaks_against_a_fall_unless_the_drop_was_deep():
     assert falling(0.7, 0.8) == falling(0.7, 0.7)
 
 
-def test_thrashing_in_one_place_is_as_vigorous_as_moving_about():
+def test_a_fall_needs_someone_who_stood_or_lay_before():
+    def falling(before, in_company=False):
+        return fit("falling", Cues(0.5, 0.3, 0.5, 1.3, 0.3, ratio_before=before), in_company)
+
+    assert falling(0.35) == falling(0.35, in_company=True) == falling(3.0) == falling(np.nan) > falling(0.95) + 2
+    assert falling(0.65) > falling(0.65, in_company=True) + 1
+
+
+def test_what_is_vigorous_changes_its_outline_whether_or_not_it_goes_anywhere():
     def vigorous(pace, flailing):
         return fit("vigorous", Cues(0.0, pace, 0.0, 0.7, flailing))
 
-    assert vigorous(0.05, 0.4) == vigorous(0.5, 0.4) > vigorous(0.05, 0.05) + 1
-    assert vigorous(0.05, np.nan) == vigorous(0.05, 0.05)
+    assert vigorous(0.05, 0.4) == vigorous(0.5, 0.4) > vigorous(0.5, 0.05) + 2
+
+
+def test_two_who_touch_tell_less_in_a_crowd_and_passers_by_do_not_struggle():
+    def beside_another(column, **cues):
+        return fit(column, Cues(flailing=0.5, **cues), in_company=True)
+
+    assert beside_another("two", crowd=2) == beside_another("two") > beside_another("two", crowd=15) + 2
+    assert beside_another("struggle", width_ratio=0.7) > beside_another("struggle", width_ratio=0.33) + 2
 
 
 def test_a_phrases_meaning_switches_its_cues_on(store):
@@ -40,6 +55,9 @@ def test_a_phrases_meaning_switches_its_cues_on(store):
         "lying on the ground": {"drop"},
         "riding a bike": {"riding"},
         "people fighting": {"company"},
+        "giving a high five": {"company"},
+        "kicking a ball": set(),
+        "moving closer": {"growth"},
         "carrying a ladder": set(),
         "a delivery van": set(),
     }
@@ -83,3 +101,14 @@ def test_a_car_whose_box_sinks_is_no_fall():
 
     subjects = offered(sinks, ["drop"])
     assert any(each.cues.is_dropping for each in subjects) and not any(each.haste.fleeting for each in subjects)
+
+
+def test_someone_who_has_risen_is_shown_as_they_were_before():
+    def rises(time):
+        up = np.clip((time - 4) / 0.7, 0, 1)
+        return [Figure(0.2 + min(time, 3) / 15, height=0.25 + 0.2 * up, width=0.1)] if time > 1 else []
+
+    subjects = offered(rises, ["drop"])
+    low, risen = [each for each in subjects if each.time < 4][-1], [each for each in subjects if each.cues.has_risen]
+    assert risen and all(each.box[3] - each.box[1] > 0.3 for each in risen)
+    assert len(risen[0].picture) == pytest.approx(len(low.picture), abs=3)

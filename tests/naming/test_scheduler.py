@@ -106,6 +106,16 @@ def test_a_fleeting_moment_is_observed_at_every_step_and_once_after_it():
     assert np.diff(times) == pytest.approx([STEP] * 3)
 
 
+def test_a_pose_that_a_gesture_ends_in_is_named_without_waiting_for_a_still_persons_turn():
+    def script(time):
+        cues = Cues(pace=0.0, flailing=0.2 * (20 < time < 20.7))
+        return [person("a", time, float(20.7 < time < 22.2), cues=cues)]
+
+    observed, named = play(script, 40)
+    assert 20.7 < named["a"] < 22.2
+    assert sum(each.time > 25 for each in observed) <= 15 / scheduler.STILL + 1
+
+
 def test_what_a_pair_does_both_of_its_actors_do():
     def script(time):
         pair = replace(person("a+b", time, 1.0), type=SubjectType.PAIR, actors=("a", "b"))

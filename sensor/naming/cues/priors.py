@@ -9,17 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sensor.actors.cues import Cues
+from sensor.actors.cues import LYING_RATIO
 from sensor.core.steps import Vector
-from sensor.naming.observations import Observations, of_view
+from sensor.naming.observations import Flags, Observations, of_view
 
 MANNERS = (
-    *("still", "lying", "gentle", "steady", "riding", "running", "vigorous", "jumping"),
+    *("still", "seated", "lying", "gentle", "steady", "riding", "running", "vigorous", "jumping"),
     *("lowering", "falling", "rising", "climbing", "approaching", "receding"),
 )
 # One picture of these manners shows another, and only the cues tell them apart.
-LOOKS_LIKE = {"falling": "lying", "jumping": "still", "approaching": "steady", "receding": "steady"}
-USUAL_CUES = Cues(drop=0.0, pace=0.2, plunge=0.0, width_ratio=0.45, flailing=0.2)  # stands in for what is unknown
+LOOKS_LIKE = {"falling": "lying", "rising": "seated", "jumping": "still", "approaching": "steady", "receding": "steady"}
 
 
 class Ramp(NamedTuple):
@@ -41,16 +40,15 @@ class Ramp(NamedTuple):
 # By pace, in its own heights a second. People walk at 0.4 to 0.9, and jog from 1.1.
 STAYS = Ramp((0.15, 0.6), fits=(0, -3))
 GOES = Ramp((0.06, 0.3), fits=(-2, 0.5))
-DOES_NOT_RUN = Ramp((1.0, 1.5), fits=(0, -3))
 ROLLS = Ramp((0.15, 0.7), fits=(-4, 0.5))
 RUNS = Ramp((0.6, 1.25), fits=(-3.5, 3.5), unknown=-1)
-IS_NOT_STILL = Ramp((0.05, 0.3), fits=(-1.5, 0))
 DOES_NOT_WALK_ON = Ramp((0.6, 0.9), fits=(0, -2.5))
 CLIMBS_SLOWLY = Ramp((0.3, 0.7), fits=(-1, -4))  # low at any pace, so the picture must make the case
-STRUGGLES_IN_PLACE = Ramp((0.3, 0.7), fits=(0, -3))  # those who only pass each other go somewhere
 
-# By how far its head has gone down, as a share of its height.
-CHANGES_HEIGHT = Ramp((0.05, 0.2), fits=(-4, 2))
+# By how far its head has gone down or up, as a share of its height.
+LOWERS = Ramp((0.05, 0.2), fits=(-4, 2))
+RISES = Ramp((0.1, 0.3), fits=(-4, 1))
+STAYS_LOW = Ramp((0.15, 0.25), fits=(0, -5))  # someone who has risen is shown as they were before, but sits no more
 DOES_NOT_PLUNGE = Ramp((0.35, 0.55), fits=(0, -2))
 DROPS_SUDDENLY = Ramp((0.12, 0.3), fits=(-9, 0))  # through a tilted lens, a walker looks like a fall in one picture
 DROPS_FAR = Ramp((0.3, 0.55), fits=(0, 2.8))
@@ -59,12 +57,17 @@ MAY_BE_SEATED = Ramp((0.4, 0.55), fits=(1, 0))  # the share of that which counts
 
 # By its width over its height.
 IS_FLAT = Ramp((0.6, 1.2), fits=(-7, 0.5), unknown=-1.5)
+SPREADS_LIMBS = Ramp((0.35, 0.55), fits=(-3, 0), unknown=-1.5)  # two who only pass each other stay narrow
 IS_NOT_UPRIGHT = Ramp((0.5, 1.0), fits=(-6, 0), unknown=-4)  # a box that jumps to another person stays narrow
+
+# By how many times its width over its height has grown. Whoever stoops behind a counter was not seen standing tall.
+WIDENS = Ramp((1.4, 1.9), fits=(-2.5, 0))
+BEHIND_ANOTHER = 1.25  # times as much is needed beside another person, who may be hiding its legs
 
 # By how much its outline changes, from 0 to 1.
 CHANGES_SHAPE = Ramp((0.02, 0.1), fits=(-4, 0))  # a box that is drawn anew around someone seated has the same pixels
-STIRS_IN_PLACE = Ramp((0.2, 0.35), fits=(-1.5, 0), unknown=-1.5)  # two who grapple go nowhere, and are not still
-THRASHES = Ramp((0.25, 0.55), fits=(-1.5, 4))
+STIRS = Ramp((0.15, 0.35), fits=(-4, 0), unknown=-1.5)
+THRASHES = Ramp((0.25, 0.5), fits=(-3, 5), unknown=-3)  # for what two people do vigorously
 
 
 # By how far it bounces, as a share of its height, and by how fast it grows.
@@ -74,6 +77,7 @@ GROWS = Ramp((0.02, 0.1), fits=(-8, 3), unknown=-8)
 # For what takes two people:
 WITH_COMPANY = -0.9  # most who are side by side only pass
 WITHOUT_COMPANY = -4.5
+IN_A_CROWD = Ramp((2, 12), fits=(0, -2.5))  # by the people in view; among many, some two always seem to touch
 
 # The whole view has only two cues, from optical flow, in lengths of the body that moves most:
 VIEW_DROP = 0.09  # where a descent starts to count for the actions that need one
@@ -81,8 +85,7 @@ VIEW_DROP_WEIGHT = 30.0  # of fit, for each body length beyond that
 VIEW_DROP_LIMITS = -4.0, 2.5  # of fit, so that the picture still has a say
 UNSEEN_BOUNCE = -2.0  # the fit of a jump, which these cues cannot see
 VIEW_STRUGGLE = -2.0  # the fit of a struggle, which they cannot see either
-GOING_PACE = 0.1  # a second; between staying and going
-VIGOROUS_PACE = 0.2  # between going and rushing
+GOING_PACE = 0.2  # a second; what is slower stays, and what is much faster rushes
 
 
 def fits_of(observations: Observations) -> Vector:
@@ -93,8 +96,7 @@ def fits_of(observations: Observations) -> Vector:
         fits[viewed, : len(MANNERS)] = _view_fits(cues[viewed, 0], cues[viewed, 1])
         fits[viewed, len(MANNERS) :] = WITH_COMPANY, VIEW_STRUGGLE
     if not viewed.all():
-        company = np.where(observations["in_company"][~viewed], WITH_COMPANY, WITHOUT_COMPANY)
-        fits[~viewed] = np.column_stack([_actor_fits(cues[~viewed]), company, _struggle_fit(cues[~viewed])])
+        fits[~viewed] = _actor_fits(cues[~viewed], observations["in_company"][~viewed])
     return fits
 
 
@@ -102,43 +104,50 @@ def _view_fits(drop: Vector, pace: Vector) -> Vector:
     down, up = (np.clip(VIEW_DROP_WEIGHT * (way - VIEW_DROP), *VIEW_DROP_LIMITS) for way in (drop, -drop))
     haste = np.nan_to_num(np.log(np.clip(pace / GOING_PACE, 1 / 4, 4)))
     staying, going = np.minimum(-haste, 0), np.minimum(haste, 0)
-    rushing = np.nan_to_num(np.log(np.clip(pace / VIGOROUS_PACE, 1 / 8, 2)))
-    fits = {"still": staying, "lying": staying, "gentle": np.zeros_like(haste), "steady": going, "riding": going}
+    rushing = np.nan_to_num(np.log(np.clip(pace / GOING_PACE, 1 / 8, 2)))
+    fits = {
+        "still": staying,
+        "seated": staying,
+        "lying": staying,
+        "gentle": np.zeros_like(haste),
+        "steady": going,
+        "riding": going,
+    }
     fits |= {"running": rushing, "vigorous": rushing, "lowering": down, "falling": down, "rising": up, "climbing": up}
     unseen = np.full_like(haste, VIEW_DROP_LIMITS[0])
     fits |= {"jumping": rushing + UNSEEN_BOUNCE, "approaching": unseen, "receding": unseen}
     return np.stack([fits[manner] for manner in MANNERS], axis=-1, dtype=np.float32)
 
 
-def _actor_fits(cues: Vector) -> Vector:
-    drop, pace, plunge, wide, flailing, bounce, growth = cues.T
+def _actor_fits(cues: Vector, in_company: Flags) -> Vector:
+    drop, pace, plunge, wide, flailing, bounce, growth, was_wide, crowd = cues.T
     log_pace, sudden = np.log(np.maximum(pace, 1e-3)), np.minimum(drop, plunge)
     staying = STAYS.of_log(log_pace)
+    # Someone who rolls out of bed was as wide before.
+    widening = np.where(was_wide > LYING_RATIO, np.nan, wide / was_wide / np.where(in_company, BEHIND_ANOTHER, 1))
     fits = {
         "still": staying,
+        "seated": staying + STAYS_LOW.of(-drop),
         "lying": staying + IS_FLAT.of(wide),
         "gentle": staying / 2,
-        "steady": GOES.of_log(log_pace) + DOES_NOT_RUN.of_log(log_pace),
+        "steady": GOES.of_log(log_pace),
         "riding": ROLLS.of_log(log_pace),
         "running": RUNS.of_log(log_pace),
-        "vigorous": np.maximum(IS_NOT_STILL.of_log(log_pace), STIRS_IN_PLACE.of(flailing)),
+        "vigorous": STIRS.of(flailing),
         "jumping": BOUNCES.of(bounce) + staying,
         "approaching": GROWS.of(growth),
         "receding": GROWS.of(-growth),
-        "lowering": CHANGES_HEIGHT.of(drop) + DOES_NOT_PLUNGE.of(plunge),
+        "lowering": LOWERS.of(drop) + DOES_NOT_PLUNGE.of(plunge),
         "falling": DROPS_SUDDENLY.of(sudden)
         + DROPS_FAR.of(sudden)
         + REBOUNDS.of(plunge - drop) * MAY_BE_SEATED.of(drop)
         + DOES_NOT_WALK_ON.of_log(log_pace)
         + IS_NOT_UPRIGHT.of(wide)
+        + WIDENS.of(widening)
         + CHANGES_SHAPE.of(flailing),
-        "rising": CHANGES_HEIGHT.of(-drop),
+        "rising": RISES.of(-drop) + DOES_NOT_WALK_ON.of_log(log_pace),
         "climbing": CLIMBS_SLOWLY.of_log(log_pace),
     }
-    return np.stack([fits[manner] for manner in MANNERS], axis=-1, dtype=np.float32)
-
-
-def _struggle_fit(cues: Vector) -> Vector:
-    """Returns the fit to what two people do vigorously: they thrash about in one place."""
-    _, pace, _, _, flailing, *_ = np.where(np.isnan(cues), USUAL_CUES, cues).T
-    return np.asarray(THRASHES.of(flailing) + STRUGGLES_IN_PLACE.of(pace), np.float32)
+    company = np.where(in_company, WITH_COMPANY, WITHOUT_COMPANY) + IN_A_CROWD.of_log(np.log(np.maximum(crowd, 1)))
+    struggle = THRASHES.of(flailing) + SPREADS_LIMBS.of(wide)
+    return np.stack([*(fits[manner] for manner in MANNERS), company, struggle], axis=-1, dtype=np.float32)

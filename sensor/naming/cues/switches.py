@@ -3,6 +3,7 @@
 `drop` makes the detector and the encoder look at once at whoever is going down, and gives a fall its own proposal.
 `riding` gets a cyclist looked at before they are past. `company` makes a subject of two people who are together.
 `limbs` gives a subject that moves its last frames, for the video model. `attire` gets each person's portrait observed.
+`growth` gets someone who comes nearer or goes away observed more often.
 """
 
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from sensor.core.steps import Vector
 from sensor.naming.cues.priors import MANNERS
 from sensor.naming.observations import Flags, Observations
 
-DROP, RIDING, COMPANY, LIMBS, ATTIRE = "drop", "riding", "company", "limbs", "attire"
+DROP, RIDING, COMPANY, LIMBS, ATTIRE, GROWTH = "drop", "riding", "company", "limbs", "attire", "growth"
 ALL_SWITCHES = frozenset({DROP, RIDING, COMPANY, LIMBS})  # for a pipeline that has not been told
 
 SWITCH_SHARE = 0.2  # of a phrase's meaning, from which it needs a cue
@@ -33,6 +34,7 @@ BRIEF_MANNERS = "falling", "lying", "lowering", "riding"  # their cues leave lit
 
 STILL_PACE = 0.05  # heights a second; less is the wobble of a box
 STILL_FLAILING = 0.03  # less is noise
+CLEAR_GROWTH = 0.05  # of its size a second
 
 FEW_IN_VIEW = 3  # actors; among more, some small box always seems to drop
 TELLING_HEIGHT = 0.2  # of the picture; a drop of a taller box means something even in a crowd
@@ -64,6 +66,7 @@ class Needs(NamedTuple):
             return np.asarray(manners[:, [MANNERS.index(name) for name in names]].sum(axis=1))
 
         shares = {DROP: share("falling", "lowering", "lying"), RIDING: share("riding"), COMPANY: of_two}
+        shares[GROWTH] = share("approaching", "receding")
         brief = general | (share(*BRIEF_MANNERS) > MAIN_SHARE)
         return cls(
             frozenset(cue for cue, each in shares.items() if each.max() > SWITCH_SHARE),
@@ -93,7 +96,8 @@ def haste_of(actor: Actor, in_view: list[Actor], switches: frozenset[str]) -> Ha
     telling = len(in_view) <= FEW_IN_VIEW or stooped or boxes.size(actor.box)[1] > TELLING_HEIGHT
     cycles = (other.box for other in in_view if other.word in RIDDEN)
     riding = RIDING in switches and any(boxes.shared(cycle, actor.box) > 0 for cycle in cycles)
-    return Haste(cues.drop if falling and telling else 0.0, riding and cues.pace > FAST_RIDING_PACE, riding)
+    notable = riding or (GROWTH in switches and abs(cues.growth) > CLEAR_GROWTH)
+    return Haste(cues.drop if falling and telling else 0.0, riding and cues.pace > FAST_RIDING_PACE, notable)
 
 
 def needs_frames(actor: Actor, switches: frozenset[str]) -> bool:

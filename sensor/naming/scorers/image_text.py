@@ -17,7 +17,7 @@ from sensor.config.phrases import Phrases
 from sensor.core.resources import vocabulary
 from sensor.core.steps import Vector
 from sensor.naming.contracts import GENERAL_SCORE, Scorer
-from sensor.naming.cues.priors import MANNERS, fits_of
+from sensor.naming.cues.priors import MANNERS, Ramp, fits_of
 from sensor.naming.cues.switches import ATTIRE, LIMBS, MAIN_SHARE, Needs
 from sensor.naming.observations import FIELDS, KINDS, Flags, Observations, SubjectType, allowed, of_view
 from sensor.naming.odds import log_sum_exp, share
@@ -31,9 +31,10 @@ VIEW_PRIOR = 6.5
 THING_PRIOR = 1.0  # for a phrase that describes a thing, and no action
 
 NEIGHBOUR_DOUBT = 1.0  # is taken off the logit of what one does alone, if another person's limbs may be in the picture
-# The share of its bias that a phrase loses, if not all:
-VIEW_CENTRING = 0.2  # in the whole view, where the setting is part of the action
-DROP_CENTRING = 0.5  # for someone who has dropped far, which already rules out most pictures that the bias is about
+DROP_CENTRING = 0.5  # of its bias, that a phrase loses for someone who has dropped far; the drop rules out much already
+
+# The video model's weight, by an actor's flailing or half its pace. If little moves, that model goes by the setting.
+MOTION_SAY = Ramp((0.05, 0.4), fits=(0.3, 1.4), unknown=1)
 
 VIEW_DOUBT = 0.2  # of the way to `Scale.clear_logit`, that the rivals' total is drawn in the whole view
 SURE_KIND = 0.8  # the probability from which the encoder's word on an actor's kind is taken
@@ -151,7 +152,8 @@ class ImageTextScorer(Scorer):
         images[:, :width], images[:, width:-1] = observations["vector"], observations["motion"]
         cues = Cues(*observations["cues"].T)
         images[np.minimum(cues.drop, cues.plunge) > DEEP_DROP, -1] = DROP_CENTRING
-        images[of_view(observations), -1] = VIEW_CENTRING
+        images[of_view(observations), -1] = 0  # the bias is largely the setting, which is part of the action there
+        images[:, width:-1] *= MOTION_SAY.of(np.maximum(cues.flailing, np.nan_to_num(cues.pace) / 2))[:, None]
         images[:, :-1] *= observations["scale"][:, None]
         return np.asarray(np.multiply(images, self._scale.sharpness, out=images))
 
@@ -179,12 +181,6 @@ class ImageTextScorer(Scorer):
         drawn = rivals + VIEW_DOUBT * (self._scale.clear_logit - rivals)
         return np.asarray(np.where(viewed, drawn, np.logaddexp(rivals, self._scale.floor)))
 
-    def _against_actor(self, meaning: Meaning) -> Vector:
-        # The tracker has settled that a van is a vehicle, so the road around it says nothing against that.
-        if meaning.describes and not meaning.kinds[KINDS.index("other")]:
-            return np.asarray(meaning.against * self._meanings.kinds[:, meaning.kinds].any(axis=1))
-        return meaning.against
-
     def _table_of(self, phrases: Phrases) -> _Table:
         meanings = self._meanings.of(phrases)
         acts = np.array([not meaning.describes for meaning in meanings])
@@ -195,8 +191,8 @@ class ImageTextScorer(Scorer):
                 vectors=[meaning.vectors for meaning in meanings],
                 weights=np.hstack([meaning.weights for meaning in meanings]),
                 firsts=np.cumsum([0, *(len(meaning.vectors) for meaning in meanings[:-1])]),
-                against_actor=np.stack([self._against_actor(meaning) for meaning in meanings], axis=1),
-                against_view=np.stack([meaning.against for meaning in meanings], axis=1),
+                against_actor=np.stack([meaning.against[0] for meaning in meanings], axis=1),
+                against_view=np.stack([meaning.against[1] for meaning in meanings], axis=1),
                 ways=np.array([[*meaning.manner, meaning.of_two, _struggle(meaning)] for meaning in meanings]),
                 priors=np.log(priors),
                 acts=acts,

@@ -32,9 +32,10 @@ AS_NEAR = 0.05  # to the nearest rival; those within it tell of which kinds a ph
 SAME_VERB = 0.25  # added for a rival with the phrase's verb, which says most about the manner
 NEIGHBOUR_SHARPNESS = 20.0  # from similarities to the logits of the rivals' say in the manner
 CASE_WEIGHT = 0.25  # of a wording's; else a general phrase would win by its many cases
-EXCLUSIVE_WEIGHT = 3.0  # two people do one thing together at a time, so such rivals weigh more against each other
+EXCLUSIVE_WEIGHT = 6.0  # two people do one thing together at a time, so such rivals weigh more against each other
 LOOKS_WEIGHT = 0.15  # the same for a rival that only looks like it, such as lying for a fall
 PARTS_WEIGHT = 1.4  # the same for all the parts of an activity together
+BESIDE_POSTURE = 0.2  # of its weight, that what the hands do keeps against a posture; both are often true
 MIN_SUPPORT = 0.02  # a rival that counts less for a phrase is left out
 POOR_VIDEO = (
     "a blurry picture",
@@ -52,7 +53,7 @@ class Meaning:
     vectors: Vector  # of its wordings, then of the rivals that count for it; as `Meanings.scored` makes them
     weights: Vector  # the logarithms of their weights: one row for actors, and one for the whole view
     manner: Vector  # how much it moves in each manner
-    against: Vector  # how much each rival counts against it
+    against: Vector  # how much each rival counts against it, in the same two rows
     kinds: NDArray[np.bool_]  # of the actors that it can be said of
     of_two: float  # how much it takes two people
     describes: bool  # it says what something is, not what it does
@@ -76,7 +77,7 @@ class Meanings:
     ) -> None:
         """`bias` is the mean vector of unrelated pictures."""
         self._embed_sentences, self._bias, self._motion = embed_sentences, bias, motion
-        actions, things, of_two, of_vehicles, activities = rivals()
+        actions, things, of_two, of_vehicles, postures, activities = rivals()
         texts = [*actions, *things]
         self.centre = self._embed_plainly(list(actions)).mean(axis=0)
         self._poor_video = unit(self._embed_plainly(POOR_VIDEO).mean(axis=0) - self.centre)
@@ -90,9 +91,12 @@ class Meanings:
         self.of_two = np.array([text in of_two for text in texts], np.float32)
         self.kinds = np.array([[kind in _kinds_of(text, things, of_vehicles) for kind in KINDS] for text in texts])
         self._parts = {texts.index(name): np.isin(texts, parts) for name, parts in activities.items()}
+        self._is_posture = np.array([text in postures for text in texts])
         self._topics = unit(self.rivals - self.centre)
         self._words = [content_words(text) for text in texts]
         self._verbs = np.array([verb_stem(text) if parse(text).verb_first else "-" for text in texts])
+        postural = np.isin(self._verbs, self._verbs[self._is_posture])
+        self._of_hands = (self.moves("gentle") + self.moves("still") > 0) & (self._verbs != "-") & ~postural
         self._known: dict[tuple[str, ...], Meaning] = {}
         self.of = functools.lru_cache(maxsize=256)(self._of)
 
@@ -137,7 +141,8 @@ class Meanings:
         grammar = parse(spaced(phrase.name))
         similarity = unit(vectors - self.centre) @ self._topics.T
         nearest = similarity.max(axis=0)
-        closest_is_thing = bool(self.is_thing[nearest.argmax()]) and nearest.max() > SIMILAR
+        closest = int(nearest.argmax())
+        closest_is_thing = bool(self.is_thing[closest]) and nearest.max() > SIMILAR
         describes = grammar.describes or (closest_is_thing and not grammar.verb_first and not grammar.subject)
         concerned = self.is_thing == describes
         wordings = [content_words(spaced(wording)) for wording in phrase.wordings]
@@ -169,9 +174,20 @@ class Meanings:
         against = against * (1 + (EXCLUSIVE_WEIGHT - 1) * of_two * self.of_two)
         parts = [each for activity, each in self._parts.items() if cases[activity]]
         against = against * ~np.any(parts, axis=0)
+        # Nor does an activity speak against its parts: a kick may be part of a fight.
+        against[[activity for activity, each in self._parts.items() if each[closest]]] = 0
         own = self.scored(None if describes else [spaced(wording) for wording in phrase.wordings], vectors)
         vectors, weights = self._supported(own, cases & (nearest < IDENTICAL), parts, manner)
-        return Meaning(vectors, weights, manner, against, kinds, of_two, describes, grammar.general, bool(parts))
+        both = np.stack([against * self._for_actors(closest, wordings[0], kinds, describes), against])
+        return Meaning(vectors, weights, manner, both, kinds, of_two, describes, grammar.general, bool(parts))
+
+    def _for_actors(self, closest: int, words: frozenset[str], kinds: Flags, describes: bool) -> Vector:
+        """Returns the share of its weight against a phrase that each rival keeps when the subject is an actor."""
+        # The tracker has settled that a van is a vehicle, so the road around it says nothing against that.
+        if describes and not kinds[KINDS.index("other")]:
+            return np.asarray(self.kinds[:, kinds].any(axis=1), np.float32)
+        is_posture = bool(self._is_posture[closest]) and words == self._words[closest]
+        return np.where(self._of_hands & is_posture, BESIDE_POSTURE, 1).astype(np.float32)
 
     def _supported(self, own: Vector, cases: Flags, parts: list[Flags], manner: Vector) -> tuple[Vector, Vector]:
         """Returns a phrase's vectors followed by those of the rivals that count for it, and their `Meaning.weights`.

@@ -17,6 +17,7 @@ class Vocabulary(NamedTuple):
     things: dict[str, str]  # each with its kind
     of_two: frozenset[str]
     of_vehicles: frozenset[str]
+    postures: frozenset[str]
     activities: dict[str, list[str]]  # each with the actions that it consists of
 
 
@@ -26,7 +27,8 @@ def rivals() -> Vocabulary:
     actions, things = (
         {text: group for group, texts in table[part].items() for text in texts} for part in ("actions", "things")
     )
-    return Vocabulary(actions, things, frozenset(table["of_two"]), frozenset(table["of_vehicles"]), table["activities"])
+    of_two, of_vehicles, postures = (frozenset(table[part]) for part in ("of_two", "of_vehicles", "postures"))
+    return Vocabulary(actions, things, of_two, of_vehicles, postures, table["activities"])
 
 
 def content_words(text: str) -> frozenset[str]:
