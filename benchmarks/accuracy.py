@@ -54,13 +54,13 @@ class Code:
     def _play(self, name, camera, files):
         arguments = [*files, "--actions-file", DATA / name / "actions.txt"]
         if name == "fight":
-            return self._run("label", *arguments)
+            return self.run("label", *arguments)
         if name not in SETTLED:
-            return self._run("analyze", *arguments, "--tracks")
+            return self.run("analyze", *arguments, "--tracks")
         with tempfile.TemporaryDirectory() as folder:
-            return [self._run("analyze", *arguments, "--camera", camera, "--data-dir", folder) for _ in range(2)][-1]
+            return [self.run("analyze", *arguments, "--camera", camera, "--data-dir", folder) for _ in range(2)][-1]
 
-    def _run(self, *arguments):
+    def run(self, *arguments):
         paths = os.pathsep.join(map(str, [self._folder, CHECKOUT / "benchmarks" / "model_cache"]))
         cache = {"PYTHONPATH": paths, "SENSOR_MODEL_CACHE": str(CACHE / f"models-{machine()}.sqlite3")}
         return sensor(*arguments, cwd=self._folder, env=os.environ | ONE_THREAD_EACH | cache)
