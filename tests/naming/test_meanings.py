@@ -65,3 +65,7 @@ def test_a_wording_outside_the_vocabulary_moves_like_its_meaning(meaning, text, 
 )
 def test_the_words_give_a_walk_its_direction(meaning, text, manner):
     assert MANNERS[meaning(text).manner.argmax()] == manner
+
+
+def test_another_word_for_an_activity_must_last_as_long(meaning):
+    assert [meaning(text).lasts for text in ("fighting", "brawling", "kicking someone")] == [True, True, False]

@@ -58,7 +58,7 @@ class Meaning:
     of_two: float  # how much it takes two people
     describes: bool  # it says what something is, not what it does
     general: bool  # it says no more than the kind
-    lasts: bool  # it is an activity, which consists of several actions
+    lasts: bool  # it is most like an activity, which consists of several actions
 
 
 class Motion(NamedTuple):
@@ -179,7 +179,8 @@ class Meanings:
         own = self.scored(None if describes else [spaced(wording) for wording in phrase.wordings], vectors)
         vectors, weights = self._supported(own, cases & (nearest < IDENTICAL), parts, manner)
         both = np.stack([against * self._for_actors(closest, wordings[0], kinds, describes), against])
-        return Meaning(vectors, weights, manner, both, kinds, of_two, describes, grammar.general, bool(parts))
+        lasts = bool(parts) or (closest in self._parts and bool(nearest[closest] > NO_NEIGHBOUR))
+        return Meaning(vectors, weights, manner, both, kinds, of_two, describes, grammar.general, lasts)
 
     def _for_actors(self, closest: int, words: frozenset[str], kinds: Flags, describes: bool) -> Vector:
         """Returns the share of its weight against a phrase that each rival keeps when the subject is an actor."""
