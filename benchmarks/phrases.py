@@ -29,7 +29,7 @@ REWORDED = (
     *("eating some food", "having a smoke", "a handshake", "giving someone a hug", "kicking a person"),
     *("shoving somebody", "opening the door of a car", "taking things out of a car", "walking with a suitcase"),
     *("towing a trolley", "wiping the floor with a mop", "standing under an umbrella", "flames", "billowing smoke"),
-    *("falling to the ground", "people having a scuffle", "abandoning luggage"),
+    *("falling to the ground", "men in a fistfight", "abandoning luggage"),
 )
 # None of these happens in `ordinary`:
 OTHERS = (

@@ -1,6 +1,6 @@
-"""How soon a fall is first named, on `falls` with the five alarm phrases.
+"""How soon a fall is first named, on `falls` and `home` with the five alarm phrases.
 
-python -m benchmarks.reaction [plain] [panned] [shaken] [live]
+python -m benchmarks.reaction [plain] [cropped] [panned] [shaken] [live]
 """
 
 import json
@@ -39,14 +39,16 @@ def report(what, delays):
 
 def recorded(variant):
     """In stream time, each file as a fresh camera. A miss counts as never."""
-    folder = DATA / "falls" if variant == "plain" else varied("falls", variant)
-    starts = {video["file"]: video["annotations"][0]["segment"][0] for video in records(folder).values()}
-    printed = analyze(f"reaction-{variant}", [folder / file for file in starts], *ALARMS).read_text()
-    delays = dict.fromkeys(starts, math.inf)
-    for event in filter(names_a_fall, map(json.loads, printed.splitlines())):
-        file = Path(event["source"]).name
-        delays[file] = min(delays[file], event["at"] - starts[file])
-    report(variant, list(delays.values()))
+    for name in ("falls", "home"):
+        folder = DATA / name if variant == "plain" else varied(name, variant)
+        notes = ((video["file"], note) for video in records(folder).values() for note in video["annotations"])
+        starts = {file: note["segment"][0] for file, note in notes if note["label"] == FALL}
+        printed = analyze(f"reaction-{name}-{variant}", [folder / file for file in starts], *ALARMS).read_text()
+        delays = dict.fromkeys(starts, math.inf)
+        for event in filter(names_a_fall, map(json.loads, printed.splitlines())):
+            file = Path(event["source"]).name
+            delays[file] = min(delays[file], event["at"] - starts[file])
+        report(f"{name}, {variant}", list(delays.values()))
 
 
 def live():
@@ -87,7 +89,9 @@ def live():
 
 
 if __name__ == "__main__":
-    parts = {variant: partial(recorded, variant) for variant in ("plain", "panned", "shaken")} | {"live": live}
+    parts = {variant: partial(recorded, variant) for variant in ("plain", "cropped", "panned", "shaken")} | {
+        "live": live
+    }
     if not set(sys.argv[1:]) <= parts.keys():
         sys.exit(__doc__)
     print(hardware())

@@ -27,6 +27,12 @@ def _halved(picture):
     return cv2.resize(picture, [side // 4 * 2 for side in picture.shape[1::-1]], interpolation=cv2.INTER_AREA)
 
 
+def _cropped(picture):
+    """Without a twentieth on each side, at the old size."""
+    top, left = (side // 20 for side in picture.shape[:2])
+    return cv2.resize(picture[top:-top, left:-left], picture.shape[1::-1])
+
+
 def _distant(picture):
     """At half the size, in the middle of a grey picture of the old one."""
     small, whole = _halved(picture), np.full_like(picture, 110)
@@ -52,6 +58,7 @@ def _panned(picture, time, shake):
 VARIANTS = {
     "mirrored": Variant("Mirrored", lambda picture: cv2.flip(picture, 1)),
     "half": Variant("Half the size", _halved),
+    "cropped": Variant("Cropped by a tenth", _cropped),
     "dark": Variant("A third as bright", lambda picture: picture // 3),
     "distant": Variant("Twice as distant", _distant),
     "night": Variant("Grey, noisy, and a fifth as bright", _at_night),

@@ -68,4 +68,6 @@ def test_the_words_give_a_walk_its_direction(meaning, text, manner):
 
 
 def test_another_word_for_an_activity_must_last_as_long(meaning):
-    assert [meaning(text).lasts for text in ("fighting", "brawling", "kicking someone")] == [True, True, False]
+    for text in ("fighting", "violence", "a brawl", "beating someone up"):
+        assert meaning(text).lasts and meaning(text).of_two > 0.7, text
+    assert not meaning("kicking someone").lasts

@@ -25,13 +25,15 @@ from sensor.naming.scorers.word_embedding import spaced
 IDENTICAL = 0.999  # the very same wording
 SAME = 0.8  # a rival that is more alike is a case of the phrase
 SIMILAR = 0.65  # one that is more alike does not speak against it
+LOOSE = 0.6  # a phrase whose nearest rival is less alike is no other word for that one
 RELATED = 0.4  # one that is more alike and has all its words is a case of it too
 UNRELATED = 0.2  # one that is less alike speaks against it in full
-NO_NEIGHBOUR = RELATED + 0.1  # a phrase whose nearest rivals are less alike takes little of their manner
+NO_NEIGHBOUR = RELATED  # a phrase whose nearest rivals are less alike takes little of their manner
 AS_NEAR = 0.05  # to the nearest rival; those within it tell of which kinds a phrase can be said
 SAME_VERB = 0.25  # added for a rival with the phrase's verb, which says most about the manner
 NEIGHBOUR_SHARPNESS = 20.0  # from similarities to the logits of the rivals' say in the manner
 CASE_WEIGHT = 0.25  # of a wording's; else a general phrase would win by its many cases
+LOOSE_OF_TWO = 0.35  # how much a loose phrase must take two people, to stand for an activity of theirs
 EXCLUSIVE_WEIGHT = 6.0  # two people do one thing together at a time, so such rivals weigh more against each other
 LOOKS_WEIGHT = 0.15  # the same for a rival that only looks like it, such as lying for a fall
 PARTS_WEIGHT = 1.4  # the same for all the parts of an activity together
@@ -58,7 +60,7 @@ class Meaning:
     of_two: float  # how much it takes two people
     describes: bool  # it says what something is, not what it does
     general: bool  # it says no more than the kind
-    lasts: bool  # it is most like an activity, which consists of several actions
+    lasts: bool  # it is an activity, which consists of several actions
 
 
 class Motion(NamedTuple):
@@ -172,15 +174,20 @@ class Meanings:
         against = against * (1 - (falls + lies) * self.moves("falling")) * (1 - falls * self.moves("lying"))
         of_two = float(neighbours @ self.of_two)
         against = against * (1 + (EXCLUSIVE_WEIGHT - 1) * of_two * self.of_two)
-        parts = [each for activity, each in self._parts.items() if cases[activity]]
+        # "A brawl" and "violence" are no word of the vocabulary, but nothing in it is nearer than a fight or its parts.
+        is_loose = of_two > LOOSE_OF_TWO and (closest in self._parts or bool(nearest[closest] < LOOSE))
+        parts = [
+            each
+            for activity, each in self._parts.items()
+            if cases[activity] or (is_loose and (closest == activity or each[closest]))
+        ]
         against = against * ~np.any(parts, axis=0)
         # Nor does an activity speak against its parts: a kick may be part of a fight.
         against[[activity for activity, each in self._parts.items() if each[closest]]] = 0
         own = self.scored(None if describes else [spaced(wording) for wording in phrase.wordings], vectors)
         vectors, weights = self._supported(own, cases & (nearest < IDENTICAL), parts, manner)
         both = np.stack([against * self._for_actors(closest, wordings[0], kinds, describes), against])
-        lasts = bool(parts) or (closest in self._parts and bool(nearest[closest] > NO_NEIGHBOUR))
-        return Meaning(vectors, weights, manner, both, kinds, of_two, describes, grammar.general, lasts)
+        return Meaning(vectors, weights, manner, both, kinds, of_two, describes, grammar.general, bool(parts))
 
     def _for_actors(self, closest: int, words: frozenset[str], kinds: Flags, describes: bool) -> Vector:
         """Returns the share of its weight against a phrase that each rival keeps when the subject is an actor."""
