@@ -21,7 +21,7 @@ from sensor.config.phrases import default_phrases
 from sensor.core.cores import usable_cores
 from tests.support.programs import program
 
-# Do not change the sensor to suit these two lists, or their figures will say nothing about a user's own phrases.
+# Do not choose settings on these two lists, or their figures will say nothing about a user's own phrases.
 # One for each line of the sets' actions.txt, in its order:
 REWORDED = (
     *("waving hello", "clapping their hands", "pointing a finger", "sitting down on a chair", "rising from a chair"),

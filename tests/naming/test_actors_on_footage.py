@@ -96,3 +96,13 @@ def test_of_those_who_straighten_only_one_who_sat_gets_up_from_a_seat(store, dat
 def test_a_posture_is_named_whatever_the_hands_do(store, data):
     events = json_output("analyze", data / "everyday" / "xrf-phone.mp4", "--actions", "standing, sitting, walking")
     assert {each["name"] for event in events for each in event.get("actions", ())} == {"standing"}
+
+
+def test_a_description_of_someone_in_trouble_fits_who_fell_and_not_who_walks(store, data):
+    phrases = "a fallen person, an unconscious person, a person on the ground, a person with a knife, men in a fight"
+    events = json_output(
+        "analyze", *(data / "cameras" / f for f in ("hall.mp4", "canteen-a.avi")), "--actions", phrases
+    )
+    said = {(event["source"], each["name"]) for event in events for each in event.get("actions", ())}
+    assert {source for source, _ in said} == {"canteen-a.avi"}
+    assert {"a fallen person", "an unconscious person"} <= {name for _, name in said}

@@ -1,4 +1,4 @@
-"""Scores phrases about what a person wears or has with them, such as "wearing a hard hat" or "a man in a red jacket".
+"""Scores phrases about what a person wears, such as "wearing a hard hat" or "a man in a red jacket".
 
 Rivals do not suit these, since a person wears many things at once. A phrase must instead stand out from what people
 usually wear. If it names a colour, it must also hold its own against the same thing in other colours, and against other
@@ -46,13 +46,12 @@ COLOURED = {
 # In logits, what a phrase needs to reach the usual threshold:
 LEAD = 3.5  # over the mean of what is usual
 COLOURED_LEAD = 3.0  # the same if it names a colour, which has tests of its own
-UNWORN_LEAD = 4.5  # the same for a thing that is not worn, which the surroundings often suggest
 LAG = 1.5  # the most by which it may trail its alternatives, since clothes have several colours
 THRESHOLD_LOGIT = -0.85  # of a score of 0.3
 REMEMBERED_WORDINGS = 1024
 
-# Returns the vectors of pictures and of portraits, not centred, whose products with those of sentences are logits.
-ImagesOf = Callable[[Observations], tuple[Vector, Vector]]
+# Returns the vectors of portraits, not centred, whose products with those of sentences are logits.
+ImagesOf = Callable[[Observations], Vector]
 
 
 class _Contrast(NamedTuple):
@@ -61,7 +60,6 @@ class _Contrast(NamedTuple):
     own: Vector
     usual: Vector  # their mean
     lead: float
-    is_worn: bool  # so it is in the portrait, which leaves out an umbrella or a dog
     alternatives: list[Vector]  # groups of sentences that differ from it in one word
 
 
@@ -73,18 +71,18 @@ class AttireScorer:
 
     def prepare(self, phrases: Phrases) -> bool:
         """Embeds what the phrases need, and returns whether any of them needs portraits."""
-        return any(each.is_worn for contrasts in self._columns(phrases).values() for each in contrasts)
+        return bool(self._columns(phrases))
 
     def overwrite(self, scores: Vector, observations: Observations, images_of: ImagesOf, phrases: Phrases) -> None:
         """Replaces the scores of actors and pairs for the phrases about attire."""
         if not (columns := self._columns(phrases)):
             return
         is_person = (observations["type"] == SubjectType.ACTOR) & (observations["kinds"] & kind_bits(["person"]) > 0)
-        pictures, portraits = images_of(observations[is_person])
+        portraits = images_of(observations[is_person])
         for index, contrasts in columns.items():
             if len(contrasts) == len(phrases[index].wordings):  # else its other wordings keep their say
                 scores[~of_view(observations), index] = 0
-            own = np.max([_score(portraits if each.is_worn else pictures, each) for each in contrasts], axis=0)
+            own = np.max([_score(portraits, each) for each in contrasts], axis=0)
             scores[is_person, index] = np.maximum(scores[is_person, index], own)
 
     def _columns_of(self, phrases: Phrases) -> dict[int, list[_Contrast]]:
@@ -109,9 +107,7 @@ class AttireScorer:
         sentence = f"a {who} {verb} {what}"
         vectors = self._embed([sentence, *usual, *(each for group in groups for each in group)])
         own, usual_vectors, *alternatives = np.split(vectors, np.cumsum([1, len(usual), *map(len, groups)])[:-1])
-        is_worn = verb == "wearing" or bool(parts)
-        lead = UNWORN_LEAD if not is_worn else COLOURED_LEAD if colours else LEAD
-        return _Contrast(own[0], usual_vectors.mean(axis=0), lead, is_worn, alternatives)
+        return _Contrast(own[0], usual_vectors.mean(axis=0), COLOURED_LEAD if colours else LEAD, alternatives)
 
     def _embed(self, texts: list[str]) -> Vector:
         sentences = [

@@ -8,9 +8,12 @@ from sensor.actors.kinds import Kind, kind_of
 
 # These say no more than the kind, which the detector knows.
 GENERAL: dict[str, Kind] = {"animal": "animal", "vehicle": "vehicle", "bag": "bag"}
-GENERAL |= dict.fromkeys(("person", "people", "someone", "somebody", "anyone", "anybody", "human"), "person")
+GENERAL |= dict.fromkeys(
+    ("person", "people", "someone", "somebody", "anyone", "anybody", "human", "intruder"), "person"
+)
 MORE_WORDS: dict[str, Kind] = {"lorry": "vehicle", "bike": "vehicle", "puppy": "animal", "kitten": "animal"}
-MORE_WORDS |= dict.fromkeys(("men", "women", "children", "kid", "baby", "worker", "intruder"), "person")
+MORE_WORDS |= dict.fromkeys(("men", "women", "children", "kid", "baby", "worker"), "person")
+SEXES_AND_AGES = frozenset(("man", "men", "woman", "women", "boy", "girl", "child", "children", "kid"))
 ARTICLES = frozenset(("a", "an", "the", "any", "some"))
 AFTER_THE_SUBJECT = frozenset(
     ("in", "on", "at", "with", "without", "near", "by", "under", "behind", "who", "that", "is")
@@ -72,9 +75,9 @@ def parse(wording: str) -> Grammar:
 
 
 def attire_in(wording: str) -> Attire | None:
-    """Returns the parts of a wording that says only what a person wears or has with them.
+    """Returns the parts of a wording that says only what a person wears.
 
-    Carrying and holding are actions, unless their object is worn too, as a backpack is.
+    Carrying, holding and being with something are actions, unless that is worn too, as a backpack is.
     """
     text = wording.lower().strip(" .")
     match = _ATTIRE.fullmatch(text)
@@ -90,10 +93,16 @@ def attire_in(wording: str) -> Attire | None:
         return Attire(who, "wearing", what) if named else None
     if verb in ("carrying", "holding"):
         return Attire(who, verb, what) if part == "bag" else None
-    if verb == "with":  # but not "with a child", or "with his hands up"
-        is_a_thing = _kind(last) != "person" and words[0] not in ("his", "her", "their")
-        return Attire(who, verb, what) if match and match["who"] and is_a_thing else None
+    if verb == "with":
+        return Attire(who, verb, what) if match and match["who"] and part else None
     return Attire(who, "wearing", what) if verb != "in" or part or last in ANY_CLOTHES else None
+
+
+def is_particular(wording: str) -> bool:
+    """Whether it says more of a person than their clothes, sex or age group: "a man on a ladder", "a worker"."""
+    grammar = parse(wording)
+    is_plain = grammar.general or (grammar.plain and words_in(wording)[-1] in SEXES_AND_AGES)
+    return grammar.subject == "person" and not is_plain and not attire_in(wording)
 
 
 def words_in(wording: str) -> list[str]:

@@ -131,7 +131,7 @@ class ImageTextScorer(Scorer):
         scores[np.outer(types == SubjectType.ACTOR, table.general)] = GENERAL_SCORE
         possible = allowed(observations, table.kinds)
         scores *= possible
-        self._attire.overwrite(scores, observations, self._with_portraits, phrases)
+        self._attire.overwrite(scores, observations, self._portraits, phrases)
         # Examples may show any kind of actor, whatever the words of their phrase say.
         self._examples.raise_scores(scores, observations, vectors_of, phrases)
         return np.asarray(scores * (possible | (types == SubjectType.ACTOR)[:, None]))
@@ -161,11 +161,10 @@ class ImageTextScorer(Scorer):
         """Returns observations × rivals."""
         return np.asarray(images @ self._meanings.scored_rivals.T + fits @ self._rival_ways.T)
 
-    def _with_portraits(self, observations: Observations) -> tuple[Vector, Vector]:
-        """Returns such vectors for the pictures and for the portraits. A picture stands in for a missing portrait."""
-        sharpness, scales = self._scale.sharpness, observations["portrait_scale"][:, None]
-        pictures = sharpness * vectors_of(observations)
-        return pictures, np.where(scales > 0, sharpness * scales * observations["portrait"], pictures)
+    def _portraits(self, observations: Observations) -> Vector:
+        """Returns such vectors for the portraits. A picture stands in for a missing one."""
+        scales = observations["portrait_scale"][:, None]
+        return self._scale.sharpness * np.where(scales > 0, scales * observations["portrait"], vectors_of(observations))
 
     def _rivals(self, images: Vector, fits: Vector, viewed: Flags, table: _Table) -> Vector:
         """Returns observations × phrases: the total logit of all that speaks against the phrase."""

@@ -17,7 +17,7 @@ from sensor.core.arrays import unit
 from sensor.core.steps import Vector
 from sensor.naming.cues.priors import LOOKS_LIKE, MANNERS
 from sensor.naming.observations import KINDS, Flags
-from sensor.naming.scorers.grammar import Grammar, direction, parse
+from sensor.naming.scorers.grammar import Grammar, direction, is_particular, parse
 from sensor.naming.scorers.rivals import content_words, rivals, verb_stem
 from sensor.naming.scorers.word_embedding import spaced
 
@@ -143,10 +143,12 @@ class Meanings:
         grammar = parse(spaced(phrase.name))
         similarity = unit(vectors - self.centre) @ self._topics.T
         nearest = similarity.max(axis=0)
-        closest = int(nearest.argmax())
-        closest_is_thing = bool(self.is_thing[closest]) and nearest.max() > SIMILAR
+        closest_is_thing = bool(self.is_thing[nearest.argmax()]) and nearest.max() > SIMILAR
         describes = grammar.describes or (closest_is_thing and not grammar.verb_first and not grammar.subject)
+        # Against the few other descriptions, "a fallen person" would fit anyone. So it must beat all that people do.
+        describes &= not is_particular(spaced(phrase.name))
         concerned = self.is_thing == describes
+        closest = int(np.where(concerned, nearest, -1).argmax())
         wordings = [content_words(spaced(wording)) for wording in phrase.wordings]
         narrower = np.array([[bool(words) and words <= other for other in self._words] for words in wordings])
         cases = concerned & ((narrower & (similarity > RELATED)).any(axis=0) | (nearest > SAME))
