@@ -164,7 +164,8 @@ class ImageTextScorer(Scorer):
     def _portraits(self, observations: Observations) -> Vector:
         """Returns such vectors for the portraits. A picture stands in for a missing one."""
         scales = observations["portrait_scale"][:, None]
-        return self._scale.sharpness * np.where(scales > 0, scales * observations["portrait"], vectors_of(observations))
+        portraits = np.where(scales > 0, scales * observations["portrait"], vectors_of(observations))
+        return np.asarray(self._scale.sharpness * portraits, np.float32)
 
     def _rivals(self, images: Vector, fits: Vector, viewed: Flags, table: _Table) -> Vector:
         """Returns observations × phrases: the total logit of all that speaks against the phrase."""
