@@ -6,7 +6,7 @@ Kind = Literal["person", "vehicle", "animal", "bag", "other"]
 RIDDEN = "bicycle", "motorcycle", "motorbike"
 LIVING = "person", "animal"
 
-# The classes of the shipped detector, and the words that other common sets use.
+# The classes of the shipped detectors, and the words that other common sets use.
 COCO_WORDS: dict[Kind, str] = {
     "person": "person",
     "vehicle": "bicycle car motorcycle airplane bus train truck boat",
@@ -26,7 +26,8 @@ KINDS: dict[str, Kind] = {
 
 def words_of(detector: str) -> list[str]:
     """The kinds and classes that its actors can have."""
-    classes = [] if detector == "none" else " ".join(COCO_WORDS.values()).split() if detector == "detr" else KINDS
+    is_own = detector.lower().endswith(".toml")
+    classes = [] if detector == "none" else KINDS if is_own else " ".join(COCO_WORDS.values()).split()
     return list(dict.fromkeys([*get_args(Kind), *classes]))
 
 

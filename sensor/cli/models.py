@@ -63,6 +63,8 @@ def pull(
             raise InputError("--from goes with one model; name it, as in: models pull c3d --from FILE")
         store.install(cards[0], source)
     for card in cards:
+        if names and card.url and not store.is_ready(card):
+            store.fetch_from_makers(card)
         store.pull(card)
         for graph in card.graphs:
             derive_ahead(store.graph(card, graph), settings.device, settings.precision)

@@ -16,7 +16,9 @@ Actions = Annotated[str | None, Option(metavar='"A, B"', help="The phrases to wa
 ActionsFile = Annotated[Path | None, Option(metavar="FILE", help="The phrases, one a line.")]
 DataDir = Annotated[Path | None, Option(metavar="DIR", help="Where events are stored.")]
 Backbone = Annotated[str | None, Option(metavar="NAME", help="The feature model; see 'models'.")]
-Detector = Annotated[str | None, Option(metavar="NAME", help="detr, the card of an ONNX detector, or none.")]
+Detector = Annotated[
+    str | None, Option(metavar="NAME", help="detr, yolox-nano, the card of an ONNX detector, or none.")
+]
 Proposer = Annotated[str | None, Option(metavar="NAME", help="How the stream is cut into proposals.")]
 Labeler = Annotated[str | None, Option(metavar="NAME", help="How proposals are named.")]
 Preset = Annotated[str | None, Option(metavar="NAME", help="'papers' selects the two papers' own stack.")]

@@ -72,8 +72,11 @@ class Card(Section):
     revision: str = ""
     files: dict[str, str] = {}  # noqa: RUF012  # name in the repository → SHA-256
     supplied: str = ""  # the file to ask the user for, where there is no repository
+    url: str = ""  # where its makers publish that file, which is fetched only if the user asks for the model by name
     graphs: tuple[str, ...] = ()  # builders in inference/graphs that turn the files into ONNX
     classes: str | None = None  # the card that names the object outputs
+    class_count: int = 0  # for a card that names them itself
+    first_classes: tuple[str, ...] = ()  # the others are of no use
     file: Path | None = None  # the ONNX model of a user's card
     classes_file: Path | None = None  # its class names, one a line
     input: Input = Input()

@@ -1,5 +1,6 @@
-"""One file of a model, from its hub."""
+"""One file of a model, from its hub or its makers."""
 
+import hashlib
 import io
 import os
 from pathlib import Path
@@ -29,6 +30,24 @@ def download(card: Card, name: str, folder: Path) -> None:
         ) from None
     for partial in folder.rglob(f"*.{card.files[name]}*.incomplete"):  # left by a killed download, and never resumed
         partial.unlink(missing_ok=True)
+
+
+def download_from_makers(card: Card, folder: Path) -> Path:
+    """Returns the card's one file, fetched from its `url` into the folder."""
+    import httpx
+
+    ((name, checksum),) = card.files.items()
+    remedy = f"get {card.supplied}, then run: action-sensor models pull {card.name} --from FILE"
+    try:
+        with waiting(f"downloading {name}"):
+            content = httpx.get(card.url, follow_redirects=True, timeout=60).raise_for_status().content
+    except httpx.HTTPError as error:
+        cause = str(error).partition("\n")[0]
+        raise SensorError(f"cannot download {card.url} ({cause}); check the network, or {remedy}") from None
+    if hashlib.sha256(content).hexdigest() != checksum:
+        raise SensorError(f"{card.url} has the wrong checksum; {remedy}")
+    (path := folder / name).write_bytes(content)
+    return path
 
 
 def _bar_feeding(progress: Progress) -> Any:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import tempfile
 from pathlib import Path
 
 from sensor.core.errors import InputError, SensorError
@@ -11,7 +12,7 @@ from sensor.core.turns import turn_to_make
 from sensor.core.validation import read_text
 from sensor.core.waiting import waiting
 from sensor.inference.cards import Card, load_card
-from sensor.inference.download import download
+from sensor.inference.download import download, download_from_makers
 
 # Raise this when a builder changes, so that graphs in users' folders are built again.
 GRAPH_VERSION = 1
@@ -53,6 +54,8 @@ class ModelStore:
         path = self._graph_path(card, graph)
         if path.exists():
             return path
+        if card.url:
+            raise SensorError(f"{card.name} is fetched only when you ask; run: action-sensor models pull {card.name}")
         if card.supplied:
             raise SensorError(
                 f"{card.name} is not downloaded for you; get {card.supplied} ({card.licence}), "
@@ -78,11 +81,18 @@ class ModelStore:
         for graph in card.graphs:
             self._build(card, graph, weights)
 
+    def fetch_from_makers(self, card: Card) -> None:
+        """Builds a model from the file at its card's `url`."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.install(card, download_from_makers(card, Path(folder)))
+
     def class_names(self, card: Card) -> list[str]:
         """Of a card's object outputs, in their order, or of a card of classes. Commas separate synonyms."""
         if card.classes_file:
             lines = filter(None, map(str.strip, read_text(card.classes_file).splitlines()))
             return [re.sub(r"^n\d{8}\s+", "", line) for line in lines]  # ImageNet's lists begin with WordNet ids
+        if card.class_count:
+            return [*card.first_classes, *["unused"] * (card.class_count - len(card.first_classes))]
         if card.classes:
             return self.class_names(load_card(card.classes, "classes"))
         if "config.json" not in card.files:

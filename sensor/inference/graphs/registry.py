@@ -16,4 +16,5 @@ BUILDERS: dict[str, Callable[[Path], onnx.ModelProto]] = {
     "siglip-text": siglip.build_text_tower,
     "xclip-text": xclip.build_text_tower,
     "xclip-video": xclip.build_video_tower,
+    "yolox": supplied.build_yolox,
 }

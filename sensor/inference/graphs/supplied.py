@@ -10,6 +10,7 @@ from sensor.core.errors import InputError
 from sensor.inference.cards import Card, Input, load_card
 
 FIRST_IR_WITH_CONSTANTS = 4  # before it, every weight was also listed as an input
+YOLOX_NANO_SHAPES = [[1, 3, 416, 416], [1, 3549, 85]]  # of its input and its output
 
 
 def build_googlenet(path: Path) -> onnx.ModelProto:
@@ -23,6 +24,21 @@ def build_googlenet(path: Path) -> onnx.ModelProto:
     graph.node.append(helper.make_node("Flatten", poolings[-1].output, ["feature"]))
     graph.node.append(helper.make_node("Identity", [graph.output[0].name], ["objects"]))
     _set_outputs(model, ["feature", "objects"], path)
+    return model
+
+
+def build_yolox(path: Path) -> onnx.ModelProto:
+    """Its makers export it for a square, which would leave half the input empty for a camera's wide picture."""
+    model, card = _load(path), load_card("yolox-nano")
+    graph = model.graph
+    shapes = [[axis.dim_value for axis in port.type.tensor_type.shape.dim] for port in (*graph.input, *graph.output)]
+    if shapes != YOLOX_NANO_SHAPES:
+        raise InputError(f"{path} is not YOLOX-Nano as its makers export it; other models need a card of their own")
+    del graph.value_info[:]
+    for axis in graph.input[0].type.tensor_type.shape.dim[2:]:
+        axis.Clear()
+    _fix_input(model, card.input, path)
+    _set_outputs(model, card.outputs.tensors, path)
     return model
 
 
