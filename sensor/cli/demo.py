@@ -22,7 +22,7 @@ from sensor.core.samples import CREDIT, demo_video
 log = logging.getLogger(__name__)
 
 VIDEO_FOLDER = platformdirs.user_cache_path(APP) / "demo"  # the models' folder may be a service's, and read-only
-ACTIONS = "walking, doing parkour, fighting, riding a bicycle"
+ACTIONS = "walking, standing on a roof, fighting, riding a bicycle"
 SETTINGS = """\
 [cameras.park]
 zones.roof = [[0, 0.3], [0.47, 0.3], [0.47, 0.52], [0, 0.52]]

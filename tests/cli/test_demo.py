@@ -34,7 +34,7 @@ def test_the_demo_shows_people_names_an_alert_and_the_console_until_ctrl_c(store
     jumper, walker = of_type(events, "appeared")[:2]
     assert jumper["kind"] == walker["kind"] == "person" and jumper["box"][3] < 0.52 < walker["box"][3]
     did = {(e["actor"], action["name"]) for e in events if "actor" in e for action in e["actions"]}
-    assert {(jumper["actor"], "doing parkour"), (walker["actor"], "walking")} <= did
+    assert {(jumper["actor"], "standing on a roof"), (walker["actor"], "walking")} <= did
     assert not {name for _, name in did} & {"fighting", "riding a bicycle"}
     alert = of_type(events, "alert")[0]
     assert (alert["rule"], alert["actors"]) == ("on-the-roof", [jumper["actor"]])

@@ -37,7 +37,7 @@ LOOSE_OF_TWO = 0.35  # how much a loose phrase must take two people, to stand fo
 EXCLUSIVE_WEIGHT = 6.0  # two people do one thing together at a time, so such rivals weigh more against each other
 LOOKS_WEIGHT = 0.15  # the same for a rival that only looks like it, such as lying for a fall
 PARTS_WEIGHT = 1.4  # the same for all the parts of an activity together
-BESIDE_POSTURE = 0.2  # of its weight, that what the hands do keeps against a posture; both are often true
+BESIDE_POSTURE = 0.2  # of its weight, that what the limbs do keeps against a posture; both are often true
 MIN_SUPPORT = 0.02  # a rival that counts less for a phrase is left out
 POOR_VIDEO = (
     "a blurry picture",
@@ -98,7 +98,8 @@ class Meanings:
         self._words = [content_words(text) for text in texts]
         self._verbs = np.array([verb_stem(text) if parse(text).verb_first else "-" for text in texts])
         postural = np.isin(self._verbs, self._verbs[self._is_posture])
-        self._of_hands = (self.moves("gentle") + self.moves("still") > 0) & (self._verbs != "-") & ~postural
+        in_any_posture = sum(map(self.moves, ("still", "gentle", "vigorous"))) > self.of_two
+        self._of_limbs = in_any_posture & (self._verbs != "-") & ~postural
         self._known: dict[tuple[str, ...], Meaning] = {}
         self.of = functools.lru_cache(maxsize=256)(self._of)
 
@@ -197,7 +198,7 @@ class Meanings:
         if describes and not kinds[KINDS.index("other")]:
             return np.asarray(self.kinds[:, kinds].any(axis=1), np.float32)
         is_posture = bool(self._is_posture[closest]) and words == self._words[closest]
-        return np.where(self._of_hands & is_posture, BESIDE_POSTURE, 1).astype(np.float32)
+        return np.where(self._of_limbs & is_posture, BESIDE_POSTURE, 1).astype(np.float32)
 
     def _supported(self, own: Vector, cases: Flags, parts: list[Flags], manner: Vector) -> tuple[Vector, Vector]:
         """Returns a phrase's vectors followed by those of the rivals that count for it, and their `Meaning.weights`.
