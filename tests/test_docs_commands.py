@@ -29,6 +29,7 @@ NEEDS = {
     "tcp://HOST": "another machine",
     "--from": "weights that the user supplies",
     "--backbone c3d": "those weights too",
+    "yolox-nano": "its makers' file, which no test may ask for",
     "--paper": "the papers' data sets",
     "import rclpy": "ROS 2; `make ros2` runs it",
 }
