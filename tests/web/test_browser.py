@@ -44,7 +44,8 @@ def test_the_feed_is_live_filtered_and_exported(page, stage):
         assert [event["action"] for event in json.loads(download.value.path().read_text())] == [shown]
         page.get_by_role("button", name="Clear filters").click()
         expect(titles(page)).to_have_count(2)
-    page.get_by_role("toolbar", name="Timeline of door").get_by_role("button").press("Enter")
+    # At some times of day the proposal lies across two bins.
+    page.get_by_role("toolbar", name="Timeline of door").get_by_role("button").first.press("Enter")
     expect(titles(page)).to_have_text(["walking"])
     page.locator("#filters").get_by_role("combobox", name="Camera").select_option("yard")
     expect(page.get_by_text("No episode matches")).to_be_visible()
