@@ -50,15 +50,6 @@ def test_who_a_phrase_can_be_said_of(meaning, text, kinds, describes):
         ("passed out on the floor", "lying"),
         ("running fast", "running"),
         ("cycling", "riding"),
-    ],
-)
-def test_a_wording_outside_the_vocabulary_moves_like_its_meaning(meaning, text, manner):
-    assert MANNERS[meaning(text).manner.argmax()] == manner
-
-
-@pytest.mark.parametrize(
-    ("text", "manner"),
-    [
         ("moving closer", "approaching"),
         ("walking towards me", "approaching"),
         ("approaching the robot", "approaching"),
@@ -66,7 +57,7 @@ def test_a_wording_outside_the_vocabulary_moves_like_its_meaning(meaning, text, 
         ("coming home", "steady"),
     ],
 )
-def test_the_words_give_a_walk_its_direction(meaning, text, manner):
+def test_a_wording_outside_the_vocabulary_moves_like_its_meaning(meaning, text, manner):
     assert MANNERS[meaning(text).manner.argmax()] == manner
 
 

@@ -108,12 +108,12 @@ class ImageTextScorer(Scorer):
         return needs._replace(cues=needs.cues | {cue for cue, is_needed in more.items() if is_needed})
 
     def fill_portrait(self, observation: Observations, vector: Vector) -> None:
-        observation["portrait_scale"] = scale = max(np.abs(vector).max(), 1e-9) / 127
-        observation["portrait"] = np.rint(vector[: self.dtype["portrait"].shape[0]] / scale)
+        observation["portrait_scale"], levels = _quantised(vector)
+        observation["portrait"] = levels[: self.dtype["portrait"].shape[0]]
 
     def fill(self, observation: Observations, vector: Vector) -> None:
-        observation["scale"] = scale = max(np.abs(vector).max(), 1e-9) / 127
-        observation["vector"], observation["motion"] = np.split(np.rint(vector / scale), self.dtype["vector"].shape)
+        observation["scale"], levels = _quantised(vector)
+        observation["vector"], observation["motion"] = np.split(levels, self.dtype["vector"].shape)
         logits = self._logits(self._images(observation), fits_of(observation))
         observation["total"] = self._doubted(
             log_sum_exp(logits[:, ~self._meanings.is_thing], axis=1), of_view(observation)
@@ -162,7 +162,7 @@ class ImageTextScorer(Scorer):
         return np.asarray(images @ self._meanings.scored_rivals.T + fits @ self._rival_ways.T)
 
     def _portraits(self, observations: Observations) -> Vector:
-        """Returns such vectors for the portraits. A picture stands in for a missing one."""
+        """Returns the portraits' vectors, scaled to give logits. A picture stands in for a missing one."""
         scales = observations["portrait_scale"][:, None]
         portraits = np.where(scales > 0, scales * observations["portrait"], vectors_of(observations))
         return np.asarray(self._scale.sharpness * portraits, np.float32)
@@ -200,6 +200,12 @@ class ImageTextScorer(Scorer):
                 lasts=np.array([meaning.lasts for meaning in meanings]),
                 kinds=np.stack([meaning.kinds for meaning in meanings]),
             )
+
+
+def _quantised(vector: Vector) -> tuple[float, Vector]:
+    """Returns a scale, and the vector in whole multiples of it that each fit a byte."""
+    scale = max(np.abs(vector).max(), 1e-9) / 127
+    return scale, np.rint(vector / scale)
 
 
 def _struggle(meaning: Meaning) -> float:

@@ -28,15 +28,14 @@ SIMILAR = 0.65  # one that is more alike does not speak against it
 LOOSE = 0.6  # a phrase whose nearest rival is less alike is no other word for that one
 RELATED = 0.4  # one that is more alike and has all its words is a case of it too
 UNRELATED = 0.2  # one that is less alike speaks against it in full
-NO_NEIGHBOUR = RELATED  # a phrase whose nearest rivals are less alike takes little of their manner
 AS_NEAR = 0.05  # to the nearest rival; those within it tell of which kinds a phrase can be said
 SAME_VERB = 0.25  # added for a rival with the phrase's verb, which says most about the manner
 NEIGHBOUR_SHARPNESS = 20.0  # from similarities to the logits of the rivals' say in the manner
 CASE_WEIGHT = 0.25  # of a wording's; else a general phrase would win by its many cases
-LOOSE_OF_TWO = 0.35  # how much a loose phrase must take two people, to stand for an activity of theirs
-EXCLUSIVE_WEIGHT = 6.0  # two people do one thing together at a time, so such rivals weigh more against each other
 LOOKS_WEIGHT = 0.15  # the same for a rival that only looks like it, such as lying for a fall
 PARTS_WEIGHT = 1.4  # the same for all the parts of an activity together
+LOOSE_OF_TWO = 0.35  # how much a loose phrase must take two people, to stand for an activity of theirs
+EXCLUSIVE_WEIGHT = 6.0  # two people do one thing together at a time, so such rivals weigh more against each other
 BESIDE_POSTURE = 0.2  # of its weight, that what the limbs do keeps against a posture; both are often true
 MIN_SUPPORT = 0.02  # a rival that counts less for a phrase is left out
 POOR_VIDEO = (
@@ -130,9 +129,10 @@ class Meanings:
         """Returns the meaning of each phrase. Lists share them, so that editing a long one costs no memory."""
         known = self._known if len(self._known) < REMEMBERED_PHRASES else {}
         if new := [phrase for phrase in phrases if tuple(phrase.wordings) not in known]:
-            vectors = iter(self.embed([spaced(wording) for phrase in new for wording in phrase.wordings]))
+            texts = [spaced(wording) for phrase in new for wording in phrase.wordings]
+            vectors = iter(self.embed(texts))
             if self._motion and self._motion.embed_sentences:  # all at once, so that its model is loaded only once
-                self._motion.embed_sentences([spaced(wording) for phrase in new for wording in phrase.wordings])
+                self._motion.embed_sentences(texts)
             for phrase in new:
                 known[tuple(phrase.wordings)] = self._meaning(
                     phrase, np.stack([next(vectors) for _ in phrase.wordings])
@@ -141,27 +141,28 @@ class Meanings:
         return [known[tuple(phrase.wordings)] for phrase in phrases]
 
     def _meaning(self, phrase: Phrase, vectors: Vector) -> Meaning:
-        grammar = parse(spaced(phrase.name))
+        name, texts = spaced(phrase.name), [spaced(wording) for wording in phrase.wordings]
+        grammar = parse(name)
         similarity = unit(vectors - self.centre) @ self._topics.T
         nearest = similarity.max(axis=0)
         closest_is_thing = bool(self.is_thing[nearest.argmax()]) and nearest.max() > SIMILAR
         describes = grammar.describes or (closest_is_thing and not grammar.verb_first and not grammar.subject)
         # Against the few other descriptions, "a fallen person" would fit anyone. So it must beat all that people do.
-        describes &= not is_particular(spaced(phrase.name))
+        describes &= not is_particular(name)
         concerned = self.is_thing == describes
         closest = int(np.where(concerned, nearest, -1).argmax())
-        wordings = [content_words(spaced(wording)) for wording in phrase.wordings]
+        wordings = list(map(content_words, texts))
         narrower = np.array([[bool(words) and words <= other for other in self._words] for words in wordings])
         cases = concerned & ((narrower & (similarity > RELATED)).any(axis=0) | (nearest > SAME))
         # How it moves is in its verb, whatever the rest says: "falling off a ladder" is no climb.
-        same_verb = concerned & (self._verbs == verb_stem(spaced(phrase.name)))
+        same_verb = concerned & (self._verbs == verb_stem(name))
         akin = nearest + SAME_VERB * same_verb
         kinds = self._kinds(grammar._replace(verb_first=grammar.verb_first or same_verb.any()), akin * concerned)
         if grammar.general:
             cases = concerned & self.kinds[:, kinds.argmax()]
-        # A phrase that is like none of them gets no help or harm from the movement.
+        # A phrase that is related to none of them gets no help or harm from the movement.
         neighbours = np.exp(NEIGHBOUR_SHARPNESS * (akin - 1)) * concerned
-        neighbours /= neighbours.sum() + np.exp(NEIGHBOUR_SHARPNESS * (NO_NEIGHBOUR - 1))
+        neighbours /= neighbours.sum() + np.exp(NEIGHBOUR_SHARPNESS * (RELATED - 1))
         against = (concerned & ~cases) * np.clip((SIMILAR - nearest) / (SIMILAR - UNRELATED), 0, 1)
         if describes:  # a cat resembles a dog, and is none; but a man can be "a person", and "a person in a hat"
             general, plain = _generality()
@@ -171,7 +172,7 @@ class Meanings:
             against = (concerned & ~cases & ~compatible).astype(np.float32)
         manner, directed = neighbours @ self.manners, [MANNERS.index("approaching"), MANNERS.index("receding")]
         walking, manner[directed] = manner[directed].sum(), 0
-        manner[MANNERS.index(direction(spaced(phrase.name)))] += walking
+        manner[MANNERS.index(direction(name))] += walking
         falls, lies = manner[MANNERS.index("falling")], manner[MANNERS.index("lying")]
         # Whoever has just fallen is lying too, so neither speaks against the other.
         against = against * (1 - (falls + lies) * self.moves("falling")) * (1 - falls * self.moves("lying"))
@@ -187,7 +188,7 @@ class Meanings:
         against = against * ~np.any(parts, axis=0)
         # Nor does an activity speak against its parts: a kick may be part of a fight.
         against[[activity for activity, each in self._parts.items() if each[closest]]] = 0
-        own = self.scored(None if describes else [spaced(wording) for wording in phrase.wordings], vectors)
+        own = self.scored(None if describes else texts, vectors)
         vectors, weights = self._supported(own, cases & (nearest < IDENTICAL), parts, manner)
         both = np.stack([against * self._for_actors(closest, wordings[0], kinds, describes), against])
         return Meaning(vectors, weights, manner, both, kinds, of_two, describes, grammar.general, bool(parts))
