@@ -19,10 +19,7 @@ import onnxruntime as ort
 ort.set_default_logger_severity(4)  # its errors reach us as exceptions
 
 PROVIDERS = {"cuda": "CUDAExecutionProvider", "cpu": "CPUExecutionProvider"}
-# By default cuDNN times all its algorithms for each new batch size, which stalls for seconds.
-PROVIDER_OPTIONS = {"cuda": {"cudnn_conv_algo_search": "HEURISTIC"}, "cpu": {}}
 CUDNN = "libcudnn.so.9"  # ONNX Runtime starts without it, and fails at the first convolution
-LARGEST_GPU_BATCH = 32  # bounds the GPU's memory
 
 
 class OnnxRuntimeSession(Session):
@@ -31,9 +28,7 @@ class OnnxRuntimeSession(Session):
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self._session = ort.InferenceSession(
-                graph, options, [PROVIDERS[device]], [PROVIDER_OPTIONS[device]], enable_fallback=False
-            )
+            self._session = ort.InferenceSession(graph, options, [PROVIDERS[device]], enable_fallback=False)
         except Exception as error:  # ONNX Runtime's errors share no narrower base class
             raise DeviceUnavailable.loading(graph, device, error) from None
         # The list of available providers names CUDA even where it cannot load; only the session knows.
@@ -46,13 +41,11 @@ class OnnxRuntimeSession(Session):
         return list(self._session.run(outputs, inputs))
 
 
-class BoundSession(OnnxRuntimeSession):
-    """For a GPU: each batch crosses to the device in one copy, and only the outputs asked for come back."""
+class CudaSession(OnnxRuntimeSession):
+    """Runs the graph once as it loads, so that cuDNN plans its convolutions before the first picture comes."""
 
-    def __init__(self, graph: Path, device: str, threads: int, size: int) -> None:
-        super().__init__(graph, device, threads)
-        self._device = device
-        self.largest_batch = 1 if self._session.get_inputs()[0].shape[0] == 1 else LARGEST_GPU_BATCH
+    def __init__(self, graph: Path, threads: int, size: int) -> None:
+        super().__init__(graph, "cuda", threads)
         try:  # a card for which this build has no kernels loads any graph, and fails only when it runs one
             self._infer([port.name for port in self._session.get_outputs()], self._blank_inputs(size))
         except Exception as error:
@@ -68,18 +61,6 @@ class BoundSession(OnnxRuntimeSession):
             shape = [1, *(axis if isinstance(axis, int) else size for axis in port.shape[1:])]
             inputs[port.name] = np.zeros(shape, np.float32 if kind == "float" else kind)
         return inputs
-
-    def _infer(self, outputs: Sequence[str], inputs: Tensors) -> list[Vector]:
-        binding = self._session.io_binding()  # a used one would hold outputs of the last batch's size
-        arrays = {name: np.ascontiguousarray(array) for name, array in inputs.items()}  # must outlive the run
-        for name, array in arrays.items():
-            binding.bind_cpu_input(name, array)
-        for name in outputs:
-            binding.bind_output(name, self._device)
-        binding.synchronize_inputs()
-        self._session.run_with_iobinding(binding)
-        binding.synchronize_outputs()
-        return list(binding.copy_outputs_to_cpu())
 
 
 def require_cuda_libraries() -> None:

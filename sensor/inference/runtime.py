@@ -81,10 +81,10 @@ class Runtime:
             from sensor.inference.openvino_session import OpenVinoSession
 
             return OpenVinoSession(graph, size, self.threads, self.precision, self.cache)
-        from sensor.inference.onnxruntime_session import BoundSession, OnnxRuntimeSession
+        from sensor.inference.onnxruntime_session import CudaSession, OnnxRuntimeSession
 
         if device == "cuda":
-            return BoundSession(graph, device, self.threads, size)
+            return CudaSession(graph, self.threads, size)
         return OnnxRuntimeSession(graph, device, self.threads)
 
 

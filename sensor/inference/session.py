@@ -27,7 +27,8 @@ class Session(ABC):
 
     provider: str  # the device and the precision that really run it
     floats = "fp32"  # what the engine computes a float32 graph in
-    largest_batch = 1  # on a CPU, fixed shapes are faster than batches are
+    # A fixed shape is faster than a batch on a CPU, and CUDA plans every convolution again when the shape changes.
+    largest_batch = 1
 
     def run(self, outputs: Sequence[str], inputs: Tensors) -> list[Vector]:
         count = len(next(iter(inputs.values())))

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from sensor.core.errors import SensorError
-from sensor.inference import gpu
+from sensor.inference import gpu, onnxruntime_session
 from sensor.inference.graphs.builder import GraphBuilder
-from sensor.inference.onnxruntime_session import LARGEST_GPU_BATCH, BoundSession, ort, require_cuda_libraries
+from sensor.inference.onnxruntime_session import ort, require_cuda_libraries
 from sensor.inference.runtime import Runtime, gpu_problem
 from sensor.inference.session import DeviceUnavailable
 from tests.support.gpu import broken_driver
@@ -86,16 +86,6 @@ def test_a_graph_without_calibration_stays_in_float(graph):
     assert Runtime("cpu", precision="int8").open(graph).provider == "cpu (fp32)"
 
 
-def test_bound_batches_of_changing_size_keep_their_own_results(graph):
-    session = BoundSession(graph, "cpu", 1, 224)
-    assert session.largest_batch == LARGEST_GPU_BATCH
-    random = np.random.default_rng(2)
-    batches = [random.normal(size=(32, count)).astype(np.float32).T for count in (3, 1, 2 * LARGEST_GPU_BATCH + 5, 3)]
-    results = [session.run(["y"], {"x": rows})[0] for rows in batches]
-    for rows, found in zip(batches, results, strict=True):
-        assert found == pytest.approx(rows @ WEIGHT.T, abs=1e-4)
-
-
 @pytest.mark.skipif(ctypes.util.find_library("cuda") is not None, reason="this machine has NVIDIA's driver")
 def test_a_missing_driver_is_named(graph):
     with pytest.raises(DeviceUnavailable, match=r"libcuda\.so\.1"):
@@ -153,16 +143,34 @@ def test_auto_tells_of_a_gpu_that_it_cannot_use(
     assert caplog.messages == ([gpu_problem()] if cause else [])
 
 
-def test_a_card_that_loads_a_graph_and_cannot_run_it_is_passed_over_until_it_can(graph, machine, monkeypatch):
+@pytest.fixture
+def card(machine, monkeypatch):
+    """The plain provider stands in for an NVIDIA GPU."""
+    broken_driver(machine, 0)
+    monkeypatch.setattr(onnxruntime_session, "require_cuda_libraries", lambda: None)
+    monkeypatch.setitem(onnxruntime_session.PROVIDERS, "cuda", "CPUExecutionProvider")
+
+
+def test_cuda_sees_one_shape_whatever_the_batch(graph, card, monkeypatch):
+    shapes, run = set(), ort.InferenceSession.run
+
+    def noting(session, outputs, inputs):
+        shapes.add(inputs["x"].shape)
+        return run(session, outputs, inputs)
+
+    monkeypatch.setattr(ort.InferenceSession, "run", noting)
+    session, random = Runtime("cuda").open(graph), np.random.default_rng(2)
+    for count in (3, 1, 40, 2):
+        rows = random.normal(size=(32, count)).astype(np.float32).T
+        assert session.run(["y"], {"x": rows})[0] == pytest.approx(rows @ WEIGHT.T, abs=1e-4)
+    assert shapes == {(1, 32)}
+
+
+def test_a_card_that_loads_a_graph_and_cannot_run_it_is_passed_over_until_it_can(graph, card, monkeypatch):
     def no_kernel(*_):
         raise RuntimeError("no kernel image is available for execution on the device")
 
-    broken_driver(machine, 0)
-    monkeypatch.setattr("sensor.inference.onnxruntime_session.require_cuda_libraries", lambda: None)
-    monkeypatch.setattr(  # the plain provider stands in for the card
-        "sensor.inference.onnxruntime_session.BoundSession", lambda graph, _, *rest: BoundSession(graph, "cpu", *rest)
-    )
     with monkeypatch.context() as old_card:
-        old_card.setattr(ort.InferenceSession, "run_with_iobinding", no_kernel)
+        old_card.setattr(ort.InferenceSession, "run", no_kernel)
         assert not Runtime().open(graph).provider.startswith("cuda") and "no kernel image" in gpu_problem()
     assert Runtime().open(graph).provider.startswith("cuda") and gpu_problem() is None
