@@ -23,7 +23,7 @@ Proposer = Annotated[str | None, Option(metavar="NAME", help="How the stream is 
 Labeler = Annotated[str | None, Option(metavar="NAME", help="How proposals are named.")]
 Preset = Annotated[str | None, Option(metavar="NAME", help="'papers' selects the two papers' own stack.")]
 Sensitivity = Annotated[float | None, Option(metavar="0..1", help="Higher reports fainter events. Default 0.5.")]
-Device = Annotated[str | None, Option(metavar="NAME", help="auto, cuda, openvino or cpu.")]
+Device = Annotated[str | None, Option(metavar="NAME", help="auto, cuda, openvino, cpu or intel-gpu.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
 
 

@@ -60,7 +60,7 @@ class Settings(Section):
     notify: dict[DestinationName, NotifySettings] = Field({}, max_length=MAX_DESTINATIONS)
     log_format: Literal["text", "json"] = "text"
 
-    device: Literal["auto", "cuda", "openvino", "cpu"] = "auto"
+    device: Literal["auto", "cuda", "openvino", "cpu", "intel-gpu"] = "auto"
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
     threads: int | None = Field(None, ge=1, le=256)
 

@@ -1,4 +1,4 @@
-"""Graphs on OpenVINO's CPU plugin.
+"""Graphs on OpenVINO, which runs them on the processor or on an Intel GPU.
 
 It is called directly, because ONNX Runtime's wrapper around it offers no device on AMD processors.
 """
@@ -20,7 +20,7 @@ from sensor.core.files import replacing
 from sensor.core.steps import Vector
 from sensor.core.turns import turn_to_make
 from sensor.core.waiting import waiting
-from sensor.inference.session import DeviceUnavailable, Session, Tensors
+from sensor.inference.session import OR_AUTO, DeviceUnavailable, Session, Tensors
 
 # Importing OpenVINO imports its model converter if it can, and that sends telemetry.
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
@@ -29,15 +29,17 @@ import openvino  # noqa: E402
 log = logging.getLogger(__name__)
 
 RELEASE = openvino.get_version().partition("-")[0]
+PLUGINS = {"openvino": "CPU", "intel-gpu": "GPU"}  # "GPU" is the integrated one, if there are several
 
 
 class OpenVinoSession(Session):
-    def __init__(self, graph: Path, size: int, threads: int, precision: str, cache: Path | None) -> None:
+    def __init__(self, graph: Path, device: str, size: int, threads: int, precision: str, cache: Path | None) -> None:
         self._size = size
         self._core = openvino.Core()
-        self._config: dict[str, object] = {"INFERENCE_NUM_THREADS": threads, "ENABLE_CPU_PINNING": False}
-        if precision == "fp32":  # otherwise it takes bf16 where the processor has it
-            self._config["INFERENCE_PRECISION_HINT"] = "f32"
+        self._plugin = PLUGINS[device]
+        self._config = properties(device, threads, precision)
+        if device == "intel-gpu":
+            _require_intel_gpu(self._core)
         self._mapped: mmap.mmap | None = None
         self._has_run = False
         try:
@@ -45,7 +47,7 @@ class OpenVinoSession(Session):
                 self._cached(graph, cache / self._cache_name(graph, precision)) if cache else self._compile(graph)
             )
         except RuntimeError as error:
-            raise DeviceUnavailable.loading(graph, "openvino", error) from None
+            raise DeviceUnavailable.loading(graph, device, error) from None
         self._request = compiled.create_infer_request()
         self.floats = re.sub("^f", "fp", compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name())
 
@@ -62,7 +64,7 @@ class OpenVinoSession(Session):
             model.reshape(
                 {port: [1, *(self._size if axis.is_dynamic else axis for axis in list(port.partial_shape)[1:])]}
             )
-        return self._core.compile_model(model, "CPU", self._config)
+        return self._core.compile_model(model, self._plugin, self._config)
 
     def _cached(self, graph: Path, blob: Path) -> Any:
         """A compiled model loads several times faster, and in half the memory."""
@@ -97,14 +99,34 @@ class OpenVinoSession(Session):
         with blob.open("rb") as file:
             self._mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
         self._blob = openvino.Tensor(np.frombuffer(self._mapped, np.uint8), shared_memory=True)
-        return self._core.import_model(self._blob, "CPU", self._config)
+        return self._core.import_model(self._blob, self._plugin, self._config)
 
     def _cache_name(self, graph: Path, precision: str) -> str:
-        processor = [self._core.get_property("CPU", name) for name in ("FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES")]
+        facts = "FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES"
+        processor = [self._core.get_property(self._plugin, name) for name in facts]
         stat = graph.stat()
         source = graph.parent.name, stat.st_size, int(stat.st_mtime)
         key = repr((source, self._size, precision, openvino.get_version(), processor))
         return f"{RELEASE}-{graph.stem}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.blob"
+
+
+def properties(device: str, threads: int, precision: str) -> dict[str, object]:
+    """What the device's plugin is told. Each refuses the other's name for the number of threads."""
+    thread_count = "COMPILATION_NUM_THREADS" if device == "intel-gpu" else "INFERENCE_NUM_THREADS"
+    chosen: dict[str, object] = {thread_count: threads, "ENABLE_CPU_PINNING": False}
+    if precision == "fp32":  # otherwise a GPU takes fp16, and a processor bf16 if it has it
+        chosen["INFERENCE_PRECISION_HINT"] = "f32"
+    return chosen
+
+
+def _require_intel_gpu(core: Any) -> None:
+    with suppress(RuntimeError):  # there is no GPU, or no OpenCL
+        if "Intel" in core.get_property("GPU", "FULL_DEVICE_NAME"):  # OpenCL also lists other makers' GPUs
+            return
+    raise DeviceUnavailable(
+        "OpenVINO finds no Intel GPU; install intel-opencl-icd, "
+        f"and give this user access to /dev/dri/renderD* (the group 'render'){OR_AUTO}"
+    )
 
 
 def _remove_stale(cache: Path, graph: Path) -> None:

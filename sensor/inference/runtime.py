@@ -14,7 +14,8 @@ from sensor.inference.variants import derive, variant_for
 
 log = logging.getLogger(__name__)
 
-BEST_FIRST = ("cuda", "openvino", "cpu")
+BEST_FIRST = ("cuda", "openvino", "cpu")  # not "intel-gpu", which has never been run
+ON_OPENVINO = ("openvino", "intel-gpu")
 SIZE = 224  # pixels
 MAX_DEFAULT_THREADS = 8  # these models gain little from more
 
@@ -60,7 +61,7 @@ class Runtime:
         return self._open_on(last, graph, size)
 
     def _open_on(self, device: str, graph: Path, size: int) -> Session:
-        if device == "openvino" and importlib.util.find_spec("openvino") is None:
+        if device in ON_OPENVINO and importlib.util.find_spec("openvino") is None:
             raise DeviceUnavailable(f"OpenVINO is not installed; run 'pip install openvino'{OR_AUTO}")
         if device == "cuda":
             if not gpu.has_driver():
@@ -70,17 +71,17 @@ class Runtime:
             from sensor.inference.onnxruntime_session import require_cuda_libraries
 
             require_cuda_libraries()
-        variant = variant_for(device, self.precision)
+        variant = None if device == "intel-gpu" else variant_for(device, self.precision)  # it makes its own fp16
         derived = derive(graph, variant) if variant else None
         session = self._load(device, derived or graph, size)
         session.provider = f"{device} ({variant if derived else session.floats})"
         return session
 
     def _load(self, device: str, graph: Path, size: int) -> Session:
-        if device == "openvino":
+        if device in ON_OPENVINO:
             from sensor.inference.openvino_session import OpenVinoSession
 
-            return OpenVinoSession(graph, size, self.threads, self.precision, self.cache)
+            return OpenVinoSession(graph, device, size, self.threads, self.precision, self.cache)
         from sensor.inference.onnxruntime_session import CudaSession, OnnxRuntimeSession
 
         if device == "cuda":

@@ -1,6 +1,7 @@
 import ctypes.util
 import importlib.util
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from sensor.core.errors import SensorError
 from sensor.inference import gpu, onnxruntime_session
 from sensor.inference.graphs.builder import GraphBuilder
 from sensor.inference.onnxruntime_session import ort, require_cuda_libraries
+from sensor.inference.processor import is_x86
 from sensor.inference.runtime import Runtime, gpu_problem
 from sensor.inference.session import DeviceUnavailable
 from tests.support.gpu import broken_driver
@@ -74,6 +76,49 @@ def test_blobs_go_with_their_graphs_and_those_of_other_processors_stay(graph, tm
     blobs["built anew since"] = made(f"compiled/{RELEASE}-net-v2-early.blob", 1000)
     Runtime("openvino", 1, "fp32", tmp_path / "models" / "compiled").open(graph)
     assert tuple(name for name, blob in blobs.items() if blob.exists()) == kept
+
+
+@pytest.mark.skipif(Path("/dev/dri").exists(), reason="this machine may have an Intel GPU")
+def test_a_missing_intel_gpu_is_named_with_what_it_needs(graph, tmp_path, openvino):
+    with pytest.raises(DeviceUnavailable, match=r"no Intel GPU.*intel-opencl-icd.*/dev/dri.*--device auto"):
+        Runtime("intel-gpu", cache=tmp_path / "cache").open(graph)
+
+
+def test_the_gpu_plugin_knows_every_property_that_it_is_given(openvino):
+    from sensor.inference.openvino_session import openvino, properties
+
+    if not (is_x86() and ctypes.util.find_library("OpenCL")):
+        pytest.skip("OpenVINO's GPU plugin needs x86 and OpenCL's loader")
+    known = openvino.Core().get_property("GPU", "SUPPORTED_PROPERTIES")  # it answers without a GPU
+    assert {known.get(name) for name in properties("intel-gpu", 1, "fp32")} == {"RW"}
+
+
+def test_an_intel_gpu_gets_the_float_graph_and_only_when_it_is_asked_for(graph, tmp_path, monkeypatch, openvino):
+    from sensor.inference.openvino_session import openvino
+
+    class WithGpu(openvino.Core):
+        """The processor stands in for the GPU."""
+
+        def get_property(self, plugin, name):
+            return "Intel(R) UHD Graphics (iGPU)" if plugin == "GPU" else super().get_property(plugin, name)
+
+        def compile_model(self, model, plugin, config):
+            compiled_for.append(plugin)
+            return super().compile_model(model, "CPU")
+
+        def import_model(self, blob, plugin, config):
+            imported_by.append(plugin)
+            return super().import_model(blob, "CPU")
+
+    compiled_for, imported_by = [], []
+    monkeypatch.setattr(openvino, "Core", WithGpu)
+    monkeypatch.setattr(gpu, "has_driver", lambda: False)
+    assert Runtime(cache=tmp_path / "cache").open(graph).provider.startswith("openvino")
+    monkeypatch.setattr("sensor.inference.runtime.derive", lambda *_: pytest.fail("that form is for a processor"))
+    for _ in range(2):
+        session = Runtime("intel-gpu", cache=tmp_path / "cache").open_transformer(graph)
+        assert session.provider.startswith("intel-gpu") and result(session) == pytest.approx(ROWS @ WEIGHT.T, abs=0.1)
+    assert (compiled_for, imported_by) == (["CPU", "GPU"], ["CPU", "GPU", "GPU"])
 
 
 def test_a_graph_that_cannot_load_is_named(tmp_path):
