@@ -71,7 +71,7 @@ class Card(Section):
     repo: str = ""
     revision: str = ""
     files: dict[str, str] = {}  # noqa: RUF012  # name in the repository → SHA-256
-    supplied: str = ""  # the file to ask the user for, where there is no repository
+    supplied: str = ""  # the file that `models pull --from` takes, in place of a download
     url: str = ""  # where its makers publish that file, which is fetched only if the user asks for the model by name
     graphs: tuple[str, ...] = ()  # builders in inference/graphs that turn the files into ONNX
     classes: str | None = None  # the card that names the object outputs
@@ -82,6 +82,10 @@ class Card(Section):
     input: Input = Input()
     text: TextInput = TextInput()
     outputs: Outputs = Outputs()
+
+    @property
+    def how_to_supply(self) -> str:
+        return f"get {self.supplied} ({self.licence}), then run: action-sensor models pull {self.name} --from FILE"
 
 
 def all_cards() -> list[Card]:

@@ -20,13 +20,14 @@ def download(card: Card, name: str, folder: Path) -> None:
     try:
         with waiting(f"downloading {name} of {card.repo}") as progress:
             huggingface_hub.hf_hub_download(
-                card.repo, name, revision=card.revision, local_dir=folder, tqdm_class=_bar_feeding(progress)
+                card.repo, name, revision=card.revision or None, local_dir=folder, tqdm_class=_bar_feeding(progress)
             )
     except Exception as error:  # the client lets its HTTP library's own errors through
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        copy = f"run 'action-sensor models pull' elsewhere and copy its folder to {folder.parent}"
         raise SensorError(
             f"cannot download {name} of {card.repo} from {huggingface_hub.constants.ENDPOINT} ({cause}); "
-            f"check the network, or run 'action-sensor models pull' elsewhere and copy its folder to {folder.parent}"
+            f"check the network, or {card.how_to_supply if card.supplied else copy}"
         ) from None
     for partial in folder.rglob(f"*.{card.files[name]}*.incomplete"):  # left by a killed download, and never resumed
         partial.unlink(missing_ok=True)
@@ -37,15 +38,14 @@ def download_from_makers(card: Card, folder: Path) -> Path:
     import httpx
 
     ((name, checksum),) = card.files.items()
-    remedy = f"get {card.supplied}, then run: action-sensor models pull {card.name} --from FILE"
     try:
         with waiting(f"downloading {name}"):
             content = httpx.get(card.url, follow_redirects=True, timeout=60).raise_for_status().content
     except httpx.HTTPError as error:
         cause = str(error).partition("\n")[0]
-        raise SensorError(f"cannot download {card.url} ({cause}); check the network, or {remedy}") from None
+        raise SensorError(f"cannot download {card.url} ({cause}); check the network, or {card.how_to_supply}") from None
     if hashlib.sha256(content).hexdigest() != checksum:
-        raise SensorError(f"{card.url} has the wrong checksum; {remedy}")
+        raise SensorError(f"{card.url} has the wrong checksum; {card.how_to_supply}")
     (path := folder / name).write_bytes(content)
     return path
 

@@ -46,7 +46,8 @@ class ModelStore:
         if (version := (path, stat.st_size, stat.st_ctime_ns)) not in self._checked:
             with path.open("rb") as file:
                 if hashlib.file_digest(file, "sha256").hexdigest() != card.files[name]:
-                    raise SensorError(f"{path} has the wrong checksum; delete it and it will be downloaded again")
+                    other = f", or {card.how_to_supply}" if card.supplied else ""
+                    raise SensorError(f"{path} has the wrong checksum; delete it to download it again{other}")
             self._checked.add(version)
         return path
 
@@ -56,11 +57,8 @@ class ModelStore:
             return path
         if card.url:
             raise SensorError(f"{card.name} is fetched only when you ask; run: action-sensor models pull {card.name}")
-        if card.supplied:
-            raise SensorError(
-                f"{card.name} is not downloaded for you; get {card.supplied} ({card.licence}), "
-                f"then run: action-sensor models pull {card.name} --from FILE"
-            )
+        if card.supplied and not card.repo:
+            raise SensorError(f"{card.name} is not downloaded for you; {card.how_to_supply}")
         with turn_to_make(path):
             if path.exists():
                 return path

@@ -1,8 +1,13 @@
+import hashlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
 import pytest
 
 from sensor.core.errors import SensorError
 from sensor.inference.cards import load_card
 from sensor.inference.store import ModelStore
+from tests.support.backbones import write_googlenet
 from tests.support.command import error_line, json_output, of_type, run_command
 from tests.support.programs import free_port
 
@@ -33,6 +38,51 @@ def test_an_unreachable_hub_is_one_line(tmp_path):
     assert result.returncode == 1 and "Traceback" not in result.stderr
     (line,) = [line for line in result.stderr.splitlines() if not line.startswith("downloading")]
     assert "cannot download" in line and "check the network" in line and line.endswith(str(tmp_path))
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    """A hub on loopback, which serves what a test puts into it by path."""
+    files = {}
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            content = files.get(self.path, b"")
+            self.send_response(200 if content else 404)
+            self.send_header("Content-Length", str(len(content)))
+            self.send_header("ETag", hashlib.sha256(content).hexdigest())
+            self.send_header("X-Repo-Commit", "0" * 40)
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(files.get(self.path, b""))
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
+        template = address + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr("huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE", template)
+        yield files
+        server.shutdown()
+
+
+def test_googlenet_comes_from_the_hub_or_else_from_the_users_file(hub, tmp_path):
+    store, card = ModelStore(tmp_path / "models"), load_card("googlenet")
+    with pytest.raises(SensorError, match=r"cannot download.*models pull googlenet --from FILE"):
+        store.pull(card)
+
+    seeded = write_googlenet(tmp_path / "seeded.onnx").read_bytes()
+    hub["/onnxmodelzoo/googlenet-12/resolve/main/googlenet-12.onnx"] = seeded
+    with pytest.raises(SensorError, match=r"wrong checksum.*models pull googlenet --from FILE"):
+        store.pull(card)
+    assert not store.is_ready(card)
+
+    store.pull(card.model_copy(update={"files": {"googlenet-12.onnx": hashlib.sha256(seeded).hexdigest()}}))
+    assert store.is_ready(card)
+    # A file that the user has supplied is built to this name too, and so is never downloaded.
+    assert store.graph(card, "googlenet").name == "googlenet-supplied-v1.onnx"
 
 
 def test_an_unknown_model_lists_the_known_ones():
