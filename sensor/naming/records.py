@@ -7,14 +7,14 @@ So a later search gives exactly the score that a phrase would have had. Three ve
 3. A byte of version, two for the length of a row, and then rows of `Scorer.dtype` without the zeros that all end in.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sensor.actors.cues import Cues
-from sensor.naming.observations import Observations, SubjectType, joined, view_kind_bits
+from sensor.naming.observations import Observations, SubjectType, view_kind_bits
 
 VERSION = 3
 
@@ -49,42 +49,52 @@ def unpack(packed: Sequence[bytes], dtype: np.dtype[Any]) -> tuple[Observations,
     rows, old_rows, old_views, nobody = {}, {}, {}, np.zeros(len(packed), bool)
     for index, each in enumerate(packed):
         if len(each) in OLD_LENGTHS and len(each) == old_view.itemsize:
-            old_views[index] = each
+            old_views[index] = memoryview(each)
         elif each[0] == VERSION:
-            width = int.from_bytes(each[1:3], "little")
-            zeros = bytes(dtype.itemsize - width)
-            rows[index] = b"".join(each[at : at + width] + zeros for at in range(3, len(each) - width + 1, width))
+            width = each[1] + 256 * each[2]
+            rows[index] = np.ndarray(((len(each) - 3) // width, width), np.uint8, each, offset=3)
         else:
-            split = 2 + (old_view.itemsize if each[1] & HAS_VIEW else 0)
-            old_views[index], old_rows[index], nobody[index] = each[2:split], each[split:], each[1] & SHOWS_NOBODY
+            split, whole = 2 + (old_view.itemsize if each[1] & HAS_VIEW else 0), memoryview(each)
+            old_views[index], old_rows[index], nobody[index] = whole[2:split], whole[split:], each[1] & SHOWS_NOBODY
+    owners = np.repeat(np.array(list(rows), np.intp), list(map(len, rows.values())))
     if not old_views:
-        return _table(rows, dtype)
+        return _widened(rows.values(), len(owners), dtype), owners
     actors, actor_owners = _table(old_rows, old_row)
     views, view_owners = _from_old_views(*_table(old_views, old_view), dtype)
     views["kinds"] = np.where(nobody[view_owners], view_kind_bits(True), view_kind_bits(False))
-    new, new_owners = _table(rows, dtype)
-    return joined([new, _from_old_rows(actors, dtype), views]), np.concatenate([new_owners, actor_owners, view_owners])
+    table = _widened(rows.values(), len(owners) + len(actors) + len(views), dtype)
+    _fill_from_old(table[len(owners) :][: len(actors)], actors)
+    table[len(owners) + len(actors) :] = views
+    return table, np.concatenate([owners, actor_owners, view_owners])
 
 
-def _table(parts: dict[int, bytes], dtype: np.dtype[Any]) -> tuple[Observations, Owners]:
+def _widened(parts: Iterable[NDArray[np.uint8]], length: int, dtype: np.dtype[Any]) -> Observations:
+    """Returns a table of zeros that begins with these rows. Each is copied only once, since a search reads millions."""
+    table, first = np.zeros((length, dtype.itemsize), np.uint8), 0
+    for part in parts:
+        count, width = part.shape
+        table[first : first + count, :width] = part
+        first += count
+    return table.view(dtype)[:, 0]
+
+
+def _table(parts: dict[int, memoryview], dtype: np.dtype[Any]) -> tuple[Observations, Owners]:
     owners = np.repeat(np.array(list(parts), np.intp), [len(part) // dtype.itemsize for part in parts.values()])
-    return np.frombuffer(bytearray().join(parts.values()), dtype), owners
+    return np.frombuffer(b"".join(parts.values()), dtype), owners
 
 
-def _from_old_rows(old: NDArray[Any], dtype: np.dtype[Any]) -> Observations:
-    rows = np.zeros(len(old), dtype)
+def _fill_from_old(rows: Observations, old: NDArray[Any]) -> None:
     rows["cues"] = Cues()
     for name in old.dtype.names or ():
         target = rows[name][:, : old[name].shape[1]] if name == "cues" else rows[name]
         target[:] = old[name]
     rows["time"] = OLD_SECONDS * rows["number"]
-    return rows
 
 
 def _from_old_views(old: NDArray[Any], owners: Owners, dtype: np.dtype[Any]) -> tuple[Observations, Owners]:
     """SigLIP stored up to four pictures of the whole view in one row, and Objects2action their average."""
     if old.dtype != OLD_SIGLIP_VIEW:
-        rows = _from_old_rows(old, dtype)
+        _fill_from_old(rows := np.zeros(len(old), dtype), old)
     else:
         used = old["scale"] > 0
         rows, owners = np.zeros(used.sum(), dtype), np.repeat(owners, used.sum(axis=1))

@@ -7,7 +7,7 @@ from typing import Any
 
 from sensor.core.events import Event, unpack
 
-BATCH = 256  # embeddings; few enough for the processor's cache once they are unpacked
+BATCH = 384  # embeddings; few enough for the processor's cache once they are unpacked
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,15 @@ def test_filters_and_the_scores_of_the_past(stored):
     assert search.scores("cooking", [*then, 10**6]) == pytest.approx(then, rel=2e-3)
 
 
+def test_rough_scores_from_several_batches_shortlist_the_best(stored, monkeypatch):
+    labeler, folder, _ = stored
+    search = Search(load_settings(flags={"data_dir": folder, "labeler": labeler}))
+    monkeypatch.setattr("sensor.storage.embeddings.BATCH", 1)
+    monkeypatch.setattr("sensor.naming.search.SHORTLIST", 0)
+    best = [hit.event.camera for text in (WORDED[labeler], "riding a bicycle") for hit in search.rank(text, limit=1)]
+    assert best == ["carphone_pristine", "bikes"]
+
+
 def test_search_says_what_is_wrong(stored, tmp_path):
     labeler, folder, _ = stored
     (other,) = WORDED.keys() - {labeler}

@@ -14,7 +14,7 @@ import numpy as np
 from sensor.config.phrases import Phrases
 from sensor.core.arrays import unit
 from sensor.core.steps import Vector
-from sensor.naming.observations import Observations, SubjectType, kind_bits, of_view
+from sensor.naming.observations import Flags, Observations, SubjectType, kind_bits, of_view
 from sensor.naming.odds import log_sum_exp, share
 from sensor.naming.scorers.grammar import BASIC_COLOURS, COLOURS, GARMENTS, GENERAL, Attire, attire_in, words_in
 from sensor.naming.scorers.word_embedding import spaced
@@ -50,17 +50,16 @@ LAG = 1.5  # the most by which it may trail its alternatives, since clothes have
 THRESHOLD_LOGIT = -0.85  # of a score of 0.3
 REMEMBERED_WORDINGS = 1024
 
-# Returns the vectors of portraits, not centred, whose products with those of sentences are logits.
-ImagesOf = Callable[[Observations], Vector]
+# Takes observations, which of them to use, and sentences' vectors. Returns those portraits × sentences, as logits.
+LogitsOf = Callable[[Observations, Flags, Vector], Vector]
 
 
 class _Contrast(NamedTuple):
-    """The vectors of one wording."""
+    """What one wording is compared with."""
 
-    own: Vector
-    usual: Vector  # their mean
+    vectors: Vector  # its own, the mean of what is usual, and then groups of sentences that differ from it in one word
+    group_sizes: list[int]
     lead: float
-    alternatives: list[Vector]  # groups of sentences that differ from it in one word
 
 
 class AttireScorer:
@@ -73,16 +72,15 @@ class AttireScorer:
         """Embeds what the phrases need, and returns whether any of them needs portraits."""
         return bool(self._columns(phrases))
 
-    def overwrite(self, scores: Vector, observations: Observations, images_of: ImagesOf, phrases: Phrases) -> None:
+    def overwrite(self, scores: Vector, observations: Observations, logits_of: LogitsOf, phrases: Phrases) -> None:
         """Replaces the scores of actors and pairs for the phrases about attire."""
         if not (columns := self._columns(phrases)):
             return
         is_person = (observations["type"] == SubjectType.ACTOR) & (observations["kinds"] & kind_bits(["person"]) > 0)
-        portraits = images_of(observations[is_person])
         for index, contrasts in columns.items():
             if len(contrasts) == len(phrases[index].wordings):  # else its other wordings keep their say
                 scores[~of_view(observations), index] = 0
-            own = np.max([_score(portraits, each) for each in contrasts], axis=0)
+            own = np.max([_score(logits_of(observations, is_person, each.vectors), each) for each in contrasts], axis=0)
             scores[is_person, index] = np.maximum(scores[is_person, index], own)
 
     def _columns_of(self, phrases: Phrases) -> dict[int, list[_Contrast]]:
@@ -106,8 +104,9 @@ class AttireScorer:
         usual = [f"a {who} wearing {each}" for each in USUAL] + [f"a {who} carrying {each}" for each in USUALLY_CARRIED]
         sentence = f"a {who} {verb} {what}"
         vectors = self._embed([sentence, *usual, *(each for group in groups for each in group)])
-        own, usual_vectors, *alternatives = np.split(vectors, np.cumsum([1, len(usual), *map(len, groups)])[:-1])
-        return _Contrast(own[0], usual_vectors.mean(axis=0), COLOURED_LEAD if colours else LEAD, alternatives)
+        own, usual_vectors, alternatives = np.split(vectors, [1, 1 + len(usual)])
+        compared = np.vstack([own, usual_vectors.mean(axis=0), alternatives])
+        return _Contrast(compared, list(map(len, groups)), COLOURED_LEAD if colours else LEAD)
 
     def _embed(self, texts: list[str]) -> Vector:
         sentences = [
@@ -116,8 +115,8 @@ class AttireScorer:
         return unit(self._embed_sentences(sentences).reshape(len(texts), 2, -1).mean(axis=1))
 
 
-def _score(images: Vector, contrast: _Contrast) -> Vector:
+def _score(logits: Vector, contrast: _Contrast) -> Vector:
     """Returns a score for each picture, which goes by the test that it passes least well."""
-    own = images @ contrast.own
-    bars = [log_sum_exp(images @ group.T, axis=1) - LAG for group in contrast.alternatives]
-    return share(own + THRESHOLD_LOGIT, np.max([images @ contrast.usual + contrast.lead, *bars], axis=0))
+    own, usual, *groups = np.split(logits.T, np.cumsum([1, 1, *contrast.group_sizes])[:-1])
+    bars = [log_sum_exp(group, axis=0) - LAG for group in groups]
+    return share(own[0] + THRESHOLD_LOGIT, np.max([usual[0] + contrast.lead, *bars], axis=0))

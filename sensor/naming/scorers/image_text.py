@@ -39,6 +39,7 @@ MOTION_SAY = Ramp((0.05, 0.4), fits=(0.3, 1.4), unknown=1)
 VIEW_DOUBT = 0.2  # of the way to `Scale.clear_logit`, that the rivals' total is drawn in the whole view
 SURE_KIND = 0.8  # the probability from which the encoder's word on an actor's kind is taken
 REMEMBERED_LISTS = 4  # of phrases, whose tables are kept
+ROWS_AT_ONCE = 128
 
 
 class Scale(NamedTuple):
@@ -114,24 +115,23 @@ class ImageTextScorer(Scorer):
     def fill(self, observation: Observations, vector: Vector) -> None:
         observation["scale"], levels = _quantised(vector)
         observation["vector"], observation["motion"] = np.split(levels, self.dtype["vector"].shape)
-        logits = self._logits(self._images(observation), fits_of(observation))
+        logits = self._logits(observation, fits_of(observation))
         observation["total"] = self._doubted(
             log_sum_exp(logits[:, ~self._meanings.is_thing], axis=1), of_view(observation)
         )
 
     def score(self, observations: Observations, phrases: Phrases, rough: bool = False) -> Vector:
-        table, images, fits = self._table(phrases), self._images(observations), fits_of(observations)
+        table, fits = self._table(phrases), fits_of(observations)
         types, viewed = observations["type"], of_view(observations)
-        own = np.logaddexp.reduceat(
-            images @ np.concatenate(table.vectors).T + table.weights[viewed.astype(int)], table.firsts, axis=1
-        )
+        wordings = self._products(observations, np.concatenate(table.vectors)) + table.weights[viewed.astype(int)]
+        own = np.log(np.add.reduceat(np.exp(wordings, dtype=np.float64), table.firsts, axis=1)).astype(np.float32)
         own += fits @ table.ways.T + table.priors[types]
         own -= NEIGHBOUR_DOUBT * np.outer(observations["in_company"], table.acts * (1 - table.ways[:, len(MANNERS)]))
-        scores = share(own, observations["total"][:, None] if rough else self._rivals(images, fits, viewed, table))
+        scores = share(own, observations["total"][:, None] if rough else self._rivals(observations, fits, table))
         scores[np.outer(types == SubjectType.ACTOR, table.general)] = GENERAL_SCORE
         possible = allowed(observations, table.kinds)
         scores *= possible
-        self._attire.overwrite(scores, observations, self._portraits, phrases)
+        self._attire.overwrite(scores, observations, self._portrait_logits, phrases)
         # Examples may show any kind of actor, whatever the words of their phrase say.
         self._examples.raise_scores(scores, observations, vectors_of, phrases)
         return np.asarray(scores * (possible | (types == SubjectType.ACTOR)[:, None]))
@@ -145,33 +145,34 @@ class ImageTextScorer(Scorer):
         shares = np.exp(logits - log_sum_exp(logits, axis=0)) @ self._meanings.kinds[self._meanings.is_thing]
         return KINDS[shares.argmax()] if shares.max() > SURE_KIND else "other"
 
-    def _images(self, observations: Observations) -> Vector:
-        """Returns vectors whose products with those of `Meanings.scored` are logits."""
-        images = np.ones((len(observations), self._meanings.scored_rivals.shape[1]), np.float32)
-        width = self.dtype["vector"].shape[0]
-        images[:, :width], images[:, width:-1] = observations["vector"], observations["motion"]
-        cues = Cues(*observations["cues"].T)
-        images[np.minimum(cues.drop, cues.plunge) > DEEP_DROP, -1] = DROP_CENTRING
-        images[of_view(observations), -1] = 0  # the bias is largely the setting, which is part of the action there
-        images[:, width:-1] *= MOTION_SAY.of(np.maximum(cues.flailing, np.nan_to_num(cues.pace) / 2))[:, None]
-        images[:, :-1] *= observations["scale"][:, None]
-        return np.asarray(np.multiply(images, self._scale.sharpness, out=images))
+    def _products(self, observations: Observations, texts: Vector) -> Vector:
+        """Returns observations × texts, as logits. The texts' vectors are as `Meanings.scored` makes them."""
+        width, cues = self.dtype["vector"].shape[0], Cues(*observations["cues"].T)
+        say = MOTION_SAY.of(np.maximum(cues.flailing, np.nan_to_num(cues.pace) / 2)).astype(np.float32)
+        products = _times(observations["vector"], texts[:, :width])
+        products += say[:, None] * _times(observations["motion"], texts[:, width:-1])
+        products *= observations["scale"][:, None]
+        centring = np.where(np.minimum(cues.drop, cues.plunge) > DEEP_DROP, DROP_CENTRING, 1).astype(np.float32)
+        centring[of_view(observations)] = 0  # the bias is largely the setting, which is part of the action there
+        return np.asarray(self._scale.sharpness * (products + np.outer(centring, texts[:, -1])))
 
-    def _logits(self, images: Vector, fits: Vector) -> Vector:
+    def _logits(self, observations: Observations, fits: Vector) -> Vector:
         """Returns observations × rivals."""
-        return np.asarray(images @ self._meanings.scored_rivals.T + fits @ self._rival_ways.T)
+        return np.asarray(self._products(observations, self._meanings.scored_rivals) + fits @ self._rival_ways.T)
 
-    def _portraits(self, observations: Observations) -> Vector:
-        """Returns the portraits' vectors, scaled to give logits. A picture stands in for a missing one."""
-        scales = observations["portrait_scale"][:, None]
-        portraits = np.where(scales > 0, scales * observations["portrait"], vectors_of(observations))
-        return np.asarray(self._scale.sharpness * portraits, np.float32)
+    def _portrait_logits(self, observations: Observations, rows: Flags, texts: Vector) -> Vector:
+        """Returns those rows × texts. A picture stands in for a missing portrait."""
+        portrayed = observations["portrait_scale"] > 0
+        levels = observations["vector"][rows]
+        levels[portrayed[rows]] = observations["portrait"][rows & portrayed]
+        scales = np.where(portrayed, observations["portrait_scale"], observations["scale"])[rows]
+        return np.asarray(self._scale.sharpness * scales[:, None] * _times(levels, texts))
 
-    def _rivals(self, images: Vector, fits: Vector, viewed: Flags, table: _Table) -> Vector:
+    def _rivals(self, observations: Observations, fits: Vector, table: _Table) -> Vector:
         """Returns observations × phrases: the total logit of all that speaks against the phrase."""
-        logits = self._logits(images, fits).astype(np.float64)
+        logits, viewed = self._logits(observations, fits).astype(np.float64), of_view(observations)
         top = logits.max(axis=1, keepdims=True)
-        weights, totals = np.exp(logits - top), np.empty((len(images), len(table.acts)))
+        weights, totals = np.exp(logits - top), np.empty((len(logits), len(table.acts)))
         totals[viewed], totals[~viewed] = weights[viewed] @ table.against_view, weights[~viewed] @ table.against_actor
         rivals = np.log(totals + 1e-300) + top
         return np.asarray(np.where(table.acts, self._doubted(rivals, viewed[:, None]), rivals))
@@ -200,6 +201,15 @@ class ImageTextScorer(Scorer):
                 lasts=np.array([meaning.lasts for meaning in meanings]),
                 kinds=np.stack([meaning.kinds for meaning in meanings]),
             )
+
+
+def _times(levels: NDArray[np.int8], texts: Vector) -> Vector:
+    """Returns `levels @ texts.T`. A few rows at a time become floats, so that they stay in the processor's cache."""
+    products = np.empty((len(levels), len(texts)), np.float32)
+    for first in range(0, len(levels), ROWS_AT_ONCE):
+        rows = slice(first, first + ROWS_AT_ONCE)
+        np.matmul(levels[rows].astype(np.float32), texts.T, out=products[rows])
+    return products
 
 
 def _quantised(vector: Vector) -> tuple[float, Vector]:

@@ -5,6 +5,7 @@ same for all that one person does in one room.
 """
 
 import functools
+import itertools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from sensor.config.phrases import Phrases
 from sensor.core.errors import InputError
 from sensor.core.steps import Vector
 from sensor.naming.observations import Observations, SubjectType
-from sensor.naming.odds import log_sum_exp, score_of
+from sensor.naming.odds import score_of
 from sensor.naming.surroundings import without_places
 
 # A picture passes at a likeness between that of strangers and that of the examples among themselves.
@@ -35,7 +36,7 @@ class Example(NamedTuple):
 class Examples:
     def __init__(self, rivals: Vector, places: Vector, read: Callable[[str], Example] | None) -> None:
         """The products of `rivals` with a picture's vector must be logits."""
-        self._rivals, self._places, self._read = rivals, places, read
+        self._rivals, self._read = without_places(rivals, places), read
         self._pattern = functools.lru_cache(maxsize=512)(self._learn)
 
     def prepare(self, phrases: Phrases) -> None:
@@ -48,18 +49,20 @@ class Examples:
     ) -> None:
         """Raises each of the observations × phrases to its score by examples, where that is better than by words."""
         taught = [index for index, phrase in enumerate(phrases) if phrase.examples]
-        for part in (SubjectType.ACTOR, SubjectType.VIEW) if taught else ():
-            rows = np.flatnonzero(observations["type"] == part)
-            senses = self._senses(vectors(observations[rows]))
-            for index in taught:
-                pattern, passing = self._pattern(phrases[index].examples, part)
-                odds = PASSING_ODDS * np.exp((senses @ pattern - passing) / LIKENESS_SCALE)
-                scores[rows, index] = np.maximum(scores[rows, index], score_of(odds.astype(np.float32)))
+        if not taught:
+            return
+        senses = self._senses(vectors(observations))
+        for index, part in itertools.product(taught, (SubjectType.ACTOR, SubjectType.VIEW)):
+            rows, (pattern, passing) = observations["type"] == part, self._pattern(phrases[index].examples, part)
+            odds = PASSING_ODDS * np.exp(((senses @ pattern)[rows] - passing) / LIKENESS_SCALE)
+            scores[rows, index] = np.maximum(scores[rows, index], score_of(odds.astype(np.float32)))
 
     def _senses(self, vectors: Vector) -> Vector:
         """Returns the roots of the rivals' shares in each picture. Their products are likenesses up to 1."""
-        logits = without_places(vectors, self._places) @ self._rivals.T
-        return np.asarray(np.exp((logits - log_sum_exp(logits, axis=1)[:, None]) / 2))
+        logits = vectors[:, : self._rivals.shape[1]] @ self._rivals.T
+        logits -= logits.max(axis=1, keepdims=True)  # all in place, since a search does this for millions of pictures
+        roots = np.exp(np.divide(logits, 2, out=logits), out=logits)
+        return np.asarray(np.divide(roots, np.sqrt(np.einsum("ij,ij->i", roots, roots))[:, None], out=roots))
 
     def _learn(self, names: tuple[str, ...], part: SubjectType) -> tuple[Vector, float]:
         """Returns what the examples have in common, and the likeness to that from which a picture passes."""
