@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from msgspec.structs import replace
-
 from sensor.analysis.dates import recorded_at
 from sensor.analysis.event_file import write_event
 from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
 from sensor.analysis.saved_features import save_features
-from sensor.analysis.videos import write_videos
+from sensor.analysis.videos import with_clip, write_videos
 from sensor.capture.bag_paths import is_bag
 from sensor.core.events import AlertEvent
 from sensor.core.steps import Snapshot, Vector
@@ -49,12 +47,12 @@ class RecordingProcessor:
                 writers[0].put(snapshot)
 
         self._rows.clear()
-        start = self._start_of(recording.path)
+        start, standing = self._start_of(recording.path), dict[str, str]()
         for named in self.analyzer.events(recording.path, recording.camera, progress, start, recording.source, keep):
             if writers:
                 writers[1].put([named.event])
                 if isinstance(named.event, AlertEvent):
-                    named = Named(replace(named.event, clip=named.event.alert))
+                    named = Named(with_clip(named.event, standing))
             write_event(event_file, named)
             yield named
         if start is None and self._settings.has_schedules() and not is_bag(recording.path):

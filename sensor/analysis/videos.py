@@ -12,6 +12,7 @@ from typing import IO
 
 import av
 from av import VideoFrame
+from msgspec.structs import replace
 
 from sensor.analysis.drawing import Painter, upright
 from sensor.analysis.event_file import read_events
@@ -24,7 +25,7 @@ from sensor.capture.clips import MARGIN_SECONDS, PART_SECONDS
 from sensor.capture.encoding import Mp4Writer
 from sensor.capture.recording import Recording
 from sensor.core.errors import SensorError
-from sensor.core.events import Alert, Cleared, Idle, Labeled
+from sensor.core.events import Alert, AlertEvent, Cleared, Idle, Labeled
 from sensor.core.files import replacing
 from sensor.core.steps import MAX_PICTURE_PIXELS, StepFormat
 from sensor.pipeline.recordings import Progress
@@ -36,6 +37,7 @@ MAX_STORED_PIXELS = 1920 * 1080
 HALF_A_STEP = StepFormat().seconds / 2  # a decision comes this long after the picture that its box belongs to
 
 Frames = Iterator[tuple[float, VideoFrame]]
+Span = tuple[float, float]  # a start and an end, in stream time
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,16 @@ class Cut:
 
 class _Stopped(Exception):
     """This is raised at a stop, so that the unfinished files are removed as it passes."""
+
+
+def with_clip(event: AlertEvent, standing: dict[str, str]) -> AlertEvent:
+    """Names the folder of an alert's clip, and keeps `standing`, the folders of the standing alerts, up to date.
+
+    Alerts that stand together share one clip, or a crowd's video would be encoded once for each person in it.
+    """
+    if isinstance(event, Cleared):
+        return replace(event, clip=standing.pop(event.alert))
+    return replace(event, clip=standing.setdefault(event.alert, next(iter(standing.values()), event.alert)))
 
 
 def write_videos(
@@ -70,7 +82,7 @@ def write_videos(
         painter = Painter((named.event for named in read_events(event_file)), events)
         cuts.append(Cut(0.0, math.inf, partial(_writer_for, video_files, drawn), paint=painter.paint))
     alerts = [event for event in events if media and isinstance(event, Alert)]
-    cuts += [part for key, span in spans.items() for part in _parts(media, key, *span)] if media else []
+    cuts += [part for clip in _shared(spans, alerts).items() for part in _parts(media, *clip)] if media else []
     try:
         for one_pass in _passes(cuts):
             with closing(_frames(recording.path, plan.topic, progress, stop)) as frames:
@@ -84,7 +96,7 @@ def write_videos(
     return list(filter(Path.exists, map(video_files.place, filter(None, (*clips.values(), drawn)))))
 
 
-def _spans(events: list[Idle | Alert | Cleared | Labeled]) -> dict[str, tuple[float, float]]:
+def _spans(events: list[Idle | Alert | Cleared | Labeled]) -> dict[str, Span]:
     """Returns each clip's start and end, by episode or alert. An alert that was named late lasts until it fired."""
     fired = {event.alert: event.at for event in events if isinstance(event, Alert)}
     spans = {event.episode: (event.start, event.end) for event in events if isinstance(event, Idle)}
@@ -92,11 +104,20 @@ def _spans(events: list[Idle | Alert | Cleared | Labeled]) -> dict[str, tuple[fl
     return {key: (max(0.0, start - MARGIN_SECONDS), end + MARGIN_SECONDS) for key, (start, end) in spans.items()}
 
 
+def _shared(spans: dict[str, Span], alerts: list[Alert]) -> dict[str, Span]:
+    """Returns the span of each clip in the data folder. That of a shared one covers all its alerts."""
+    folders, shared = {alert.alert: alert.clip for alert in alerts}, dict[str, Span]()
+    for key, (start, end) in spans.items():
+        first, last = shared.get(folder := folders.get(key) or key, (start, end))
+        shared[folder] = min(first, start), max(last, end)
+    return shared
+
+
 def _writer_for(video_files: VideoFiles, path: Path, _: float) -> AbstractContextManager[Mp4Writer]:
     return video_files.writer(path)
 
 
-def _parts(media: MediaFolder, key: str, start: float, end: float) -> Iterator[Cut]:
+def _parts(media: MediaFolder, key: str, span: Span) -> Iterator[Cut]:
     """Divides a clip for the data folder into parts, as a camera's clips are stored."""
 
     @contextmanager
@@ -105,6 +126,7 @@ def _parts(media: MediaFolder, key: str, start: float, end: float) -> Iterator[C
         with replacing(path) as draft, Mp4Writer(draft, MAX_STORED_PIXELS) as writer:
             yield writer
 
+    start, end = span
     for index in range(math.ceil((end - start) / PART_SECONDS)):
         first = start + index * PART_SECONDS
         yield Cut(first, min(first + PART_SECONDS, end), open_writer)

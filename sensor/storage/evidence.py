@@ -36,13 +36,9 @@ class AlertFiles:
         alert, (start, end) = found.alert, found.span()
         if alert.clip is None:
             return []
-        if alert.analyzed:  # it has a whole clip of its own, and other recordings have the same stream times
-            return self._clips(alert.clip)
-        folders = {
-            alert.clip,
-            *ongoing,
-            *episodes_during(self._past, alert.camera, start, end or math.inf, MAX_EPISODES),
-        }
+        folders = {alert.clip}
+        if not alert.analyzed:  # else that clip is whole, and other recordings have the same stream times
+            folders |= {*ongoing, *episodes_during(self._past, alert.camera, start, end or math.inf, MAX_EPISODES)}
         parts = [part for folder in folders for part in overlapping(self._clips(folder), *found.recorded_span())]
         return sorted(parts, key=lambda part: part.start)
 

@@ -9,7 +9,7 @@ import pytest
 from sensor.analysis.event_file import write_event
 from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
-from sensor.analysis.videos import write_videos
+from sensor.analysis.videos import with_clip, write_videos
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
 from sensor.core.events import Action, Alert, Appeared, Cleared, Idle, Place, Tracks
@@ -60,6 +60,18 @@ def test_each_episode_and_alert_gets_its_own_stretch_however_many_overlap(record
     assert [shown(path) for path in made] == [[2, 77.5], *([17, 32.5 + 5 * number] for number in range(6))]
     assert [(part.start, shown(part.path)) for part in media.clips(EPISODE)] == [(2, [2, 61.5]), (62, [62, 77.5])]
     assert all(media.snapshot(f"{number:016x}", f"{number:016x}").exists() for number in range(6))
+
+
+def test_alerts_that_stand_together_share_one_clip_in_the_data_folder(recording, tmp_path):
+    told = [
+        event for number, span in enumerate([(20, 30), (10, 25), (28, 40), (60, 70)]) for event in alert(number, *span)
+    ]
+    standing = {}
+    events = [with_clip(event, standing) for event in sorted(told, key=lambda event: event.at)]
+    assert {(int(event.alert), int(event.clip)) for event in events} == {(0, 1), (1, 1), (2, 1), (3, 3)}
+    videos(recording, events, media := MediaFolder(tmp_path))
+    stored = [[shown(part.path) for part in media.clips(f"{number:016x}")] for number in range(4)]
+    assert stored == [[], [[7, 42.5]], [], [[57, 72.5]]]
 
 
 def test_a_box_follows_its_actor_on_a_copy_of_the_whole_video(recording, tmp_path):
