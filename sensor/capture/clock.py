@@ -1,6 +1,5 @@
 """Gives each frame a stream time, although its timestamp may be missing or wrong."""
 
-import itertools
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
@@ -23,19 +22,18 @@ def recorded_times(frames: Iterable[tuple[float | None, Frame]]) -> Iterator[tup
     """Yields a recording's frames with times that start at 0, never go back, and keep its real pauses."""
     time, interval = 0.0, USUAL_INTERVAL
     offset: float | None = None
-    with_next = itertools.pairwise(itertools.chain(frames, [None]))
-    for index, (current, following) in enumerate(with_next):
-        assert current is not None
-        stamp, frame = current
-        next_stamp = following[0] if following else None
-        expected = time + interval if index else 0.0
+    # The next frame is read ahead only at a jump. Each that is held keeps the decoder from reusing warm memory.
+    rest, following, is_first = iter(frames), None, True
+    while current := following or next(rest, None):
+        (stamp, frame), following = current, None
+        expected, is_first = 0.0 if is_first else time + interval, False
         if stamp is None:
             time = expected
         elif offset is not None and -1 <= (step := stamp + offset - time) <= MAX_FRAME_GAP:
             if step > 0:
                 interval, time = min(step, 1.0), time + step
         # A jump is real if the next frame stays there. Otherwise one frame was stamped wrongly.
-        elif next_stamp is None or not _stays(stamp, next_stamp, None if offset is None else time - offset):
+        elif not _stays(stamp, following := next(rest, None), None if offset is None else time - offset):
             time = expected
         elif offset is not None and stamp + offset > time:
             time = stamp + offset
@@ -44,7 +42,9 @@ def recorded_times(frames: Iterable[tuple[float | None, Frame]]) -> Iterator[tup
         yield time, frame
 
 
-def _stays(stamp: float, next_stamp: float, before: float | None) -> bool:
+def _stays(stamp: float, following: tuple[float | None, object] | None, before: float | None) -> bool:
+    if following is None or (next_stamp := following[0]) is None:
+        return False
     return abs(next_stamp - stamp) <= (MAX_FRAME_GAP if before is None else abs(next_stamp - before))
 
 

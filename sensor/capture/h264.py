@@ -31,7 +31,7 @@ class LossDetector:
             return False
         if self._number is None:
             return False
-        bits = "".join(f"{byte:08b}" for byte in found[2])
+        bits = f"{int.from_bytes(found[2]):0{8 * len(found[2])}b}"
         for _ in ("first_mb_in_slice", "slice_type", "pic_parameter_set_id"):  # Exp-Golomb codes
             bits = bits[2 * bits.find("1") + 1 :]
         self._width = self._width or bits.find("1") + 1  # it is 1 after a key frame, which shows its width

@@ -1,14 +1,13 @@
 """Resamples frames to 30 fps and groups them into steps. Only the frames that are used get converted."""
 
 import math
-from collections import deque
 
 import numpy as np
 from av import VideoFrame
-from av.video.reformatter import VideoReformatter
 
 from sensor.capture.clock import MAX_FRAME_GAP, USUAL_INTERVAL
-from sensor.capture.shapes import quarter_turns, shown_size
+from sensor.capture.scaling import Scaler
+from sensor.capture.shapes import shown_size
 from sensor.core.steps import FRAME_RATE, MAX_PICTURE_PIXELS, Picture, Step, StepFormat, nearest_tick
 
 
@@ -17,14 +16,14 @@ class Stepper:
         """A frame that stays for more than `max_repeats` steps leaves a hole, where it would give a burst of them."""
         self._form = form
         self._max_repeats = max_repeats
-        self._scalers = _Scaler(), _Scaler()
+        self._scalers = Scaler(), Scaler()
         self._showing: VideoFrame | None = None
         self._time = 0.0
         self._interval = USUAL_INTERVAL
         self._tick = 0  # the next 30th of a second that has no frame yet
         self._taken = self._wanted = 0  # frames in the step under way, and for it
-        # Only a clip needs them all. Frames that are held keep the decoder from reusing warm memory.
-        self._frames: deque[VideoFrame] = deque(maxlen=form.stride if form.clip_size else 1)
+        # Only a clip needs the step's frames. Each that is held keeps the decoder from reusing warm memory.
+        self._frames: list[VideoFrame] = []
 
     def push(self, time: float, frame: VideoFrame) -> list[Step]:
         steps = self.flush() if time - self._time > MAX_FRAME_GAP else []
@@ -42,30 +41,31 @@ class Stepper:
         if self._showing is None:
             return []
         steps = self._show_until(self._time + self._interval)
+        steps += [self._take_step(self._showing)] if self._taken else []
         self._showing, self._interval = None, USUAL_INTERVAL
-        return [*steps, self._take_step()] if self._taken else steps
+        return steps
 
     def _show_until(self, time: float) -> list[Step]:
         assert self._showing is not None
         steps, until = [], nearest_tick(time)
         while self._tick < until:
-            self._frames.append(self._showing)
+            if self._form.clip_size:
+                self._frames.append(self._showing)
             self._tick, self._taken = self._tick + 1, self._taken + 1
             if self._taken == self._wanted:
-                steps.append(self._take_step())
+                steps.append(self._take_step(self._showing))
                 self._wanted = self._form.stride
                 if len(steps) >= self._max_repeats:
                     self._tick += (until - self._tick) // self._form.stride * self._form.stride
         return steps
 
-    def _take_step(self) -> Step:
-        frames, start, self._taken = list(self._frames), (self._tick - self._taken) / FRAME_RATE, 0
-        self._frames.clear()
-        clip = None
+    def _take_step(self, newest: VideoFrame) -> Step:
+        start, self._taken = (self._tick - self._taken) / FRAME_RATE, 0
+        frames, self._frames, clip = self._frames, [], None
         if self._form.clip_size:
             padding = [frames[-1]] * (self._form.stride - len(frames))
             clip = np.stack([self._square(frame, self._form.clip_size) for frame in frames + padding])
-        return Step(start, self._tick / FRAME_RATE, self._picture(frames[-1]), clip)
+        return Step(start, self._tick / FRAME_RATE, self._picture(newest), clip)
 
     def _picture(self, frame: VideoFrame) -> Picture:
         return self._scalers[0].upright(frame, *shown_size(frame, MAX_PICTURE_PIXELS))
@@ -76,17 +76,3 @@ class Stepper:
         small = self._scalers[1].upright(frame, round(width * scale), round(height * scale))
         top, left = (small.shape[0] - size) // 2, (small.shape[1] - size) // 2
         return small[top : top + size, left : left + size]
-
-
-class _Scaler:
-    """Scales frames to one size. Each size has its own, since a reformatter keeps its tables between frames."""
-
-    def __init__(self) -> None:
-        self._shrinker, self._converter = VideoReformatter(), VideoReformatter()
-
-    def upright(self, frame: VideoFrame, width: int, height: int) -> Picture:
-        turns = quarter_turns(frame)
-        if width < frame.width and frame.format.name.startswith("yuv"):  # two passes take a quarter of the time of one
-            frame = self._shrinker.reformat(frame, width, height, interpolation="BILINEAR", threads=1)
-        rgb = self._converter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1).to_ndarray()
-        return np.ascontiguousarray(np.rot90(rgb, turns) if turns else rgb, np.uint8)

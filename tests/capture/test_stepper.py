@@ -70,3 +70,15 @@ def test_a_gap_in_a_live_stream_gives_no_burst_that_would_overrun_the_ring(gap, 
     steps = [step for burst in bursts for step in burst]
     assert max(map(len, bursts)) <= MAX_BEHIND // 2 and steps[-1].end == pytest.approx(2 + gap, abs=0.3)
     assert [step.end - step.start for step in steps[1:]] == pytest.approx([stride / 30] * (len(steps) - 1))
+
+
+@pytest.mark.parametrize("size", [(1920, 1080), (2560, 1440), (3840, 2160), (2704, 1524)])
+@pytest.mark.parametrize("form", ["yuv420p", "yuvj420p"])
+def test_a_halved_picture_is_as_ffmpeg_would_shrink_it(size, form):
+    coarse = np.random.default_rng(0).integers(40, 216, (9, 16, 3), np.uint8)
+    frame, stepper = VideoFrame.from_ndarray(coarse).reformat(*size, form), Stepper(StepFormat())
+    stepper.push(0, frame)
+    (step,) = stepper.flush()
+    height, width, _ = step.picture.shape
+    expected = frame.reformat(width, height).to_ndarray(format="rgb24")
+    assert np.abs(step.picture.astype(int) - expected).max() <= 6
