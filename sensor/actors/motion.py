@@ -10,6 +10,7 @@ import numpy as np
 from sensor.actors import grid
 from sensor.actors.background import Background, Difference
 from sensor.actors.blobs import Blob, find_blobs, pattern_agreement
+from sensor.actors.exposure import gain_for
 from sensor.actors.grid import CELLS, Mask, Plane, Regions
 from sensor.core.steps import Picture
 
@@ -19,6 +20,7 @@ PAN_CELLS = 2.5  # a view that has shifted further is another, and not a shaking
 SETTLE_SECONDS = 15.0  # that a new view must hold before it is learnt
 RELIT_SHARE = 0.2  # of the picture; light that changes so much is learnt at once
 SWITCH_SHARE = 0.8  # when so much of the same view changes at once, it is the light
+UNEVEN_SHARE = 0.02  # of the picture; where more is lit unlike the rest, a shadow may have hidden someone
 MAX_LEARN_SECONDS = 1.0  # that one picture counts for, so that the first after a gap does not replace the scene
 GLANCE_SECONDS = 1.0  # between close looks at an unchanged scene
 
@@ -32,6 +34,7 @@ class SceneChange:
     moved: Mask = field(default_factory=grid.nothing)  # since the picture before
     foreground: Mask = field(default_factory=grid.nothing)  # what differs from the empty scene
     blobs: list[Blob] = field(default_factory=list)
+    only_light: bool = False  # it is relit, and shows nothing that could not be seen before
 
 
 class MotionDetector:
@@ -61,21 +64,20 @@ class MotionDetector:
             seconds = self._glanced = self._glanced + seconds
             if seconds < GLANCE_SECONDS:
                 return None
+        was_calm = not resumed and self._calm is not None
         self._calm, self._to_learn, self._glanced = None, None, 0.0
         if self._background is None:
             return self._start_afresh(picture)
         difference = self._background.compare(picture, self._previous, self.regions.visible, self.strictness)
         moved = self._over(difference.motion, difference)
-        self._previous = picture
+        previous, self._previous = self._previous, picture
         if self._is_elsewhere(difference):
             return self._start_afresh(picture) if resumed else self._wait_for_view(time, difference, moved)
         self._new_view, self._to_learn = None, (difference, seconds)
         blobs = find_blobs(difference, moved)
-        return (
-            SceneChange("relit")
-            if self._is_relit(blobs, moved)
-            else SceneChange("usual", moved, difference.changed, blobs)
-        )
+        if self._is_relit(blobs, moved):
+            return SceneChange("relit", only_light=was_calm and self._shows_the_same(previous, picture))
+        return SceneChange("usual", moved, difference.changed, blobs)
 
     def learn(self, occupied: Mask, settled: Mask | None, calm: bool) -> None:
         """Updates the empty scene. The `settled` cells belong to it from now on, and the `occupied` ones never do."""
@@ -116,6 +118,15 @@ class MotionDetector:
     def _is_relit(self, blobs: list[Blob], moved: Mask) -> bool:
         lit = sum(blob.area for blob in blobs if blob.nature == "light")
         return lit > RELIT_SHARE * CELLS or self.regions.spread(moved) > SWITCH_SHARE
+
+    def _shows_the_same(self, before: Plane, picture: Plane) -> bool:
+        """Whether two well-lit pictures differ only in exposure or colour, as when a camera goes to night mode."""
+        if gain_for(before) > 1 or gain_for(picture) > 1:
+            return False
+        was, now = (cv2.cvtColor(grid.grey(each), cv2.COLOR_GRAY2RGB) for each in (before, picture))
+        difference = Background(was).compare(now, was, self.regions.visible, self.strictness)
+        blobs = find_blobs(difference, difference.changed)
+        return all(blob.nature == "light" for blob in blobs) and sum(blob.area for blob in blobs) < UNEVEN_SHARE * CELLS
 
     def _wait_for_view(self, time: float, difference: Difference, moved: Mask) -> SceneChange:
         """Learns a new view once it has held for a while. Until then someone close to the lens may hide the old one."""

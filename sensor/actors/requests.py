@@ -120,7 +120,8 @@ class LookRequester:
     def _for_the_tracker(self, frame: Frame, watches_drops: bool) -> tuple[Reason, float, Box] | None:
         """Returns why the tracker needs a look, when that fell due, and at which window."""
         time, view, tracks = frame.time, frame.change.view, self._tracker.tracks
-        self.unseen |= view in ("new", "relit") or (view == "elsewhere" and bool(frame.change.moved.any()))
+        may_reveal = view == "relit" and (bool(tracks) or not frame.change.only_light)
+        self.unseen |= view == "new" or may_reveal or (view == "elsewhere" and bool(frame.change.moved.any()))
         if self.unseen and time - self._whole_at >= MOVING_SECONDS:
             return "new", self._whole_at + MOVING_SECONDS, WHOLE
         due = [track for track in tracks if _is_due(track, tracks, frame, watches_drops)]
