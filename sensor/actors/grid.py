@@ -31,7 +31,9 @@ def shrink(picture: Picture) -> Plane:
     # OpenCV averages quickly only when it halves.
     while small.shape[1] >= 2 * WIDTH and small.shape[0] >= 2 * HEIGHT:
         small = cv2.resize(small, (small.shape[1] // 2, small.shape[0] // 2))
-    return cv2.GaussianBlur(cv2.resize(small, (WIDTH, HEIGHT)), (3, 3), 0.6)
+    if small.shape[:2] != (HEIGHT, WIDTH):
+        small = cv2.resize(small, (WIDTH, HEIGHT))
+    return cv2.GaussianBlur(small, (3, 3), 0.6)
 
 
 def nothing() -> Mask:
@@ -94,10 +96,10 @@ def above(levels: Plane, limit: float) -> Mask:
     return levels > int(limit)
 
 
-def bounds_around(reference: Plane, levels: int) -> tuple[Plane, Plane]:
-    """The lowest and highest colours whose `excess_over` it is no more than `levels`."""
-    margin = np.full_like(reference, min(levels, 255))
-    return cv2.subtract(cv2.erode(reference, square(1)), margin), cv2.add(cv2.dilate(reference, square(1)), margin)
+def lies_within(picture: Plane, lowest: Plane, highest: Plane) -> bool:
+    """OpenCV compares rows of single numbers three times as fast as colours."""
+    inside = cv2.inRange(picture.reshape(HEIGHT, -1), lowest.reshape(HEIGHT, -1), highest.reshape(HEIGHT, -1))
+    return cv2.countNonZero(inside) == inside.size
 
 
 class Regions:
@@ -105,6 +107,7 @@ class Regions:
 
     def __init__(self, zones: Mapping[str, Polygon], masks: Sequence[Polygon]) -> None:
         self.visible = ~_filled(masks)
+        self._masked = np.dstack([~self.visible] * 3).astype(np.uint8) * 255
         self.zones = {name: _filled([polygon]) & self.visible for name, polygon in zones.items()}
         self._areas = {name: int(np.count_nonzero(zone)) for name, zone in self.zones.items()}
         self._visible_tiles = max(1, _marked_tiles(self.visible))
@@ -125,6 +128,11 @@ class Regions:
         return frozenset(
             name for name, part in shared.items() if part.sum() > least * min(part.size, self._areas[name])
         )
+
+    def bounds_around(self, reference: Plane, levels: int) -> tuple[Plane, Plane]:
+        """The lowest and highest colours whose `excess_over` it is no more than `levels`. A masked cell may be any."""
+        margin = self._masked | min(levels, 255)
+        return cv2.subtract(cv2.erode(reference, square(1)), margin), cv2.add(cv2.dilate(reference, square(1)), margin)
 
     def spread(self, cells: Mask) -> float:
         """The share of the unmasked picture over which these cells are scattered."""

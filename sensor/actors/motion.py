@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import cv2
-import numpy as np
 
 from sensor.actors import grid
 from sensor.actors.background import Background, Difference
@@ -88,12 +87,10 @@ class MotionDetector:
             self._background.learn(difference, ~occupied, seconds)
         else:
             self._background.absorb(difference, settled & ~occupied)
-        self._calm = grid.bounds_around(self._previous, int(difference.floor / 2)) if calm else None
+        self._calm = self.regions.bounds_around(self._previous, int(difference.floor / 2)) if calm else None
 
     def _is_unchanged(self, picture: Plane) -> bool:
-        if self._calm is None:
-            return False
-        return not np.count_nonzero((cv2.inRange(picture, *self._calm) == 0) & self.regions.visible)
+        return self._calm is not None and grid.lies_within(picture, *self._calm)
 
     def _start_afresh(self, picture: Plane) -> SceneChange:
         self._background, self._previous, self._new_view = Background(picture), picture, None
