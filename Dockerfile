@@ -1,4 +1,4 @@
-# docs/deployment.md explains the targets (cpu, cuda), the arguments and the two optional build secrets.
+# docs/deployment.md explains the targets (cpu, cuda, intel), the arguments and the two optional build secrets.
 
 # Any Debian or Ubuntu whose python3 is 3.11 or newer.
 ARG BASE=debian:bookworm-slim
@@ -29,16 +29,25 @@ COPY pyproject.toml README.md LICENSE /src/
 COPY models /src/models
 COPY sensor /src/sensor
 RUN --mount=type=secret,id=ca --mount=type=secret,id=env \
-    /usr/bin/python3 -m venv /opt/venv && online pip install --no-cache-dir /src \
+    /usr/bin/python3 -m venv /opt/venv && mkdir /opt/models && online pip install --no-cache-dir /src \
     && rm -f /opt/venv/lib/*/site-packages/onnxruntime/capi/libonnxruntime_providers_cuda.so
+ENV ACTION_SENSOR_MODELS_DIR=/opt/models
+
+# "download", or a copy of the file beside this one. It comes first, so that the next step leaves DETR out.
+ARG SMALL_DETECTOR=
+RUN --mount=type=secret,id=ca --mount=type=secret,id=env --mount=type=bind,target=/context \
+    case "$SMALL_DETECTOR" in \
+        "") ;; \
+        download) online action-sensor models pull yolox-nano ;; \
+        *) action-sensor models pull yolox-nano --from "/context/$SMALL_DETECTOR" ;; \
+    esac
+
 ARG BAKE_MODELS=false
 # Only the built graphs stay. Compiled models suit one processor, and a fixed date keeps those in /data valid.
 RUN --mount=type=secret,id=ca --mount=type=secret,id=env \
-    mkdir /opt/models && if [ "$BAKE_MODELS" != false ]; then \
-        ACTION_SENSOR_MODELS_DIR=/opt/models online action-sensor models pull \
-        && rm -rf /opt/models/compiled /opt/models/*/.cache /opt/models/*/*.safetensors \
-        && find /opt/models -exec touch -d 2020-01-01 {} + && chmod -R a+rX /opt/models; \
-    fi
+    if [ "$BAKE_MODELS" != false ]; then online action-sensor models pull; fi \
+    && rm -rf /opt/models/compiled /opt/models/*/.cache /opt/models/*/*.safetensors \
+    && find /opt/models -exec touch -d 2020-01-01 {} + && chmod -R a+rX /opt/models
 
 # Puts back the large library that the CPU target does without. On Arm, it replaces the plain ONNX Runtime.
 FROM build AS build-cuda
@@ -46,8 +55,17 @@ RUN --mount=type=secret,id=ca --mount=type=secret,id=env \
     pip uninstall -y onnxruntime onnxruntime-gpu && online pip install --no-cache-dir "onnxruntime-gpu[cuda,cudnn]"
 
 FROM runtime AS cuda
-ENV NVIDIA_DRIVER_CAPABILITIES=compute,utility,video
+# Without the first, `--runtime nvidia` gives a container no GPU. `--gpus` replaces it.
+ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility,video
 COPY --from=build-cuda /opt /opt
+USER 10001:10001
+
+FROM runtime AS intel
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends intel-opencl-icd ocl-icd-libopencl1 \
+    && rm -rf /var/lib/apt/lists/*
+ENV ACTION_SENSOR_DEVICE=intel-gpu
+COPY --from=build /opt /opt
 USER 10001:10001
 
 FROM runtime AS cpu

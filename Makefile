@@ -39,7 +39,7 @@ arm: .venv/.dev
 	tests/deploy/arm.sh $(BIN)/uv build/arm
 	$(BIN)/pytest tests/deploy/check_arm.py
 
-# Builds and runs the CPU image without a Docker engine. The script says what it needs.
+# Builds and runs the CPU image without a Docker engine. The script says what it needs, and how to bake the small detector.
 image: .venv/.dev
 	tests/deploy/image.sh $(BIN)/pytest
 

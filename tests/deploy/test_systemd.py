@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -38,6 +39,16 @@ def test_the_manuals_drop_in_loads_the_gpus_driver_before_the_device_rule(tmp_pa
         "DeviceAllow: char-nvidia* rw",
     ):
         assert re.search(rf"^\s*{re.escape(line)}", understood.stdout, re.MULTILINE), line
+
+
+def test_the_jetsons_drop_in_lifts_the_device_rule(tmp_path):
+    unit = tmp_path / UNIT.name
+    unit.write_text(UNIT.read_text().replace("/opt/action-sensor/bin/action-sensor", sys.executable))
+    shutil.copytree(UNIT.parent, tmp_path / f"{UNIT.name}.d")
+    verify, debug = [program("systemd-analyze"), "verify", unit], os.environ | {"SYSTEMD_LOG_LEVEL": "debug"}
+    understood = subprocess.run(verify, capture_output=True, text=True, env=debug, check=True).stdout
+    assert "DevicePolicy: auto" in understood and "SupplementaryGroups: video render" in understood
+    assert "DeviceAllow" not in understood
 
 
 def test_the_daemon_tells_the_manager_how_it_is(street, store, tmp_path):
