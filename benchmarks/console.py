@@ -1,111 +1,120 @@
-"""How quickly a running daemon answers the console, with a large journal.
+"""How quickly `search` and a running daemon's console answer, with a large journal.
 
-python -m benchmarks.console --events 100000
-python -m benchmarks.console --events 200000 --long
+    python -m benchmarks.console [--proposals 137500] [--long] [--beside COMMAND]
+
+`--beside /opt/released/bin/action-sensor` times another installation too, on a journal of its own format.
 """
 
 import argparse
+import functools
 import itertools
+import random
+import shlex
+import string
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 from statistics import median
 
-from benchmarks.rig import EMPTY_ROOM, footage, hardware, readings
-from sensor.core.events import as_map, from_map, unpack
-from sensor.storage import schema, tags
-from tests.support.command import json_output, of_type
+import httpx
+
+from benchmarks import large_journal
+from benchmarks.rig import CACHE, EMPTY_ROOM, cpu_seconds, footage, hardware, readings
+from sensor.storage import schema
+from tests.support.command import COMMAND
 from tests.support.daemon import Sensor
 from tests.support.programs import wait_for
-from tests.support.samples import sample_video
 
-CAMERAS, DAYS, REPEATS = 8, 30, 5
-LIFE = "started", "appeared", "updated", "changed", "closed", "labeled", "gone"
-KINDS = "person", "vehicle", "animal"
+REPEATS = 3
+PHRASES = "someone carrying a ladder", "walking", "falling down", "a man in a red jacket"
 REQUESTS = [
+    *(f"search?q={phrase}" for phrase in PHRASES),
+    "search?q=walking&camera=camera3&kind=person",
     "episodes",
-    "episodes?camera=camera3&action=action+7",
+    "episodes?camera=camera3&action=walking",
     "episodes?action=never+seen",
-    "episodes?kind=animal&zone=zone2",
+    "episodes?kind=animal",
     "review",
+    "review?camera=camera3",
+    "alerts",
+    "alerts?rule=never+fired",
     "actors",
-    "actors?kind=animal&zone=zone2",
+    "actors?kind=animal",
+    "actors?action=never+seen",
     "timeline",
+    "timeline?action=walking",
     "names",
-    "search?q=riding+a+bicycle",
     "events.csv",
-    "events.json?type=all",
+    "events.json",
 ]
+PREVIEWS = {"kinds": ["person"], "for_seconds": 5}, {"actions": ["walking"]}
 
 
-def fill(folder, count, long):
-    """With copies of one real proposal and its embedding, four to an episode, each with an actor of its own.
+def new_phrase():
+    """Returns a phrase whose vector is not kept yet, so that the text models must be loaded."""
+    return f"someone carrying a {''.join(random.choices(string.ascii_lowercase, k=8))}"
 
-    With `long`, the later nine tenths are one episode.
-    """
-    events = json_output("analyze", sample_video("bikes.mp4"), "--data-dir", folder)
-    with closing(schema.open_for_writing(folder)) as database, database:
-        body, *embedding = database.execute(
-            "SELECT body, space, vector FROM events JOIN embeddings USING (seq)"
-        ).fetchone()
-        database.execute("DELETE FROM events")
-        real, began = of_type(events, "gone")[0] | as_map(unpack(body)), time.time() - DAYS * 86400
-        for seq in range(1, count + 1):
-            proposal, stage = divmod(seq - 1, len(LIFE))
-            name, action = f"{proposal:016x}", f"action {proposal % 21}"
-            episode = (min(proposal, count // len(LIFE) // 10) if long else proposal) // 4
-            at_utc = round(began + seq / count * DAYS * 86400, 3)
-            event = real | {
-                "seq": seq,
-                "type": LIFE[stage],
-                "camera": f"camera{episode % CAMERAS}",
-                "episode": f"{episode:016x}",
-                "id": name,
-                "actor": name,
-                "kind": KINDS[proposal % len(KINDS)],
-                "zones": [f"zone{proposal % 5}"],
-                "box": [0, 0, 1, 1],
-                "action": action,
-                "actions": [{"name": action, "score": 0.9, "actor": name, "box": None}],
-                "at_utc": at_utc,
-                "start_utc": at_utc - 2,
-                "end_utc": None if stage < LIFE.index("closed") else at_utc - 1,
-            }
-            schema.insert(database, from_map(event | ({"end": None} if stage < LIFE.index("closed") else {})))
-            if event["type"] == "labeled":
-                database.execute("INSERT INTO embeddings VALUES (?, ?, ?)", (seq, *embedding))
-                tags.insert(database, seq, [("participant", name), ("kind", event["kind"])])
-        database.execute("UPDATE journal SET last_seq = ?", (count,))
+
+def time_the_command(folder):
+    phrase = new_phrase()
+    for name in ("a new phrase", "the same again"):
+        began, (cpu, _) = time.monotonic(), cpu_seconds([*COMMAND, "search", phrase, "--data-dir", folder])
+        print(f"action-sensor search, {name}: {time.monotonic() - began:.2f} s, CPU {cpu:.2f} s", flush=True)
+
+
+def time_a_request(sensor, name, ask):
+    def cpu():
+        return sum(each["cpu"] for name, each in readings(sensor).items() if name in ("main", "search", "preview"))
+
+    walls, cpus = [], []
+    for _ in range(REPEATS):
+        before, began = cpu(), time.monotonic()
+        answer = ask().raise_for_status()
+        walls.append(time.monotonic() - began)
+        cpus.append(cpu() - before)
+    first = f"the first took {walls[0]:.2f} s, CPU {cpus[0]:.2f} s"
+    print(
+        f"{name}: {median(walls):.2f} s, CPU {median(cpus):.2f} s; {first}; {len(answer.content):,} bytes", flush=True
+    )
+
+
+def time_the_console(folder):
+    camera = f'source = "{footage(EMPTY_ROOM, seconds=20)}"\nloop = true'
+    (config := folder / "sensor.toml").write_text(f"journal.max_mb = 100_000\n[cameras.camera0]\n{camera}")
+    with (
+        Sensor(folder, "--config", config) as sensor,
+        httpx.Client(base_url=f"{sensor.http}/api/", trust_env=False, timeout=300) as web,
+    ):
+        wait_for(lambda: sensor.health().get("ready"), 600)
+        first, own = len(sensor.messages), readings(sensor)["main"]["own"]
+        time_a_request(sensor, "search for new phrases", lambda: web.get(f"search?q={new_phrase()}"))
+        print(f"the process that searches: {readings(sensor)['search']['own']:.0f} MB of its own")
+        for request in REQUESTS:
+            time_a_request(sensor, request, functools.partial(web.get, request))
+        for rule in PREVIEWS:
+            time_a_request(sensor, f"preview of {rule}", functools.partial(web.post, "rules/preview", json=rule))
+        beats = [event["at_utc"] for _, event in sensor.messages[first:] if event["type"] == "heartbeat"]
+        print(f"longest gap between heartbeats: {max(b - a for a, b in itertools.pairwise(beats)):.2f} s")
+        print(f"main process: {own:.0f} MB of its own before, {readings(sensor)['main']['own']:.0f} MB after")
+        sensor.stop()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=100_000)
-    parser.add_argument("--long", action="store_true", help="most events are of one episode")
-    count, long = (arguments := parser.parse_args()).events, arguments.long
-    with tempfile.TemporaryDirectory() as folder:
-        fill(Path(folder) / "data", count, long)
-        with Sensor(Path(folder), footage(EMPTY_ROOM, seconds=20), "--loop") as sensor:
-            wait_for(lambda: sensor.health().get("ready"), 600)
-            print(f"{hardware()}; {count:,} events; the median of {REPEATS}")
-            first, own = len(sensor.messages), readings(sensor)["main"]["own"]
-            for request in REQUESTS:
-                walls, cpus = [], []
-                for _ in range(REPEATS):
-                    cpu, began = sum(p["cpu"] for p in serving(sensor)), time.monotonic()
-                    sensor.get(f"/api/{request}").raise_for_status()
-                    walls.append(time.monotonic() - began)
-                    cpus.append(sum(p["cpu"] for p in serving(sensor)) - cpu)
-                print(f"{request}: {median(walls):.3f} s, CPU {median(cpus):.2f} s; the first took {walls[0]:.2f} s")
-            beats = [event["at_utc"] for _, event in sensor.messages[first:] if event["type"] == "heartbeat"]
-            print(f"longest gap between heartbeats: {max(b - a for a, b in itertools.pairwise(beats)):.2f} s")
-            print(f"main process: {own:.0f} MB of its own before, {readings(sensor)['main']['own']:.0f} MB after")
-            sensor.stop()
-
-
-def serving(sensor):
-    return [process for name, process in readings(sensor).items() if name in ("main", "search")]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--proposals", type=int, default=137_500)
+    parser.add_argument("--long", action="store_true", help="most proposals are of one episode")
+    parser.add_argument("--beside", metavar="COMMAND", type=shlex.split, help="of another installation")
+    arguments = parser.parse_args()
+    print(f"{hardware()}; the median of {REPEATS}")
+    CACHE.mkdir(parents=True, exist_ok=True)
+    for command in filter(None, [list(COMMAND), arguments.beside]):
+        COMMAND[:] = command
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:  # /tmp may be too small
+            large_journal.make(data := Path(folder) / "data", arguments.proposals, arguments.long)
+            size = (data / schema.FILE_NAME).stat().st_size / 1e6
+            print(f"\n{shlex.join(command)}: {arguments.proposals:,} proposals in {size:,.0f} MB", flush=True)
+            time_the_command(data)
+            time_the_console(Path(folder))
 
 
 if __name__ == "__main__":
