@@ -186,16 +186,21 @@ class Watcher:
 
 
 def _frame_of(picture: NDArray[Any], bgr: bool) -> VideoFrame:
-    """It is a copy, since callers reuse their buffers."""
+    """Returns a copy, since callers reuse their buffers. PyAV's own way copies twice, and most frames are not used."""
     if picture.size and picture.shape[2:] == (3,) and picture.dtype == np.uint8:
-        return VideoFrame.from_ndarray(picture.copy(), "bgr24" if bgr else "rgb24")
-    if picture.size and picture.ndim >= 2 and picture.shape[2:] in ((), (1,)) and picture.dtype.char in "BH":
-        grey = np.array(picture.reshape(picture.shape[:2]), picture.dtype.type, order="C")
-        return VideoFrame.from_ndarray(grey, "gray" if grey.dtype == np.uint8 else "gray16le")
-    raise ValueError(
-        "a picture is height × width × 3 of uint8, or height × width of uint8 or uint16, "
-        f"not {picture.shape} of {picture.dtype}"
-    )
+        form = "bgr24" if bgr else "rgb24"
+    elif picture.size and picture.ndim >= 2 and picture.shape[2:] in ((), (1,)) and picture.dtype.char in "BH":
+        form = "gray" if picture.dtype == np.uint8 else "gray16le"
+    else:
+        raise ValueError(
+            "a picture is height × width × 3 of uint8, or height × width of uint8 or uint16, "
+            f"not {picture.shape} of {picture.dtype}"
+        )
+    height, width = picture.shape[:2]
+    frame = VideoFrame(width, height, form)
+    padded = np.frombuffer(memoryview(frame.planes[0]), f"<u{picture.itemsize}").reshape(height, -1)
+    padded[:, : picture[0].size] = picture.reshape(height, -1)
+    return frame
 
 
 def _log_refusal(done: Future[None]) -> None:

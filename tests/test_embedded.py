@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sensor.embedded import Watcher
+from sensor.embedded import Watcher, _frame_of
 from tests.support.command import json_output
 from tests.support.daemon import broken_promises
 from tests.support.video import read_pictures
@@ -38,6 +38,16 @@ def test_pushed_frames_give_the_events_of_analyze(bikes):
     assert later[0]["start_utc"] == pytest.approx(time.time(), abs=300)
     with pytest.raises(ValueError, match="uint8"):
         watcher.push(buffer / 255, 0)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((7, 22, 3), "u1"), ((7, 22, 1), "u1"), ((7, 22), "<u2"), ((7, 22), ">u2")]
+)
+def test_a_picture_of_any_layout_is_copied_whole(shape, dtype):
+    picture = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, shape).astype(dtype)[::-1, ::2]
+    frame, original = _frame_of(picture, bgr=False), picture.squeeze().copy()
+    picture[:] = 0
+    assert np.array_equal(frame.to_ndarray(), original)
 
 
 def test_the_example(street):
