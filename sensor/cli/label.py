@@ -30,10 +30,12 @@ def label(
 ) -> None:
     """Name each clip as a whole."""
     from sensor.capture.recording import Recording
+    from sensor.daemon.allocator import return_large_blocks
     from sensor.pipeline.clips import ClipNamer
 
     parts = {"backbone": backbone, "detector": detector, "labeler": labeler, "preset": preset, "device": device}
     settings = options.settings_from(config, actions=actions, actions_file=actions_file, **parts)
+    return_large_blocks()  # or what is kept of each step pins the room of dropped pictures: 12 MB for each minute
     namer, status = None, 0
     for path in files:
         try:
