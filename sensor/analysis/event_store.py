@@ -20,6 +20,7 @@ from sensor.storage.journal import Journal, owner_id
 class EventStore:
     def __init__(self, settings: Settings, journal: Journal | None) -> None:
         self._sensor, self.journal, self._numbering = settings.name, journal, Numbering(settings.name)
+        self._uneventful = recordings.Uneventful(settings.data_dir) if settings.data_dir else set[str]()
 
     def append(self, named: Named) -> Event:
         if self.journal is None:
@@ -29,16 +30,18 @@ class EventStore:
         return self.journal.append(named.event, named.embedding)
 
     def has(self, result: Result) -> bool:
-        return bool(self._stored(result.key))
+        return result.key in self._uneventful or bool(self.stored(result.key))
 
-    def restore(self, result: Result) -> None:
-        """Rebuilds a recording's event file from the journal, unless some of its events have expired."""
+    def has_all_of(self, result: Result) -> bool:
+        """Takes a result that it has, and says whether none of its events has expired."""
         assert self.journal is not None
         with self.journal.amending() as database:
-            if result.events.exists() or not recordings.is_whole(database, result.key):
-                return
+            return result.key in self._uneventful or recordings.is_whole(database, result.key)
+
+    def restore(self, result: Result) -> None:
+        """Rebuilds a recording's event file from the journal."""
         with replacing(result.events) as draft, draft.open("wb") as event_file:
-            for event in self._stored(result.key):
+            for event in self.stored(result.key):
                 write_event(event_file, Named(event))
 
     def append_once(self, key: str, event_file: IO[bytes]) -> Iterator[Event]:
@@ -48,7 +51,9 @@ class EventStore:
             own = [
                 (each.event, each.embedding) for each in read_events(event_file) if not isinstance(each.event, Tracks)
             ]
-            stored = self._stored(key) or self.journal.append_recording(key, own)
+            if not own:
+                self._uneventful.add(key)
+            stored = self.stored(key) or self.journal.append_recording(key, own)
             if list(map(owner_id, stored)) != [owner_id(event) for event, _ in own]:  # of an earlier analysis
                 stored = []
         events, last = iter(stored), None
@@ -61,7 +66,7 @@ class EventStore:
             else:
                 yield (last := next(events))
 
-    def _stored(self, key: str) -> list[Event]:
+    def stored(self, key: str) -> list[Event]:
         if self.journal is None:
             return []
         with self.journal.amending() as database:
