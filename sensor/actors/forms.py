@@ -10,8 +10,10 @@ from sensor.core.steps import Vector
 from sensor.inference.cards import Card
 
 # DETR's classes compete with "nothing", which it was trained to undervalue, so its scores run high.
-# One trained with a sigmoid for each class is as sure at 0.5 as DETR is at 0.85.
-SIGMOID_SCORES, AS_SOFTMAX = (0, 0.15, 0.5, 1), (0, 0.3, 0.85, 1)
+# One trained with a sigmoid for each class seldom passes 0.9. These pairs were fitted on YOLOX-Nano and DETR:
+# on the same pictures, about as many detections reach each one, and as many of them are right.
+SIGMOID_SCORES, AS_SOFTMAX = (0, 0.12, 0.3, 0.46, 0.58, 0.68, 0.78, 1), (0, 0.3, 0.7, 0.88, 0.95, 0.98, 0.99, 1)
+LEAST_SIGMOID = 0.05  # nearly all of the thousands of rows score less, and are dropped early
 # COCO's 80 classes have ids from 1 to 90, with gaps. The DETR family has a column for every id.
 COCO_IDS = np.setdiff1d(np.arange(1, 91), (12, 26, 29, 30, 45, 66, 68, 69, 71, 83))
 LARGEST_FRACTION = 2.0  # boxes with no larger number are in fractions of the input, and others in pixels
@@ -36,7 +38,10 @@ def read(card: Card, classes: int, outputs: list[Vector]) -> Candidates:
         )
     if found.exclusive:
         return found
-    return found._replace(scores=np.interp(found.scores, SIGMOID_SCORES, AS_SOFTMAX).astype(np.float32))
+    likely = found.scores.max(axis=1) >= LEAST_SIGMOID
+    return Candidates(
+        found.boxes[likely], np.interp(found.scores[likely], SIGMOID_SCORES, AS_SOFTMAX).astype(np.float32)
+    )
 
 
 def check(card: Card, classes: int, outputs: list[Vector]) -> None:
@@ -83,10 +88,10 @@ def _yolo(card: Card, classes: int, table: Vector) -> Candidates | None:
         scores = (rows[:, 5:] == np.arange(classes)) * rows[:, 4:5]
         return Candidates(fractions(boxes) if are_corners else _corners(boxes), scores)
     if table.shape[1] == 5 + classes:  # a row for each box, with a score for there being anything
-        boxes = table[:, :4]
+        boxes, likely = table[:, :4], table[:, 4] >= LEAST_SIGMOID
         if (grid := _grid_of(card, classes, table)) is not None:
             boxes = np.hstack([boxes[:, :2] + grid[:, :2], np.exp(boxes[:, 2:].clip(max=10))]) * grid[:, 2:]
-        return Candidates(_corners(fractions(boxes)), table[:, 5:] * table[:, 4:5])
+        return Candidates(_corners(fractions(boxes)[likely]), table[likely, 5:] * table[likely, 4:5])
     if len(table) == 4 + classes:  # a column for each box
         return Candidates(_corners(fractions(table[:4].T)), table[4:].T)
     # The same in rows. In pixels, this is more likely the form with 5 + C, and one name too many.

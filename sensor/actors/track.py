@@ -15,7 +15,7 @@ from sensor.actors.grid import Plane
 from sensor.actors.identity import Actor
 from sensor.actors.kinds import LIVING, RIDDEN, Kind
 from sensor.actors.movers import PARKED_SECONDS
-from sensor.actors.sureness import VERY_SURE
+from sensor.actors.sureness import CERTAIN, VERY_SURE
 from sensor.actors.votes import Votes
 from sensor.actors.windows import WHOLE
 
@@ -269,7 +269,9 @@ class Track:
         return bool(boxes.overlap(box, self.found_box) > SAME_PLACE)
 
     def _note_verdict(self, detection: Detection) -> None:
-        if self.lies:  # unturned, the detector often takes a body on the floor for an animal
+        # The detector often takes someone who is bent or on the floor for an animal.
+        known_person = self.stood and self.best_score >= CERTAIN and self.kind == "person"
+        if self.lies or (known_person and detection.kind == "animal"):
             detection = replace(detection, kind="person", word="person")
         self.last_score = detection.score
         self.score += (detection.score - self.score) / min(self.hits, SCORED_HITS)

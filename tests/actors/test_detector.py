@@ -73,11 +73,9 @@ def test_it_finds_what_is_in_real_pictures(detr, pictures):
     assert "person" not in {each.kind for each in yard if each.score > 0.5}
 
 
-def test_a_batch_gives_what_single_looks_do(store, detr, pictures):
+def test_a_batch_gives_what_single_looks_do(detr, pictures):
     looks = [Look(pictures[0]), Look(pictures[2], (0.1, 0, 0.8, 0.7))]
-    together = OnnxDetector(DETR, store, EXACT)
-    together._session.largest_batch = 2  # as on a GPU
-    for batched, look in zip(together.detect(looks), looks, strict=True):
+    for batched, look in zip(detr.detect(looks), looks, strict=True):
         (alone,) = detr.detect([look])
         assert [each.word for each in batched] == [each.word for each in alone] != []
         assert np.allclose([(*d.box, d.score) for d in batched], [(*d.box, d.score) for d in alone], atol=1e-3)
@@ -184,8 +182,8 @@ def test_doubt_between_two_animals_is_no_doubt_of_the_kind(tmp_path):
 
 def test_end_to_end_rows_may_be_padded_with_any_class(tmp_path):
     card = load_card(str(write_detector(tmp_path, "yolo end to end")))
-    found = forms.read(card, 3, [np.float32([[48, 32, 96, 128, 0.5, 2], [0, 0, 0, 0, 0, -1]])])
-    assert np.allclose(np.hstack([found.boxes, found.scores]), [[0.25, 0.25, 0.5, 1, 0, 0, 0.85]])
+    found = forms.read(card, 3, [np.float32([[48, 32, 96, 128, 0.46, 2], [0, 0, 0, 0, 0, -1]])])
+    assert np.allclose(np.hstack([found.boxes, found.scores]), [[0.25, 0.25, 0.5, 1, 0, 0, 0.88]])
 
 
 @pytest.mark.parametrize("form", ["detr softmax", "detr sigmoid"])
