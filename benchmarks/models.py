@@ -30,10 +30,10 @@ from sensor.inference.store import ModelStore
 
 LEAST_MEAN_CLOSENESS = {"resnet18": 0.99, "resnet50": 0.99, "siglip": 0.995, "xclip": 0.99, "detr": 0.9}
 SURE, SAME_PLACE = 0.9, 0.5  # a detection's score, and the overlap at which the other side has it too
-# The engine, the precision and the batch. The first is the reference, and "auto" is fp16 on a GPU.
+# The engine and the precision. The first is the reference, and "auto" is fp16 on a GPU.
 RUNTIMES = {
-    "cpu": [("cpu", "fp32", 1), ("cpu", "int8", 1), *(("openvino", form, 1) for form in ("fp32", "bf16", "int8"))],
-    "cuda": [("cuda", precision, batch) for precision in ("fp32", "auto") for batch in (1, 8, 32)],
+    "cpu": [("cpu", "fp32"), ("cpu", "int8"), *(("openvino", form) for form in ("fp32", "bf16", "int8"))],
+    "cuda": [("cuda", "fp32"), ("cuda", "auto")],
 }
 
 
@@ -51,20 +51,19 @@ def open_model(card, store, runtime):
     return session.provider, run
 
 
-def measure(name, device, precision, batch, pictures):
+def measure(name, device, precision, pictures):
     """The time is for one picture, with its resizing: CPU time, or on a GPU that of the clock."""
     folder, clock = load_settings().models_dir, time.perf_counter if device == "cuda" else time.process_time
     before = psutil.Process().memory_full_info().uss
     provider, run = open_model(load_card(name), ModelStore(folder), Runtime(device, 1, precision, folder / "compiled"))
-    batches = [[pictures[(at + n) % len(pictures)] for n in range(batch)] for at in range(0, len(pictures), batch)]
-    run(batches[0])  # a new batch size is slow at first
+    run(pictures[:1])  # the first run is slow
     seconds, results = [], []
-    for each in batches:
+    for picture in pictures:
         began = clock()
-        results += run(each)
-        seconds.append((clock() - began) / batch)
+        results += run([picture])
+        seconds.append(clock() - began)
     megabytes = (psutil.Process().memory_full_info().uss - before) / 1e6
-    return provider, np.median(seconds) * 1000, megabytes, results[: len(pictures)]
+    return provider, np.median(seconds) * 1000, megabytes, results
 
 
 def in_a_new_process(*arguments):
@@ -99,22 +98,21 @@ def main():
     if not videos:
         sys.exit(f"{DATA} has no videos; point SENSOR_DATA at the benchmark sets")
     print(hardware(), end="\n\n")
-    print(f"| Model | Runs on | Batch | ms a picture | MB | Closeness | {' | '.join(VIEWS)} | Worst | Same object |")
-    print("|---" * (8 + len(VIEWS)) + "|")
+    print(f"| Model | Runs on | ms a picture | MB | Closeness | {' | '.join(VIEWS)} | Worst | Same object |")
+    print("|---" * (7 + len(VIEWS)) + "|")
     missed = False
     for name in arguments.models:
         card, reference = load_card(name), None
         views, pictures = zip(*varied_inputs(videos, arguments.pictures, card.input), strict=True)
-        for device, precision, batch in RUNTIMES[arguments.device]:
-            if batch == 1:
-                in_a_new_process(name, device, precision, 1, pictures[:1])  # fills the caches, which takes memory
-            provider, milliseconds, megabytes, results = in_a_new_process(name, device, precision, batch, pictures)
+        for device, precision in RUNTIMES[arguments.device]:
+            in_a_new_process(name, device, precision, pictures[:1])  # fills the caches, which takes memory
+            provider, milliseconds, megabytes, results = in_a_new_process(name, device, precision, pictures)
             reference = reference or results
             pairs = list(zip(results, reference, strict=True))
             close = np.array([(agreement if card.role == "detector" else cosine)(*pair) for pair in pairs])
             figures = [close.mean(), *(close[np.array(views) == view].mean() for view in VIEWS), close.min()]
             same = f"{np.mean([a[1].argmax() == b[1].argmax() for a, b in pairs]):.0%}" if card.outputs.objects else ""
-            cells = [name, provider, str(batch), f"{milliseconds:.1f}", f"{megabytes:.0f}"]
+            cells = [name, provider, f"{milliseconds:.1f}", f"{megabytes:.0f}"]
             print(f"| {' | '.join([*cells, *(f'{x:.4f}' for x in figures), same])} |", flush=True)
             missed |= close.mean() < LEAST_MEAN_CLOSENESS[name]
     sys.exit(int(missed))

@@ -71,7 +71,7 @@ class Runtime:
             from sensor.inference.onnxruntime_session import require_cuda_libraries
 
             require_cuda_libraries()
-        variant = None if device == "intel-gpu" else variant_for(device, self.precision)  # it makes its own fp16
+        variant = variant_for(device, self.precision)
         derived = derive(graph, variant) if variant else None
         session = self._load(device, derived or graph, size)
         session.provider = f"{device} ({variant if derived else session.floats})"

@@ -21,7 +21,7 @@ Variant = Literal["int8", "int7", "fp16"]  # int7 is int8 with weights of about 
 
 
 def variant_for(device: str, precision: str) -> Variant | None:
-    if precision == "fp32":
+    if precision == "fp32" or device == "intel-gpu":  # that makes its own fp16
         return None
     if device == "cuda":
         return "fp16"
@@ -62,7 +62,7 @@ def derive(graph: Path, variant: Variant) -> Path | None:
 def derive_ahead(graph: Path, device: str, precision: str) -> None:
     """For a folder that will be read-only, perhaps on another processor than this one."""
     variants = {variant_for(device, precision)}
-    if precision in ("auto", "int8") and device != "cuda":
+    if precision in ("auto", "int8") and device not in ("cuda", "intel-gpu"):
         variants |= {"int8", "int7"} if processor.is_x86() else {"int8"}
     for variant in filter(None, variants):
         derive(graph, variant)

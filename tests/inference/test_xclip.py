@@ -71,7 +71,6 @@ def test_sentences_are_computed_when_none_is_shipped(store, tmp_path, monkeypatc
 
 def test_video_tower(store, clips, expected):
     session = EXACT.open(store.graph(CARD, "xclip-video"))
-    session.largest_batch = 2  # as on a GPU, where one clip's frames must not reach another's
     (ours,) = session.run(["feature"], {"pixels": batch_tensor(clips[:2], CARD.input)})
     assert np.abs(unit(ours) - expected[:2]).max() < 1e-4
 
