@@ -9,7 +9,8 @@ import numpy as np
 
 from sensor.actors import forms
 from sensor.actors.boxes import turned
-from sensor.actors.kinds import Kind, kind_of
+from sensor.actors.detector_choice import detector_name
+from sensor.actors.kinds import LIVING, Kind, kind_of
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.steps import Box, Picture, Vector
@@ -94,7 +95,7 @@ class OnnxDetector:
 def detector_cards(settings: Settings) -> list[Card]:
     if settings.detector == "none":
         return []
-    card = load_card(settings.detector, "detector")
+    card = load_card(detector_name(settings), "detector")
     if card.classes_file and not any(map(kind_of, _words(card, ModelStore(settings.models_dir)))):
         raise InputError(
             f"{card.classes_file} names no person, vehicle, animal or bag; "
@@ -139,6 +140,6 @@ def _fit(look: Look, card: Card) -> tuple[Picture, Vector]:
 
 def _distinct(detections: list[Detection]) -> list[Detection]:
     rectangles = [(x0, y0, x1 - x0, y1 - y0) for x0, y0, x1, y1 in (detection.box for detection in detections)]
-    kinds = [detection.kind for detection in detections]
+    kinds = ["living" if each.kind in LIVING else each.kind for each in detections]  # a bent back passes for a dog too
     scores, groups = [detection.score for detection in detections], [kinds.index(kind) for kind in kinds]
     return [detections[index] for index in cv2.dnn.NMSBoxesBatched(rectangles, scores, groups, 0, SAME_THING)]

@@ -20,7 +20,6 @@ from sensor.storage.journal import Journal, owner_id
 class EventStore:
     def __init__(self, settings: Settings, journal: Journal | None) -> None:
         self._sensor, self.journal, self._numbering = settings.name, journal, Numbering(settings.name)
-        self._uneventful = recordings.Uneventful(settings.data_dir) if settings.data_dir else set[str]()
 
     def append(self, named: Named) -> Event:
         if self.journal is None:
@@ -30,18 +29,16 @@ class EventStore:
         return self.journal.append(named.event, named.embedding)
 
     def has(self, result: Result) -> bool:
-        return result.key in self._uneventful or bool(self.stored(result.key))
-
-    def has_all_of(self, result: Result) -> bool:
-        """Takes a result that it has, and says whether none of its events has expired."""
-        assert self.journal is not None
-        with self.journal.amending() as database:
-            return result.key in self._uneventful or recordings.is_whole(database, result.key)
+        return bool(self._stored(result.key))
 
     def restore(self, result: Result) -> None:
-        """Rebuilds a recording's event file from the journal."""
+        """Rebuilds a recording's event file from the journal, unless some of its events have expired."""
+        assert self.journal is not None
+        with self.journal.amending() as database:
+            if result.events.exists() or not recordings.is_whole(database, result.key):
+                return
         with replacing(result.events) as draft, draft.open("wb") as event_file:
-            for event in self.stored(result.key):
+            for event in self._stored(result.key):
                 write_event(event_file, Named(event))
 
     def append_once(self, key: str, event_file: IO[bytes]) -> Iterator[Event]:
@@ -51,9 +48,7 @@ class EventStore:
             own = [
                 (each.event, each.embedding) for each in read_events(event_file) if not isinstance(each.event, Tracks)
             ]
-            if not own:
-                self._uneventful.add(key)
-            stored = self.stored(key) or self.journal.append_recording(key, own)
+            stored = self._stored(key) or self.journal.append_recording(key, own)
             if list(map(owner_id, stored)) != [owner_id(event) for event, _ in own]:  # of an earlier analysis
                 stored = []
         events, last = iter(stored), None
@@ -66,7 +61,7 @@ class EventStore:
             else:
                 yield (last := next(events))
 
-    def stored(self, key: str) -> list[Event]:
+    def _stored(self, key: str) -> list[Event]:
         if self.journal is None:
             return []
         with self.journal.amending() as database:

@@ -78,23 +78,20 @@ class Run:
             raise Exit(1) from None
 
     def _work(self, jobs: list[Job], workers: int | None) -> None:
-        # These need neither an analysis nor a file of results, which would take minutes to write for a large folder.
-        in_journal = set[Job]()
         for job in jobs:
-            if not job.stores and not self.plan.needs_every_step and self.store.has_all_of(job.result):
-                if not self.plan.clips:
-                    in_journal.add(job)
-                elif not job.result.events.exists():
-                    self.store.restore(job.result)
+            if not job.stores and not self.plan.needs_every_step:
+                self.store.restore(job.result)
+                if job.result.events.exists() and not self.plan.clips:
+                    job.result.finish([])
         # Each job that is over has an entry.
-        faults: dict[Job, str | None] = {job: None for job in jobs if job in in_journal or job.result.is_finished()}
+        faults: dict[Job, str | None] = {job: None for job in jobs if job.result.is_finished()}
         if faults:
             log.info("%d of %d recordings were done before", len(faults), len(jobs))
         undelivered, tasks = deque(jobs), dict[Job, TaskID]()
 
         def deliver() -> None:
             while undelivered and undelivered[0] in faults:
-                self._deliver(job := undelivered.popleft(), faults[job], job in in_journal)
+                self._deliver(job := undelivered.popleft(), faults[job])
 
         deliver()
         pool = Pool(self.plan, [job for job in jobs if job not in faults], workers)
@@ -118,15 +115,12 @@ class Run:
         if pool.has_lost_a_job:  # the results stay for another try
             raise Exit(self.status)
 
-    def _deliver(self, job: Job, fault: str | None, in_journal: bool) -> None:
+    def _deliver(self, job: Job, fault: str | None) -> None:
         if fault:
             self._fail(fault)
             return
-        if in_journal:
-            events = self._print(self.store.stored(job.result.key), job.recording.source)
-        else:
-            with job.result.events.open("rb") as event_file:
-                events = self._print(self.store.append_once(job.result.key, event_file), job.recording.source)
+        with job.result.events.open("rb") as event_file:
+            events = self._print(self.store.append_once(job.result.key, event_file), job.recording.source)
         self._tabulate(job.recording, events)
 
     def _print(self, events: Iterable[Event], name: str | None = None) -> list[Event]:

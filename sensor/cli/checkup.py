@@ -11,6 +11,7 @@ from functools import partial
 from urllib.parse import urlsplit
 
 from sensor.actors.detector import detector_cards, open_detector
+from sensor.actors.detector_choice import detector_name
 from sensor.capture.pins import Pins
 from sensor.capture.push_log import PushLog
 from sensor.capture.pushed import PushSource
@@ -130,7 +131,7 @@ def _detector(settings: Settings) -> str:
         raise SensorError("it cannot be tried without its model; run 'action-sensor models pull'")
     if (detector := open_detector(settings)) is None:
         return "none, so actors are found by their motion alone"
-    return f"{settings.detector} runs on {detector.provider}"
+    return f"{detector_name(settings)} runs on {detector.provider}"
 
 
 def _disk(settings: Settings) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, Self
 
 import platformdirs
-from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, ValidatorFunctionWrapHandler, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from sensor.config.address import Address
@@ -41,7 +41,7 @@ class Settings(Section):
     name: CameraName = Field(default_factory=socket.gethostname)
     cameras: dict[CameraName, CameraSettings] = Field({}, max_length=MAX_CAMERAS)
     discover_at: Places = (LOCAL_NETWORK,)
-    actions: Phrases | None = None
+    actions: Phrases | None = None  # None is the default list; with an empty one, only rules name phrases
     share: ShareSettings | None = None
     rules: dict[RuleName, RuleSettings] = Field({}, max_length=MAX_RULES)
     timezone: TimeZone | None = None  # None is the machine's
@@ -64,7 +64,7 @@ class Settings(Section):
     precision: Literal["auto", "int8", "bf16", "fp32"] = "auto"
     threads: int | None = Field(None, ge=1, le=256)
 
-    detector: str = "detr"
+    detector: str = "auto"
     tracks: TrackSettings = TrackSettings()
     backbone: str = "resnet50"
     features: FeatureSettings = FeatureSettings()
@@ -89,6 +89,12 @@ class Settings(Section):
             return values
         own = values.get("objects2action", {})
         return PAPERS_STACK | values | {"objects2action": {"power": 1} | own if isinstance(own, dict) else own}
+
+    @field_validator("actions", mode="wrap")
+    @classmethod
+    def _may_be_empty(cls, value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+        """Only `[]` means no phrases. An empty text or file is more likely a mistake, and is refused."""
+        return () if value in ([], ()) else check(value)
 
     @field_validator("cameras", "rules", "webhooks", "notify", mode="before")
     @classmethod
@@ -153,7 +159,12 @@ class Settings(Section):
         return any(rule.hours or rule.days for rule in self.rules.values())
 
     def listed_phrases(self, camera: str | None) -> Phrases:
-        return self.camera(camera).actions or self.actions or default_phrases()
+        return self.camera(camera).actions or (default_phrases() if self.actions is None else self.actions)
+
+    def has_phrases(self) -> bool:
+        """Whether any camera is watched for a phrase. If none is, the labeler's models are not needed."""
+        rules_phrases = any(rule.phrases for rule in self.rules.values())
+        return self.actions != () or rules_phrases or any(camera.actions for camera in self.cameras.values())
 
     def negated_phrases(self, camera: str | None) -> list[str]:
         """Returns the phrases that are in the `not_actions` of a rule for this camera."""

@@ -3,6 +3,7 @@
 import logging
 import time
 
+from sensor.actors.detector_choice import detector_name
 from sensor.config.settings import Settings
 from sensor.core.events import Event, StepFeatures, Tracks
 from sensor.daemon.alarm import Alarm
@@ -71,7 +72,7 @@ class FeaturesWorker(Worker):
             case Ready(provider, detector_provider):
                 log.info("%s runs on %s", self._settings.backbone, provider)
                 if detector_provider:
-                    log.info("%s runs on %s", self._settings.detector, detector_provider)
+                    log.info("%s runs on %s", detector_name(self._settings), detector_provider)
                 self.detector_provider = detector_provider
             case Outcome():
                 if message.broke:

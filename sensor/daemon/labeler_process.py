@@ -21,7 +21,7 @@ def label(parent: Parent) -> None:
     order, _ = parent.receive(timeout=60)
     assert isinstance(order, Configure)
     with parent.taking_time():
-        namer = Namer(order.settings)
+        namer = Namer(order.settings, for_search=True)
     os.nice(NICENESS)
     if problem := gpu_problem():
         parent.send(OnTheCpu(problem))

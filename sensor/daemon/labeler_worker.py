@@ -108,7 +108,12 @@ class LabelerWorker(Worker):
         if isinstance(ticket.job, LiveJob) and ticket.picture is not None:
             self.on_answer(ticket.job, answer, ticket.picture)
         self._publisher.publish_names(answer.actors, waited)
-        if isinstance(job := ticket.job, FinalJob) and job.views is None and named and named.embedding is None:
+        if (
+            isinstance(job := ticket.job, FinalJob)
+            and job.views is None
+            and named
+            and getattr(named.event, "error", None)
+        ):
             self.giving_up.seen(time.monotonic())  # it had looked at none of the proposal's actors
         # A provisional name must not follow its proposal's end.
         if named and not (isinstance(named.event, Updated) and not self._publisher.is_open(named.event.id)):

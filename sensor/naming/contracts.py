@@ -18,14 +18,24 @@ from sensor.naming.subjects import Subject
 
 GENERAL_SCORE = 0.95  # of a phrase that names only a kind, such as "a person": the tracker has settled that
 
+Screen = Callable[[Vector], bool]
+
+
+def always(_: Vector) -> bool:
+    """The screen that lets every model run."""
+    return True
+
 
 class Encoder(Protocol):
     """A model of pictures. It knows nothing of phrases."""
 
     provider: str  # what it runs on, for the log
 
-    def observe(self, subject: Subject) -> Vector:
-        """Returns one vector for the subject's picture and frames, in the form that its scorer takes."""
+    def observe(self, subject: Subject, is_promising: Screen) -> Vector:
+        """Returns one vector for the subject's picture and frames, in the form that its scorer takes.
+
+        An encoder with a cheap model and a dear one runs the dear one only if the cheap one's vector `is_promising`.
+        """
 
 
 class Scorer(ABC):

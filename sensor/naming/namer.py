@@ -1,59 +1,56 @@
-"""The naming stage: it takes a job, and returns names. `analyze`, `Watcher` and the daemon all run this object.
+"""The naming stage: it takes any camera's job, and returns names. `analyze`, `Watcher` and the daemon all run it."""
 
-For each job the scheduler picks subjects, the encoder observes them, the scorer scores the observations, and the
-decider says what holds.
-"""
+from typing import NamedTuple
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-
-import numpy as np
-
-from sensor.actors.kinds import Kind
 from sensor.config.names import among
 from sensor.config.settings import Settings
-from sensor.core.events import Embedding, Name, Updated, labeled, unnamed, updated
-from sensor.core.steps import Vector
-from sensor.naming import records
+from sensor.core.events import labeled, no_name
+from sensor.naming.camera_namer import CameraNamer
 from sensor.naming.contracts import Encoder, Scorer
-from sensor.naming.cues.switches import ATTIRE
-from sensor.naming.decider import Decider, Verdict, Withholder
-from sensor.naming.jobs import ActorName, Answer, FinalJob, LabelJob, LiveJob, Named, WatchedCues
-from sensor.naming.names import LABELS_PER_EVENT, actions_in, name_of
-from sensor.naming.observation_log import ObservationLog, thinned
-from sensor.naming.observations import Observations, SubjectType, joined, of_view, view_kind_bits
-from sensor.naming.registry import decider_for, labeler_of
-from sensor.naming.scheduler import Budget, EncoderScheduler
-from sensor.naming.state import SubjectState
-from sensor.naming.subjects import Subject
-from sensor.naming.surroundings import Surroundings, SurroundingsStore
+from sensor.naming.jobs import Answer, LabelJob, LiveJob, Named, WatchedCues
+from sensor.naming.registry import labeler_of
+from sensor.naming.surroundings import SurroundingsStore
 from sensor.naming.teaching.lessons_store import LessonsStore
-from sensor.storage.marks import Mark
 
-FIRST_UPDATE_SECONDS = 2.0  # from a proposal's start, after which it gets an `updated` even without an action
-LOST_SECONDS = 3.0  # without being offered, which is longer than for someone who only keeps still
-RECALLED_SECONDS = 3.0  # before a marked naming began, since its first observation came earlier
 MAX_CAMERAS = 256  # `analyze` has one for each file
 
 
+class _Parts(NamedTuple):
+    """The labeler's models, and what has been learnt with them."""
+
+    scorer: Scorer
+    encoder: Encoder
+    surroundings: SurroundingsStore
+    lessons: LessonsStore
+
+    @classmethod
+    def open(cls, settings: Settings, keeps_surroundings: bool) -> "_Parts":
+        labeler, folder = labeler_of(settings), settings.data_dir if keeps_surroundings else None
+        scorer = labeler.open_scorer(settings)  # first, so that the two models are not in memory together
+        surroundings = SurroundingsStore(folder, settings.labeler, scorer.places, scorer.centre)
+        return cls(scorer, labeler.open_encoder(settings), surroundings, LessonsStore(settings, scorer))
+
+
 class Namer:
-    def __init__(self, settings: Settings, keeps_surroundings: bool = True) -> None:
-        labeler = labeler_of(settings)
-        self._scorer = labeler.open_scorer(settings)  # first, so that the two models are not in memory together
-        self._encoder = labeler.open_encoder(settings)
-        self.provider = self._encoder.provider
-        folder = settings.data_dir if keeps_surroundings else None
-        self._surroundings = SurroundingsStore(folder, settings.labeler, self._scorer.places, self._scorer.centre)
-        self._lessons = LessonsStore(settings, self._scorer)
+    def __init__(self, settings: Settings, keeps_surroundings: bool = True, for_search: bool = False) -> None:
+        """With `for_search`, its records are stored, so it also observes actors that no phrase asks about."""
+        self._keeps_surroundings, self._for_search = keeps_surroundings, for_search
+        self._parts: _Parts | None = None  # until there is a phrase
         self._cameras: dict[str, CameraNamer] = {}
         self.configure(settings)
 
+    @property
+    def provider(self) -> str:
+        return self._parts.encoder.provider if self._parts else "nothing, since there are no phrases"
+
     def configure(self, settings: Settings) -> None:
         """Takes up new phrases. The old ones stay if it raises, and until it returns: `name` may run meanwhile."""
+        if settings.has_phrases() and not self._parts:
+            self._parts = _Parts.open(settings, self._keeps_surroundings)
 
         def cues_at(camera: str) -> frozenset[str]:
-            return self._scorer.prepare(settings.phrases(camera)).cues
+            phrases = settings.phrases(camera)
+            return self._parts.scorer.prepare(phrases).cues if self._parts and phrases else frozenset()
 
         # A camera that has no section in the settings is watched for the phrases of rules too.
         ruled = [
@@ -65,194 +62,31 @@ class Namer:
 
     def name(self, job: LabelJob, hurry: bool = False) -> Answer:
         """Answers a job. A final one always gets its `labeled`."""
-        settings, known = self._settings, self._cameras.pop(job.camera, None)
-        camera = self._cameras[job.camera] = known or CameraNamer(self._encoder, self._scorer)
+        settings, parts, known = self._settings, self._parts, self._cameras.pop(job.camera, None)
+        if not (parts and settings.phrases(job.camera)):
+            if isinstance(job, LiveJob):
+                return Answer(None, known.withdrawn(job.at) if known else [])
+            self._cameras |= {job.camera: known} if known else {}
+            return Answer(Named(labeled(job.event, no_name())))
+        camera = self._cameras[job.camera] = known or CameraNamer(parts.encoder, parts.scorer, self._for_search)
         if len(self._cameras) > MAX_CAMERAS:
             del self._cameras[next(iter(self._cameras))]
-        camera.surroundings = self._surroundings.of(job.camera) if settings.labeling.scene_correction else None
-        camera.use(settings, job.camera, self._lessons.of(job.camera, camera.recall))
+        camera.surroundings = parts.surroundings.of(job.camera) if settings.labeling.scene_correction else None
+        camera.use(settings, job.camera, parts.lessons.of(job.camera, camera.recall))
         if isinstance(job, LiveJob):
             return camera.name_live(job, hurry)
         named = camera.name_closed(job, hurry)
         if camera.surroundings and camera.surroundings.learn():
-            self._surroundings.changed(job.camera)
+            parts.surroundings.changed(job.camera)
         return Answer(named)
 
     def forget(self, camera: str) -> None:
         """Frees the memory of a camera that is watched no more."""
         self._cameras.pop(camera, None)
-        self._surroundings.forget(camera)
+        if self._parts:
+            self._parts.surroundings.forget(camera)
 
     def close(self) -> None:
         """Saves what was learnt. Call it when no job will follow."""
-        self._surroundings.save()
-
-
-@dataclass
-class CameraNamer:
-    """Names the subjects of one camera. Call `use` before anything else."""
-
-    encoder: Encoder
-    scorer: Scorer
-    surroundings: Surroundings | None = None
-    decider: Decider = field(init=False)
-    _settings: Settings | None = None
-    _negated: list[str] = field(default_factory=list)  # the phrases of the rules' `not_actions`
-    _states: dict[str, SubjectState] = field(default_factory=dict)
-    _log: ObservationLog = field(default_factory=ObservationLog)
-    _budget: Budget = field(default_factory=Budget)
-    _clock: tuple[str, float] = ("", 0.0)  # the stream and the time of the last live job
-    _told: tuple[str, set[str], set[str], list[str]] | None = None  # the last `updated`: id, actions, withheld, zones
-
-    def use(self, settings: Settings, camera: str | None, marks: Withholder | None = None) -> None:
-        """Takes up the camera's phrases and marks. Verdicts are made anew only if either has changed."""
-        if settings is not self._settings or marks is not self.decider.marks:
-            self._settings, self.decider = settings, decider_for(settings.phrases(camera), settings, self.scorer, marks)
-            self._negated = settings.negated_phrases(camera)
-
-    def name_live(self, job: LiveJob, hurry: bool) -> Answer:
-        stream, time = self._clock
-        self._budget.refill(max(job.time - time, 0) if job.stream == stream else math.inf)
-        self._clock = job.stream, job.time
-        self._states = {id: state for id, state in self._states.items() if id in job.present}
-        for subject in job.subjects:
-            self._states.setdefault(subject.id, SubjectState(subject)).offer(subject)
-        self._log.note_offers(job.subjects, job.time)
-        scheduler, offered = EncoderScheduler(hurry), [self._states[subject.id] for subject in job.subjects]
-        for request in scheduler.pick(scheduler.requests(offered, self.scorer, self.decider), self._budget):
-            state = self._states[request.id]
-            observation, seen_as = self._observe(state.subject)
-            state.take(observation, seen_as)
-            if self._negated:
-                state.absences.update(
-                    self._negated, state.subject, *state.decide(self.scorer, self.decider), self.decider
-                )
-            self._log.add(job.stream, state.subject, observation)
-        verdicts = self._verdicts()
-        # After a restart of the namer, one observation must not end what was named.
-        actors = [
-            self._actor_name(job.at, each) for id, each in verdicts.items() if each.actor and self._states[id].count > 1
-        ]
-        return Answer(self._update(job, job.proposal, verdicts) if job.proposal else None, actors)
-
-    def name_closed(self, job: FinalJob, hurry: bool) -> Named:
-        event, views, parts = job.event, job.views or [], []
-        in_a_film = any(view.hand_held for view in views)
-        if (rows := self._log.of_actors(job.stream, event.start, event.end, in_a_film)) is not None:
-            parts.append(thinned(rows, self.scorer.score(rows, self.decider.phrases), self.decider))
-        if views:
-            parts.append(self.observe_views(views, self._log.of_view(job.stream, event.start, event.end), hurry))
-        elif not parts and job.witness:
-            observation, seen_as = self._observe(job.witness)
-            SubjectState(job.witness).take(observation, seen_as)
-            parts.append(observation)
-        if not parts:
-            return Named(unnamed(event, "the labeler was too far behind" if job.views is None else "no pictures"))
-        record = joined(parts)
-        return Named(labeled(event, self.name_record(record)), Embedding(self.scorer.name, records.pack(record)))
-
-    def name_record(self, record: Observations, top: int = LABELS_PER_EVENT) -> Name:
-        return name_of(self.summarize(record), self.decider, self._objects(record[of_view(record)]), top)
-
-    def summarize(self, record: Observations) -> list[Verdict]:
-        return self.decider.summarize(record, self.scorer.score(record, self.decider.phrases))
-
-    def observe_views(
-        self, views: list[Subject], earlier: Sequence[Observations] = (), hurry: bool = False
-    ) -> Observations:
-        """Returns a row for each view: the mean of its own vector and of the `earlier` observations nearest to it."""
-        near: list[list[Vector]] = [[] for _ in views]
-        for row in earlier:
-            if (vectors := self.scorer.vectors(row)) is not None:
-                near[int(np.argmin([abs(view.time - row["time"][0]) for view in views]))].append(vectors[0])
-        for index in EncoderScheduler(hurry).pick_views(views, [bool(each) for each in near]):
-            others = [] if views[index].haste.fleeting else near[index]  # a brief moment is not averaged with others
-            near[index] = [self._corrected(views[index], self._encode(views[index])), *others]
-        rows = joined([self._row(view, _mean(each)) for view, each in zip(views, near, strict=True) if each])
-        rows["number"], rows["kinds"] = np.arange(len(rows)), view_kind_bits(views[0].shows_nobody)
-        return rows
-
-    def recall(self, mark: Mark) -> Observations | None:
-        """Returns what is still known of a marked naming, which may be in no stored proposal yet."""
-        actors = [actor for actor in mark.actors if actor or mark.end is None]  # a closed view has its record
-        rows = self._log.recall(actors, mark.start - RECALLED_SECONDS, mark.end or math.inf)
-        return joined(rows) if rows else None
-
-    def _observe(self, subject: Subject) -> tuple[Observations, Kind | None]:
-        vector = self._encode(subject)
-        row = self._row(subject, self._corrected(subject, vector))
-        if subject.portrait is not None and ATTIRE in self.decider.needs.cues:
-            self.scorer.fill_portrait(row, self.encoder.observe(replace(subject, picture=subject.portrait, frames=[])))
-        return row, self.scorer.kind_of(vector)
-
-    def _encode(self, subject: Subject) -> Vector:
-        return self.encoder.observe(subject) if subject.vector is None else subject.vector
-
-    def _corrected(self, subject: Subject, vector: Vector) -> Vector:
-        return (
-            self.surroundings.corrected(vector, subject.close_up)
-            if self.surroundings and not subject.hand_held
-            else vector
-        )
-
-    def _row(self, subject: Subject, vector: Vector) -> Observations:
-        row = np.zeros(1, self.scorer.dtype)
-        row["type"], row["actor"], row["time"] = subject.type, next(iter(subject.actors), ""), subject.time
-        row["box"], row["cues"], row["in_company"] = subject.box or np.nan, subject.cues, subject.in_company
-        self.scorer.fill(row, vector)
-        return row
-
-    def _verdicts(self) -> dict[str, Verdict]:
-        """Returns a verdict for each observed actor and whole view. What a pair does, both of its actors do."""
-        states = {id: state for id, state in self._states.items() if state.count}
-        verdicts = {
-            id: state.decide(self.scorer, self.decider)[1]._replace(
-                boxes=[state.subject.box] * len(self.decider.phrases)
-            )
-            for id, state in states.items()
-        }
-        for id, state in states.items():
-            if state.subject.type == SubjectType.PAIR:
-                pair = verdicts.pop(id)
-                for actor in verdicts.keys() & state.subject.actors:
-                    own = verdicts[actor]
-                    scores, untaught = np.maximum(own.scores, pair.scores), np.maximum(own.untaught, pair.untaught)
-                    verdicts[actor] = own._replace(scores=scores, untaught=untaught)
-        return verdicts
-
-    def _actor_name(self, at: float, verdict: Verdict) -> ActorName:
-        state, down = self._states[verdict.actor or ""], self.decider.down_phrases
-        box, (actions, withheld) = list(state.subject.box or ()), actions_in(verdict, self.decider)
-        absent = among(self._negated, sorted(state.absences.absent - {action.name for action in actions}))
-        return ActorName(state.subject.id, at, state.kind, box, actions, withheld, state.is_false_person, down, absent)
-
-    def _update(self, job: LiveJob, proposal: Updated, verdicts: dict[str, Verdict]) -> Named | None:
-        """Returns the open proposal's `updated`, if it says something new."""
-        # Whoever was lost before the proposal began may have long stopped what they were doing.
-        since, view = min(proposal.start, job.time - LOST_SECONDS), self._states.get(proposal.id)
-        taking_part = [
-            verdict
-            for id, verdict in verdicts.items()
-            if id == proposal.id or (self._states[id].subject.counts and self._log.took_part(id, since))
-        ]
-        name = name_of(
-            taking_part, self.decider, self._objects(view.observations[-1:] if view and view.count else None)
-        )
-        news = proposal.id, {each.name for each in name.actions}, {each.name for each in name.withheld}, proposal.zones
-        is_due = proposal.at - proposal.start >= FIRST_UPDATE_SECONDS or (self._told or [None])[0] == proposal.id
-        if self._told == news or not (name.labels and (is_due or name.actions or name.withheld)):
-            return None
-        self._told = news
-        return Named(updated(proposal, name))
-
-    def _objects(self, views: Observations | None) -> Callable[[int], list[str] | None]:
-        """Returns a function that gives the objects in the whole view which are behind a phrase."""
-        if views is None or not len(views):
-            return lambda _: None
-        return lambda index: self.scorer.objects(views, self.decider.phrases, index)
-
-
-def _mean(vectors: list[Vector]) -> Vector:
-    """Returns their mean direction, at their mean length."""
-    total = np.sum(vectors, axis=0)
-    return np.asarray(total * np.linalg.norm(vectors, axis=1).mean() / max(np.linalg.norm(total), 1e-12), np.float32)
+        if self._parts:
+            self._parts.surroundings.save()

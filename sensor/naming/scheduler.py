@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
 
+from sensor.actors.kinds import Kind
+from sensor.core.steps import Vector
 from sensor.naming.contracts import Scorer
 from sensor.naming.cues.switches import STILL_FLAILING
 from sensor.naming.decider import VIEW_SECONDS, Decider
@@ -40,6 +42,7 @@ CALM_VIEW = 8.0  # the most for the whole view, which is observed ever less ofte
 MAX_WAIT = 1000.0  # that is counted for a subject which has never been observed
 
 NEAR_THRESHOLD = 0.4  # of a phrase's threshold; an observation that scores more calls for another
+PROMISING = 0.04  # of it; from a lower score of the picture, its frames lift fewer than one in a hundred that far
 FEW_SUBJECTS = 3  # in view, among whom there are observations enough for each new one
 ENOUGH = 2  # observations, to agree on anything
 UNKNOWN_OBSERVATIONS = 4  # after more, an `other` is not going to prove a person
@@ -73,8 +76,16 @@ class Budget:
 class EncoderScheduler:
     """Schedules for one job. With `hurry`, the namer is behind, and observes as little as will do."""
 
-    def __init__(self, hurry: bool = False) -> None:
-        self._hurry = hurry
+    def __init__(self, decider: Decider, hurry: bool = False, for_search: bool = False) -> None:
+        self._decider, self._hurry, self._for_search = decider, hurry, for_search and not hurry
+
+    def has_use_for(self, subject: Subject) -> bool:
+        """Whether a phrase can be said of it, or a search could find it later."""
+        return self._for_search or subject.may_be_a_person or subject.kind in self._decider.needs.kinds
+
+    def is_promising(self, subject: Subject, scores: Vector) -> bool:
+        """Whether the dear model could lift one of the cheap model's scores to its threshold."""
+        return subject.type == SubjectType.VIEW or bool((scores > PROMISING * self._decider.thresholds).any())
 
     def pick(self, requests: Sequence[ObservationRequest], budget: Budget) -> list[ObservationRequest]:
         """Returns the requests that are granted, most pressing first, and takes them from the budget."""
@@ -101,17 +112,17 @@ class EncoderScheduler:
         most_fleeting = max(order, key=lambda index: views[index].haste.fleeting)
         return sorted({*wanted, most_fleeting} if views[most_fleeting].haste.fleeting else wanted)
 
-    def requests(self, states: Sequence[SubjectState], scorer: Scorer, decider: Decider) -> list[ObservationRequest]:
+    def requests(self, states: Sequence[SubjectState], scorer: Scorer) -> list[ObservationRequest]:
         """Returns a request for each of the subjects that are offered."""
         paces = [state.subject.cues.pace for state in states if state.subject.type == SubjectType.ACTOR]
         usual_pace = median(pace for pace in (PRIOR_PACE, *paces) if not math.isnan(pace))
         hasty_pace, few = max(HASTY_TIMES * usual_pace, MIN_HASTY_PACE), len(paces) <= FEW_SUBJECTS
-        requests = []
-        for state in states:
+        requests, decider = [], self._decider
+        for state in filter(lambda each: self.has_use_for(each.subject), states):
             subject, cost = state.subject, None
             interval = _urgent_interval(state, scorer, decider)
             if interval is None:
-                interval = _routine_interval(state, scorer, decider, hasty_pace, few)
+                interval = _routine_interval(state, hasty_pace, few, decider.needs.kinds)
                 cost = self._routine_cost(state, interval)
             elif self._hurry and subject.type == SubjectType.ACTOR and state.kind != "person" and not subject.ridden:
                 cost = HURRIED_COST  # the box of an unknown mover always seems to drop
@@ -143,13 +154,13 @@ def _urgent_interval(state: SubjectState, scorer: Scorer, decider: Decider) -> f
     return float(decider.seconds_for(subject.type)[undecided].min()) if undecided.any() else None
 
 
-def _routine_interval(state: SubjectState, scorer: Scorer, decider: Decider, hasty_pace: float, few: bool) -> float:
+def _routine_interval(state: SubjectState, hasty_pace: float, few: bool, asked: frozenset[Kind]) -> float:
     subject = state.subject
     if subject.type == SubjectType.VIEW:
         return VIEW_SECONDS if subject.haste.notable else min(VIEW_SECONDS * max(state.count, 1) ** 2, CALM_VIEW)
     if subject.type == SubjectType.PAIR:
         return USUAL
-    if state.count >= ENOUGH and not (subject.may_be_a_person or state.decide(scorer, decider)[0].any()):
+    if state.count >= ENOUGH and not (subject.may_be_a_person or subject.kind in asked):
         return UNASKED
     if few and state.count < ENOUGH + subject.may_be_a_person:
         return NEW

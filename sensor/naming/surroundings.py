@@ -38,13 +38,16 @@ class Surroundings:
         self._sums, self._noted = np.zeros_like(self.means), np.zeros_like(self.counts)  # since the last `learn`
 
     def corrected(self, vector: Vector, close_up: bool) -> Vector:
-        """Returns a vector without the usual surroundings, and notes it for the next `learn`."""
+        """Returns a vector without the usual surroundings."""
         row, width, corrected = int(close_up), self._places.shape[1], vector.copy()
-        self._sums[row] += vector[:width]
-        self._noted[row] += 1
         trust = self.counts[row] / (self.counts[row] + PRIOR_PROPOSALS)
         corrected[:width] -= trust * (self._places @ (self.means[row] - self._centre)) @ self._places
         return corrected
+
+    def note(self, vector: Vector, close_up: bool) -> None:
+        """Keeps an uncorrected vector for the next `learn`."""
+        self._sums[int(close_up)] += vector[: self._places.shape[1]]
+        self._noted[int(close_up)] += 1
 
     def learn(self) -> bool:
         """Counts all that was noted as one proposal. Returns whether there was anything to learn."""

@@ -14,10 +14,12 @@ from sensor.actors.stage import ActorStage
 from sensor.capture.recording import Recording
 from sensor.config.address import Address
 from sensor.config.settings import Settings
+from sensor.core.errors import InputError
 from sensor.core.events import as_map
 from sensor.core.steps import Step, StepFormat
+from sensor.naming.camera_namer import CameraNamer
+from sensor.naming.contracts import always
 from sensor.naming.history import FrameHistory, PastFrame
-from sensor.naming.namer import CameraNamer
 from sensor.naming.observations import SubjectType
 from sensor.naming.registry import labeler_of
 from sensor.naming.subjects import Subject
@@ -38,6 +40,8 @@ DETECTOR_LOOKS_A_SECOND = 1.0  # after those; no event waits for it here
 
 class ClipNamer:
     def __init__(self, settings: Settings) -> None:
+        if not settings.phrases(None):
+            raise InputError("the settings list no phrases; give some with --actions")
         self._settings, self._labeler = settings, labeler_of(settings)
         scorer = self._labeler.open_scorer(settings)
         self._namer = CameraNamer(self._labeler.open_encoder(settings), scorer)
@@ -65,7 +69,7 @@ class ClipNamer:
                 times.append(step.time)
                 looks += self._follow(stage, step, math.ceil(FIRST_LOOKS + DETECTOR_LOOKS_A_SECOND * step.time) - looks)
                 whole = Subject(SubjectType.VIEW, "", step.time, step.picture, None)
-                objects = self._namer.encoder.observe(whole) if self._labeler.averages_view else None
+                objects = self._namer.encoder.observe(whole, always) if self._labeler.averages_view else None
                 history.push(PastFrame(step.time, step.picture, objects=objects))
                 view.measure(figures.of(stage.tracker, step.time))
         if recording.damage:

@@ -11,7 +11,8 @@ from sensor.proposals.registry import proposer_factory
 
 def needed_cards(settings: Settings) -> list[Card]:
     proposer_factory(settings)
-    return [backbone_card(settings), *detector_cards(settings), *labeler_of(settings).cards(settings)]
+    naming = labeler_of(settings).cards(settings)
+    return [backbone_card(settings), *detector_cards(settings), *(naming if settings.has_phrases() else ())]
 
 
 def pull_models(settings: Settings) -> None:

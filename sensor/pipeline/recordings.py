@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from sensor.actors.detector import Detector, open_detector
+from sensor.actors.detector_choice import detector_name
 from sensor.capture.bag import Bag
 from sensor.capture.bag_paths import is_bag
 from sensor.capture.recording import Recording
@@ -71,12 +72,12 @@ class Analyzer:
     @cached_property
     def detector(self) -> Detector | None:
         if detector := open_detector(self._settings):
-            log.info("%s runs on %s", self._settings.detector, detector.provider)
+            log.info("%s runs on %s", detector_name(self._settings), detector.provider)
         return detector
 
     @cached_property
     def namer(self) -> Namer:
-        return Namer(self._settings, keeps_surroundings=not self._apart)
+        return Namer(self._settings, keeps_surroundings=not self._apart, for_search=self._settings.data_dir is not None)
 
     def load_models(self, with_names: bool = True) -> None:
         """Loads the models ahead of the videos, so that a fault here is not reported for each of them."""

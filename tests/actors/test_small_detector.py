@@ -11,6 +11,8 @@ import pytest
 
 from sensor.actors import boxes
 from sensor.actors.detector import Look, OnnxDetector
+from sensor.actors.detector_choice import detector_name
+from sensor.config.settings import Settings
 from sensor.core.errors import InputError, SensorError
 from sensor.inference.cards import load_card
 from sensor.inference.runtime import Runtime
@@ -73,10 +75,14 @@ def test_only_a_download_with_the_right_checksum_is_used(data, makers, tmp_path)
     assert own.is_ready(NANO)
 
 
-def test_it_is_never_fetched_unasked_and_names_a_fall_once_pulled(data, store, tmp_path):
+def test_it_is_never_fetched_unasked_and_is_the_default_once_pulled(data, store, tmp_path):
     env = own_models(store, tmp_path / "models", "yolox-nano")
-    analyze = "analyze", data / "cameras" / "canteen-a.avi", "--detector", "yolox-nano", "--actions", "falling down"
-    assert "run: action-sensor models pull yolox-nano" in error_line(*analyze, status=1, env=env)
+    analyze = "analyze", data / "cameras" / "canteen-a.avi", "--actions", "falling down"
+    refusal = error_line(*analyze, "--detector", "yolox-nano", status=1, env=env)
+    assert "run: action-sensor models pull yolox-nano" in refusal
+    assert detector_name(Settings(models_dir=tmp_path / "models")) == "detr"
     json_output("models", "pull", "yolox-nano", "--from", data / "detectors" / EXPORTS[0], env=env)
+    assert detector_name(Settings(models_dir=tmp_path / "models")) == "yolox-nano"
+    assert detector_name(Settings(models_dir=tmp_path / "models", detector="detr")) == "detr"
     (gone,) = of_type(json_output(*analyze, env=env), "gone")
     assert (gone["kind"], [each["name"] for each in gone["actions"]]) == ("person", ["falling down"])

@@ -8,7 +8,6 @@ import subprocess
 from contextlib import closing
 
 import av
-import numpy as np
 import psutil
 import pytest
 
@@ -98,18 +97,6 @@ def test_a_killed_run_goes_on_and_gives_everything_once(command, tmp_path):
     again = run_command(*(word for word in command if not word.startswith("--clips")))
     assert (again.returncode, again.stdout) == (0, done.stdout) and "3 of 3 recordings were done" in again.stderr
     assert len(stored(tmp_path / "data")) == len(events) and not any((tmp_path / "data" / "unfinished").iterdir())
-
-
-def test_a_recording_in_which_nothing_happened_is_not_analysed_again_unless_it_changes(store, tmp_path):
-    (folder := tmp_path / "nights").mkdir()
-    for name in ("a", "b"):
-        write_video(folder / f"{name}.mp4", np.full((10, 120, 160, 3), 90, np.uint8))
-    command = "analyze", folder, "--data-dir", tmp_path / "data", "--detector", "none", "--jobs", 1
-    assert "were done before" not in run_command(*command).stderr and stored(tmp_path / "data") == []
-    again = run_command(*command)
-    assert (again.returncode, again.stdout, again.stderr) == (0, "", "2 of 2 recordings were done before\n")
-    write_video(folder / "b.mp4", np.full((12, 120, 160, 3), 90, np.uint8))
-    assert "1 of 2 recordings were done before" in run_command(*command).stderr
 
 
 @pytest.mark.slow

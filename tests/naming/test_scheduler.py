@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from sensor.actors.cues import Cues
 from sensor.config.settings import Settings
 from sensor.naming import scheduler
+from sensor.naming.camera_namer import CameraNamer
 from sensor.naming.contracts import Scorer
 from sensor.naming.cues.switches import Haste, Needs
 from sensor.naming.jobs import LiveJob
-from sensor.naming.namer import CameraNamer
 from sensor.naming.observations import FIELDS, SubjectType
 from sensor.naming.scheduler import Budget, EncoderScheduler, ObservationRequest
 from sensor.naming.subjects import Subject
@@ -30,7 +30,7 @@ budgets = st.builds(Budget, st.floats(0, scheduler.SAVED), st.floats(0, schedule
 @given(requests, budgets, st.booleans())
 def test_it_grants_only_what_is_due_and_paid_for(asked, budget, hurry):
     before = replace(budget)
-    granted = EncoderScheduler(hurry).pick(asked, budget)
+    granted = EncoderScheduler(None, hurry).pick(asked, budget)
     assert all(each.waited >= each.interval for each in granted) and len(set(granted)) == len(granted)
     assert 0 <= budget.total == pytest.approx(before.total - len(granted))
     assert 0 <= budget.routine == pytest.approx(before.routine - sum(each.cost or 0 for each in granted))
@@ -39,7 +39,7 @@ def test_it_grants_only_what_is_due_and_paid_for(asked, budget, hurry):
 
 @given(requests, budgets, st.booleans())
 def test_routine_requests_never_take_what_an_urgent_one_needs(asked, budget, hurry):
-    granted = EncoderScheduler(hurry).pick(asked, budget)
+    granted = EncoderScheduler(None, hurry).pick(asked, budget)
     if any(each.cost is not None for each in granted):
         assert budget.total >= scheduler.RESERVED
         assert all(each in granted for each in asked if each.cost is None and each.waited >= each.interval)
@@ -53,12 +53,14 @@ class Scripted(Scorer):
     def __init__(self):
         self.observed = []
 
-    def observe(self, subject):
+    def observe(self, subject, is_promising):
+        """The score of its frames, if it has any, stands for what a dear model adds."""
         self.observed.append(subject)
-        return np.float32(subject.picture)
+        vector = np.float32(subject.picture)
+        return np.float32(subject.frames) if subject.frames and is_promising(vector) else vector
 
     def prepare(self, phrases):
-        return Needs(frozenset(), np.array([0.5]), np.zeros(1, bool))
+        return Needs(frozenset(), np.array([0.5]), np.zeros(1, bool), frozenset({"person"}))
 
     def fill(self, observation, vector):
         observation["score"] = vector
@@ -72,15 +74,15 @@ def person(id, time, score=0.0, **fields):
     return Subject(SubjectType.ACTOR, id, time, [score], (0, 0, 0.1, 0.2), **usual | fields)
 
 
-def play(script, seconds):
+def play(script, seconds, for_search=False, hurry=False):
     """Returns the subjects that were observed, and when each actor was first named."""
     model, named = Scripted(), {}
-    namer = CameraNamer(model, model)
+    namer = CameraNamer(model, model, for_search)
     namer.use(Settings(actions=["waving"]), None)
     for time in np.arange(0, seconds, STEP).tolist():
         subjects = script(time)
         job = LiveJob("door", "stream", time, time, frozenset(each.id for each in subjects), subjects)
-        named = {name.actor: time for name in namer.name_live(job, hurry=False).actors if name.actions} | named
+        named = {name.actor: time for name in namer.name_live(job, hurry).actors if name.actions} | named
     return model.observed, named
 
 
@@ -116,6 +118,22 @@ def test_a_pose_that_a_gesture_ends_in_is_named_without_waiting_for_a_still_pers
     assert sum(each.time > 25 for each in observed) <= 15 / scheduler.STILL + 1
 
 
+def test_the_dear_model_is_heard_only_where_the_cheap_one_leaves_a_chance():
+    def script(time):
+        return [person("hopeless", time, 0.001, frames=[1.0]), person("doubtful", time, 0.03, frames=[1.0])]
+
+    assert play(script, 5)[1].keys() == {"doubtful"}
+
+
+@pytest.mark.parametrize(("for_search", "hurry", "looked"), [(False, False, 0), (True, False, 2), (True, True, 0)])
+def test_a_car_that_no_phrase_asks_about_is_observed_only_for_search_and_in_spare_time(for_search, hurry, looked):
+    def script(time):
+        return [person("car", time, kind="vehicle"), person("bike", time, kind="vehicle", ridden=True)]
+
+    counts = Counter(each.id for each in play(script, 5, for_search, hurry)[0])
+    assert counts["car"] == looked and counts["bike"] > 0
+
+
 def test_what_a_pair_does_both_of_its_actors_do():
     def script(time):
         pair = replace(person("a+b", time, 1.0), type=SubjectType.PAIR, actors=("a", "b"))
@@ -128,7 +146,7 @@ def test_what_a_pair_does_both_of_its_actors_do():
 def test_a_closed_proposal_always_has_views_to_be_named_from(specs, film, hurry):
     views = [Subject(SubjectType.VIEW, "", 0, [], None, haste=Haste(drop), hand_held=film) for _, drop in specs]
     covered, drops = zip(*specs, strict=True)
-    picked = EncoderScheduler(hurry).pick_views(views, covered)
+    picked = EncoderScheduler(None, hurry).pick_views(views, covered)
     seen = {*picked, *np.flatnonzero(covered)}
     assert len(seen) >= (min(len(views), scheduler.HURRIED) if hurry else len(views))
     assert not max(drops) or max(drops) in [drops[index] for index in picked]

@@ -22,7 +22,7 @@ class Direction:
     def __init__(self, settings):
         pass
 
-    def observe(self, subject):
+    def observe(self, subject, is_promising):
         frames = subject.frames or [subject.picture]
         first, last = (np.nonzero(frame.max(axis=2) < 100)[1] for frame in (frames[0], frames[-1]))
         vector = np.zeros(WIDTH, np.float32)

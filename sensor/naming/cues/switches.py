@@ -15,10 +15,10 @@ from sensor.actors import boxes
 from sensor.actors.boxes import Corners
 from sensor.actors.cues import STOOPED_RATIO, Cues
 from sensor.actors.identity import Actor
-from sensor.actors.kinds import RIDDEN
+from sensor.actors.kinds import RIDDEN, Kind
 from sensor.core.steps import Vector
 from sensor.naming.cues.priors import MANNERS
-from sensor.naming.observations import Flags, Observations
+from sensor.naming.observations import KINDS, Flags, Observations
 
 DROP, RIDING, COMPANY, LIMBS, ATTIRE, GROWTH = "drop", "riding", "company", "limbs", "attire", "growth"
 ALL_SWITCHES = frozenset({DROP, RIDING, COMPANY, LIMBS})  # for a pipeline that has not been told
@@ -57,6 +57,7 @@ class Needs(NamedTuple):
     cues: frozenset[str]  # that any of them switches on
     seconds: Vector  # for each phrase, how long observations must show it
     down: Flags  # for each phrase, whether it says that someone falls or lies
+    kinds: frozenset[Kind] = frozenset(KINDS)  # of the actors that any of them can be said of
 
     @classmethod
     def of(cls, manners: Vector, of_two: Vector, general: Flags, lasting: Flags) -> "Needs":

@@ -14,7 +14,7 @@ from sensor.inference.cards import Card, load_card
 from sensor.inference.runtime import Runtime
 from sensor.inference.store import ModelStore
 from sensor.inference.word_vectors import DEFAULT_CARD, WordVectors, load_word_model
-from sensor.naming.contracts import Labeler
+from sensor.naming.contracts import Labeler, Screen
 from sensor.naming.scorers.objects import ObjectScorer
 from sensor.naming.scorers.word_embedding import FisherEncoder
 from sensor.naming.subjects import Subject
@@ -35,7 +35,7 @@ class ObjectEncoder:
         settings = self._settings
         return ImageBackbone(_classifier_card(settings), ModelStore(settings.models_dir), Runtime.of(settings))
 
-    def observe(self, subject: Subject) -> Vector:
+    def observe(self, subject: Subject, is_promising: Screen) -> Vector:
         steps = [Step(0, 0, picture) for picture in subject.frames or [subject.picture]]
         results = self._classifier.extract([(step, step) for step in steps])
         return np.asarray(np.array([each.objects for each in results], np.float32).mean(axis=0))

@@ -11,7 +11,7 @@ from sensor.inference.siglip import ImageTower
 from sensor.inference.store import ModelStore
 from sensor.inference.text_tower import TextTower
 from sensor.inference.xclip import VideoTower
-from sensor.naming.contracts import Labeler
+from sensor.naming.contracts import Labeler, Screen
 from sensor.naming.scorers.image_text import ImageTextScorer, Scale, row_type
 from sensor.naming.scorers.meanings import Motion
 from sensor.naming.subjects import Subject
@@ -26,7 +26,7 @@ BANK = MODELS / "vocabularies" / "bank.npz"  # each model's mean vector of unrel
 
 
 class SiglipEncoder:
-    """Returns SigLIP's vector, followed by X-CLIP's less its mean. That part is 0 for a subject without frames."""
+    """Returns SigLIP's vector, followed by X-CLIP's less its mean. That part is 0 where X-CLIP has not run."""
 
     def __init__(self, settings: Settings) -> None:
         store, runtime = ModelStore(settings.models_dir), Runtime.of(settings)
@@ -35,10 +35,10 @@ class SiglipEncoder:
         self._usual_motion, self.provider = _bank("xclip"), self._image.provider
         self._last: tuple[list[Picture], Vector] = [], self._usual_motion
 
-    def observe(self, subject: Subject) -> Vector:
+    def observe(self, subject: Subject, is_promising: Screen) -> Vector:
         vector = np.zeros(WIDTH + MOTION_WIDTH, np.float32)
         vector[:WIDTH] = self._image.embed([subject.picture])[0]
-        if self._video and subject.frames:
+        if self._video and subject.frames and is_promising(vector):
             if subject.frames is not self._last[0]:  # neighbouring views share theirs
                 self._last = subject.frames, self._video.embed(subject.frames) - self._usual_motion
             vector[WIDTH:] = self._last[1]

@@ -6,6 +6,7 @@ the picture shows, plus how well the subject's cues fit that way of moving.
 
 import functools
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,7 +107,9 @@ class ImageTextScorer(Scorer):
         table = self._table(phrases)
         needs = Needs.of(table.ways[:, : len(MANNERS)], table.ways[:, len(MANNERS)], table.general, table.lasts)
         more = {LIMBS: table.acts.any(), ATTIRE: self._attire.prepare(phrases)}
-        return needs._replace(cues=needs.cues | {cue for cue, is_needed in more.items() if is_needed})
+        cues = needs.cues | {cue for cue, is_needed in more.items() if is_needed}
+        kinds = np.asarray(table.kinds.any(axis=0)) | any(phrase.examples for phrase in phrases)
+        return needs._replace(cues=cues, kinds=frozenset(compress(KINDS, kinds)))
 
     def fill_portrait(self, observation: Observations, vector: Vector) -> None:
         observation["portrait_scale"], levels = _quantised(vector)

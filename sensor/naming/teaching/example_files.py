@@ -10,6 +10,7 @@ import numpy as np
 
 from sensor.actors import boxes
 from sensor.actors.detector import Look, open_detector
+from sensor.actors.detector_choice import detector_name
 from sensor.actors.sureness import FAIRLY_SURE
 from sensor.capture.recording import Recording
 from sensor.config.phrases import EVENT_PREFIX
@@ -50,7 +51,7 @@ class ExampleFiles:
             return self._of_event(name.removeprefix(EVENT_PREFIX))
         path = Path(name)
         try:
-            key = f"{_digest(path)} {self._settings.detector}"
+            key = f"{_digest(path)} {detector_name(self._settings)}"
             parts = self._cache.get([f"{key} actor", f"{key} view"], lambda keys: self._of_file(path)[-len(keys) :])
         except InputError as error:  # it may reach the console, which must not learn the folder
             raise InputError(str(error).replace(str(path), path.name)) from None
