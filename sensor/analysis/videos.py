@@ -4,7 +4,7 @@ import math
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,25 +18,26 @@ from sensor.analysis.drawing import Painter, upright
 from sensor.analysis.event_file import read_events
 from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
+from sensor.analysis.stored_clips import StoredClip
 from sensor.analysis.video_files import VideoFiles
 from sensor.capture.bag import Bag
 from sensor.capture.bag_paths import is_bag
-from sensor.capture.clips import MARGIN_SECONDS, PART_SECONDS
+from sensor.capture.clips import MARGIN_SECONDS
 from sensor.capture.encoding import Mp4Writer
+from sensor.capture.packet_buffer import PacketBuffer
 from sensor.capture.recording import Recording
 from sensor.core.errors import SensorError
 from sensor.core.events import Alert, AlertEvent, Cleared, Idle, Labeled
-from sensor.core.files import replacing
 from sensor.core.steps import MAX_PICTURE_PIXELS, StepFormat
 from sensor.pipeline.recordings import Progress
 from sensor.storage.alert_pictures import AlertPictures
 from sensor.storage.media import MediaFolder
 
 MAX_AT_ONCE = 4  # encoders; further clips that overlap these wait for another reading
-MAX_STORED_PIXELS = 1920 * 1080
 HALF_A_STEP = StepFormat().seconds / 2  # a decision comes this long after the picture that its box belongs to
 
 Frames = Iterator[tuple[float, VideoFrame]]
+Writer = Mp4Writer | StoredClip
 Span = tuple[float, float]  # a start and an end, in stream time
 
 
@@ -44,7 +45,7 @@ Span = tuple[float, float]  # a start and an end, in stream time
 class Cut:
     start: float
     end: float
-    open_writer: Callable[[float], AbstractContextManager[Mp4Writer]]  # given the time of its first frame
+    open_writer: Callable[[PacketBuffer], AbstractContextManager[Writer]]
     paint: Callable[[float, VideoFrame], VideoFrame] = lambda _, frame: frame
 
 
@@ -82,12 +83,13 @@ def write_videos(
         painter = Painter((named.event for named in read_events(event_file)), events)
         cuts.append(Cut(0.0, math.inf, partial(_writer_for, video_files, drawn), paint=painter.paint))
     alerts = [event for event in events if media and isinstance(event, Alert)]
-    cuts += [part for clip in _shared(spans, alerts).items() for part in _parts(media, *clip)] if media else []
+    if media:
+        cuts += [Cut(*span, partial(_stored_clip, media, key)) for key, span in _shared(spans, alerts).items()]
     try:
         for one_pass in _passes(cuts):
-            with closing(_frames(recording.path, plan.topic, progress, stop)) as frames:
+            with closing(_frames(recording.path, plan.topic, buffer := PacketBuffer(), progress, stop)) as frames:
                 until = max(cut.end for cut in (cuts if alerts else one_pass))
-                _cut(_storing_alert_pictures(frames, alerts, media) if media else frames, one_pass, until)
+                _cut(_storing_alert_pictures(frames, alerts, media) if media else frames, one_pass, until, buffer)
             alerts = []
     except _Stopped:
         return []
@@ -113,23 +115,12 @@ def _shared(spans: dict[str, Span], alerts: list[Alert]) -> dict[str, Span]:
     return shared
 
 
-def _writer_for(video_files: VideoFiles, path: Path, _: float) -> AbstractContextManager[Mp4Writer]:
+def _writer_for(video_files: VideoFiles, path: Path, _: PacketBuffer) -> AbstractContextManager[Mp4Writer]:
     return video_files.writer(path)
 
 
-def _parts(media: MediaFolder, key: str, span: Span) -> Iterator[Cut]:
-    """Divides a clip for the data folder into parts, as a camera's clips are stored."""
-
-    @contextmanager
-    def open_writer(time: float) -> Iterator[Mp4Writer]:
-        path = media.make_room_for(media.clip(key, time))
-        with replacing(path) as draft, Mp4Writer(draft, MAX_STORED_PIXELS) as writer:
-            yield writer
-
-    start, end = span
-    for index in range(math.ceil((end - start) / PART_SECONDS)):
-        first = start + index * PART_SECONDS
-        yield Cut(first, min(first + PART_SECONDS, end), open_writer)
+def _stored_clip(media: MediaFolder, key: str, buffer: PacketBuffer) -> AbstractContextManager[StoredClip]:
+    return closing(StoredClip(media, key, buffer))
 
 
 def _passes(cuts: list[Cut]) -> list[list[Cut]]:
@@ -144,14 +135,15 @@ def _passes(cuts: list[Cut]) -> list[list[Cut]]:
 
 
 def _frames(
-    path: Path, topic: str | None, progress: Progress, stop: threading.Event
+    path: Path, topic: str | None, buffer: PacketBuffer, progress: Progress, stop: threading.Event
 ) -> Generator[tuple[float, VideoFrame], None, None]:
     with ExitStack() as stack:
-        source = Bag(path, topic) if is_bag(path) else stack.enter_context(Recording(path))
+        source = Bag(path, topic) if is_bag(path) else stack.enter_context(Recording(path, buffer))
         for time, frame, *_ in source.frames():
             if stop.is_set():
                 raise _Stopped
             progress(time, source.duration)
+            buffer.show(time, frame)
             yield time, frame
 
 
@@ -166,8 +158,8 @@ def _storing_alert_pictures(frames: Frames, alerts: list[Alert], media: MediaFol
         pictures.store(alert, upright(frame, MAX_PICTURE_PIXELS) if frame else None)
 
 
-def _cut(frames: Frames, cuts: list[Cut], until: float) -> None:
-    waiting, under_way = deque(cuts), list[tuple[Cut, Mp4Writer, ExitStack]]()
+def _cut(frames: Frames, cuts: list[Cut], until: float, buffer: PacketBuffer) -> None:
+    waiting, under_way = deque(cuts), list[tuple[Cut, Writer, ExitStack]]()
     with ExitStack() as all_files:
         for time, frame in frames:
             for cut, writer, files in [each for each in under_way if each[0].end <= time]:
@@ -177,6 +169,6 @@ def _cut(frames: Frames, cuts: list[Cut], until: float) -> None:
                 break
             while waiting and waiting[0].start <= time:
                 cut, files = waiting.popleft(), all_files.enter_context(ExitStack())
-                under_way.append((cut, files.enter_context(cut.open_writer(time)), files))
+                under_way.append((cut, files.enter_context(cut.open_writer(buffer)), files))
             for cut, writer, _ in under_way:
                 writer.write(time, cut.paint(time, frame))

@@ -10,6 +10,7 @@ from sensor.analysis.event_file import write_event
 from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
 from sensor.analysis.videos import with_clip, write_videos
+from sensor.capture import packet_buffer
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
 from sensor.core.events import Action, Alert, Appeared, Cleared, Idle, Place, Tracks
@@ -72,6 +73,30 @@ def test_alerts_that_stand_together_share_one_clip_in_the_data_folder(recording,
     videos(recording, events, media := MediaFolder(tmp_path))
     stored = [[shown(part.path) for part in media.clips(f"{number:016x}")] for number in range(4)]
     assert stored == [[], [[7, 42.5]], [], [[57, 72.5]]]
+
+
+@pytest.mark.parametrize(
+    ("key_seconds", "kept_bytes", "stretches"),
+    [(10, 1e9, [[10, 69.5], [70, 77.5]]), (80, 1e9, [[17, 76.5], [77, 77.5]]), (10, 100, [[17, 76.5], [77, 77.5]])],
+    ids=["copied", "the key frame is long before", "the packets are too many"],
+)
+def test_h264_is_stored_from_its_last_key_frame_if_it_can_be(tmp_path, monkeypatch, key_seconds, kept_bytes, stretches):
+    monkeypatch.setattr(packet_buffer, "KEPT_BYTES", kept_bytes)
+    pictures = (np.full((120, 160, 3), 40 + index, np.uint8) for index in range(160))
+    path = write_video(tmp_path / "cam.mp4", pictures, fps=2, g=str(2 * key_seconds))
+    episode, media = Idle(**OWN, at=76, start=20, end=75, episode=EPISODE), MediaFolder(tmp_path)
+    videos(InputFile(path, "cam.mp4", "cam", "cam", "cam"), [episode], media)
+    assert [(part.start, shown(part.path)) for part in media.clips(EPISODE)] == [(each[0], each) for each in stretches]
+
+
+def test_a_clip_has_no_gap_where_copying_has_to_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(packet_buffer, "KEPT_BYTES", 200_000)
+    pictures = np.random.default_rng(0).integers(0, 255, (40, 120, 160, 3), np.uint8)
+    path = write_video(tmp_path / "cam.mp4", pictures, fps=10, g="40", sc_threshold="0")
+    episode, media = Idle(**OWN, at=4, start=0, end=4, episode=EPISODE), MediaFolder(tmp_path)
+    videos(InputFile(path, "cam.mp4", "cam", "cam", "cam"), [episode], media)
+    copied, encoded = (read_pictures(part.path) for part in media.clips(EPISODE))
+    assert len(copied) + len(encoded) == 40 and np.array_equal(copied, read_pictures(path)[: len(copied)])
 
 
 def test_a_box_follows_its_actor_on_a_copy_of_the_whole_video(recording, tmp_path):
