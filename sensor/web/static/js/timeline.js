@@ -1,7 +1,7 @@
 // A row of bars for each camera. A bar narrows the filters to its time.
 
 import { place } from "./address.js";
-import { coalesced, get } from "./api.js";
+import { coalesced, get, pause } from "./api.js";
 import { cameraLabel, titleOf } from "./camera_titles.js";
 import { byId, element, note } from "./dom.js";
 import { filters, narrowTo, selection } from "./filters.js";
@@ -10,6 +10,8 @@ import { live } from "./live.js";
 import { showView, viewFor } from "./views.js";
 
 const [BAR_PIXELS, FINGER_PIXELS] = [14, 36];
+const BUSY_SHARE = 0.03; // of the time, in which a busy camera's events keep the sensor counting
+const RENEWAL = 15_000; // milliseconds, with or without events
 const LISTED_GAPS = 50;
 const TICKS = [0, 0.5, 1];
 
@@ -97,7 +99,11 @@ async function load(outdated = () => false) {
 }
 
 const refresh = coalesced(load);
-const refreshCalmly = coalesced(refresh, 2000);
+const refreshCalmly = coalesced(async () => {
+  const began = performance.now();
+  await refresh();
+  await pause(Math.min((performance.now() - began) / BUSY_SHARE, RENEWAL)); // counting a full journal takes a while
+}, 2000);
 
 holder.addEventListener("keydown", (event) => {
   const bars = [...event.target.parentNode.querySelectorAll("button")];
@@ -112,6 +118,6 @@ filters.addEventListener("change", refresh);
 forFingers.addEventListener("change", refresh);
 live.addEventListener("connected", refresh);
 live.addEventListener("event", ({ detail }) => ["labeled", "status", "alert"].includes(detail.type) && refreshCalmly());
-setInterval(() => live.connected && refresh(), 15_000);
+setInterval(() => live.connected && refresh(), RENEWAL);
 
 export const showTimeline = refresh;
