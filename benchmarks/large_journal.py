@@ -9,13 +9,15 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import tempfile
 import time
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
-from benchmarks.rig import CACHE, DATA
+from benchmarks.rig import DATA
 from sensor.core.events import Embedding, EpisodeEvent, TimedEvent, pack, unpack
 from sensor.naming import records
 from sensor.naming.encoders import siglip
@@ -31,15 +33,8 @@ VIDEOS = [
     *(DATA / "cameras" / f"{name}.mp4" for name in ("flat-b", "flyover", "walkway-01")),
     *(DATA / "ordinary" / f"{name}.mp4" for name in ("arcade", "gate-visit")),
 ]
-SETTINGS = (
-    "".join(f'cameras."{video.stem}" = {{ source = "{video}", record = false }}\n' for video in VIDEOS)
-    + """
-[rules.someone]
-kinds = ["person"]
-[rules.walker]
-actions = ["walking"]
-"""
-)
+CAMERA_SETTINGS = "".join(f'cameras."{each.stem}" = {{ source = "{each}", record = false }}\n' for each in VIDEOS)
+RULES = 'rules.someone = { kinds = ["person"] }\nrules.walker = { actions = ["walking"] }'
 CAMERAS = [f"camera{index}" for index in range(8)]
 DAYS = 30
 ID = re.compile(rb"(?<=\xb0)[0-9a-f]{16}")  # as msgpack writes it
@@ -49,7 +44,11 @@ PROPOSALS_AT_ONCE = 5000
 def make(folder, proposals, long=False):
     """Fills the last days with so many proposals. With `long`, the later nine tenths are one episode."""
     folder.mkdir(0o700, parents=True)
-    shutil.copy(_analyzed() / schema.FILE_NAME, folder)
+    with tempfile.TemporaryDirectory() as real:
+        (config := Path(real) / "sensor.toml").write_text(CAMERA_SETTINGS + RULES)
+        command = [*COMMAND, "analyze", *VIDEOS, "--config", config, "--data-dir", real]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        shutil.copy(Path(real) / schema.FILE_NAME, folder)
     random, began = np.random.default_rng(0), time.time() - DAYS * DAY
     with closing(sqlite3.connect(folder / schema.FILE_NAME)) as database:  # opened plainly, so it is not migrated
         originals, seq, made = _recordings(database), 0, 0
@@ -73,19 +72,6 @@ def make(folder, proposals, long=False):
                     database.execute("UPDATE journal SET last_seq = ?", (seq,))
                     database.commit()
                     return
-
-
-def _analyzed():
-    """Returns the data folder with the real events. It is kept for each COMMAND."""
-    folder = CACHE / f"journal-{hashlib.sha256(repr((COMMAND, SETTINGS)).encode()).hexdigest()[:8]}"
-    if not folder.exists():
-        shutil.rmtree(draft := folder.with_suffix(".draft"), ignore_errors=True)
-        draft.mkdir(0o700, parents=True)
-        (config := draft / "sensor.toml").write_text(SETTINGS)
-        command = [*COMMAND, "analyze", *VIDEOS, "--config", config, "--data-dir", draft]
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        draft.rename(folder)
-    return folder
 
 
 def _recordings(database):
