@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from lap import lapjv
 
 from sensor.actors import appearance, boxes
 from sensor.actors.cues import BODY_LENGTH
@@ -41,13 +42,12 @@ SAME_SPOT = 0.35  # the overlap that a doubtful detection needs, and any does wi
 
 def match(tracks: list[Track], detections: list[Detection], colours: Plane, frame: Frame) -> dict[Track, int]:
     """Returns the index of each track's detection. The `colours` are those of the detections."""
-    from scipy.optimize import linear_sum_assignment  # 30 MB, in processes that import only the actors' types
-
     if not tracks or not detections:
         return {}
     merits = _merits(tracks, detections, colours, frame).clip(0)
-    pairs = zip(*linear_sum_assignment(merits, maximize=True), strict=True)
-    return {tracks[row]: int(column) for row, column in pairs if merits[row, column] > 0}
+    _, columns, _ = lapjv(-merits, extend_cost=True)  # a track that is left over gets -1
+    pairs = enumerate(columns.tolist())
+    return {tracks[row]: column for row, column in pairs if column >= 0 and merits[row, column] > 0}
 
 
 def _merits(tracks: list[Track], detections: list[Detection], colours: Plane, frame: Frame) -> Plane:

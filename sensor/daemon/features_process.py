@@ -1,6 +1,5 @@
 """This process runs every camera's pipeline on one shared backbone and detector."""
 
-import importlib
 import math
 import time
 from dataclasses import dataclass, field, replace
@@ -64,8 +63,6 @@ class Feeds:
         self._models = Models.open(settings)
         self._form, self._scheduler = step_format(settings), DetectorScheduler()
         Pipeline(settings, "", "")  # its imports are slow, and would stall the first camera
-        if self._models.detector:
-            importlib.import_module("scipy.optimize")  # and so would the tracker's, at the first look
         self._snapshots = SnapshotWriter(MediaFolder(settings.data_folder()))
         self._feeds: dict[str, Feed] = {}
         self._watched = WatchedCues({None: ALL_SWITCHES})

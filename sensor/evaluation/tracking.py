@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import mode
 
 import numpy as np
+from lap import lapjv
 
 from sensor.actors import boxes
 from sensor.core.steps import DEFAULT_STRIDE, FRAME_RATE
@@ -61,10 +62,8 @@ def _steps(messages: list[Places], duration: float) -> Iterator[tuple[float, Pla
 
 
 def _best_pairing(together: Counter[tuple[int, str]]) -> int:
-    from scipy.optimize import linear_sum_assignment  # 30 MB, and every command imports this module
-
     if not together:
         return 0
     people, actors = {person for person, _ in together}, {actor for _, actor in together}
     table = np.array([[together[person, actor] for actor in actors] for person in people])
-    return int(table[linear_sum_assignment(table, maximize=True)].sum())
+    return round(-float(lapjv(-table, extend_cost=True)[0]))
