@@ -1,6 +1,6 @@
 """Scores the sets that a change to naming must not harm, through the shipped commands with default settings.
 
-python -m benchmarks.accuracy [SET...] [--against COMMIT]
+python -m benchmarks.accuracy [SET...] [--against COMMIT] [--small]
 
 The sets are cameras, everyday, ordinary, falls, home and fight. What the models return is remembered in the
 benchmarks' cache folder, so only pictures that they have not seen take time. With --against, that commit is scored
@@ -19,7 +19,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from benchmarks.rig import CACHE, DATA, hardware, records
+from benchmarks.rig import CACHE, DATA, hardware, records, small_detector_folder
 from sensor.core.cores import ONE_THREAD_EACH, usable_cores
 from sensor.core.files import replacing
 
@@ -34,18 +34,18 @@ class Code:
 
     def __init__(self, commit=None):
         self._commit = commit and git("rev-parse", "--verify", f"{commit}^{{commit}}").strip()
-        self._folder = CACHE / "commits" / self._commit if commit else CHECKOUT
-        if not self._folder.exists():
-            self._folder.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self._folder.parent) as draft:
+        self.folder = CACHE / "commits" / self._commit if commit else CHECKOUT
+        if not self.folder.exists():
+            self.folder.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=self.folder.parent) as draft:
                 git("archive", "-o", archive := Path(draft, "code.tar"), self._commit, "sensor", "models")
                 with tarfile.open(archive) as files:
                     files.extractall(Path(draft, "code"), filter="data")
-                Path(draft, "code").rename(self._folder)
+                Path(draft, "code").rename(self.folder)
 
     def events(self, name):
         """Returns the file of a set's events. A commit's are made once."""
-        path = (self._folder if self._commit else CACHE) / f"accuracy-{name}-{machine()}.jsonl"
+        path = (self.folder if self._commit else CACHE) / f"accuracy-{name}-{machine()}.jsonl"
         if not (self._commit and path.exists()):
             with ThreadPoolExecutor(usable_cores()) as pool, replacing(path) as draft:
                 draft.write_bytes(b"".join(pool.map(lambda share: self._play(name, *share), shares(name))))
@@ -61,9 +61,9 @@ class Code:
             return [self.run("analyze", *arguments, "--camera", camera, "--data-dir", folder) for _ in range(2)][-1]
 
     def run(self, *arguments):
-        paths = os.pathsep.join(map(str, [self._folder, CHECKOUT / "benchmarks" / "model_cache"]))
+        paths = os.pathsep.join(map(str, [self.folder, CHECKOUT / "benchmarks" / "model_cache"]))
         cache = {"PYTHONPATH": paths, "SENSOR_MODEL_CACHE": str(CACHE / f"models-{machine()}.sqlite3")}
-        return sensor(*arguments, cwd=self._folder, env=os.environ | ONE_THREAD_EACH | cache)
+        return sensor(*arguments, cwd=self.folder, env=os.environ | ONE_THREAD_EACH | cache)
 
 
 def machine():
@@ -134,7 +134,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sets", nargs="*", metavar="SET")
     parser.add_argument("--against", metavar="COMMIT", help="as git names it, such as HEAD or main")
+    parser.add_argument("--small", action="store_true", help="with the small detector, from the sets' copy")
     arguments = parser.parse_args()
+    if arguments.small and arguments.against:
+        parser.error("a commit's events are remembered for the default detector only; leave out --small or --against")
+    if arguments.small:
+        os.environ["ACTION_SENSOR_MODELS_DIR"] = str(small_detector_folder())
     if unknown := set(arguments.sets) - set(SETS):
         parser.error(f"there is no set '{min(unknown)}'; choose among {', '.join(SETS)}")
     CACHE.mkdir(parents=True, exist_ok=True)

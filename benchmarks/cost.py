@@ -1,17 +1,20 @@
-"""CPU seconds for each second of video: the sensor, against decoding alone and DVR-Scan.
+"""CPU seconds for each second of video: the sensor, against decoding alone, DVR-Scan and another commit.
 
-    python -m benchmarks.cost [busy] [idle] [crowd] [--repeats 3] [--sizes 360p 1080p] [--avx2]
+    python -m benchmarks.cost [busy] [ordinary] [idle] [crowd] [--against COMMIT] [--repeats 3] [--sizes 360p] [--avx2]
 
 Each program also runs on the first seconds alone, and that run is taken off as its start-up.
 """
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
 from statistics import median
+from uuid import uuid4
 
+from benchmarks.accuracy import Code
 from benchmarks.rig import (
     ALARMS,
     CACHE,
@@ -24,6 +27,8 @@ from benchmarks.rig import (
     footage,
     hardware,
     hold_to_avx2,
+    records,
+    small_detector_folder,
 )
 from sensor.core.files import replacing
 from sensor.core.steps import DEFAULT_STRIDE, FRAME_RATE
@@ -56,12 +61,34 @@ def decoding(video):
     return [sys.executable, "-c", DECODE, video]
 
 
-def sensor(video):
-    return [*COMMAND, "analyze", video, *ALARMS, "--json", "--tracks"]
+def sensor(video, *flags):
+    return [*COMMAND, "analyze", video, *ALARMS, "--json", "--tracks", *flags]
 
 
-def without_detector(video):
-    return [*sensor(video), "--detector", "none"]
+def with_detr(video):
+    return sensor(video, "--detector", "detr")
+
+
+def with_small_detector(video):
+    return ["env", f"ACTION_SENSOR_MODELS_DIR={small_detector_folder()}", *sensor(video)]
+
+
+def storing(video):
+    """As the daemon does, it then also observes for search. It runs in a scratch folder."""
+    return [*with_small_detector(video), "--data-dir", uuid4().hex]
+
+
+def at_commit(code, *arguments):
+    return [
+        "env",
+        f"PYTHONPATH={code.folder}:{os.environ.get('PYTHONPATH', '')}",
+        sys.executable,
+        "-m",
+        "sensor",
+        "analyze",
+        *arguments,
+        "--json",
+    ]
 
 
 def peer(video):
@@ -82,23 +109,42 @@ def rates(runs, seconds, repeats):
     return list(map(median, found)), list(printed.values())
 
 
-def busy(sizes, repeats):
-    print("| Street | Decoding | Sensor | `--detector none` | DVR-Scan | Sensor ÷ DVR-Scan |\n" + "|---" * 6 + "|")
-    commands = decoding, sensor, without_detector, peer
-    for size in sizes:
+def busy(options):
+    commands = {"Decoding": decoding, "DETR": with_detr, "Small detector": with_small_detector, "and storing": storing}
+    if options.against:
+        commands[options.against] = lambda video: at_commit(Code(options.against), video, *ALARMS, "--tracks")
+    commands["DVR-Scan"] = peer
+    print(f"| Street | {' | '.join(commands)} |\n" + "|---" * (1 + len(commands)) + "|")
+    for size in options.sizes:
         for street in STREETS:
             videos = [footage(street, size, seconds) for seconds in (START_SECONDS, BUSY_SECONDS)]
-            costs, _ = rates([(command, videos) for command in commands], BUSY_SECONDS, repeats)
-            cells = " | ".join(f"{cost:.3f}" for cost in costs)
-            print(f"| {street.stem}, {size} | {cells} | {costs[1] / costs[3]:.2f} |", flush=True)
+            costs, _ = rates([(command, videos) for command in commands.values()], BUSY_SECONDS, options.repeats)
+            print(f"| {street.stem}, {size} | {' | '.join(f'{cost:.3f}' for cost in costs)} |", flush=True)
 
 
-def idle(sizes, repeats):
+def ordinary(options):
+    """The whole set with the default phrases, once, in one process."""
+    videos = records(DATA / "ordinary").values()
+    first = [footage(STREETS[0], "360p", START_SECONDS)]
+    files = first, [*first, *(DATA / "ordinary" / video["file"] for video in videos)]
+    analyze = [*COMMAND, "analyze", "--json"]
+    commands = {
+        "DETR": lambda some: [*analyze, "--detector", "detr", *some],
+        "Small detector": lambda some: ["env", f"ACTION_SENSOR_MODELS_DIR={small_detector_folder()}", *analyze, *some],
+    }
+    if options.against:
+        commands[options.against] = lambda some: at_commit(Code(options.against), *some)
+    seconds = START_SECONDS + sum(video["duration"] for video in videos)
+    for title, cost in zip(commands, rates([(each, files) for each in commands.values()], seconds, 1)[0], strict=True):
+        print(f"ordinary, {title}: {cost:.3f}", flush=True)
+
+
+def idle(options):
     print("| Empty room | Decoding | Sensor | Sensor ÷ decoding |\n" + "|---" * 4 + "|")
-    for size in sizes:
+    for size in options.sizes:
         seconds = IDLE_SECONDS if size == "360p" else IDLE_SECONDS // 4
         videos = footage(EMPTY_ROOM, size, START_SECONDS), looped(footage(EMPTY_ROOM, size), seconds)
-        (floor, ours), _ = rates([(decoding, videos), (sensor, videos)], seconds, repeats)
+        (floor, ours), _ = rates([(decoding, videos), (sensor, videos)], seconds, options.repeats)
         print(f"| {size} | {floor:.4f} | {ours:.4f} | {ours / floor:.2f} |", flush=True)
 
 
@@ -111,11 +157,11 @@ def looped(video, seconds):
     return path
 
 
-def crowd(_, repeats):
+def crowd(options):
     """One room with one person, as 1 or as 10 tiles of a 360p picture. Each tile is at another moment."""
     print("| Tiles | Actors in view | Sensor |\n" + "|---" * 3 + "|")
     runs = [(sensor, [mosaic(tiles, seconds) for seconds in (START_SECONDS, CROWD_SECONDS)]) for tiles in TILES]
-    for tiles, cost, printed in zip(TILES, *rates(runs, CROWD_SECONDS, repeats), strict=True):
+    for tiles, cost, printed in zip(TILES, *rates(runs, CROWD_SECONDS, options.repeats), strict=True):
         boxes = sum(len(each["actors"]) for each in of_type(map(json.loads, printed.splitlines()), "tracks"))
         print(f"| {tiles} | {boxes / (CROWD_SECONDS * FRAME_RATE / DEFAULT_STRIDE):.1f} | {cost:.3f} |", flush=True)
 
@@ -136,9 +182,10 @@ def mosaic(tiles, seconds):
 
 
 def main():
-    parts = {part.__name__: part for part in (busy, idle, crowd)}
+    parts = {part.__name__: part for part in (busy, ordinary, idle, crowd)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=", ".join(parts))
+    parser.add_argument("--against", metavar="COMMIT", help="also time that commit, as git names it")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--avx2", action="store_true", help="hide the newer instructions from all the programs")
@@ -149,7 +196,7 @@ def main():
     if arguments.avx2:
         hold_to_avx2()
     for part in arguments.parts:
-        parts[part](arguments.sizes, arguments.repeats)
+        parts[part](arguments)
 
 
 if __name__ == "__main__":

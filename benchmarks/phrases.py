@@ -2,7 +2,7 @@
 
 python -m benchmarks.phrases [PART...]
 
-The parts are reworded, others, defaults, fights and delays; all of them run unless some are named. What the models
+The parts are reworded, others, defaults, alone, fights and delays; all run unless some are named. What the models
 return is remembered, as in `benchmarks.accuracy`.
 """
 
@@ -50,7 +50,7 @@ def played(videos, source, phrases):
         (folder / "truth.json").write_text(json.dumps({"database": videos}))
         (folder / "actions.txt").write_text("\n".join(phrases))
         options = "--actions-file", folder / "actions.txt"
-        shares = (files[job :: usable_cores()] for job in range(usable_cores()))
+        shares = filter(None, (files[job :: usable_cores()] for job in range(usable_cores())))
         lines = b"".join(pool.map(lambda share: Code().run("analyze", *share, *options), shares))
         (folder / "events.jsonl").write_bytes(lines)
         report = json.loads(Code().run("eval", folder / "events.jsonl", folder / "truth.json", *options))
@@ -89,6 +89,18 @@ def defaults():
     show("ordinary, default phrases", played(records(DATA / "ordinary"), DATA / "ordinary", phrases)[1])
 
 
+def alone():
+    """Each phrase as the only one. The video model then runs least often, since no other phrase can call for it."""
+    caught = total = 0
+    for phrase in set_phrases():
+        if videos := having("everyday", [phrase]):
+            for video in videos.values():
+                video["annotations"] = [each for each in video["annotations"] if each["label"] == phrase]
+            alarms = played(videos, DATA / "everyday", [phrase])[1]
+            caught, total = caught + alarms["caught"], total + alarms["to_catch"]
+    print(f"everyday, each phrase alone: {caught} of {total} caught")
+
+
 def having(name, labels):
     videos = records(DATA / name).items()
     return {key: video for key, video in videos if any(each["label"] in labels for each in video["annotations"])}
@@ -124,7 +136,7 @@ def delays():
 
 
 def main():
-    parts = {part.__name__: part for part in (reworded, others, defaults, fights, delays)}
+    parts = {part.__name__: part for part in (reworded, others, defaults, alone, fights, delays)}
     if not set(sys.argv[1:]) <= parts.keys():
         sys.exit(__doc__)
     for name in sys.argv[1:] or parts:

@@ -17,8 +17,11 @@ from pathlib import Path
 import platformdirs
 import psutil
 
+from sensor.config.loading import load_settings
 from sensor.core.cores import usable_cores
 from sensor.core.files import replacing
+from sensor.inference.cards import load_card
+from sensor.inference.store import ModelStore
 from tests.support.command import COMMAND
 from tests.support.rtsp import encode_like_a_camera
 
@@ -58,6 +61,20 @@ def footage(source, size="360p", seconds=None):
         with replacing(path) as draft:
             encode_like_a_camera(source, draft, SIZES[size], 30, "libx264", *(["-t", str(seconds)] if seconds else []))
     return path
+
+
+def small_detector_folder():
+    """Returns a models folder that shares the user's models, and has the sets' copy of the small detector too."""
+    usual, folder = load_settings().models_dir, CACHE / "small-detector"
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in ("compiled", "resnet50", "siglip", "xclip"):
+        (usual / name).mkdir(parents=True, exist_ok=True)
+        if not (folder / name).exists():
+            (folder / name).symlink_to(usual / name)
+    store, card = ModelStore(folder), load_card("yolox-nano")
+    if not store.is_ready(card):
+        store.install(card, DATA / "detectors" / "yolox_nano.onnx")
+    return folder
 
 
 def hardware():

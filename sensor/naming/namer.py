@@ -7,6 +7,7 @@ from sensor.config.settings import Settings
 from sensor.core.events import labeled, no_name
 from sensor.naming.camera_namer import CameraNamer
 from sensor.naming.contracts import Encoder, Scorer
+from sensor.naming.cues.switches import VISIBILITY
 from sensor.naming.jobs import Answer, LabelJob, LiveJob, Named, WatchedCues
 from sensor.naming.registry import labeler_of
 from sensor.naming.surroundings import SurroundingsStore
@@ -49,8 +50,11 @@ class Namer:
             self._parts = _Parts.open(settings, self._keeps_surroundings)
 
         def cues_at(camera: str) -> frozenset[str]:
-            phrases = settings.phrases(camera)
-            return self._parts.scorer.prepare(phrases).cues if self._parts and phrases else frozenset()
+            if not (self._parts and (phrases := settings.phrases(camera))):
+                return frozenset()
+            return self._parts.scorer.prepare(phrases).cues.union(
+                [VISIBILITY] if settings.negated_phrases(camera) else []
+            )
 
         # A camera that has no section in the settings is watched for the phrases of rules too.
         ruled = [

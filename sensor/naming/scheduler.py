@@ -42,7 +42,7 @@ CALM_VIEW = 8.0  # the most for the whole view, which is observed ever less ofte
 MAX_WAIT = 1000.0  # that is counted for a subject which has never been observed
 
 NEAR_THRESHOLD = 0.4  # of a phrase's threshold; an observation that scores more calls for another
-PROMISING = 0.04  # of it; from a lower score of the picture, its frames lift fewer than one in a hundred that far
+PROMISING = 0.04  # of it; of the observations that pass, about one in a hundred has a picture that scores less
 FEW_SUBJECTS = 3  # in view, among whom there are observations enough for each new one
 ENOUGH = 2  # observations, to agree on anything
 UNKNOWN_OBSERVATIONS = 4  # after more, an `other` is not going to prove a person
@@ -74,7 +74,10 @@ class Budget:
 
 
 class EncoderScheduler:
-    """Schedules for one job. With `hurry`, the namer is behind, and observes as little as will do."""
+    """Schedules for one job. With `hurry`, the namer is behind, and observes as little as will do.
+
+    With `for_search`, it spends spare time on the actors that no phrase can be said of.
+    """
 
     def __init__(self, decider: Decider, hurry: bool = False, for_search: bool = False) -> None:
         self._decider, self._hurry, self._for_search = decider, hurry, for_search and not hurry
@@ -84,7 +87,10 @@ class EncoderScheduler:
         return self._for_search or subject.may_be_a_person or subject.kind in self._decider.needs.kinds
 
     def is_promising(self, subject: Subject, scores: Vector) -> bool:
-        """Whether the dear model could lift one of the cheap model's scores to its threshold."""
+        """Whether the dear model could lift a score of the cheap one's to its threshold.
+
+        The whole view always gets both, since its observations are averaged.
+        """
         return subject.type == SubjectType.VIEW or bool((scores > PROMISING * self._decider.thresholds).any())
 
     def pick(self, requests: Sequence[ObservationRequest], budget: Budget) -> list[ObservationRequest]:

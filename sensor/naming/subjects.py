@@ -98,7 +98,7 @@ class ActorCutter:
                 ridden=switches.is_ridden(actor),
                 trusted=actor.trusted,
                 active=actor.active,
-                visibility=visibility_of(picture, actor.box, people),
+                visibility=visibility_of(picture, actor.box, people) if switches.VISIBILITY in cues else Visibility(),
                 portrait=portrait_of(picture, actor.box, people, gain)
                 if switches.ATTIRE in cues and actor.kind == "person"
                 else None,

@@ -12,8 +12,8 @@ from sensor.proposals.proposer import CancelDecision, CloseDecision, Decision, I
 from sensor.proposals.segment import FeatureRow, OpenSegment
 
 MIN_ROW_SECONDS = 0.19  # shorter steps are taken together, so that the stride changes neither cost nor thresholds
-SPARING_ROW_SECONDS = 0.45  # a moving camera or a busy street never lets the backbone rest; every second step will do
-STARVED_ROW_SECONDS = 1.0  # the same under load, which leaves the time to the detector
+SPARING_ROW_SECONDS = 0.45  # a moving camera never lets the backbone rest; every second step will do
+SPARSE_ROW_SECONDS = 1.0  # under load, and in a crowd, where no one person's action shows in the features
 MARGIN_SECONDS = 0.35  # an entrance begins before it shows, and an exit ends after
 MAX_BACKDATING_SECONDS = 3.0  # to when something first showed, once it is believed
 MIN_BEFORE_ACTION_SECONDS = 1.0  # that a proposal must have lasted, to be cut where cues show a new action
@@ -69,7 +69,8 @@ class AdaptiveProposer:
     def look(self, time: float, picture: Picture, sight: SceneSummary) -> Interest:
         sparing = self._is_sparing()
         self._changed_most = sparing and self._largest_change.is_largest(picture)
-        gap = STARVED_ROW_SECONDS if sight.starved and sight.action_age is None else SPARING_ROW_SECONDS
+        sparse = (sight.starved or sight.busy) and sight.action_age is None
+        gap = SPARSE_ROW_SECONDS if sparse else SPARING_ROW_SECONDS
         if self._sight and (not sight.fresh or (sparing and time - self._looked_at < gap)):
             return Interest(False, sight.box, sight.present)
         self._largest_change.restart(picture)

@@ -3,7 +3,8 @@
 `drop` makes the detector and the encoder look at once at whoever is going down, and gives a fall its own proposal.
 `riding` gets a cyclist looked at before they are past. `company` makes a subject of two people who are together.
 `limbs` gives a subject that moves its last frames, for the video model. `attire` gets each person's portrait observed.
-`growth` gets someone who comes nearer or goes away observed more often.
+`growth` gets someone who comes nearer or goes away observed more often. `visibility` judges how well each actor
+shows, which only a rule's `not_actions` asks.
 """
 
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from sensor.naming.cues.priors import MANNERS
 from sensor.naming.observations import KINDS, Flags, Observations
 
 DROP, RIDING, COMPANY, LIMBS, ATTIRE, GROWTH = "drop", "riding", "company", "limbs", "attire", "growth"
+VISIBILITY = "visibility"
 ALL_SWITCHES = frozenset({DROP, RIDING, COMPANY, LIMBS})  # for a pipeline that has not been told
 
 SWITCH_SHARE = 0.2  # of a phrase's meaning, from which it needs a cue
