@@ -8,6 +8,7 @@ import io
 import logging
 import mmap
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -30,6 +31,9 @@ log = logging.getLogger(__name__)
 
 RELEASE = openvino.get_version().partition("-")[0]
 PLUGINS = {"openvino": "CPU", "intel-gpu": "GPU"}  # "GPU" is the integrated one, if there are several
+WRITE_BYTES = 64 * 1024
+# Its fused kernels keep their whole compiler in memory, 20 to 35 MB for each transformer, and save 1% of the time.
+NO_FUSED_KERNELS = {"SNIPPETS_MODE": "DISABLE"}
 
 
 class OpenVinoSession(Session):
@@ -52,7 +56,7 @@ class OpenVinoSession(Session):
         self.floats = re.sub("^f", "fp", compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name())
 
     def _infer(self, outputs: Sequence[str], inputs: Tensors) -> list[Vector]:
-        results = self._request.infer(inputs)
+        results = self._request.infer(inputs, share_inputs=True)
         if self._mapped is not None and not self._has_run:
             self._mapped.madvise(mmap.MADV_DONTNEED)  # by now it has repacked the weights into its own memory
         self._has_run = True
@@ -89,7 +93,9 @@ class OpenVinoSession(Session):
             _remove_stale(blob.parent, graph)
             with replacing(blob) as draft, draft.open("wb") as file:
                 compiled.export_model(exported := io.BytesIO())
-                file.write(exported.getbuffer())
+                exported.seek(0)
+                # In small pieces. Linux caches one large write in large pages, and a few bytes in use then hold 2 MB.
+                shutil.copyfileobj(exported, file, WRITE_BYTES)
         except OSError:  # a read-only or full folder only costs time
             return compiled
         del compiled, exported
@@ -106,7 +112,7 @@ class OpenVinoSession(Session):
         processor = [self._core.get_property(self._plugin, name) for name in facts]
         stat = graph.stat()
         source = graph.parent.name, stat.st_size, int(stat.st_mtime)
-        key = repr((source, self._size, precision, openvino.get_version(), processor))
+        key = repr((source, self._size, precision, openvino.get_version(), processor, NO_FUSED_KERNELS))
         return f"{RELEASE}-{graph.stem}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.blob"
 
 
@@ -116,7 +122,7 @@ def properties(device: str, threads: int, precision: str) -> dict[str, object]:
     chosen: dict[str, object] = {thread_count: threads, "ENABLE_CPU_PINNING": False}
     if precision == "fp32":  # otherwise a GPU takes fp16, and a processor bf16 if it has it
         chosen["INFERENCE_PRECISION_HINT"] = "f32"
-    return chosen
+    return chosen if device == "intel-gpu" else chosen | NO_FUSED_KERNELS
 
 
 def _require_intel_gpu(core: Any) -> None:
