@@ -23,7 +23,13 @@ def return_large_blocks() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_THRESHOLD, LARGE_BYTES)
         libc.mallopt(M_TRIM_THRESHOLD, 2 * LARGE_BYTES)  # its default, which grew with the blocks that were freed
-        libc.malloc_trim(0)
+    return_free_memory()
+
+
+def return_free_memory() -> None:
+    """Gives back the free pages in the middle of the heap too, such as those that loading a model leaves."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def collect_often() -> None:

@@ -10,6 +10,7 @@ from sensor.capture.push_log import unpack_notes
 from sensor.capture.ring import MAX_BEHIND, Ring, RingEntry
 from sensor.config.settings import Settings
 from sensor.core.events import StepFeatures
+from sensor.daemon.allocator import return_free_memory
 from sensor.daemon.child import Parent, run_child
 from sensor.daemon.messages import Configure, FeedReport, Noted, Ready, Stop, Unwatch, Watch, WatchReport
 from sensor.daemon.troubles import OnTheCpu
@@ -174,6 +175,7 @@ def watch(parent: Parent) -> None:
     assert isinstance(order, Configure)
     with parent.taking_time():
         feeds = Feeds(parent, order.settings)
+    return_free_memory()
     if problem := gpu_problem():
         parent.send(OnTheCpu(problem))
     feeds.run()

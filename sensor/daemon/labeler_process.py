@@ -1,20 +1,19 @@
 """The process that names actors and proposals, one job at a time."""
 
 import logging
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
+from sensor.daemon.allocator import return_free_memory
 from sensor.daemon.child import Parent, run_child
 from sensor.daemon.messages import Answered, Configure, Configured, Label, Ready, Stop
 from sensor.daemon.troubles import OnTheCpu
 from sensor.inference.runtime import gpu_problem
+from sensor.inference.text_tower import forget_tokenizers
 from sensor.naming.namer import Namer
 
 log = logging.getLogger(__name__)
-
-NICENESS = 8  # a late name costs less than a skipped step
 
 
 def label(parent: Parent) -> None:
@@ -22,7 +21,7 @@ def label(parent: Parent) -> None:
     assert isinstance(order, Configure)
     with parent.taking_time():
         namer = Namer(order.settings, for_search=True)
-    os.nice(NICENESS)
+    _free_text_models()
     if problem := gpu_problem():
         parent.send(OnTheCpu(problem))
     parent.send(namer.watched)
@@ -50,7 +49,14 @@ def _configure(parent: Parent, namer: Namer, settings: Settings) -> None:
     except Exception:
         log.exception("the labeler failed on the new phrases")
         refusal = "the labeler failed on the new phrases; see the log"
+    _free_text_models()
     parent.send(Configured(refusal))
+
+
+def _free_text_models() -> None:
+    """They are needed again only when the phrases change, and their tokenizers alone take 80 MB."""
+    forget_tokenizers()
+    return_free_memory()
 
 
 if __name__ == "__main__":

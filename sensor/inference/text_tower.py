@@ -73,6 +73,10 @@ def _shipped(model: str, sentences: Sequence[str]) -> dict[str, Vector]:
     return dict(zip(found, unit(vectors.astype(np.float32)), strict=True))
 
 
+def forget_tokenizers() -> None:
+    _tokenizer.cache_clear()
+
+
 @functools.lru_cache(maxsize=2)
 def _tokenizer(path: Path, tokens: int, padding: str) -> Tokenizer:
     """Kept, because loading or freeing one holds Python's lock, and so stops every thread."""
