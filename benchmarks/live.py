@@ -1,6 +1,10 @@
 """Live RTSP cameras on loopback: skipped steps, the detector's looks, label delay, CPU, memory and start-up.
 
 python -m benchmarks.live --busy 4 --idle 20 --minutes 10 [flags for run]
+python -m benchmarks.live --memory [--against COMMIT]
+
+--memory reports only the memory that one busy camera takes. Run nothing else meanwhile: PSS divides a library's pages
+among all the processes that use it.
 """
 
 import argparse
@@ -13,13 +17,50 @@ from statistics import median
 import numpy as np
 import psutil
 
-from benchmarks.rig import ALARMS, EMPTY_ROOM, STREETS, footage, hardware, readings, total
+from benchmarks.accuracy import Code
+from benchmarks.rig import ALARMS, EMPTY_ROOM, STREETS, footage, hardware, readings, small_detector_folder, total
 from tests.support.command import of_type
 from tests.support.daemon import Sensor, broken_promises
 from tests.support.programs import wait_for
 from tests.support.rtsp import RtspServer
 
 SAMPLE_SECONDS = 10
+MEMORY_SECONDS = 30
+PROCESSES = "main", "features", "labeler", "camera street"
+
+
+def memory(against):
+    print(f"{hardware()}\n| PSS in MB | {' | '.join(PROCESSES)} | All |\n" + "|---" * (2 + len(PROCESSES)) + "|")
+    with tempfile.TemporaryDirectory() as name, RtspServer(folder := Path(name)) as server:
+        source = f"street={server.publish(footage(STREETS[0]), 'street')}"
+        (no_phrases := folder / "no-phrases.toml").write_text("actions = []\n")
+        small = {"ACTION_SENSOR_MODELS_DIR": str(small_detector_folder())}
+        cases = {
+            "DETR, default phrases": (["--detector", "detr"], {}, True),
+            "Small detector, no phrases": (["--config", no_phrases], small, False),
+        }
+        if against:  # without a safe path, Python would take the package from the current folder
+            cases[against] = [], {"PYTHONPATH": str(Code(against).folder), "PYTHONSAFEPATH": "1"}, True
+        for index, (title, (flags, env, has_phrases)) in enumerate(cases.items()):
+            with Sensor(folder / f"warm-up{index}", source, *flags, env=env) as sensor:  # it may have to compile
+                sensor.expect("appeared", seconds=600)
+                sensor.stop()
+            with Sensor(folder / f"run{index}", source, *flags, env=env) as sensor:
+                reading = _fullest(sensor, has_phrases)
+                sensor.stop()
+            cells = " | ".join(f"{reading[process]['pss']:.0f}" for process in PROCESSES)
+            print(f"| {title} | {cells} | {total(reading, 'pss'):.0f} |", flush=True)
+
+
+def _fullest(sensor, has_phrases):
+    """Returns the largest of a reading each second, from when it has found an actor and named an action."""
+    sensor.expect("appeared")
+    wait_for(lambda: not has_phrases or any(event.get("actions") for event in sensor.events), 120, "a name")
+    samples = []
+    for _ in range(MEMORY_SECONDS):
+        time.sleep(1)
+        samples.append(readings(sensor))
+    return max(samples, key=lambda reading: total(reading, "pss"))
 
 
 def main():
@@ -27,7 +68,14 @@ def main():
     parser.add_argument("--busy", type=int, default=1)
     parser.add_argument("--idle", type=int, default=0)
     parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--memory", action="store_true")
+    parser.add_argument("--against", metavar="COMMIT", help="with --memory, also run that commit, as git names it")
     arguments, flags = parser.parse_known_args()
+    if arguments.memory:
+        memory(arguments.against)
+        return
+    if arguments.against:
+        parser.error("--against goes with --memory; for the other figures, set SENSOR_COMMAND")
     busy, idle = [footage(street) for street in STREETS], footage(EMPTY_ROOM)
 
     with tempfile.TemporaryDirectory() as folder, RtspServer(Path(folder)) as server:

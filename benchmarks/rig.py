@@ -67,7 +67,7 @@ def small_detector_folder():
     """Returns a models folder that shares the user's models, and has the sets' copy of the small detector too."""
     usual, folder = load_settings().models_dir, CACHE / "small-detector"
     folder.mkdir(parents=True, exist_ok=True)
-    for name in ("compiled", "resnet50", "siglip", "xclip"):
+    for name in ("resnet50", "siglip", "xclip"):  # not what is compiled, or each would clear away the other detector
         (usual / name).mkdir(parents=True, exist_ok=True)
         if not (folder / name).exists():
             (folder / name).symlink_to(usual / name)
