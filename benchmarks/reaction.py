@@ -1,6 +1,8 @@
 """How soon a fall is first named, on `falls` and `home` with the five alarm phrases.
 
-python -m benchmarks.reaction [plain] [cropped] [panned] [shaken] [live]
+python -m benchmarks.reaction [plain] [cropped] [panned] [shaken] [live] [crowded] [crowded-avx2]
+
+The last two are live beside 11 or 5 busy RTSP cameras, with the small detector.
 """
 
 import json
@@ -14,12 +16,23 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.cameras import analyze
-from benchmarks.rig import ALARMS, DATA, hardware, records
+from benchmarks.rig import (
+    ALARMS,
+    DATA,
+    busy_cameras,
+    hardware,
+    hold_to_avx2,
+    readings,
+    records,
+    small_detector_folder,
+    total,
+)
 from benchmarks.variants import varied
 from sensor.client import Client, Pusher
 from sensor.core.steps import DEFAULT_STRIDE, FRAME_RATE
 from tests.support.daemon import Sensor
 from tests.support.programs import free_port, wait_for
+from tests.support.rtsp import RtspServer
 from tests.support.video import read_pictures
 
 FALL = "falling down"
@@ -51,22 +64,28 @@ def recorded(variant):
         report(f"{name}, {variant}", list(delays.values()))
 
 
-def live():
+def live(busy=0):
     """Each fall is pushed at its own speed, stamped with the clock that the subscriber reads too."""
     port, heard, falls = free_port(), [], []
+    env = {"ACTION_SENSOR_TRACKS__PUBLISH": "true"}
+    env |= {"ACTION_SENSOR_MODELS_DIR": str(small_detector_folder())} if busy else {}
     with (
         tempfile.TemporaryDirectory() as folder,
-        Sensor(Path(folder), f"robot=push://:{port}", *ALARMS, env={"ACTION_SENSOR_TRACKS__PUBLISH": "true"}) as sensor,
+        RtspServer(Path(folder)) as server,
+        Sensor(Path(folder), f"robot=push://:{port}", *busy_cameras(server, busy), *ALARMS, env=env) as sensor,
         Pusher(f"tcp://127.0.0.1:{port}") as pusher,
     ):
         wait_for(lambda: sensor.health().get("ready"), 600, "the daemon")
 
         def listen():
-            with Client(sensor.endpoint, types=["tracks", "changed", "updated", "labeled"]) as client:
+            with Client(
+                sensor.endpoint, types=["tracks", "changed", "updated", "labeled"], cameras=["robot"]
+            ) as client:
                 while sensor.process.poll() is None:
                     if event := client.receive(0.5):
                         heard.append((time.time(), event))
 
+        problems, first, since = set(), readings(sensor), time.monotonic()
         (listener := threading.Thread(target=listen)).start()
         for video in records(DATA / "falls").values():
             pictures = read_pictures(DATA / "falls" / video["file"])
@@ -76,6 +95,11 @@ def live():
                 time.sleep(max(0, began + index / FPS - time.time()))
                 pusher.push(picture, "rgb8", time.time())
             falls.append((began + video["annotations"][0]["segment"][0], time.time()))
+            problems.update(each for each in sensor.health()["problems"] if not each.startswith("camera robot"))
+        cameras, seconds = sensor.health()["cameras"].values(), time.monotonic() - since
+        cores = (total(readings(sensor), "cpu") - total(first, "cpu")) / seconds
+        skipped, looks = (sum(camera[count] for camera in cameras) for count in ("skipped_steps", "looks"))
+        print(f"{cores:.2f} cores, {looks / seconds:.1f} looks a second, {skipped} steps skipped; {sorted(problems)}")
         sensor.stop()
         listener.join()
     named = [at for at, event in heard if names_a_fall(event)]
@@ -88,10 +112,14 @@ def live():
     )
 
 
+def crowded_without_vnni():
+    hold_to_avx2()
+    live(busy=5)
+
+
 if __name__ == "__main__":
-    parts = {variant: partial(recorded, variant) for variant in ("plain", "cropped", "panned", "shaken")} | {
-        "live": live
-    }
+    parts = {variant: partial(recorded, variant) for variant in ("plain", "cropped", "panned", "shaken")}
+    parts |= {"live": live, "crowded": partial(live, busy=11), "crowded-avx2": crowded_without_vnni}
     if not set(sys.argv[1:]) <= parts.keys():
         sys.exit(__doc__)
     print(hardware())

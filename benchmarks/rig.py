@@ -63,6 +63,11 @@ def footage(source, size="360p", seconds=None):
     return path
 
 
+def busy_cameras(server, count):
+    """Publishes streets, and returns them as sources. Each camera is somewhere else in its footage."""
+    return [f"busy{n}={server.publish(footage(STREETS[n % 3]), f'busy{n}', n // 3 * 9)}" for n in range(count)]
+
+
 def small_detector_folder():
     """Returns a models folder that shares the user's models, and has the sets' copy of the small detector too."""
     usual, folder = load_settings().models_dir, CACHE / "small-detector"

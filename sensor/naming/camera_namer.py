@@ -90,7 +90,7 @@ class CameraNamer:
             parts.append(thinned(rows, self.scorer.score(rows, self.decider.phrases), self.decider))
         if views:
             parts.append(self.observe_views(views, self._log.of_view(job.stream, event.start, event.end), hurry))
-        elif not parts and job.witness and not self._scheduler(hurry).has_use_for(job.witness):
+        elif not parts and job.witness and not self._scheduler(hurry=False).has_use_for(job.witness):
             parts.append(self._row(job.witness, None))
         elif not parts and job.witness:
             observation, seen_as = self._observe(job.witness, self._scheduler(hurry))
