@@ -66,6 +66,6 @@ def test_a_capture_process_imports_nothing_heavy():
 
 
 def test_the_main_process_imports_nothing_that_only_models_or_scores_need():
-    script = "import sys, sensor.cli.commands, sensor.daemon.service; print(*sys.modules)"
+    script = "import sys, sensor.cli.commands, sensor.daemon.service, sensor.web.server; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert "typer" in loaded and not loaded & {"scipy", "sklearn", "onnxruntime", "openvino"}
+    assert "typer" in loaded and not loaded & {"scipy", "sklearn", "onnxruntime", "openvino", "tokenizers", "httpx"}

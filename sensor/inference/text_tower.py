@@ -4,10 +4,10 @@ import functools
 import string
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
 
 from sensor.core.arrays import unit
 from sensor.core.resources import MODELS
@@ -78,8 +78,10 @@ def forget_tokenizers() -> None:
 
 
 @functools.lru_cache(maxsize=2)
-def _tokenizer(path: Path, tokens: int, padding: str) -> Tokenizer:
+def _tokenizer(path: Path, tokens: int, padding: str) -> Any:
     """Kept, because loading or freeing one holds Python's lock, and so stops every thread."""
+    from tokenizers import Tokenizer  # most processes embed no new sentence
+
     tokenizer = Tokenizer.from_file(str(path))
     tokenizer.encode_special_tokens = True  # a phrase that spells out the end token does not end there
     tokenizer.enable_truncation(tokens)

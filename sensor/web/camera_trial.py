@@ -17,9 +17,7 @@ from sensor.config.address import Address
 from sensor.config.camera_form import CameraForm, asks_onvif
 from sensor.core.errors import InputError
 from sensor.core.steps import MAX_PICTURE_PIXELS
-from sensor.onvif.device import Device
 from sensor.onvif.reported import at_host
-from sensor.onvif.streams import streams_of
 from sensor.storage.snapshots import jpeg_of
 
 NOTABLE_CLOCK_ERROR = timedelta(minutes=5)
@@ -65,6 +63,10 @@ def try_camera(form: CameraForm, old: AddedCamera | None, pins: Pins) -> CameraT
 
 
 def _from_onvif(form: CameraForm, old: AddedCamera | None, pins: Pins) -> CameraTrial:
+    # These bring an HTTP client, which the daemon's main process can spare.
+    from sensor.onvif.device import Device
+    from sensor.onvif.streams import streams_of
+
     typed = form.filled(old)
     device = Device(typed.over().address(), pins)
     channel = form.channel or (old.over().address() if old else 1)

@@ -1,6 +1,12 @@
 import subprocess
 import sys
+from unittest.mock import Mock
 
+from sensor.config.settings import Settings
+from sensor.daemon import labeler_process
+from sensor.daemon.messages import Configured
+from sensor.inference import text_tower
+from sensor.inference.runtime import Runtime
 from tests.support.capture import numbered
 from tests.support.video import write_video
 
@@ -33,3 +39,10 @@ def test_the_decoders_of_closed_clips_are_freed(tmp_path):
     video = write_video(tmp_path / "video.mp4", map(numbered, range(3)))
     at_first, at_last = map(int, subprocess.check_output([sys.executable, "-c", CLOSED_CLIPS, video]).split())
     assert at_first > at_last == 0
+
+
+def test_the_labeler_keeps_no_tokenizer_after_new_phrases(store):
+    parent, tower = Mock(), text_tower.TextTower(store, Runtime())
+    labeler_process._configure(parent, Mock(configure=lambda _: tower.tokenize(["someone juggling"])), Settings())
+    parent.send.assert_called_with(Configured())
+    assert text_tower._tokenizer.cache_info().currsize == 0

@@ -19,6 +19,7 @@ def test_no_kill_or_hang_leaves_a_child_or_an_open_proposal(rtsp, street, tmp_pa
             assert sensor.expect("labeled", started["seq"])
 
         sensor.expect("started")
+        assert sensor.worker("labeler").nice() == sensor.worker("features").nice()  # or other programs would starve it
         for name in ("features", "labeler", "camera cam"):
             sensor.worker(name).kill()
             wait_for(lambda name=name: sensor.health()["restarts"][name] == 1 and sensor.health()["ready"])

@@ -131,7 +131,7 @@ def test_a_background_watcher_does_ahead_what_would_stop_its_threads(store, tmp_
     own_models(store, tmp_path / "models", "*siglip-text*.blob", "*.sqlite3")
     with Watcher(background=True, detector="none", models_dir=tmp_path / "models") as watcher:
         caplog.clear()
-        monkeypatch.delattr("sensor.inference.text_tower.Tokenizer")
+        monkeypatch.delattr("tokenizers.Tokenizer")
         watcher.set_actions("stacking crates").result()
     assert "embedding 2 new sentences" in caplog.text and "compiling" not in caplog.text
 
