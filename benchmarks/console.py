@@ -8,6 +8,7 @@
 import argparse
 import functools
 import itertools
+import os
 import random
 import shlex
 import string
@@ -56,10 +57,17 @@ def new_phrase():
 
 
 def time_the_command(folder):
-    phrase = new_phrase()
-    for name in ("a new phrase", "the same again"):
+    def search(name, phrase):
         began, (cpu, _) = time.monotonic(), cpu_seconds([*COMMAND, "search", phrase, "--data-dir", folder])
         print(f"action-sensor search, {name}: {time.monotonic() - began:.2f} s, CPU {cpu:.2f} s", flush=True)
+
+    search("to fill the caches", phrase := new_phrase())
+    with (folder / schema.FILE_NAME).open("rb") as journal:
+        os.fsync(journal)
+        os.posix_fadvise(journal.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    search("a known phrase, with the journal on disk", phrase)
+    search("a known phrase, with the journal in memory", phrase)
+    search("a new phrase, with the journal in memory", new_phrase())
 
 
 def time_a_request(sensor, name, ask):

@@ -45,7 +45,9 @@ class Search:
             for rows in embeddings.batches(database, self._scorer.name, only or Filter()):
                 seqs += [seq for seq, _ in rows]
                 estimates.append(self._best_scores([record for _, record in rows], decider, rough=True))
-            shortlist = np.argsort(-np.concatenate(estimates), kind="stable")[: limit + SHORTLIST]
+            shortlist = np.argsort(np.concatenate(estimates), kind="stable")[
+                -limit - SHORTLIST :
+            ]  # the newest win ties
             scores = self._scores(database, decider, [seqs[index] for index in shortlist])
             best = sorted(scores, key=lambda seq: (-scores[seq], -seq))[:limit]
             return [

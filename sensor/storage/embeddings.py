@@ -25,7 +25,7 @@ def newest_space(database: sqlite3.Connection, prefix: str = "") -> str | None:
 
 
 def batches(database: sqlite3.Connection, space: str, only: Filter) -> Iterator[list[tuple[int, bytes]]]:
-    """Each `seq` with its record, newest first."""
+    """Yields each `seq` with its record, oldest first, since a disk reads several times as quickly forwards."""
     tests: list[str] = []
     values: list[Any] = []
     for test, time in (("end >= ?", only.since), ("start < ?", only.until)):
@@ -40,7 +40,7 @@ def batches(database: sqlite3.Connection, space: str, only: Filter) -> Iterator[
         tests.append(f"camera IN ({', '.join('?' * len(only.cameras))})")
         values += only.cameras
     chosen = f"AND seq IN (SELECT seq FROM spans WHERE type = 'labeled' AND {' AND '.join(tests)})" if tests else ""
-    query = f"SELECT seq, vector FROM embeddings WHERE space = ? {chosen} ORDER BY seq DESC"
+    query = f"SELECT seq, vector FROM embeddings WHERE space = ? {chosen} ORDER BY seq"
     cursor = database.execute(query, (space, *values))
     while rows := cursor.fetchmany(BATCH):
         yield rows
