@@ -134,7 +134,8 @@ class LookRequester:
         if due and self._takes_turns(due, frame):
             return "known", due_at, _most_overdue_window(due, frame)
         if (due or new) and time - self._looked_at >= self._rest_seconds(due, frame, watches_drops):
-            return "new" if new else "known", due_at, self._window_for(due, new, frame)
+            falling = watches_drops and _any_falling(due, frame)
+            return "falling" if falling else "new" if new else "known", due_at, self._window_for(due, new, frame)
         return ("known", self._whole_at + ROUND_SECONDS, WHOLE) if time - self._whole_at >= ROUND_SECONDS else None
 
     def _rest_seconds(self, due: list[Track], frame: Frame, watches_drops: bool) -> float:

@@ -10,15 +10,16 @@ from typing import Literal, NamedTuple
 
 from sensor.core.steps import Box
 
-NEW_FIRST_SECONDS = 1.0  # of waiting, that a request about something new is credited with
 LAG_SECONDS = 0.6  # that looks may hold steps up. Two steps, so that under load each turn can choose among all cameras
 LEAST_SHARE = 0.3  # of the time, that the detector gets however late the steps are
 LEARNING_SHARE = 0.25  # of the usual time for a look, that the last turn makes up
 REVIEW_SECONDS = 10.0  # for which looks must be short before it is reported, so that a burst is not
 SCARCE_SECONDS = 2.0  # between looks at a busy camera, from which people are found late and mixed up
 
-# What a look is for: something that is not an actor yet, what is known already, or the search for people who lie.
-Reason = Literal["new", "known", "search"]
+# What a look is for: someone who may be falling, something that is not an actor yet, what is known already, or the
+# search for people who lie.
+Reason = Literal["falling", "new", "known", "search"]
+HEAD_START_SECONDS: dict[Reason, float] = {"falling": 3.0, "new": 1.0}  # of waiting, that a request is credited with
 
 
 class LookRequest(NamedTuple):
@@ -58,7 +59,7 @@ class DetectorScheduler:
         looks = Counter(camera for _, camera in self._served)
 
         def rank(request: LookRequest) -> tuple[float, int, str]:
-            urgency = request.overdue + NEW_FIRST_SECONDS * (request.reason == "new")
+            urgency = request.overdue + HEAD_START_SECONDS.get(request.reason, 0.0)
             return -round(urgency, 3), looks[request.camera], request.camera
 
         return sorted(requests, key=rank)[:budget]

@@ -17,7 +17,7 @@ ActionsFile = Annotated[Path | None, Option(metavar="FILE", help="The phrases, o
 DataDir = Annotated[Path | None, Option(metavar="DIR", help="Where events are stored.")]
 Backbone = Annotated[str | None, Option(metavar="NAME", help="The feature model; see 'models'.")]
 Detector = Annotated[
-    str | None, Option(metavar="NAME", help="detr, yolox-nano, the card of an ONNX detector, or none.")
+    str | None, Option(metavar="NAME", help="auto, detr, yolox-nano, the card of an ONNX detector, or none.")
 ]
 Proposer = Annotated[str | None, Option(metavar="NAME", help="How the stream is cut into proposals.")]
 Labeler = Annotated[str | None, Option(metavar="NAME", help="How proposals are named.")]

@@ -5,12 +5,12 @@ import random
 
 import pytest
 
-from sensor.actors.scheduler import NEW_FIRST_SECONDS, DetectorScheduler, LookRequest
+from sensor.actors.scheduler import HEAD_START_SECONDS, DetectorScheduler, LookRequest
 from sensor.actors.windows import WHOLE
 from sensor.capture.ring import MAX_BEHIND
 
 STEP, DUE_SECONDS, SECONDS = 8 / 30, 0.5, 60
-REASONS = "new", "known", "search"
+REASONS = "falling", "new", "known", "search"
 
 
 def turns(seed):
@@ -58,16 +58,17 @@ def test_nobody_starves_though_the_others_always_show_something_new(seed):
         granted = scheduler.pick(requests, budget := chance.randint(1, 3))
         scheduler.spent(granted, budget, 0.1, turn * STEP)
         looked_at |= {request.camera: turn for request in granted}
-        assert turn - min(looked_at.values()) <= len(reasons) + NEW_FIRST_SECONDS / STEP
+        assert turn - min(looked_at.values()) <= len(reasons) + HEAD_START_SECONDS["new"] / STEP
 
 
-def test_something_new_comes_before_what_has_waited_a_little_longer():
+def test_a_fall_and_then_something_new_come_before_what_has_waited_a_little_longer():
     requests = [
         LookRequest("a", "known", 0.9, WHOLE),
         LookRequest("b", "new", 0, WHOLE),
         LookRequest("c", "search", 1.1, WHOLE),
+        LookRequest("d", "falling", -0.25, WHOLE),
     ]
-    assert [request.camera for request in DetectorScheduler().pick(requests, 2)] == ["c", "b"]
+    assert [request.camera for request in DetectorScheduler().pick(requests, 3)] == ["d", "c", "b"]
 
 
 def test_cameras_that_are_always_equally_overdue_take_turns():
