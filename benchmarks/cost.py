@@ -102,6 +102,8 @@ def rates(runs, seconds, repeats):
     """
     found, printed = [[] for _ in runs], {}
     with tempfile.TemporaryDirectory() as folder:  # DVR-Scan saves each event as a video there
+        for command, videos in runs:  # a model that is compiled in the short run would be taken off the long one
+            cpu_seconds(command(videos[0]), cwd=folder)
         for _ in range(repeats):
             for index, (command, videos) in enumerate(runs):
                 (first, _), (whole, printed[index]) = (cpu_seconds(command(video), cwd=folder) for video in videos)
