@@ -202,6 +202,10 @@ class CameraNamer:
             for id, verdict in verdicts.items()
             if id == proposal.id or (self._states[id].subject.counts and self._log.took_part(id, since))
         ]
+        scheduler, phrases = self._scheduler(hurry=False), len(self.decider.phrases)
+        if not taking_part and job.subjects and not any(map(scheduler.has_use_for, job.subjects)):
+            nothing = np.zeros(phrases, np.float32)  # which is known without an observation
+            taking_part = [Verdict(None, nothing, [None] * phrases, nothing)]
         name = name_of(
             taking_part, self.decider, self._objects(view.observations[-1:] if view and view.count else None)
         )

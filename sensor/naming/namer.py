@@ -52,9 +52,8 @@ class Namer:
         def cues_at(camera: str) -> frozenset[str]:
             if not (self._parts and (phrases := settings.phrases(camera))):
                 return frozenset()
-            return self._parts.scorer.prepare(phrases).cues.union(
-                [VISIBILITY] if settings.negated_phrases(camera) else []
-            )
+            cues = self._parts.scorer.prepare(phrases).cues
+            return cues | {VISIBILITY} if settings.negated_phrases(camera) else cues
 
         # A camera that has no section in the settings is watched for the phrases of rules too.
         ruled = [
@@ -66,12 +65,10 @@ class Namer:
 
     def name(self, job: LabelJob, hurry: bool = False) -> Answer:
         """Answers a job. A final one always gets its `labeled`."""
-        settings, parts, known = self._settings, self._parts, self._cameras.pop(job.camera, None)
+        settings, parts = self._settings, self._parts
         if not (parts and settings.phrases(job.camera)):
-            if isinstance(job, LiveJob):
-                return Answer(None, known.withdrawn(job.at) if known else [])
-            self._cameras |= {job.camera: known} if known else {}
-            return Answer(Named(labeled(job.event, no_name())))
+            return self._without_phrases(job)
+        known = self._cameras.pop(job.camera, None)
         camera = self._cameras[job.camera] = known or CameraNamer(parts.encoder, parts.scorer, self._for_search)
         if len(self._cameras) > MAX_CAMERAS:
             del self._cameras[next(iter(self._cameras))]
@@ -83,6 +80,12 @@ class Namer:
         if camera.surroundings and camera.surroundings.learn():
             parts.surroundings.changed(job.camera)
         return Answer(named)
+
+    def _without_phrases(self, job: LabelJob) -> Answer:
+        if not isinstance(job, LiveJob):
+            return Answer(Named(labeled(job.event, no_name())))
+        known = self._cameras.pop(job.camera, None)
+        return Answer(None, known.withdrawn(job.at) if known else [])
 
     def forget(self, camera: str) -> None:
         """Frees the memory of a camera that is watched no more."""

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
 
-from sensor.actors.kinds import Kind
 from sensor.core.steps import Vector
 from sensor.naming.contracts import Scorer
 from sensor.naming.cues.switches import STILL_FLAILING
@@ -124,11 +123,14 @@ class EncoderScheduler:
         usual_pace = median(pace for pace in (PRIOR_PACE, *paces) if not math.isnan(pace))
         hasty_pace, few = max(HASTY_TIMES * usual_pace, MIN_HASTY_PACE), len(paces) <= FEW_SUBJECTS
         requests, decider = [], self._decider
-        for state in filter(lambda each: self.has_use_for(each.subject), states):
+        for state in states:
             subject, cost = state.subject, None
+            # A bicycle that has been parked must still lose the name that its rider gave it.
+            if not (self.has_use_for(subject) or (state.count and state.decide(scorer, decider)[1].untaught.any())):
+                continue
             interval = _urgent_interval(state, scorer, decider)
             if interval is None:
-                interval = _routine_interval(state, hasty_pace, few, decider.needs.kinds)
+                interval = _routine_interval(state, scorer, decider, hasty_pace, few)
                 cost = self._routine_cost(state, interval)
             elif self._hurry and subject.type == SubjectType.ACTOR and state.kind != "person" and not subject.ridden:
                 cost = HURRIED_COST  # the box of an unknown mover always seems to drop
@@ -160,13 +162,13 @@ def _urgent_interval(state: SubjectState, scorer: Scorer, decider: Decider) -> f
     return float(decider.seconds_for(subject.type)[undecided].min()) if undecided.any() else None
 
 
-def _routine_interval(state: SubjectState, hasty_pace: float, few: bool, asked: frozenset[Kind]) -> float:
+def _routine_interval(state: SubjectState, scorer: Scorer, decider: Decider, hasty_pace: float, few: bool) -> float:
     subject = state.subject
     if subject.type == SubjectType.VIEW:
         return VIEW_SECONDS if subject.haste.notable else min(VIEW_SECONDS * max(state.count, 1) ** 2, CALM_VIEW)
     if subject.type == SubjectType.PAIR:
         return USUAL
-    if state.count >= ENOUGH and not (subject.may_be_a_person or subject.kind in asked):
+    if state.count >= ENOUGH and not (subject.may_be_a_person or state.decide(scorer, decider)[0].any()):
         return UNASKED
     if few and state.count < ENOUGH + subject.may_be_a_person:
         return NEW

@@ -19,6 +19,7 @@ from sensor.naming.jobs import LiveJob
 from sensor.naming.observations import FIELDS, SubjectType
 from sensor.naming.scheduler import Budget, EncoderScheduler, ObservationRequest
 from sensor.naming.subjects import Subject
+from tests.support.events import new_event
 from tests.support.figures import STEP
 
 requests = st.lists(
@@ -132,6 +133,25 @@ def test_a_car_that_no_phrase_asks_about_is_observed_only_for_search_and_in_spar
 
     counts = Counter(each.id for each in play(script, 5, for_search, hurry)[0])
     assert counts["car"] == looked and counts["bike"] > 0
+
+
+def test_a_bicycle_loses_its_name_once_it_is_parked():
+    model = Scripted()
+    (namer := CameraNamer(model, model)).use(Settings(actions=["riding a bicycle"]), None)
+    named = {}
+    for time in np.arange(0, 30, STEP).tolist():
+        bike = person("bike", time, float(time < 5), kind="vehicle", ridden=time < 5)
+        answer = namer.name_live(LiveJob("door", "stream", time, time, frozenset({"bike"}), [bike]), hurry=False)
+        named[int(time)] = any(each.actions for each in answer.actors)
+    assert named[4] and not named[12] and model.observed[-1].time < 12
+
+
+def test_a_proposal_with_only_a_car_still_gets_its_updated():
+    model, proposal = Scripted(), new_event("updated", "door", start=0.0, at=3.0)
+    (namer := CameraNamer(model, model)).use(Settings(actions=["waving"]), None)
+    job = LiveJob("door", "stream", 3, 3, frozenset({"car"}), [person("car", 3, kind="vehicle")], proposal)
+    (label,) = namer.name_live(job, hurry=False).proposal.event.labels
+    assert (label.name, label.score, model.observed) == ("waving", 0, [])
 
 
 def test_what_a_pair_does_both_of_its_actors_do():
