@@ -22,7 +22,8 @@ from sensor.pipeline.camera import Models, Outcome, Pipeline, push_together
 from sensor.storage.media import MediaFolder
 from sensor.storage.snapshots import SnapshotWriter
 
-POLL_SECONDS = 0.05  # while no step waits; a small part of a step, since it adds to the lag
+POLL_SECONDS = 0.05  # while a step is overdue; a small part of a step, since it adds to the lag
+JITTER_SECONDS = 0.01  # after the promptest arrival, by which most steps have come
 REPORT_SECONDS = 1.0  # reports also move the rules' clock at a camera without events
 # After one overrun, keep to the newest steps for a while: small, even gaps lose less than rare, long ones.
 SHEDDING_SECONDS, MAX_BEHIND_SHEDDING = 10.0, 2
@@ -35,6 +36,7 @@ class Feed:
     source: str
     live: bool
     shedding_until: float = 0.0
+    due_at: float = 0.0  # when the next step will be written, if it is prompt
     arrivals: Arrivals = field(default_factory=Arrivals)
     report: FeedReport = field(default_factory=FeedReport)
 
@@ -52,6 +54,8 @@ class Feed:
         self.report.skipped += entry is None
         if entry and entry.step:
             self.pipeline.captured(entry.step.end, self.arrivals.utc(entry.step.end, entry.written_at))
+            start, end = entry.step.start, entry.step.end
+            self.due_at = end + (end - start) + self.arrivals.delay(end, entry.written_at)
         elif entry:
             self.arrivals = Arrivals()
         return entry
@@ -75,8 +79,7 @@ class Feeds:
         )
         reported_at = time.monotonic()
         while True:
-            waiting = any(feed.ring.behind for feed in self._feeds.values())
-            message, descriptor = self._parent.receive(0 if waiting else POLL_SECONDS)
+            message, descriptor = self._parent.receive(self._seconds_to_wait())
             match message:
                 case None:
                     self._take_turn(self._feeds)
@@ -101,6 +104,13 @@ class Feeds:
             if time.monotonic() - reported_at >= REPORT_SECONDS:
                 self._report()
                 reported_at = time.monotonic()
+
+    def _seconds_to_wait(self) -> float:
+        """Returns the time until a step can be there, since every needless waking costs CPU."""
+        if any(feed.ring.behind for feed in self._feeds.values()):
+            return 0.0
+        due_at = min((feed.due_at for feed in self._feeds.values()), default=0.0)
+        return min(max(due_at + JITTER_SECONDS - time.monotonic(), POLL_SECONDS), REPORT_SECONDS)
 
     def _watch(self, order: Watch, descriptor: int) -> None:
         pipeline = Pipeline(self._settings, order.camera, order.source, self._settings.features.publish)
