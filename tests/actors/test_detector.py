@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.frames import VIEWS
 from sensor.actors import boxes, forms
 from sensor.actors.detector import Look, OnnxDetector, open_detector
+from sensor.actors.sureness import CERTAIN
 from sensor.actors.windows import WHOLE, windows
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
@@ -212,7 +213,7 @@ def test_a_real_yolox_finds_whom_detr_does(data, detr, tmp_path, export):
         look = Look(next(video.decode(video=0)).to_ndarray(format="rgb24"))
     found, empty = opened(card).detect([look, Look(scene((0,) * 4))])
     ours, theirs = (
-        [d.box for d in each if d.kind == "person" and d.score > 0.9] for each in (found, *detr.detect([look]))
+        [d.box for d in each if d.kind == "person" and d.score > CERTAIN] for each in (found, *detr.detect([look]))
     )
     assert len(ours) >= 3 and empty == []
     assert all(max(boxes.overlap(*np.array([box, other])) for other in theirs) > 0.65 for box in ours)
