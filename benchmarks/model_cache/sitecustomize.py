@@ -18,18 +18,10 @@ from sensor.inference.runtime import Runtime
 _load = Runtime._load
 
 
-def _kernels(runtime):
-    """What decides how OpenVINO rounds. Older commits have no `properties`."""
-    from sensor.inference import openvino_session
-
-    chosen = getattr(openvino_session, "properties", lambda *_: {})("openvino", 1, runtime.precision)
-    return version("openvino"), sorted(chosen.items())
-
-
 def _remembering(runtime, device, graph, size):
     session = _load(runtime, device, graph, size)
     with graph.open("rb") as file:
-        model = hashlib.file_digest(file, "sha1").hexdigest(), _kernels(runtime) if device == "openvino" else ""
+        model = hashlib.file_digest(file, "sha1").hexdigest(), version("openvino") if device == "openvino" else ""
     infer = session.run
 
     def run(outputs, inputs):

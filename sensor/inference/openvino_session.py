@@ -32,8 +32,6 @@ log = logging.getLogger(__name__)
 RELEASE = openvino.get_version().partition("-")[0]
 PLUGINS = {"openvino": "CPU", "intel-gpu": "GPU"}  # "GPU" is the integrated one, if there are several
 WRITE_BYTES = 64 * 1024
-# Its fused kernels keep their whole compiler in memory, 20 to 35 MB for each transformer, and save 1% of the time.
-NO_FUSED_KERNELS = {"SNIPPETS_MODE": "DISABLE"}
 
 
 class OpenVinoSession(Session):
@@ -112,7 +110,7 @@ class OpenVinoSession(Session):
         processor = [self._core.get_property(self._plugin, name) for name in facts]
         stat = graph.stat()
         source = graph.parent.name, stat.st_size, int(stat.st_mtime)
-        key = repr((source, self._size, precision, openvino.get_version(), processor, NO_FUSED_KERNELS))
+        key = repr((source, self._size, precision, openvino.get_version(), processor))
         return f"{RELEASE}-{graph.stem}-{hashlib.sha256(key.encode()).hexdigest()[:12]}.blob"
 
 
@@ -122,7 +120,7 @@ def properties(device: str, threads: int, precision: str) -> dict[str, object]:
     chosen: dict[str, object] = {thread_count: threads, "ENABLE_CPU_PINNING": False}
     if precision == "fp32":  # otherwise a GPU takes fp16, and a processor bf16 if it has it
         chosen["INFERENCE_PRECISION_HINT"] = "f32"
-    return chosen if device == "intel-gpu" else chosen | NO_FUSED_KERNELS
+    return chosen
 
 
 def _require_intel_gpu(core: Any) -> None:
