@@ -12,6 +12,7 @@ MAX_KEPT = 3  # live jobs that a camera keeps besides its newest; two observatio
 MAX_WAIT_SECONDS = 120.0  # after which a proposal goes unnamed, so that the queue cannot grow for ever
 DUE_SECONDS = 1.5  # from `closed` to `labeled`
 BEHIND_SECONDS = 5.0  # of waiting for its turn, which is more than a burst of proposals causes
+HEAD_START_SECONDS = 2.0  # of waiting, that a camera is credited with while someone there is going down
 NO_WAIT_SECONDS = 0.1  # a job that is taken so soon has not stood in a queue
 LEARNING_SHARE = 0.25  # of the usual time for a job, that the last one makes up
 MAX_ATTEMPTS = 2  # a job that ends the labeler twice is probably the cause
@@ -38,6 +39,7 @@ class LabelQueue:
         self._final: deque[Ticket] = deque()
         self._live: dict[str, list[Ticket]] = {}  # by camera: those that are kept, and then its newest
         self._standing: dict[str, tuple[LiveJob, float]] = {}  # each camera's last, without pictures, and its time
+        self._served_last = ""  # the camera
         self._usual_seconds = {True: 0.0, False: 0.0}  # for a job that is not hurried, by whether it is final
 
     def __len__(self) -> int:
@@ -69,11 +71,13 @@ class LabelQueue:
         return any(now - ticket.queued_at > BEHIND_SECONDS for ticket in self._oldest())
 
     def take(self, now: float) -> Ticket:
-        """Returns the oldest job, so that a camera's actors are observed however many proposals wait.
+        """Returns the oldest job or that of a fall, so that actors are observed however many proposals wait.
 
         A job is hurried if a queue would make names late; a slow machine alone is no cause.
         """
-        ticket = min(self._oldest(), key=lambda each: each.queued_at)
+        falls = self._falls()
+        ticket = min(self._oldest() + falls, key=lambda each: each.queued_at - HEAD_START_SECONDS * (each in falls))
+        self._served_last = ticket.job.camera
         if ticket.final:
             self._final.popleft()
         elif rest := self._live.pop(ticket.job.camera)[1:]:
@@ -113,6 +117,11 @@ class LabelQueue:
             self._final.remove(ticket)
             dropped.append(ticket)
         return dropped
+
+    def _falls(self) -> list[Ticket]:
+        """Returns the next job of each camera where someone is going down. None has two turns in a row for that."""
+        others = (waiting for camera, waiting in self._live.items() if camera != self._served_last)
+        return [waiting[0] for waiting in others if any(map(_most_fleeting, waiting))]
 
     def _oldest(self) -> list[Ticket]:
         """Returns the oldest job of each sort. The live one is first, since a final one is named from its results."""

@@ -54,6 +54,14 @@ def test_the_views_of_a_fall_wait_for_a_labeler_that_is_late_and_come_once_each(
     ]
 
 
+def test_a_fall_goes_ahead_of_what_has_waited_a_little_longer_but_not_of_all_that_waits():
+    queue = LabelQueue()
+    for now, camera in [(0, "old"), (2, "yard"), (2.5, "street")]:
+        queue.add(job("updated", "a", camera), now)
+    queue.add(replace(job("updated", "b", "hall"), subjects=[view(0.5)]), 3)
+    assert [queue.take(3).job.camera for _ in range(4)] == ["old", "hall", "yard", "street"]
+
+
 def test_quick_live_jobs_do_not_hide_that_final_ones_are_slow():
     queue = LabelQueue()
     for kind, seconds in [("closed", 1), *[("updated", 0.01)] * 10]:
