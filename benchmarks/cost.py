@@ -23,10 +23,10 @@ from benchmarks.rig import (
     EMPTY_ROOM,
     SIZES,
     STREETS,
+    avx2_environment,
     cpu_seconds,
     footage,
     hardware,
-    hold_to_avx2,
     records,
     small_detector_folder,
 )
@@ -196,7 +196,7 @@ def main():
         parser.error(f"choose from {', '.join(parts)}")
     print(hardware())
     if arguments.avx2:
-        hold_to_avx2()
+        os.environ.update(avx2_environment())
     for part in arguments.parts:
         parts[part](arguments)
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.rig import hardware, hold_to_avx2
+from benchmarks.rig import avx2_environment, hardware
 from sensor.config.loading import load_settings
 from sensor.inference.store import ModelStore
 from sensor.pipeline.preparation import needed_cards
@@ -67,7 +67,7 @@ def main():
     parser.add_argument("options", nargs="*")
     arguments, settings = parser.parse_args(), load_settings()
     if arguments.avx2:
-        hold_to_avx2()
+        os.environ.update(avx2_environment())
     with tempfile.TemporaryDirectory(dir=settings.models_dir.parent) as scratch:  # /tmp may be too small
         link_downloads(settings, models := Path(scratch) / "models")
         environment = os.environ | {"ACTION_SENSOR_MODELS_DIR": str(models), "XDG_CACHE_HOME": scratch}

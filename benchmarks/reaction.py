@@ -19,9 +19,9 @@ from benchmarks.cameras import analyze
 from benchmarks.rig import (
     ALARMS,
     DATA,
+    avx2_environment,
     busy_cameras,
     hardware,
-    hold_to_avx2,
     readings,
     records,
     small_detector_folder,
@@ -64,11 +64,12 @@ def recorded(variant):
         report(f"{name}, {variant}", list(delays.values()))
 
 
-def live(busy=0):
+def live(busy=0, avx2=False):
     """Each fall is pushed at its own speed, stamped with the clock that the subscriber reads too."""
     port, heard, falls = free_port(), [], []
     env = {"ACTION_SENSOR_TRACKS__PUBLISH": "true"}
     env |= {"ACTION_SENSOR_MODELS_DIR": str(small_detector_folder())} if busy else {}
+    env |= avx2_environment() if avx2 else {}  # only the sensor is held: the RTSP server would crash
     with (
         tempfile.TemporaryDirectory() as folder,
         RtspServer(Path(folder)) as server,
@@ -112,14 +113,9 @@ def live(busy=0):
     )
 
 
-def crowded_without_vnni():
-    hold_to_avx2()
-    live(busy=5)
-
-
 if __name__ == "__main__":
     parts = {variant: partial(recorded, variant) for variant in ("plain", "cropped", "panned", "shaken")}
-    parts |= {"live": live, "crowded": partial(live, busy=11), "crowded-avx2": crowded_without_vnni}
+    parts |= {"live": live, "crowded": partial(live, busy=11), "crowded-avx2": partial(live, busy=5, avx2=True)}
     if not set(sys.argv[1:]) <= parts.keys():
         sys.exit(__doc__)
     print(hardware())

@@ -91,16 +91,17 @@ def hardware():
     )
 
 
-def hold_to_avx2():
-    """For every program that is started from now on. The processor's clock and caches stay, so an old one is slower."""
+def avx2_environment():
+    """Returns the variables that hold a program to AVX2. The clock and caches stay, so an old processor is slower."""
     (folder := CACHE / "avx2").mkdir(parents=True, exist_ok=True)
     source, library = Path(__file__).with_name("haswell.c"), folder / "haswell.so"
     subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", library], check=True)
     (folder / "sitecustomize.py").write_text(WITHOUT_VNNI)
-    os.environ["LD_PRELOAD"] = str(library)
-    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
-    subprocess.run(["true"], check=True)  # it says so if this machine cannot
+    paths = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    variables = {"LD_PRELOAD": str(library), "PYTHONPATH": paths}
+    subprocess.run(["true"], check=True, env=os.environ | variables)  # it says so if this machine cannot
     print("Held to AVX2.")
+    return variables
 
 
 def cpu_seconds(command, **options):
