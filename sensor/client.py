@@ -36,7 +36,7 @@ DEFAULT_PUSH_ENDPOINT = "tcp://127.0.0.1:5558"
 MAX_FRAME_BYTES = 40_000_000
 TYPES = (
     *("started", "updated", "closed", "labeled", "cancelled", "idle"),
-    *("appeared", "changed", "gone", "alert", "cleared", "status"),
+    *("appeared", "changed", "gone", "state", "object", "alert", "cleared", "status"),
 )
 UNNUMBERED = ("heartbeat", "tracks")  # they carry the seq of the newest event
 REPLY_SECONDS = 2.0  # the least wait for a replay, before it is given up

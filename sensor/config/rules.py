@@ -4,7 +4,7 @@ import re
 import zoneinfo
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from sensor.config.cameras import is_camera_name
 from sensor.config.names import MAX_NAMES, Name, Names, among, listed, plain
@@ -15,7 +15,16 @@ MAX_RULES = 256
 MAX_SECONDS = 7 * 86_400
 DAY_MINUTES = 24 * 60
 DAYS = "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"
+MAX_QUESTION_LENGTH = 500
 ABOUT_ACTORS = "zones", "kinds", "actions", "not_actions", "at_least", "crosses", "unattended"
+# The keys that make a rule about something else than an actor, each with the keys that can go with it.
+GOES_WITH = {
+    "offline": (),
+    "tampered": ("ask",),
+    "object": ("zones", "state", "ask"),
+    "motionless": ("zones", "kinds", "state", "ask"),
+    "at_most": ("zones", "kinds", "actions", "not_actions", "state", "ask"),
+}
 
 
 def _checked_name(text: str) -> str:
@@ -54,12 +63,20 @@ def _checked_zone(name: str) -> str:
     return zone
 
 
+def _checked_state(text: str) -> str:
+    name, _, value = (part.strip() for part in text.partition(":"))
+    if not (name and value):
+        raise ValueError('write the name of the state and its value, such as "door:open"')
+    return f"{name}:{value}"
+
+
 def _lowered(value: Any) -> Any:
     return plain(value) if isinstance(value, str) else value
 
 
 RuleName = Annotated[str, AfterValidator(_checked_name)]
 TimeZone = Annotated[str, AfterValidator(_checked_zone)]
+Question = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_QUESTION_LENGTH)]
 PhraseNames = Annotated[tuple[Wording, ...], BeforeValidator(listed), Field(max_length=MAX_NAMES)]
 
 
@@ -76,7 +93,13 @@ class RuleSettings(Section):
     crosses: Name | None = None
     direction: Annotated[Literal["left", "right"] | None, BeforeValidator(_lowered)] = None
     unattended: bool = False
+    at_most: int | None = Field(None, ge=0, le=63)
+    motionless: bool = False
+    object: Annotated[Literal["left", "taken"] | None, BeforeValidator(_lowered)] = None
+    state: Annotated[Name, AfterValidator(_checked_state)] | None = None
+    tampered: bool = False
     offline: bool = False
+    ask: Question | None = None  # for the assistant, before anyone is told
     hours: Annotated[str, AfterValidator(_checked_hours)] | None = None
     days: Annotated[tuple[Annotated[str, BeforeValidator(_checked_day)], ...], BeforeValidator(listed)] = ()
     notify: Names = ()
@@ -85,9 +108,14 @@ class RuleSettings(Section):
     def _can_come_true(self) -> Self:
         if self.direction and not self.crosses:
             raise ValueError("direction needs a line; set crosses to its name")
-        given = [key for key in ABOUT_ACTORS if getattr(self, key) != RuleSettings.model_fields[key].default]
-        if self.offline and given:
-            raise ValueError(f"a camera that is offline shows no actor; move {given[0]} to a rule of its own")
+        given = self._given(*GOES_WITH, *ABOUT_ACTORS, "state", "ask")
+        if (main := next(iter(self._given(*GOES_WITH)), None)) and (
+            clash := next((key for key in given if key not in (main, *GOES_WITH[main])), None)
+        ):
+            cause = "a camera that is offline shows no actor" if self.offline else f"{main} does not go with {clash}"
+            raise ValueError(f"{cause}; move {clash} to a rule of its own")
+        if self.object == "taken" and self.for_seconds:
+            raise ValueError("a thing is taken in one moment; take out for_seconds")
         if self.unattended and "person" in map(plain, self.kinds):
             raise ValueError('with unattended, kinds says what was left, as in ["bag"]; take out "person"')
         if any("|" in action for action in self.phrases):
@@ -101,6 +129,24 @@ class RuleSettings(Section):
         """Returns all the phrases that it names, which the sensor must therefore watch for."""
         return *self.actions, *self.not_actions
 
+    @property
+    def wanted_state(self) -> tuple[str, str]:
+        """Returns the name and the value that `state` gives."""
+        name, _, value = (self.state or "").partition(":")
+        return name, value
+
+    @property
+    def is_about_absence(self) -> bool:
+        return self.motionless or self.at_most is not None
+
+    @property
+    def is_about_state(self) -> bool:
+        """Whether it needs only its state. Beside other keys, `state` says when those count."""
+        return self.state is not None and not self._given(*GOES_WITH, *ABOUT_ACTORS)
+
     def condition(self) -> Self:
         """Without what can change while an alert stands."""
-        return self.model_copy(update={"notify": (), "hours": None, "days": ()})
+        return self.model_copy(update={"notify": (), "hours": None, "days": (), "ask": None})
+
+    def _given(self, *keys: str) -> list[str]:
+        return [key for key in keys if getattr(self, key) != RuleSettings.model_fields[key].default]

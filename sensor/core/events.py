@@ -200,6 +200,30 @@ class Tracks(TimedEvent, frozen=True, kw_only=True):
     actors: list[Place]
 
 
+# Every camera has the state VIEW, which is CLEAR until an event says otherwise. Any state can be UNKNOWN.
+VIEW, CLEAR, UNKNOWN = "view", "clear", "unknown"
+TAMPERED = "covered", "blurred", "turned"
+
+
+class State(TimedEvent, frozen=True, kw_only=True):
+    """Says that a part of the picture, or the whole view, has had this value since `start`."""
+
+    name: str
+    value: str
+    zones: list[str] = field(default_factory=list)
+    box: list[float] | None = None
+
+
+class ObjectChange(TimedEvent, frozen=True, kw_only=True, tag="object"):
+    """Says that a thing was put down or taken away at `start`, or that one which was left can no longer be followed."""
+
+    object: str  # a thing that was left has the same id when it is taken or lost
+    change: Literal["left", "taken", "lost"]
+    box: list[float]
+    zones: list[str]
+    actors: list[str]  # who was there
+
+
 # Only `ended` is an all-clear.
 Reason = Literal["ended", "actor_lost", "camera_lost", "stopped", "disarmed", "off_hours"]
 
@@ -227,8 +251,8 @@ class Cleared(AlertEvent, frozen=True, kw_only=True):
 
 
 # Only a type that is listed here can be read back.
-Journalled = (
-    StatusChange | Started | Updated | Closed | Labeled | Cancelled | Idle | Appeared | Changed | Gone | Alert | Cleared
+Journalled = (StatusChange | Started | Updated | Closed | Labeled | Cancelled | Idle) | (
+    Appeared | Changed | Gone | State | ObjectChange | Alert | Cleared
 )
 
 M = TypeVar("M", bound=Message)

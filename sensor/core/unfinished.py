@@ -23,6 +23,8 @@ from sensor.core.events import (
     Idle,
     Labeled,
     Started,
+    State,
+    StatusChange,
     Tracks,
     Updated,
     best_of,
@@ -43,11 +45,12 @@ class Unfinished:
         # By actor: its latest event, and the latest `tracks` that had it. These are not stored.
         self._actors: dict[str, ActorEvent] = {}
         self._last_seen: dict[str, Tracks] = {}
+        self._states: dict[tuple[str, str], State] = {}  # by camera and name; not stored either
 
     def copy(self) -> "Unfinished":
         other = Unfinished(self._awaits_names)
         other.entries, other._actors = self.entries.copy(), self._actors.copy()
-        other._last_seen = self._last_seen.copy()
+        other._last_seen, other._states = self._last_seen.copy(), self._states.copy()
         return other
 
     def note(self, event: Event) -> None:
@@ -81,6 +84,10 @@ class Unfinished:
             case Gone():
                 for by_actor in (self.entries, self._actors, self._last_seen):
                     by_actor.pop(event.actor, None)
+            case State():
+                self._states[event.camera, event.name] = event
+            case StatusChange():
+                self.forget_states(event.camera)
             case Alert():
                 self.entries[event.alert] = Cleared(**asdict(event) | _until_heard_of(event), reason="stopped")
             case Cleared():
@@ -127,6 +134,14 @@ class Unfinished:
     def actor_endings(self) -> list[Gone]:
         """Returns the `gone` that would end each actor at the time when it was last seen."""
         return [_until_seen(gone, self._last_seen.get(gone.actor)) for gone in self._of_type(Gone)]
+
+    def states(self) -> list[State]:
+        """Returns the latest event of each state that has been told of since its camera's stream began."""
+        return list(self._states.copy().values())
+
+    def forget_states(self, camera: str | None = None) -> None:
+        """Drops what is known of one camera's states, or of all. A new stream tells of them anew."""
+        self._states = {key: event for key, event in self._states.items() if camera not in (None, event.camera)}
 
     def alert_so_far(self, alert: str) -> Cleared | None:
         """Returns the `cleared` that would end an alert if the sensor stopped now, or None if it does not stand."""

@@ -54,6 +54,7 @@ class Publisher:
     def end_interrupted(self) -> None:
         """Ends the open actors, proposals and episodes, once the process that followed them is gone."""
         self.actors = ActorTable()
+        self._journal.unfinished.forget_states()
         for gone in self._journal.unfinished.actor_endings():
             self.publish(gone)
         for closed in self._journal.unfinished.interrupted_proposals():

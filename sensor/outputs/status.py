@@ -44,6 +44,7 @@ class Status:
     ready: bool = False  # both model workers run, and the journal stores
     problems: list[str] = field(default_factory=list)
     cameras: dict[str, CameraStatus] = field(default_factory=dict)
+    cannot_tell: dict[str, str] = field(default_factory=dict)  # by rule: why it has no evidence now
     providers: dict[str, str] = field(default_factory=dict)  # by worker
     restarts: dict[str, int] = field(default_factory=dict)  # by worker
     queues: dict[str, int] = field(default_factory=dict)
