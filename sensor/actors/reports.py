@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sensor.actors import boxes
+from sensor.actors import boxes, grid
+from sensor.actors.frame import Frame
 from sensor.actors.identity import Actor
+from sensor.actors.track import STIR_SHARE
 from sensor.core.steps import Picture, Snapshot
 
 SNAPSHOT_MARGIN = 0.25  # of an actor's size, around it
@@ -23,11 +25,13 @@ class ActorState(NamedTuple):
     zones: list[str]
     start: float
     seen_at: float
+    moving: bool = False
 
     @classmethod
-    def of(cls, actor: Actor) -> "ActorState":
+    def of(cls, actor: Actor, frame: Frame | None = None) -> "ActorState":
         box = list(boxes.plain(actor.box))
-        return cls(actor.id, actor.kind, actor.word, box, sorted(actor.zones), actor.start, actor.seen_at)
+        moving = bool(frame and frame.change.view != "relit" and grid.share(frame.change.moved, actor.box) > STIR_SHARE)
+        return cls(actor.id, actor.kind, actor.word, box, sorted(actor.zones), actor.start, actor.seen_at, moving)
 
 
 class ActorReport(NamedTuple):
@@ -48,14 +52,16 @@ class Reporter:
         self._camera, self._source = camera, source
         self._snapshot_worth: dict[Actor, float] = {}  # of each actor in the last report
 
-    def report(self, actors: list[Actor], time: float, at: float, utc_offset: float | None) -> list[ActorReport]:
-        """Returns one report, or none if nobody is there and nobody has left."""
+    def report(
+        self, actors: list[Actor], time: float, at: float, utc_offset: float | None, frame: Frame | None = None
+    ) -> list[ActorReport]:
+        """Returns one report, or none if nobody is there and nobody has left. The `frame` shows who moves."""
         before, self._snapshot_worth = (
             self._snapshot_worth,
             {each: self._snapshot_worth.get(each, 0) for each in actors},
         )
         left = [ActorState.of(actor) for actor in before if actor not in self._snapshot_worth]
-        present = [ActorState.of(actor) for actor in actors]
+        present = [ActorState.of(actor, frame if frame and frame.time == time else None) for actor in actors]
         return [ActorReport(self._camera, self._source, time, at, utc_offset, present, left)] if present or left else []
 
     def snapshots(self, time: float, picture: Picture) -> list[Snapshot]:

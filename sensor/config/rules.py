@@ -144,6 +144,11 @@ class RuleSettings(Section):
         """Whether it needs only its state. Beside other keys, `state` says when those count."""
         return self.state is not None and not self._given(*GOES_WITH, *ABOUT_ACTORS)
 
+    @property
+    def waits(self) -> bool:
+        """Whether it is about the scene as a whole, so that its wait can go on after a break."""
+        return self.is_about_absence or self.tampered or self.is_about_state
+
     def condition(self) -> Self:
         """Without what can change while an alert stands."""
         return self.model_copy(update={"notify": (), "hours": None, "days": (), "ask": None})

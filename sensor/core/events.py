@@ -190,10 +190,11 @@ class Gone(ActorEvent, frozen=True, kw_only=True):
     interrupted: bool = False
 
 
-class Place(Struct, frozen=True):
+class Place(Struct, frozen=True, omit_defaults=True):
     actor: str
     kind: str
     box: list[float]
+    moving: bool = False  # if only in one place
 
 
 class Tracks(TimedEvent, frozen=True, kw_only=True):

@@ -16,6 +16,7 @@ from sensor.core.unfinished import Unfinished
 from sensor.daemon.camera_worker import CameraWorker
 from sensor.daemon.first_sights import FirstSights, Sight
 from sensor.daemon.lying_file import LyingFile
+from sensor.daemon.waits_file import WaitsFile
 from sensor.naming.jobs import Answer, LabelJob, LiveJob
 from sensor.rules.descents import UNSEEN_SECONDS
 from sensor.rules.incidents import RuleTime
@@ -44,6 +45,8 @@ class Alarm:
         self._stage = RuleStage(settings, arming.is_armed)
         self._pictures = AlertPictures(MediaFolder(settings.data_folder()))
         self._sights, self._lying = FirstSights(), LyingFile(settings.data_folder())
+        self._waits = WaitsFile(settings.data_folder())
+        self._stage.restore_waits(self._waits.stored)
         self.stopping = False
         self.configure(settings)
 
@@ -70,8 +73,8 @@ class Alarm:
     def note_answer(self, job: LiveJob, answer: Answer, picture: Picture) -> None:
         self._sights.note(job, answer, picture, lambda phrase: self._is_ruled(job.camera, phrase))
 
-    def advance(self, camera: str, at: float) -> None:
-        self._tell(self._stage.advance(camera, at))
+    def advance(self, now: RuleTime) -> None:
+        self._tell(self._stage.advance(now))
 
     def stream_broke(self, camera: str) -> None:
         reason: Reason = "stopped" if self.stopping or camera not in self._cameras else "camera_lost"
@@ -89,10 +92,17 @@ class Alarm:
             if camera.status.state != "connecting" and not self.stopping:
                 now = RuleTime(name, camera.status.source, time.monotonic(), camera.ring.stream_time(), time.time())
                 self._tell(self._stage.connection(now, camera.status.state == "offline" and not camera.finished))
+        self._waits.keep(self._stage.waits())
 
     def stop(self) -> None:
         for camera in self._stage.cameras():
             self._tell(self._stage.forget(camera))
+        self._waits.keep(self._stage.waits(), exactly=True)
+
+    def cannot_tell(self) -> dict[str, str]:
+        """Returns why, for each rule that has no evidence at one of its cameras."""
+        cameras = (name for name, camera in self._cameras.items() if not camera.finished)
+        return {rule: why for camera in cameras for rule, why in self._stage.cannot_tell(camera).items()}
 
     def unjudged(self) -> str | None:
         """What to say while the labeler cannot keep up."""

@@ -249,6 +249,7 @@ class Daemon:
             ready=ready,
             problems=problems,
             cameras={name: copy.copy(camera.status) for name, camera in cameras.items()},
+            cannot_tell=self._alarm.cannot_tell(),
             providers={name: provider for name, provider in providers.items() if provider},
             restarts={worker.name: worker.restarts for worker in self._workers()},
             queues={

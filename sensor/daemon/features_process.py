@@ -173,7 +173,7 @@ class Feeds:
             self._parent.send(replace(outcome, snapshots=[], feature=None))
 
     def _report(self) -> None:
-        cameras = {camera: replace(feed.report, at=feed.pipeline.at) for camera, feed in self._feeds.items()}
+        cameras = {camera: replace(feed.report, now=feed.pipeline.now) for camera, feed in self._feeds.items()}
         self._parent.send(WatchReport(cameras, self._step_seconds, self._scheduler.is_scarce(time.monotonic())))
         self._step_seconds = []
         for feed in self._feeds.values():

@@ -91,7 +91,8 @@ class FeaturesWorker(Worker):
                     self.few_looks.seen(time.monotonic())
                 for name in cameras.keys() & self._cameras.keys():
                     self._cameras[name].note(cameras[name])
-                    self._alarm.advance(name, cameras[name].at)
+                    if now := cameras[name].now:
+                        self._alarm.advance(now)
                     if cameras[name].skipped:
                         self.skipping.seen(time.monotonic())
                 for seconds in step_seconds:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sensor.config.settings import Settings
     from sensor.core.steps import StepFormat
     from sensor.naming.jobs import Answer, LabelJob
+    from sensor.rules.incidents import RuleTime
 
 # To any worker
 
@@ -121,7 +122,7 @@ class FeedReport:
     skipped: int = 0
     looks: int = 0  # of the detector
     lag: float = 0.0
-    at: float = 0.0  # the stream time that its pipeline has reached
+    now: RuleTime | None = None  # how far its pipeline has come, unless the stream has broken
     crowded: bool = False  # it showed more actors than are followed
 
 

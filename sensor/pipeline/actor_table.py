@@ -111,7 +111,7 @@ class ActorTable:
             events += row.changes(report.at, state.box)
             row.extend_path(report)
         shown = (each for each in report.actors if report.time - each.seen_at <= SHOWN_SECONDS and _has_area(each.box))
-        if places := [Place(each.id, self._rows[each.id].kind, each.box) for each in shown]:
+        if places := [Place(each.id, self._rows[each.id].kind, each.box, each.moving) for each in shown]:
             for place in places:  # the console tells by the new object that the actor is not hidden
                 self._rows[place.actor].told = replace(self._rows[place.actor].told, box=place.box)
             when: dict[str, Any] = {

@@ -21,6 +21,7 @@ from sensor.pipeline.label_requests import LabelRequests
 from sensor.proposals.lifecycle import Lifecycle
 from sensor.proposals.proposer import Decision, Interest
 from sensor.proposals.registry import proposer_factory
+from sensor.rules.incidents import RuleTime
 
 MAX_GAP_SECONDS = 5.0  # without a step, after which a proposal cannot go on
 
@@ -56,12 +57,13 @@ class Outcome:
     feature: Feature | None = None
     broke: bool = False  # the stream broke before these events
     looked: bool = False  # the detector ran in this step
+    now: RuleTime | None = None  # if the stream goes on
 
     def extend(self, other: "Outcome") -> None:
         self.events += other.events
         self.jobs += other.jobs
         self.snapshots += other.snapshots
-        self.at, self.feature = other.at, other.feature
+        self.at, self.feature, self.now = other.at, other.feature, other.now
 
 
 class Pipeline:
@@ -87,8 +89,14 @@ class Pipeline:
         """Returns the end of the last step, as events give it."""
         return round(self._now, 3)
 
+    @property
+    def now(self) -> RuleTime | None:
+        """Returns how far the camera has been watched, or None before the first step and after a break."""
+        return RuleTime(self._camera, self._source, self.at, self.at, self._utc(self._now)) if self._previous else None
+
     def play(self, source: str) -> None:
         """Begins a source, before its first step. What was learnt about the camera is kept."""
+        self._source = source
         self._lifecycle, self._reporter = Lifecycle(self._camera, source), Reporter(self._camera, source)
         self._utc_offset: float | None = None
 
@@ -148,7 +156,8 @@ class Pipeline:
             [] if remnant else self._proposer.push(start, end, vector if interest.needs_feature else None)
         )
         outcome.feature = None if remnant or vector is None else Feature(start, end, vector)
-        outcome.events += self._reporter.report(actors, step.time, self.at, self._utc_offset)
+        outcome.events += self._reporter.report(actors, step.time, self.at, self._utc_offset, self._stage.frame)
+        outcome.now = self.now
         outcome.snapshots += self._reporter.snapshots(step.time, step.picture)
         started = self._lifecycle.open if self._proposer.is_sure else None  # a doubtful proposal is not named yet
         outcome.jobs += filter(None, [self._requests.live_job(started, interest.zones, self._now)])

@@ -18,7 +18,8 @@ def completed(
     for each in _named(outcome, table, name):
         yield each
         yield from map(Named, rules.push(each.event))
-    yield from map(Named, rules.advance(outcome.camera, outcome.at))
+    if outcome.now:
+        yield from map(Named, rules.advance(outcome.now))
 
 
 def unnamed_events(outcomes: Iterable[Outcome]) -> Iterator[Event]:

@@ -1,18 +1,21 @@
 """Finds those for whom a rule's condition holds at this moment."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sensor.actors import boxes
-from sensor.config.names import admits, among, first_unknown
+from sensor.config.cameras import CameraSettings
+from sensor.config.names import admits, among, first_unknown, plain
 from sensor.config.rules import RuleSettings
+from sensor.core import events
 from sensor.rules.crossings import Crossing
 from sensor.rules.known_actors import RESTING_SECONDS, KnownActor
 from sensor.rules.scene import CameraScene, span_of
 
-GROUP, VIEW = "group", "view"  # the keys of matches that are not one actor's
+GROUP, VIEW, SCENE = "group", "view", "scene"  # the keys of matches that are not one actor's or one thing's
 COUNTED_SECONDS = 0.6  # for which someone hidden still counts
 JUST_CROSSED_SECONDS = 3.0  # for which a crossing holds, so that the rule's other conditions can join it
 NEAR_WIDTHS = 1.0  # of a person's, to each side, in which a thing is attended
@@ -30,6 +33,12 @@ class Match:
     seen: bool = True  # while someone is hidden their incident goes on, but raises no alert
     until: float = math.inf  # if it is known to be over already
     aliases: tuple[str, ...] = ()  # other keys under which the same incident may be open
+    witnesses: tuple[str, ...] = ()  # the ids of those who were there when a thing was left or taken
+    value: str | None = None  # of the state that it is about
+
+    @property
+    def ids(self) -> list[str]:
+        return [*(each.event.actor for each in self.actors), *self.witnesses]
 
     @property
     def held_until(self) -> float:
@@ -47,12 +56,78 @@ class Match:
         return any(each.is_gone and each.has_fallen and each.is_down_by(self.action) for each in self.actors)
 
 
-def matches(rule: RuleSettings, scene: CameraScene) -> dict[str, Match]:
+def applies(rule: RuleSettings, name: str, camera: CameraSettings) -> bool:
+    """Whether the rule is about this camera. Nobody is absent from a zone that the camera does not have."""
+    has_zones = not rule.is_about_absence or admits(rule.zones, *camera.zones)
+    has_state = not rule.state or admits(rule.wanted_state[:1], *camera.states)
+    return admits(rule.cameras, name) and has_zones and has_state
+
+
+def matches(rule: RuleSettings, scene: CameraScene, camera: CameraSettings) -> dict[str, Match]:
     """Returns the rule's matches, each under a key that stays the same for as long as its incident lasts."""
+    if rule.tampered:
+        return _in_state(events.VIEW, events.TAMPERED, scene)
+    name, value = rule.wanted_state
+    state = _in_state(name, [value], scene) if rule.state else None
+    if state is not None and (rule.is_about_state or not state):
+        return state
+    if rule.is_about_absence:
+        found = _absence(rule, scene, among(rule.zones, camera.zones))
+    else:
+        found = _things(rule, scene) if rule.object else _sightings(rule, scene)
+    if scene.picture.tampering == "covered":  # what moves is the cover, but someone who lay there still does
+        found = {key: each for key, each in found.items() if each.actors and each.actors[0].is_down_by(each.action)}
+    return {key: _during(match, state[SCENE]) for key, match in found.items()} if state else found
+
+
+def _in_state(name: str, values: Collection[str], scene: CameraScene) -> dict[str, Match]:
+    """Returns a match if the state has one of these values. While it is unknown, it is taken to be as it was."""
+    picture, wants_unknown = scene.picture, events.UNKNOWN in map(plain, values)
+    state = picture.latest(name) if wants_unknown else picture.known(name)
+    if state is None or not admits(values, state.value):
+        return {}
+    seen = (wants_unknown or picture.is_sure(name)) and (name == events.VIEW or picture.is_clear)
+    since = max(state.start, scene.began)
+    return {SCENE: Match([], state.box, state.zones, since=since, seen=seen, value=state.value)}
+
+
+def _during(match: Match, state: Match) -> Match:
+    since = None if match.since is None or state.since is None else max(match.since, state.since)
+    return replace(match, since=since, seen=match.seen and state.seen)
+
+
+def _absence(rule: RuleSettings, scene: CameraScene, zones: list[str]) -> dict[str, Match]:
+    """Returns a match if too few are there, or if nobody moves. It is not `seen` while it hangs on someone hidden."""
+    found, clear = _of_actors(rule, scene), scene.picture.is_clear
+    if rule.at_most is None:
+        moves = any(match.actors[0].moved_at >= scene.now for match in found.values())
+        return {} if moves else {SCENE: Match([], None, zones, seen=clear)}
+    if len(_in_view(found, scene)) > rule.at_most:
+        return {}
+    return {SCENE: Match([], None, zones, seen=clear and len(found) <= rule.at_most)}
+
+
+def _things(rule: RuleSettings, scene: CameraScene) -> dict[str, Match]:
+    return {
+        key: Match([], thing.box, thing.zones, since=thing.start, witnesses=tuple(thing.actors))
+        for key, thing in scene.picture.things.items()
+        if thing.change == rule.object and admits(rule.zones, *thing.zones)
+    }
+
+
+def _of_actors(rule: RuleSettings, scene: CameraScene) -> dict[str, Match]:
     fitting = filter(None, (_match(rule, actor, scene) for actor in scene.actors()))
-    found = dict(sorted(fitting, key=lambda pair: pair[1].seen))  # of two with one key, whoever is in view counts
+    return dict(sorted(fitting, key=lambda pair: pair[1].seen))  # of two with one key, whoever is in view counts
+
+
+def _in_view(found: dict[str, Match], scene: CameraScene) -> list[Match]:
+    return [match for match in found.values() if scene.now - match.actors[0].seen_at < COUNTED_SECONDS]
+
+
+def _sightings(rule: RuleSettings, scene: CameraScene) -> dict[str, Match]:
+    found = _of_actors(rule, scene)
     if rule.at_least > 1:
-        counted = [match for match in found.values() if scene.now - match.actors[0].seen_at < COUNTED_SECONDS]
+        counted = _in_view(found, scene)
         return {GROUP: _together(counted)} if len(counted) >= rule.at_least else {}
     if not rule.actions or rule.crosses or rule.unattended:
         return found

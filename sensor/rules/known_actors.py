@@ -23,6 +23,7 @@ LEAVING_WAY = 0.15  # of its size, towards an edge that it touches: it is going 
 LEAVING_SECONDS = 1.5  # in which it has come that way
 RESTING_OVERLAP = 0.5  # with the box in which it came to rest; with less it has moved
 RESTING_SECONDS = 1.0  # in one place, before a thing has been put down or a newcomer lies there
+MOVEMENT_SECONDS = 0.9  # within which two pictures must show movement, since one alone may be a flicker
 ECHO_SECONDS = 10.0  # after a phrase has ended, in which a proposal that begins may still have it
 LEAD_SECONDS = 2.5  # by which the name of a fall can come before its actor is down
 NEWCOMER_SECONDS = 5.0  # after appearing, in which someone can prove to be a person who was down already
@@ -37,6 +38,7 @@ class KnownActor:
         self.identity = event.actor  # the first id that it had
         self.start = event.start
         self.box, self.seen_at, self.rested_at = event.box, event.at, event.at
+        self.moved_at = self._stirred_at = -math.inf
         self.is_gone = False
         self.left = False  # one that is gone and has not left was lost inside the picture
         self.successor: KnownActor | None = None
@@ -110,7 +112,7 @@ class KnownActor:
     def place(self, box: list[float], at: float, lines: Mapping[str, Line], descents: Sequence[Descent]) -> None:
         self.box, self.seen_at = box, at
         if box != self._resting_place and boxes.overlap(np.array(box), np.array(self._resting_place)) < RESTING_OVERLAP:
-            self._resting_place, self.rested_at = box, at
+            self._resting_place, self.rested_at, self.moved_at = box, at, at
         if risen := self._posture.place(box, at, self.event.kind == "person"):
             for phrase, since in risen.actions.items():
                 named_until = self._spans[phrase].end if phrase in self._spans else since
@@ -127,6 +129,11 @@ class KnownActor:
         }
         for approach in self.approaches.values():
             approach.step(box, at)
+
+    def note_movement(self, at: float) -> None:
+        if at - self._stirred_at <= MOVEMENT_SECONDS:
+            self.moved_at = at
+        self._stirred_at = at
 
     def end(self, gone: Gone) -> None:
         self.is_gone, self.left = True, self.left or self._was_leaving()

@@ -9,6 +9,7 @@ from sensor.config.negation import negation_in
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
+from sensor.core.events import UNKNOWN
 
 LISTED = 12  # choices in a message, which must stay one line
 
@@ -24,16 +25,21 @@ def fault_in(rule: RuleSettings, settings: Settings, more_cameras: Iterable[str]
     names = [*settings.cameras, *more_cameras]
     cameras = [settings.camera(name) for name in names if admits(rule.cameras, name)]
     lined = [camera for camera in cameras if rule.crosses is None or among([rule.crosses], camera.lines)]
+    state, value = rule.wanted_state
+    states = [camera.states[name] for camera in cameras for name in among([state], camera.states)]
     references = (
         ("camera", rule.cameras, names),
         ("line", [rule.crosses] if rule.crosses else [], [line for camera in cameras for line in camera.lines]),
         ("zone", rule.zones, [zone for camera in lined for zone in camera.zones]),
+        ("state", [state] if state else [], [name for camera in cameras for name in camera.states]),
+        ("value", [value] if value else [], [*(name for each in states for name in each.values), UNKNOWN]),
         ("destination", rule.notify, [*settings.notify, *settings.webhooks]),
     )
     for what, wanted, known in references:
         if unknown := first_unknown(wanted, known):
-            return f"there is no {what} '{unknown}'{' on its cameras' * (what in ('line', 'zone'))}; " + _remedy(
-                unknown, known, f"add it{' under [notify.NAME]' * (what == 'destination')}"
+            return (
+                f"there is no {what} '{unknown}'{' on its cameras' * (what in ('line', 'zone', 'state'))}; "
+                + _remedy(unknown, known, f"add it{' under [notify.NAME]' * (what == 'destination')}")
             )
     words = words_of(settings.detector)
     if unknown := next((kind for kind in rule.kinds if plain(kind) not in words), None):

@@ -1,5 +1,6 @@
 """Keeps what one camera shows now, as far as its events have told it."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -14,12 +15,16 @@ from sensor.core.events import (
     Event,
     Gone,
     Labeled,
+    ObjectChange,
+    Reason,
     Started,
+    State,
     Tracks,
     Updated,
 )
 from sensor.rules.descents import UNSEEN_SECONDS, Descent
 from sensor.rules.known_actors import KnownActor
+from sensor.rules.known_view import KnownView
 from sensor.rules.posture import Interval
 
 REMEMBERED_SECONDS = 180.0  # of those who are gone; a proposal's name can come that late
@@ -43,6 +48,8 @@ class CameraScene:
     now: float = 0.0
     utc_offset: float | None = None
     watching: bool = True  # the stream has not broken
+    began: float = -math.inf  # when it resumed
+    picture: KnownView = field(default_factory=KnownView)
     present: dict[str, KnownActor] = field(default_factory=dict)
     gone: dict[str, KnownActor] = field(default_factory=dict)
     descents: list[Descent] = field(default_factory=list)  # oldest first, with those whose person is out of sight
@@ -54,10 +61,8 @@ class CameraScene:
     def note(self, event: Event, lines: Mapping[str, Line]) -> bool:
         """Takes an event, and returns whether to judge the rules now and not at the step's `tracks`."""
         self.source = event.source
-        if not self.watching and isinstance(event, Appeared | Started):
-            self._resume(event)
-        if isinstance(event, Tracks | Started) and isinstance(event.start_utc, float):
-            self.utc_offset = event.start_utc - event.start
+        if isinstance(event, Appeared | Started) or (self.watching and isinstance(event, Tracks)):
+            self.watch(event.at, event.start_utc - event.start if isinstance(event.start_utc, float) else None)
         match event:
             case Tracks():
                 self._place(event, lines)
@@ -67,6 +72,9 @@ class CameraScene:
             case Updated() | Labeled():
                 self._note_names(event)
                 return True
+            case State() | ObjectChange():
+                self.picture.note(event)
+                return self.watching
             case Closed() | Cancelled():
                 if self.view and self.view.id == event.id:
                     self.view = None
@@ -74,8 +82,18 @@ class CameraScene:
                     self._provisional.pop(event.id, None)
         return False
 
+    def watch(self, at: float, utc_offset: float | None) -> None:
+        """Notes that the stream runs. If it is a new one, the times of those who are down move to its clock."""
+        if not self.watching:
+            self.watching, self.now, self.began = True, at, at
+            if self.utc_offset is not None and utc_offset is not None:
+                for descent in self.descents:
+                    descent.shift(self.utc_offset - utc_offset)
+        self.utc_offset = self.utc_offset if utc_offset is None else utc_offset
+
     def advance(self, at: float) -> None:
         self.now = at
+        self.picture.advance(at)
         while self.gone and abs(at - next(iter(self.gone.values())).seen_at) > REMEMBERED_SECONDS:
             del self.gone[next(iter(self.gone))]
         held = dict.fromkeys(each.descent for each in self.present.values() if each.descent)
@@ -84,6 +102,7 @@ class CameraScene:
 
     def interrupt(self) -> None:
         self.gone, self.present, self.view, self.watching = self.gone | self.present, {}, None, False
+        self.picture = KnownView()
         for actor in self.gone.values():
             actor.left = True
 
@@ -95,19 +114,14 @@ class CameraScene:
         """Returns those present, without any who live on under a new id. Someone who has fallen stays all the same."""
         return (each for each in self.present.values() if each.has_fallen or not each.successor)
 
-    def has_left(self, identity: str) -> bool:
-        actor = self.gone.get(identity)
+    def ending(self, key: str) -> Reason | None:
+        """Returns why the actor or the thing with this id will not come back, if that is known."""
+        if thing := self.picture.things.get(key):
+            return "actor_lost" if thing.change == "lost" else "ended"
+        actor = self.gone.get(key)
         while actor and actor.successor:
             actor = actor.successor
-        return bool(actor and actor.left)
-
-    def _resume(self, event: Appeared | Started) -> None:
-        """Begins a new stream, and moves the times of those who are down to its clock."""
-        self.watching, self.now = True, event.at
-        if self.utc_offset is not None and isinstance(event.start_utc, float):
-            for descent in self.descents:
-                descent.shift(self.utc_offset - (event.start_utc - event.start))
-            self.utc_offset = event.start_utc - event.start
+        return "ended" if actor and actor.left else None
 
     def _place(self, tracks: Tracks, lines: Mapping[str, Line]) -> None:
         self.advance(tracks.at)
@@ -115,6 +129,8 @@ class CameraScene:
             if actor := self.present.get(place.actor):
                 actor.take_back()
                 actor.place(place.box, tracks.at, lines, self.descents)
+                if place.moving:
+                    actor.note_movement(tracks.at)
 
     def _note_actor(self, event: ActorEvent) -> bool:
         if isinstance(event, Appeared):

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
-from sensor.config.names import among
+from sensor.config.names import among, plain
 from sensor.config.rules import RuleSettings
 from sensor.core.events import ActorEvent
 from sensor.rules.conditions import Match
 
 PLURALS = {"person": "people", "bus": "buses", "sheep": "sheep", "deer": "deer", "fox": "foxes", "other": "things"}
+SINGULARS = {"other": "thing"}
 SURFACES = (
     *("porch", "drive", "road", "street", "lawn", "path", "platform", "stair", "roof", "terrace", "balcony"),
     *("pavement", "sidewalk", "patio", "deck", "floor", "track", "ramp", "bridge", "sofa", "step"),
@@ -19,11 +20,43 @@ def sentence(rule: RuleSettings, match: Match, camera: str) -> str:
     lasting = f" for {duration(rule.for_seconds)}" if rule.for_seconds else ""
     if rule.offline:
         return f"The camera {camera} {'has been' if lasting else 'is'} offline{lasting}"
+    be, (state, value) = "has been" if lasting else "is", rule.wanted_state
+    if rule.tampered:
+        return f"The camera {camera} {be} {'turned away' if match.value == 'turned' else match.value}{lasting}"
+    zones = among(rule.zones, match.zones) or match.zones
+    place = f" {_at(zones[0])}" if zones else ""
+    if rule.is_about_state:
+        text = f"{_the(state)} {be} {match.value}{lasting}"
+    elif rule.is_about_absence:
+        text = _absence(rule, f" {' or '.join(map(_at, zones))}" if zones else "", lasting)
+    elif rule.object == "taken":
+        text = f"something has been taken{f' from {_the(zones[0])}' if zones else ' away'}"
+    elif rule.object:
+        text = f"something has been left{place or ' behind'}{lasting}"
+    else:
+        text = _sighting(rule, match, place, lasting)
+    text += f", while {_the(state)} is {value}" if rule.state and not rule.is_about_state else ""
+    return text[0].upper() + text[1:]
+
+
+def _absence(rule: RuleSettings, place: str, lasting: str) -> str:
+    kinds, most = [plain(kind) for kind in rule.kinds], rule.at_most or 0
+    words = [PLURALS.get(kind, f"{kind}s") if most > 1 else SINGULARS.get(kind, kind) for kind in kinds or ["other"]]
+    if most:
+        who = f"at most {most} {' or '.join(words)}"
+    else:
+        who = f"no {' or '.join(words)}" if set(kinds) - {"person"} else "nobody"
+    if rule.motionless:
+        return f"{who if kinds else 'nothing'} {'has moved' if lasting else 'moves'}{place}{lasting}"
+    has, is_ = ("have", "are") if most > 1 else ("has", "is")
+    doing = " and ".join(filter(None, [" or ".join(map(_doing, rule.actions)), negated(rule.not_actions)]))
+    return f"{who} {f'{has} been' if lasting else is_}{f' {doing}{place}' if doing else place or ' in view'}{lasting}"
+
+
+def _sighting(rule: RuleSettings, match: Match, place: str, lasting: str) -> str:
     several = len(match.actors) > 1
     has, is_ = ("have", "are") if several else ("has", "is")
     be = f"{has} been" if lasting else is_
-    zones = among(rule.zones, match.zones) or match.zones
-    place = f" {_at(zones[0])}" if zones else ""
     who, lacks = _who(rule, match), negated(rule.not_actions)
     if lacks and (rule.crosses or rule.unattended or match.action):
         who += f" {'who' if match.actors[0].event.kind == 'person' else 'that'} {is_} {lacks}"
@@ -42,14 +75,16 @@ def sentence(rule: RuleSettings, match: Match, camera: str) -> str:
         lasting = ""
     else:
         what = f"{be}{place or ' in view'}"
-    text = f"{who} {what}{lasting}"
-    return text[0].upper() + text[1:]
+    return f"{who} {what}{lasting}"
 
 
 def negated(phrases: Sequence[str]) -> str:
     """Returns words to follow "is", such as "not wearing a hard hat". They are empty if there is no phrase."""
-    worded = (phrase if phrase.split()[0].endswith("ing") else f"seen as “{phrase}”" for phrase in phrases)
-    return f"not {' or '.join(worded)}" if phrases else ""
+    return f"not {' or '.join(map(_doing, phrases))}" if phrases else ""
+
+
+def _doing(phrase: str) -> str:
+    return phrase if phrase.split()[0].endswith("ing") else f"seen as “{phrase}”"
 
 
 def duration(seconds: float) -> str:

@@ -38,12 +38,15 @@ class StoredActor:
 
     def step(self, now: float) -> tuple[list[ActorEvent], Place]:
         """Returns its events since the last step, and where it is `now`."""
+        before = self._box
         self._move(self._box_at(now))
         events = self._report(now)
         while self._pending and self._pending[-1][0] <= now:
             self._latest = self._pending.pop()[1]
             events += self._report(now)
-        return events, Place(self._latest.actor, self._latest.kind, self._box or [])
+        return events, Place(
+            self._latest.actor, self._latest.kind, self._box or [], moving=before not in (None, self._box)
+        )
 
     def ending(self, now: float) -> Gone:
         return replace(self._gone, at=now, start=self._start, end=self.last)

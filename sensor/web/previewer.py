@@ -33,12 +33,16 @@ def preview_rule(settings: Settings, rule: RuleSettings, now: float, present: li
     cameras = [name for name in settings.cameras if admits(rule.cameras, name)]
     try:
         with closing(schema.open_for_reading(settings.data_folder())) as database:
-            since, events = _latest(Past([database]), rule, cameras, now)
+            past = Past([database])
+            since, events = _latest(past, rule, cameras, now)
+            # A state may have begun long before.
+            events += _stored(past, ["state"], cameras, 0.0) if _is_about_the_scene(rule) else []
+            unwatched = {name: _unwatched(past, name, now) for name in cameras if _is_about_the_scene(rule)}
     except (sqlite3.Error, ValueError) as error:
         raise SensorError(f"cannot read the journal: {error}; 'action-sensor doctor' checks it") from None
     stored = {event.actor for event in events if isinstance(event, Gone)}
-    events += [each for each in present if each.camera in cameras and each.actor not in stored]
-    replay = Replay(settings, rule, events, Span(since, now))
+    events += [each for each in present if _needs_actors(rule) and each.camera in cameras and each.actor not in stored]
+    replay = Replay(settings, rule, events, Span(since, now), unwatched)
     told = replay.alerts()
     alerts = sorted((event for event in told if isinstance(event, Alert)), key=lambda alert: -alert.at)
     ends = {event.alert: event.end for event in told if isinstance(event, Cleared)}
@@ -51,16 +55,32 @@ def preview_rule(settings: Settings, rule: RuleSettings, now: float, present: li
     return RulePreview(replay.since, replay.actor_count(), len(alerts), latest, never_named, never_ruled_out)
 
 
+def _is_about_the_scene(rule: RuleSettings) -> bool:
+    return bool(rule.waits or rule.object or rule.state)
+
+
+def _needs_actors(rule: RuleSettings) -> bool:
+    return not (rule.offline or rule.tampered or rule.object or rule.is_about_state)
+
+
 def _latest(past: Past, rule: RuleSettings, cameras: list[str], now: float) -> tuple[float, list[Event]]:
     """Returns the time since which the events are complete, and those of them that can matter to the rule."""
-    types = ["status"] if rule.offline else ["appeared", "changed", "gone"]
+    types = ["appeared", "changed", "gone"] if _needs_actors(rule) else ["status"] * rule.offline
     types += ["updated", "closed", "cancelled", "labeled"] if rule.actions else []
+    since = max(now - MAX_DAYS * DAY, min(past.first_time() or now, now))
+    events = _stored(past, types + ["object"] * bool(rule.object), cameras, since)
+    return events[0].at_utc if len(events) == MAX_EVENTS else since, events
+
+
+def _unwatched(past: Past, camera: str, now: float) -> list[Span]:
+    return [Span(start, end) for start, end, _ in past.outages(camera, 0.0, now)]
+
+
+def _stored(past: Past, types: list[str], cameras: list[str], since: float) -> list[Event]:
     query = """
         SELECT body FROM events WHERE seq IN (
             SELECT seq FROM events INDEXED BY events_by_type
             WHERE type IN (SELECT value FROM json_each(:types)) AND at_utc >= :since
             AND camera IN (SELECT value FROM json_each(:cameras)) ORDER BY seq DESC LIMIT :limit
         )"""
-    since = max(now - MAX_DAYS * DAY, min(past.first_time() or now, now))
-    events = past.events(query, types=json.dumps(types), cameras=json.dumps(cameras), since=since, limit=MAX_EVENTS)
-    return events[0].at_utc if len(events) == MAX_EVENTS else since, events
+    return past.events(query, types=json.dumps(types), cameras=json.dumps(cameras), since=since, limit=MAX_EVENTS)

@@ -10,6 +10,7 @@ import pytest
 from sensor.config.settings import Settings
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.alarm import Alarm
+from sensor.rules.incidents import RuleTime
 from sensor.storage.arming import Arming
 from sensor.storage.media import MediaFolder
 from tests.support.daemon import Sensor
@@ -78,7 +79,7 @@ def test_an_alert_from_a_final_name_has_the_time_the_picture_and_the_clip_of_its
         np.full((90, 160, 3), (200, 0, 0), np.uint8),
     )
     alarm.follow(new_event("started", at=10.5, **ids))
-    alarm.advance("door", 45.0)
+    alarm.advance(RuleTime("door", "", 45.0, 45.0, None))
     smoke = {"name": "smoke", "score": 0.9, "actor": None, "box": None}
     alarm.follow(new_event("labeled", at=42.0, action="smoke", actions=[smoke], **ids))
     (alert,) = told

@@ -4,13 +4,17 @@ import tomllib
 
 from sensor.config.settings import Settings
 from sensor.core.events import Alert, Cleared, Place, Tracks
+from sensor.rules.incidents import RuleTime
 from sensor.rules.stage import RuleStage
 from tests.support.events import new_event
 
 STEP = 0.25
 CAMERA = """
 timezone = "Europe/Berlin"
-cameras.yard = {zones.porch = [[0, 0], [0.5, 0], [0.5, 1], [0, 1]], lines.gate = [[0.5, 0.9], [0.5, 0.3]]}
+[cameras.yard]
+zones.porch = [[0, 0], [0.5, 0], [0.5, 1], [0, 1]]
+lines.gate = [[0.5, 0.9], [0.5, 0.3]]
+states.door = {zone = "porch", values = {open = ["an open door"], closed = ["a closed door"]}}
 [rules.r]
 """
 
@@ -31,7 +35,7 @@ class Yard:
     def __init__(self, rule, utc=None):
         self.armed, self.now, self.told, self._utc = True, 0.0, [], utc
         self.stage = RuleStage(settings_with(rule), lambda _: self.armed)
-        self._actors, self._boxes = {}, {}
+        self._actors, self._boxes, self.moving = {}, {}, set()
 
     @property
     def alerts(self):
@@ -43,6 +47,20 @@ class Yard:
 
     def push(self, kind, /, **fields):
         self.told += self.stage.push(new_event(kind, "yard", at=self.now, **fields))
+
+    def state(self, name, value, ago=0):
+        self.push("state", name=name, value=value, start=self.now - ago)
+
+    def thing(self, change, thing="box", zones=("porch",)):
+        self.push(
+            "object",
+            object=thing,
+            change=change,
+            box=[0.1, 0.7, 0.2, 0.8],
+            zones=zones,
+            actors=["courier"],
+            start=self.now - 2,
+        )
 
     def enter(self, actor, box, kind="person", word=None):
         self._actors[actor] = {"actor": actor, "kind": kind, "class": word or kind, "start": self.now, "zones": []}
@@ -79,14 +97,17 @@ class Yard:
     def restarted(self, rule, seconds):
         """The yard as a new daemon sees it, so many seconds later."""
         new = Yard(rule, self._utc + self.now + seconds)
-        new.stage.restore("yard", self.stage.descents("yard"))
+        new.stage.restore("yard", self.stage.descents("yard") or [])
+        new.stage.restore_waits(self.stage.waits())
         return new
 
     def wait(self, seconds):
         for _ in range(round(seconds / STEP)):
             self.now += STEP
-            if places := [Place(actor, "", box) for actor, box in self._boxes.items() if box]:
+            if places := [Place(actor, "", box, actor in self.moving) for actor, box in self._boxes.items() if box]:
                 utc = self._utc and self._utc + self.now
                 tracks = Tracks(camera="yard", source="", at=self.now, start=self.now, start_utc=utc, actors=places)
                 self.told += self.stage.push(tracks)
-            self.told += self.stage.advance("yard", self.now)
+            self.told += self.stage.advance(
+                RuleTime("yard", "", self.now, self.now, self._utc and self._utc + self.now)
+            )

@@ -84,6 +84,44 @@ def test_outages_count_but_not_the_sensors_own_stops(stage):
     assert lasting["end_utc"] is None and preview(stage, offline=True)["count"] == 3
 
 
+def test_absence_counts_only_the_time_that_was_watched(stage):
+    began = time.time() - 9000
+    stage.publish("status", at_utc=began)
+    stage.walk(began + 100, 20, [0.1, 0.9])
+    stage.publish("status", at_utc=began + 500, state="offline", reason="refused")
+    stage.publish("status", at_utc=began + 1000)
+    stage.walk(began + 2000, 20, [0.1, 0.9])
+    stage.walk(began + 2100, 1000, [0.5, 0.5])
+
+    def fired(**rule):
+        alerts = preview(stage, cameras=["door"], for_seconds=600, **rule)["alerts"]
+        return [alert["fired_utc"] - began for alert in reversed(alerts)]
+
+    first, second = fired(at_most=0)
+    assert 1220 <= first <= 1220 + replay.QUIET_STEP_SECONDS and second == pytest.approx(3700, abs=2)
+    assert fired(motionless=True)[1:] == pytest.approx([2620], abs=2)
+
+
+def test_tampering_and_things_are_replayed(stage):
+    began = time.time() - 9000
+    stage.publish("status", at_utc=began)
+
+    def tell(kind, at, **fields):
+        stage.publish(kind, at=at, start=at - 5, start_utc=began + at - 5, at_utc=began + at, **fields)
+
+    for at, value in ((100, "covered"), (130, "clear"), (1000, "blurred"), (2000, "clear")):
+        tell("state", at, name="view", value=value)
+    for at, change in ((3000, "left"), (4000, "taken")):
+        tell("object", at, object="box", change=change, box=[0, 0, 1, 1], actors=[])
+    for rule, times in (
+        ({"tampered": True}, [1000, 100]),
+        ({"tampered": True, "for_seconds": 60}, [1055]),
+        ({"object": "left", "for_seconds": 600}, [3595]),
+        ({"object": "taken"}, [4000]),
+    ):
+        assert [alert["fired_utc"] - began for alert in preview(stage, **rule)["alerts"]] == pytest.approx(times, abs=1)
+
+
 @pytest.mark.parametrize("limit", [(replay, "MAX_SECONDS", 100), (previewer, "MAX_EVENTS", 8)])
 def test_past_its_limits_it_covers_the_latest_and_says_since_when(stage, monkeypatch, limit):
     starts = [time.time() - 100 * number for number in range(20, 0, -1)]
