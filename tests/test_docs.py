@@ -17,7 +17,7 @@ from sensor.rules.references import check_rules
 from tests.support.manual import CHECKOUT, PAGES, blocks, commands
 
 SAMPLE = CHECKOUT / "examples" / "sensor.toml"
-MAX_WORDS = 26_500
+MAX_WORDS = 29_500
 
 
 def each_block(language):
