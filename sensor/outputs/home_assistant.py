@@ -8,15 +8,20 @@ from typing import Any
 
 from sensor.config.alerts import MqttSettings
 from sensor.config.names import admits
+from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
-from sensor.core.events import AlertEvent, Event, actions_of, as_map
-from sensor.outputs.topics import COUNTED_KINDS, KINDS_IN_ZONES, Topics, command_topics, replicas, slug
+from sensor.core.events import UNKNOWN, VIEW, AlertEvent, Event, ObjectChange, actions_of, as_map
+from sensor.outputs.topics import COUNTED_KINDS, KINDS_IN_ZONES, NO_STATE, Topics, command_topics, replicas, slug
 
 # Home Assistant drops a type that was not declared, and phrases change. So the action is an attribute.
-EVENT_TYPES = ("started", "updated", "labeled", "cancelled", "idle")
+EVENT_TYPES = ("started", "updated", "labeled", "cancelled", "idle", "left", "taken")
 ATTRIBUTES = ("action", "zones", "labels", "box", "id", "episode", "seq", "at_utc")
+OBJECT_ATTRIBUTES = ("object", "actors")
 ALERT_ATTRIBUTES = ("alert", "rule", "text", "camera", "zones", "action", "start_utc", "reason")
 SNOOZE_TEMPLATE = "{{ {'snoozed_until': (value_json | default({})).get('snoozed_until')} | tojson }}"
+VIEW_TEMPLATE = "{{ {'view': value} | tojson }}"
+VALUE_TEMPLATE = f"{{{{ '{NO_STATE}' if value == '{UNKNOWN}' else value }}}}"
+CAN_TELL_TEMPLATE = f"{{{{ 'offline' if value == '{NO_STATE}' else 'online' }}}}"
 
 
 def devices(settings: Settings, camera: str) -> list[str]:
@@ -51,6 +56,18 @@ def camera_entities(mqtt: MqttSettings, settings: Settings, camera: str, device:
     # The last events of a camera come after it has gone offline.
     events = topics.camera(camera, "home_assistant")
     yield entity("event", "event", "Event", state_topic=events, event_types=EVENT_TYPES, availability=[sensor_up])
+    yield entity(
+        "binary_sensor",
+        "tampered",
+        "Tamper",
+        state_topic=topics.camera(camera, "tampered"),
+        device_class="tamper",
+        json_attributes_topic=topics.state(camera, VIEW),
+        json_attributes_template=VIEW_TEMPLATE,
+    )
+    for name, state in settings.camera(camera).states.items():
+        values = {"device_class": "enum", "options": list(state.values), "value_template": VALUE_TEMPLATE}
+        yield entity("sensor", f"state-{slug(name)}", name, state_topic=topics.state(camera, name), **values)
     for kind, name in COUNTED_KINDS.items():
         yield counter(f"count-{kind}", name, state_topic=topics.count(camera, kind))
     for zone, kind in product(settings.camera(camera).zones, KINDS_IN_ZONES):
@@ -64,11 +81,15 @@ def rule_entities(mqtt: MqttSettings, settings: Settings, rule: str) -> Iterator
     """Yields the discovery messages of a rule. Each replica has its own device, as it knows only its own cameras."""
     topics, device = Topics(mqtt.topic, settings.name), f"action-sensor-rule--{slug(settings.name)}--{slug(rule)}"
     title = f"Rule {rule}" + (f" on {settings.name}" if settings.share else "")
-    entity = partial(_entity, mqtt, settings, device, title, availability=[{"topic": topics.availability()}])
+    sensor_up = {"topic": topics.availability()}
+    entity = partial(_entity, mqtt, settings, device, title, availability=[sensor_up])
     details = topics.rule(rule, "details")
 
     state = topics.rule(rule, "state")
-    yield entity("binary_sensor", "state", None, state_topic=state, json_attributes_topic=details, icon="mdi:bell")
+    shown: dict[str, Any] = {"icon": "mdi:bell"}
+    if look := _look_of(settings.rules[rule]):
+        shown = look | {"availability": [sensor_up, {"topic": state, "value_template": CAN_TELL_TEMPLATE}]}
+    yield entity("binary_sensor", "state", None, state_topic=state, json_attributes_topic=details, **shown)
     yield entity("event", "event", "Alert", state_topic=topics.rule(rule, "event"), event_types=("alert", "cleared"))
     if has_pictures(settings, rule):
         picture = topics.rule(rule, "picture")
@@ -87,6 +108,17 @@ def rule_entities(mqtt: MqttSettings, settings: Settings, rule: str) -> Iterator
             availability_mode="any",
             icon="mdi:shield",
         )
+
+
+def _look_of(rule: RuleSettings) -> dict[str, Any]:
+    """Returns how the binary sensor is shown, unless the rule is about actors or about a camera being offline."""
+    if rule.tampered:
+        return {"device_class": "tamper"}
+    if rule.is_about_absence:
+        return {"device_class": "problem"}
+    if rule.object:
+        return {"icon": "mdi:package-variant-closed"}
+    return {"icon": "mdi:state-machine"} if rule.is_about_state else {}
 
 
 def has_pictures(settings: Settings, name: str) -> bool:
@@ -118,11 +150,12 @@ def _entity(
 
 def entity_event(event: Event) -> str | None:
     """Returns the payload for a camera's event entity, which sets off automations."""
-    if event.type not in EVENT_TYPES or event.late:
+    kind, more = (event.change, OBJECT_ATTRIBUTES) if isinstance(event, ObjectChange) else (event.type, ())
+    if kind not in EVENT_TYPES or event.late:
         return None
     fields = as_map(event)
-    attributes = {name: fields.get(name) for name in ATTRIBUTES}
-    return json.dumps({"event_type": event.type, **attributes, "actions": actions_of(event)})
+    attributes = {name: fields.get(name) for name in (*ATTRIBUTES, *more)}
+    return json.dumps({"event_type": kind, **attributes, "actions": actions_of(event)})
 
 
 def alert_event(event: AlertEvent, picture: bool) -> str:

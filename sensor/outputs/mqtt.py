@@ -10,7 +10,7 @@ from pydantic import Field
 
 from sensor.config.alerts import MqttSettings
 from sensor.config.settings import Settings
-from sensor.core.events import AlertEvent, Event, as_map
+from sensor.core.events import UNKNOWN, AlertEvent, Event, as_map
 from sensor.outputs import home_assistant
 from sensor.outputs.activity import Activity
 from sensor.outputs.checkpoint import FOLDER
@@ -18,10 +18,10 @@ from sensor.outputs.destinations import NamedDestination
 from sensor.outputs.follower import Unreachable
 from sensor.outputs.mqtt_alerts import AlertFeed
 from sensor.outputs.mqtt_cameras import CameraStates
-from sensor.outputs.mqtt_rules import UNKNOWN, ArmingCommands, RuleStates
+from sensor.outputs.mqtt_rules import ArmingCommands, RuleStates
 from sensor.outputs.mqtt_session import MqttSession, client_id
 from sensor.outputs.optional_steps import OptionalSteps
-from sensor.outputs.topics import Topics, command_topics
+from sensor.outputs.topics import NO_STATE, Topics, command_topics
 from sensor.storage.elapsed import DAY
 from sensor.storage.media import MediaFolder
 from sensor.storage.state_file import StateFile
@@ -143,7 +143,7 @@ class Mqtt(NamedDestination):
         configs = self._discovery(session, settings, rules) if session.settings.discovery else {}
         cameras = CameraStates(settings, session.topics)
         rule_states = RuleStates(settings, session.topics, self.host.arming)
-        wanted = frozenset([*configs, *cameras.at_rest, *rule_states.messages(self._activity.now(), ())])
+        wanted = frozenset([*configs, *cameras.at_rest, *rule_states.messages(self._activity.now(), (), {})])
         moved = self._moved(session, settings)
         unused = self._retained.topics - wanted - moved
         self._unused = {
@@ -153,7 +153,8 @@ class Mqtt(NamedDestination):
         }
         stale = unused.difference(self._unused)
         self._remember(wanted | unused)
-        self._steps.attempt("the end of old topics", lambda: session.retain(_marked_unwatched(self._unused)), None)
+        unwatched = _marked_unwatched(self._unused, session.topics)
+        self._steps.attempt("the end of old topics", lambda: session.retain(unwatched), None)
         session.release(moved)
         if self._cameras:  # a camera that has left must not stay on, or available
             self._show_states(session)
@@ -198,12 +199,16 @@ class Mqtt(NamedDestination):
     def _show_states(self, session: MqttSession) -> None:
         assert self._rules and self._cameras
         self._commands.obey()
-        online = {name for name, camera in self.host.status().cameras.items() if camera.state == "online"}
+        status = self.host.status()
+        online = {name for name, camera in status.cameras.items() if camera.state == "online"}
         for state in self._activity.states():
-            session.retain(self._rules.messages(state, online) | self._cameras.messages(state, online))
+            rules = self._rules.messages(state, online, status.cannot_tell)
+            session.retain(rules | self._cameras.messages(state, online))
 
 
-def _marked_unwatched(topics: Collection[str]) -> dict[str, str]:
-    """Returns the messages that keep a crashed run's cameras and rules from looking watched during this run."""
+def _marked_unwatched(topics: Collection[str], ours: Topics) -> dict[str, str]:
+    """Returns the messages that keep a crashed run's cameras, states and rules from looking watched in this run."""
     offline = {topic: "offline" for topic in topics if topic.endswith("/availability")}
-    return offline | {topic: UNKNOWN for topic in topics if topic.split("/")[-3:-1] == ["rules", "state"]}
+    rules = {topic: NO_STATE for topic in topics if topic.split("/")[-3:-1] == ["rules", "state"]}
+    states = {topic: UNKNOWN for topic in topics if topic.split("/")[-4::2] == [ours.sensor, "states"]}
+    return offline | rules | states

@@ -3,20 +3,23 @@
 from itertools import product
 
 from sensor.config.settings import Settings
+from sensor.core.events import CLEAR, TAMPERED, UNKNOWN, VIEW
 from sensor.outputs.activity import ActivityState
-from sensor.outputs.topics import COUNTED_KINDS, KINDS_IN_ZONES, Topics
+from sensor.outputs.topics import COUNTED_KINDS, KINDS_IN_ZONES, NO_STATE, Topics
 
 
 class CameraStates:
     """Makes the cameras' messages under one version of the settings."""
 
     def __init__(self, settings: Settings, topics: Topics) -> None:
-        self._topics = topics
+        self._topics, self._cameras = topics, settings.watched()
         self.at_rest: dict[str, str] = {}  # every topic, with what it says once the sensor has stopped
-        for name, camera in settings.watched().items():
+        for name, camera in self._cameras.items():
             self.at_rest |= {topics.count(name, kind): "0" for kind in COUNTED_KINDS}
             self.at_rest |= {topics.zone_count(name, *pair): "0" for pair in product(camera.zones, KINDS_IN_ZONES)}
             self.at_rest |= {topics.action(name, phrase.name): "OFF" for phrase in settings.phrases(name)}
+            self.at_rest |= {topics.state(name, state): UNKNOWN for state in (VIEW, *camera.states)}
+            self.at_rest |= {topics.camera(name, "tampered"): NO_STATE}
             self.at_rest |= {topics.camera(name, "activity"): "OFF", topics.camera(name, "availability"): "offline"}
         self.at_rest[topics.availability()] = "offline"  # last, so that the rest is right when it turns online
 
@@ -27,4 +30,16 @@ class CameraStates:
         active |= {topics.action(*pair): "ON" for pair in state.actions}
         active |= {topics.count(*key): str(count) for key, count in state.counts.items()}
         active |= {topics.zone_count(*key): str(count) for key, count in state.zone_counts.items()}
+        for name in online & self._cameras.keys():
+            active |= self._values(name, state)
         return self.at_rest | {topic: payload for topic, payload in active.items() if topic in self.at_rest}
+
+    def _values(self, camera: str, state: ActivityState) -> dict[str, str]:
+        """Leaves out a value that the settings no longer have, since Home Assistant takes only those announced."""
+        topics, view = self._topics, state.values.get((camera, VIEW), CLEAR)
+        tampered = "ON" if view in TAMPERED else "OFF" if view == CLEAR else NO_STATE
+        return {topics.state(camera, VIEW): view, topics.camera(camera, "tampered"): tampered} | {
+            topics.state(camera, name): value
+            for name, each in self._cameras[camera].states.items()
+            if (value := state.values.get((camera, name), UNKNOWN)) in each.values
+        }

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 
 from sensor.config.cameras import CameraSettings
 from sensor.config.names import admits, among
@@ -11,12 +11,12 @@ from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
 from sensor.core.events import AlertEvent, as_map
 from sensor.outputs.activity import ActivityState
-from sensor.outputs.topics import Topics, command_topics
+from sensor.outputs.topics import NO_STATE, Topics, command_topics
+from sensor.rules.conditions import applies
 from sensor.storage.arming import Arming
 
 log = logging.getLogger(__name__)
 
-UNKNOWN = "None"  # Home Assistant's word for it
 OF_AN_ALERT = "alert", "text", "camera", "zones", "action", "start_utc"
 
 
@@ -25,7 +25,7 @@ def _cameras_of(rule: RuleSettings, cameras: dict[str, CameraSettings]) -> list[
     return [
         name
         for name, camera in cameras.items()
-        if admits(rule.cameras, name)
+        if applies(rule, name, camera)
         and admits(rule.zones, *camera.zones)
         and (rule.crosses is None or among([rule.crosses], camera.lines))
     ]
@@ -39,26 +39,27 @@ class RuleStates:
         watched = settings.watched()
         self._cameras = {name: _cameras_of(rule, watched) for name, rule in settings.rules.items()}
 
-    def messages(self, state: ActivityState, online: Collection[str]) -> dict[str, str]:
+    def messages(self, state: ActivityState, online: Collection[str], cannot_tell: Mapping[str, str]) -> dict[str, str]:
         messages: dict[str, str] = {}
         for rule, cameras in self._cameras.items():
             alerts = [alert for alert in state.alerts if alert.rule == rule]
             offline = [camera for camera in cameras if camera not in online]
-            blind = not cameras or rule in state.unsure_rules or (offline and not self._settings.rules[rule].offline)
-            word = {self._topics.rule(rule, "state"): "ON" if alerts else UNKNOWN if blind else "OFF"}
-            details = {self._topics.rule(rule, "details"): self._details(rule, alerts, offline)}
+            unsure = rule in state.unsure_rules or rule in cannot_tell
+            blind = not cameras or unsure or (offline and not self._settings.rules[rule].offline)
+            word = {self._topics.rule(rule, "state"): "ON" if alerts else NO_STATE if blind else "OFF"}
+            details = {self._topics.rule(rule, "details"): self._details(rule, alerts, offline, cannot_tell.get(rule))}
             messages |= details | word if alerts else word | details  # so that ON is never without its text
             messages[self._topics.rule(rule, "armed")] = "ON" if self._arming.is_armed(rule) else "OFF"
         return messages
 
     def at_rest(self) -> dict[str, str]:
         """Returns the messages for a stop. The states turn unknown, since a sensor that stops gives no all-clear."""
-        return {self._topics.rule(rule, "state"): UNKNOWN for rule in self._cameras}
+        return {self._topics.rule(rule, "state"): NO_STATE for rule in self._cameras}
 
-    def _details(self, rule: str, alerts: list[AlertEvent], offline: list[str]) -> str:
+    def _details(self, rule: str, alerts: list[AlertEvent], offline: list[str], doubt: str | None) -> str:
         fields = as_map(alerts[-1]) if alerts else {}
         newest = {name: fields.get(name) for name in OF_AN_ALERT}
-        cameras = {"cameras": self._cameras[rule], "cameras_offline": offline}
+        cameras = {"cameras": self._cameras[rule], "cameras_offline": offline, "cannot_tell": doubt}
         until = self._arming.snoozed_until(rule)
         return json.dumps({**newest, "alerts": len(alerts), **cameras, "snoozed_until": until})
 

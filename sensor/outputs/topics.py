@@ -10,6 +10,7 @@ from sensor.config.settings import Settings
 
 COUNTED_KINDS = {"person": "People", "vehicle": "Vehicles", "animal": "Animals"}  # with their names for a reader
 KINDS_IN_ZONES = "person", "vehicle"
+NO_STATE = "None"  # the payload that Home Assistant shows as unknown
 
 # None is a word that follows a camera's name, so a camera that is called "rules" shares no topic with a rule.
 RuleTopic = Literal["state", "details", "armed", "arm", "event", "picture"]
@@ -47,6 +48,9 @@ class Topics:
 
     def zone_count(self, camera: str, zone: str, kind: str) -> str:
         return self.camera(camera, f"zones/{slug(zone)}/{kind}")
+
+    def state(self, camera: str, state: str) -> str:
+        return self.camera(camera, f"states/{slug(state)}")
 
     def rule(self, rule: str, what: RuleTopic) -> str:
         return f"{self.prefix}/{self.sensor}/rules/{what}/{rule}"

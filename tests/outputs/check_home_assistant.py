@@ -10,6 +10,7 @@ import pytest
 
 from tests.outputs.host import Host
 from tests.outputs.mqtt_alerts import clear, raise_alert
+from tests.outputs.test_mqtt_states import CAMERA, ODD_NAME, ODD_VALUE, STATE, change
 from tests.support.programs import free_port, wait_for
 
 CHECKOUT = Path(__file__).parents[2]
@@ -167,6 +168,47 @@ def test_counts_and_the_switch_and_entities_that_follow_the_settings(tmp_path, b
         host.configure(settings(broker, ""), DOOR.partition("zones")[0])
         wait_for(lambda: not home.ask()["states"].keys() & {*OF_THE_RULE, *IN_ZONES}, 60, "their removal")
         home.expect("binary_sensor.door_activity", "off")
+
+
+def test_states_tampering_things_and_rules_that_cannot_tell(tmp_path, broker, home):
+    garage, tamper, till = "sensor.door_tur_6_7", "binary_sensor.door_tamper", "binary_sensor.rule_till"
+    rules = f"{RULE}[rules.till]\nat_most = 0\n[rules.lens]\ntampered = true\n"
+    with Host(tmp_path, settings(broker, rules), CAMERA + STATE) as host:
+        home.expect(garage, "unknown", options=["open", ODD_VALUE])
+        home.expect(tamper, "off", device_class="tamper", view="clear")
+        home.expect(till, "off", device_class="problem")
+        home.expect("binary_sensor.rule_lens", "off", device_class="tamper")
+        for value in ("open", "unknown", ODD_VALUE):
+            host.publish("state", name=ODD_NAME, value=value)
+            home.expect(garage, value)
+        for what in ("left", "taken"):
+            change(host, what)
+            wait_for(lambda what=what: home.ask()["states"]["event.door_event"]["event_type"] == what, 60, what)
+
+        host.publish("state", name="view", value="covered")
+        host.cannot_tell |= dict.fromkeys(["till", "yard"], "the camera door is covered")
+        for restart in (broker, home):
+            home.expect(SENSOR, "unknown", cannot_tell="the camera door is covered")
+            home.expect(till, "unavailable")
+            restart.stop()
+            if restart is broker:
+                home.expect(tamper, "unavailable")
+            restart.start()
+            home.expect(tamper, "on", view="covered")
+            home.expect(garage, ODD_VALUE)
+        host.cannot_tell.clear()
+        home.expect(till, "off")
+        raise_alert(host, "till")
+        home.expect(till, "on")
+
+        host.stop()
+        home.expect(garage, "unavailable")
+        host.start()
+        home.expect(garage, ODD_VALUE)
+        host.configure(settings(broker, rules), CAMERA + STATE.replace(ODD_VALUE, "shut"))
+        home.expect(garage, "unknown", options=["open", "shut"])
+        host.configure(settings(broker, rules), CAMERA)
+        wait_for(lambda: garage not in home.ask()["states"], 60, "its removal")
 
 
 def test_the_switch_of_a_replica_that_is_down_arms_them_all(tmp_path, broker, home):

@@ -35,7 +35,7 @@ def feeders(heard):
 
 
 def entities(named_after, fed_by):
-    keys = "activity", "event", "action-walking", "count-person", "count-vehicle", "count-animal"
+    keys = "activity", "event", "tampered", "action-walking", "count-person", "count-vehicle", "count-animal"
     return {f"action-sensor--{slug(named_after)}--door--{key}": fed_by for key in keys}
 
 

@@ -19,7 +19,7 @@ from tests.support.webhooks import self_signed
 
 BOX, DOOR = "action-sensor/box", "action-sensor/box/door"
 NAME = "mqtt broker"
-OF_EVERY_CAMERA = "Activity", "Event", "People", "Vehicles", "Animals"
+OF_EVERY_CAMERA = "Activity", "Event", "Tamper", "People", "Vehicles", "Animals"
 OF_THE_DOOR = *OF_EVERY_CAMERA, "climbing a fence", "walking", "People in porch", "Vehicles in porch"
 
 
@@ -52,7 +52,7 @@ def test_sensors_turn_on_and_clear(tmp_path, broker, heard):
     assert heard.events == sent
     (entity,) = [config for topic, config in entities(heard).items() if topic.startswith("homeassistant/event/")]
     fired = [json.loads(text) for text in heard.texts(entity["state_topic"])]
-    assert {event["event_type"] for event in fired} == set(entity["event_types"])
+    assert {event["event_type"] for event in fired} == set(entity["event_types"]) - {"left", "taken"}
     assert [event["action"] for event in fired if event["event_type"] == "labeled"] == ["climbing a fence"]
 
 
@@ -122,7 +122,7 @@ def test_discovery_follows_the_settings_even_across_a_restart(tmp_path, broker, 
             assert re.fullmatch(r"homeassistant/(binary_sensor|sensor|event)(/[a-zA-Z0-9_-]+){2}/config", topic)
             assert all(late.latest()[entry["topic"]] == "offline" for entry in config["availability"])
             at_rest = {"binary_sensor": "OFF", "sensor": "0", "event": None}[topic.split("/")[1]]
-            assert late.latest().get(config["state_topic"]) == at_rest
+            assert late.latest().get(config["state_topic"]) == ("None" if config["name"] == "Tamper" else at_rest)
     with Host(tmp_path, mqtt(broker)) as host:
         host.clock.now += DAY
         wait_for(lambda: names(heard) == door and not heard.latest(f"{BOX}/Hof Süd/#"), 30)
