@@ -9,22 +9,36 @@ from msgspec.structs import replace
 
 from sensor.config.rules import RuleSettings
 from sensor.core.errors import InputError
-from sensor.core.events import AlertEvent, Gone
+from sensor.core.events import AlertEvent, EventMap, Gone
 from sensor.outputs.status import Host
 from sensor.rules.references import fault_in
 from sensor.storage.media import MediaFolder
-from sensor.storage.past import reading
+from sensor.storage.past import Past, Selection, reading
+from sensor.storage.past_episodes import latest_of_episodes
 from sensor.web.actors import Actors
 from sensor.web.helper_process import HelperProcess
 from sensor.web.previewer import preview_rule
+from sensor.web.proposals import described as described_proposal
+from sensor.web.proposals import proposals_in
 from sensor.web.rule_wording import described
 from sensor.web.rules import JsonObject
 
 SHOWN_ACTORS = 6
+CAUSE_SECONDS = 10.0  # activity that ended longer before an alert began did not bring it about
 
 
 def routes(host: Host, helper: HelperProcess) -> APIRouter:
     router, folder = APIRouter(), host.settings.data_folder()
+    media = MediaFolder(folder)
+
+    def cause(past: Past, alert: AlertEvent) -> EventMap | None:
+        """Returns the proposal in which an alert's condition began, such as the last person leaving."""
+        start = alert.start_utc
+        if not isinstance(start, float):
+            return None
+        chosen = Selection(alert.camera, since=start - CAUSE_SECONDS, until=start + 1)
+        events = past.numbered([each.seq for each in latest_of_episodes(past, chosen, None, 1)])
+        return next((described_proposal(each, media) for each in proposals_in(events, past, host.journal)), None)
 
     @router.post("/rules/preview")
     def preview(body: JsonObject) -> dict[str, Any]:
@@ -33,8 +47,12 @@ def routes(host: Host, helper: HelperProcess) -> APIRouter:
             raise InputError(fault)
         found = helper.call(preview_rule, settings, rule, now, [] if rule.offline else list(_present(host, now)))
         with reading(folder, host.journal) as past:
-            actors = Actors(host, past, MediaFolder(folder))
-            alerts = [_entry(alert, end, actors) for alert, end in found.latest]
+            actors = Actors(host, past, media)
+            alerts = [
+                _entry(alert, end, actors)
+                | {"proposal": None if rule.offline or (alert.actors and not rule.object) else cause(past, alert)}
+                for alert, end in found.latest
+            ]
         return {
             "text": described(rule, host.settings),
             "since": round(found.since, 3),

@@ -1,6 +1,7 @@
 """These routes list, change and arm rules."""
 
 import time
+from concurrent.futures import Future
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, HTTPException
@@ -9,8 +10,9 @@ from pydantic import Field
 from sensor.actors.kinds import words_of
 from sensor.config.names import among
 from sensor.config.rule_edits import revision
-from sensor.config.rules import RuleSettings
+from sensor.config.rules import ABOUT_ACTORS, GOES_WITH, RuleSettings
 from sensor.config.settings import Settings
+from sensor.core.errors import InputError
 from sensor.core.validation import Section
 from sensor.outputs.status import Host
 from sensor.outputs.webhook_filter import has_lists, is_named
@@ -19,6 +21,10 @@ from sensor.storage.edits import EditedSettings, Layers
 from sensor.web.rule_wording import described
 
 MAX_SNOOZE_SECONDS = 366 * 86_400
+# What a rule can be about, each with the keys that it takes besides those that every rule does.
+KEYS_BY_SUBJECT = {"actors": (*ABOUT_ACTORS, "state", "ask"), "state": ("state", "ask")} | {
+    key: (key, *others) for key, others in GOES_WITH.items()
+}
 
 JsonObject = Annotated[dict[str, Any], Body()]
 
@@ -26,6 +32,7 @@ JsonObject = Annotated[dict[str, Any], Body()]
 class _Save(Section):
     rule: dict[str, Any]
     revision: str | None = None
+    name: str | None = None  # that it is to have from now on
 
 
 class _Snooze(Section):
@@ -43,9 +50,9 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
 
     @router.get("/rules")
     def listing() -> dict[str, Any]:
-        layers, settings = edited.layers, host.settings
+        layers, settings, cannot_tell = edited.layers, host.settings, host.status().cannot_tell
         return {
-            "rules": [_entry(host, layers, *each) for each in _listed(host, layers).items()],
+            "rules": [_entry(host, layers, cannot_tell, *each) for each in _listed(host, layers).items()],
             "removed": [name for name, edit in layers.rule_edits.items() if edit.value is None],
             "timezone": settings.timezone or local_time(time.time(), None).tzname(),
             "local_time": local_time(time.time(), settings.timezone).isoformat(timespec="seconds"),
@@ -56,13 +63,30 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
     def detail(name: str) -> dict[str, Any]:
         if (rule := _listed(host, layers := edited.layers).get(name)) is None:
             raise HTTPException(404, "there is no rule of that name")
-        return _entry(host, layers, name, rule)
+        return _entry(host, layers, host.status().cannot_tell, name, rule)
 
     @router.put("/rules/{name}")
     def save(name: str, body: JsonObject) -> dict[str, Any]:
         wanted = _Save.checked(body, "not saved")
-        edited.save_rule(name, RuleSettings.checked(wanted.rule, "not saved"), wanted.revision, host.reload)
+        rule = RuleSettings.checked(wanted.rule, "not saved")
+        if wanted.name is not None and wanted.name != name:
+            return rename(name, wanted.name, rule, wanted.revision)
+        edited.save_rule(name, rule, wanted.revision, host.reload)
         return detail(name)
+
+    def rename(old: str, new: str, rule: RuleSettings, seen: str | None) -> dict[str, Any]:
+        def reload() -> Future[None]:
+            host.arming.copy(old, new, rule)  # first, or a disarmed rule could fire under its new name
+            return host.reload()
+
+        if seen is None:
+            raise InputError("not saved: to rename a rule, give the revision that you read")
+        try:
+            edited.rename_rule(old, new, rule, seen, reload)
+        finally:
+            for unused in {old, new} - edited.layers.rules.keys():
+                host.arming.arm(unused)
+        return detail(new)
 
     @router.delete("/rules/{name}")
     def remove(name: str, revision: str | None = None) -> dict[str, Any]:
@@ -104,7 +128,7 @@ def _listed(host: Host, layers: Layers) -> dict[str, RuleSettings]:
     return {name: layers.rules[name] for name in layers.set_aside} | host.settings.rules
 
 
-def _entry(host: Host, layers: Layers, name: str, rule: RuleSettings) -> dict[str, Any]:
+def _entry(host: Host, layers: Layers, cannot_tell: dict[str, str], name: str, rule: RuleSettings) -> dict[str, Any]:
     edit, in_use = layers.rule_edits.get(name), name in host.settings.rules
     return {
         "name": name,
@@ -115,6 +139,7 @@ def _entry(host: Host, layers: Layers, name: str, rule: RuleSettings) -> dict[st
         "state": _state(host, name, rule) if in_use else "set_aside",
         "snoozed_until": host.arming.snoozed_until(name),
         "problem": None if in_use else layers.set_aside.get(name),
+        "cannot_tell": cannot_tell.get(name),
         "sole_rule_of": _webhooks_held_by(name, host.settings),
         "restored_notify": edit.replaced.notify if edit and edit.replaced else None,
         "standing": [each.alert for each in host.journal.unfinished.alert_endings() if each.rule == name],
@@ -139,10 +164,17 @@ def _choices(settings: Settings) -> dict[str, Any]:
     phrases = (phrase.name for camera in settings.cameras for phrase in settings.phrases(camera))
     return {
         "cameras": [
-            {"name": name, "zones": list(camera.zones), "lines": list(camera.lines)}
+            {
+                "name": name,
+                "zones": list(camera.zones),
+                "lines": list(camera.lines),
+                "states": [f"{state}:{value}" for state, each in camera.states.items() for value in each.values],
+            }
             for name, camera in settings.cameras.items()
         ],
         "kinds": words_of(settings.detector),
         "actions": list(dict.fromkeys(phrases)),
         "destinations": list(dict.fromkeys([*settings.notify, *settings.webhooks])),
+        "assistant": getattr(settings, "assistant", None) is not None,
+        "keys": KEYS_BY_SUBJECT,
     }

@@ -15,7 +15,7 @@ from tests.support.video import read_pictures, write_video
 from tests.web.stage import PICTURE, SETTINGS, new_id
 from tests.web.test_browser import MARKUP
 from tests.web.test_editing import TRIANGLE, restart
-from tests.web.test_rules import FILED, LINE, PHONE, PLACES, save
+from tests.web.test_rules import FILED, LINE, PHONE, PLACES, STATES, save
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -69,18 +69,21 @@ def test_a_rule_is_built_from_menus_and_tried_on_the_past(page, stage):
 
 
 def test_each_starting_point_is_a_rule_that_saves(page, stage):
+    restart(stage, PLACES + STATES)
     page.goto(f"{stage.url}/#rules")
-    for index in range(6):
+    for index in range(page.locator("#rule-starts button").count()):
         page.get_by_role("link", name="New rule").click()
         page.locator("#rule-starts button").nth(index).click()
         if index == 2:  # still in its field when the button is clicked
-            field(page, "Doing").press_sequentially("lying")
+            field(page, "Doing").press_sequentially("lying, crawling")
         press(page, "Save rule")
         expect(page.locator("#rule-editor")).to_be_hidden()
-    night, stays, fallen, bag, crowd, dark = stage.settings.rules.values()
+    night, stays, fallen, bag, crowd, till, still, left, taken, door, dark, offline = stage.settings.rules.values()
     assert night.hours and stays.for_seconds == 30 and fallen.for_seconds
-    assert fallen.actions == ("falling down", "lying on the floor", "lying")
-    assert bag.unattended and crowd.at_least == 6 and dark.offline
+    assert fallen.actions == ("falling down", "lying on the floor", "lying", "crawling")
+    assert bag.unattended and crowd.at_least == 6 and till.at_most == 0 and still.motionless
+    assert (left.object, taken.object, door.state) == ("left", "taken", "door:open")
+    assert dark.tampered and offline.offline and stage.settings.rules["Camera gone dark"] is dark
 
 
 def test_nothing_typed_is_lost_to_a_stale_or_slow_save(page, stage, monkeypatch):

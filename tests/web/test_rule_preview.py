@@ -67,7 +67,8 @@ def test_someone_who_is_still_there_counts(stage):
 
 def test_a_name_of_the_whole_view_counts(stage):
     actions = [{"name": "smoke", "score": 0.9, "actor": None, "box": None}]
-    shared = {"id": new_id(), "start_utc": time.time() - 100, "action": "smoke", "actions": actions}
+    shared = {"id": new_id(), "episode": new_id(), "start_utc": time.time() - 100}
+    shared |= {"action": "smoke", "actions": actions}
     for kind, at in (("updated", 2), ("closed", 20), ("labeled", 21)):
         stage.publish(kind, at=at, at_utc=shared["start_utc"] + at + 0.1, **shared)
     assert [preview(stage, actions=["smoke"], for_seconds=seconds)["count"] for seconds in (10, 30)] == [1, 0]

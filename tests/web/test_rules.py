@@ -7,6 +7,7 @@ import pytest
 
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
+from sensor.core.errors import InputError
 from sensor.web import trial_message
 from sensor.web.rule_wording import described
 from tests.web.stage import SETTINGS
@@ -15,11 +16,17 @@ from tests.web.test_editing import TRIANGLE, restart
 LINE = [[0.5, 1], [0.5, 0]]
 PLACES = f"{SETTINGS}zones.porch = {TRIANGLE}\nlines.gate = {LINE}\n"
 PHONE = '[notify.phone]\nurl = "json://user:hunter2@127.0.0.1:9/hunter2"\n'
+STATES = 'states.door = { zone = "porch", values = { closed = ["a closed door"], open = ["an open door"] } }\n'
 FILED = '[rules.filed]\nkinds = ["person"]\n'
 
 
 def save(stage, name, revision=None, **rule):
     return stage.web.put(f"/api/rules/{name}", json={"rule": rule, "revision": revision})
+
+
+def rename(stage, old, new, **rule):
+    seen = stage.get(f"rules/{old}")
+    return stage.web.put(f"/api/rules/{old}", json={"rule": rule, "revision": seen["revision"], "name": new})
 
 
 def states(stage):
@@ -132,6 +139,49 @@ def test_states(stage):
     assert stage.web.post("/api/rules/nobody/disarm").status_code == 404
 
 
+@pytest.mark.parametrize(
+    ("verb", "body", "state"),
+    [("arm", None, "armed"), ("disarm", None, "disarmed"), ("snooze", {"seconds": 900}, "snoozed")],
+)
+def test_a_renamed_rule_is_as_armed_as_it_was_from_its_first_moment(stage, monkeypatch, verb, body, state):
+    restart(stage, SETTINGS + FILED)
+    until = stage.web.post(f"/api/rules/filed/{verb}", json=body).json()["snoozed_until"]
+    at_reload, reload = [], stage.reload
+    monkeypatch.setattr(stage, "reload", lambda: (reload(), at_reload.append(states(stage)))[0])
+    for old, new in [("filed", "own"), ("own", "Own")]:
+        assert rename(stage, old, new, kinds=["dog"]).json()["name"] == new
+    assert at_reload == [{"own": state}, {"Own": state}]
+    restart(stage, SETTINGS + FILED)
+    assert stage.settings.rules == {"Own": RuleSettings(kinds=["dog"])} and states(stage) == {"Own": state}
+    assert stage.get("rules/Own")["snoozed_until"] == until
+    assert stage.web.post("/api/rules/filed/restore").json()["state"] == "armed"
+
+
+def test_a_refused_renaming_changes_nothing(stage):
+    seen = save(stage, "one").json()["revision"]
+    save(stage, "two")
+    stage.web.post("/api/rules/one/disarm")
+    assert "already" in rename(stage, "one", "two").json()["error"]
+    assert "a rule's name" in rename(stage, "one", "a/b").json()["error"]
+    assert "no zone" in rename(stage, "one", "three", zones=["porch"]).json()["error"]
+    for revision, status in [(None, 400), (seen[::-1], 409)]:
+        body = {"rule": {}, "revision": revision, "name": "three"}
+        assert stage.web.put("/api/rules/one", json=body).status_code == status
+    stage.refusal = InputError("the labeler says no")
+    assert "labeler" in rename(stage, "one", "three").json()["error"]
+    stage.refusal = None
+    save(stage, "three")
+    assert states(stage) == {"one": "disarmed", "two": "armed", "three": "armed"}
+
+
+def test_a_rule_that_cannot_tell_says_why(stage):
+    save(stage, "till", at_most=0)
+    save(stage, "other")
+    stage.cannot_tell["till"] = "the camera door is covered"
+    assert [rule["cannot_tell"] for rule in stage.get("rules")["rules"]] == ["the camera door is covered", None]
+    assert stage.get("rules/till")["cannot_tell"] == "the camera door is covered"
+
+
 def test_a_test_message_has_a_picture_only_of_a_camera_that_records_and_is_rationed(stage, monkeypatch):
     restart(stage, f"{SETTINGS}record = false\n{PHONE}{PHONE.replace('phone', 'mail')}")
     save(stage, "door", cameras=["door"], notify=["Phone"])
@@ -160,6 +210,27 @@ def test_a_test_message_has_a_picture_only_of_a_camera_that_records_and_is_ratio
         ),
         ({"unattended": True}, "A bag is left unattended, on any camera."),
         ({"offline": True, "for_seconds": 60}, "Any camera is offline for 1 min."),
+        ({"tampered": True, "cameras": ["door"]}, "The camera “door” is covered, blurred or turned away."),
+        (
+            {"kinds": ["person"], "zones": ["till"], "at_most": 0, "for_seconds": 300},
+            "Nobody is in “till” for 5 min, on any one camera.",
+        ),
+        ({"kinds": ["car", "other"], "at_most": 0}, "No car or unknown thing is in view, on any one camera."),
+        ({"kinds": ["person"], "at_most": 1}, "At most 1 person is in view, on any one camera."),
+        (
+            {"kinds": ["person"], "at_most": 2, "actions": ["cooking"]},
+            "At most 2 people are seen “cooking”, on any one camera.",
+        ),
+        ({"motionless": True, "for_seconds": 14400}, "Nothing moves for 4 h, on any one camera."),
+        ({"motionless": True, "kinds": ["person"], "zones": ["bed"]}, "Nobody moves in “bed”, on any one camera."),
+        ({"object": "left", "for_seconds": 60}, "Something is left behind and stays for 1 min, on any camera."),
+        ({"object": "taken", "zones": ["porch"]}, "Something is taken from “porch”, on any camera."),
+        ({"state": "door:open", "for_seconds": 600}, "“door” is “open” for 10 min, on any camera."),
+        (
+            {"kinds": ["dog"], "state": "gate:open", "ask": "Is it loose?"},
+            "A dog is in view, on any camera, while “gate” is “open”. "
+            "Before anyone is told, the assistant is asked “Is it loose?”",
+        ),
     ],
 )
 def test_a_rule_in_words(rule, text):

@@ -13,7 +13,11 @@ export const now = () => Date.now() / 1000 + live.skew;
 export const cameraNames = () => live.state?.cameras.map((camera) => camera.name) ?? [];
 
 const STATES = { online: "Online", offline: "Offline", connecting: "Connecting" };
-export const cameraState = ({ state }) => STATES[state];
+const TAMPERINGS = { covered: "Covered or dark", blurred: "Blurred", turned: "Turned away" };
+export const tampering = ({ state, view }) => (state === "online" && TAMPERINGS[view]) || "";
+export const cameraState = (camera) => tampering(camera) || STATES[camera.state];
+/** The classes that colour those words. */
+export const stateClass = (camera) => `state ${tampering(camera) ? "offline" : camera.state}`;
 
 let source = null;
 let timer = null;

@@ -43,8 +43,12 @@ export function picker(adder, anything, shown = (name) => name) {
     offer();
   }
 
-  /** With what is still in the field, so that Save loses no typing. */
-  const get = () => (adder.value.trim() && !has(adder.value) ? [...chosen, adder.value.trim()] : chosen);
+  /** With what is still in the field, so that Save loses no typing. Commas part it, unless a known name has them. */
+  function get() {
+    const isOne = isMenu || offered.some((name) => plain(name) === plain(adder.value));
+    const added = (isOne ? [adder.value] : adder.value.split(/[,;]/)).map((name) => name.trim());
+    return [...chosen, ...added].filter((name, at, all) => name && all.map(plain).indexOf(plain(name)) === at);
+  }
 
   function fill(names) {
     adder.value = "";

@@ -1,8 +1,9 @@
 // Making or changing one rule. It emits "saved", with the rule, and "closed".
 
 import { get, inTurn, request, rulePath } from "./api.js";
-import { byId, element, setText, tell } from "./dom.js";
-import { fillRule, form, newRule, readRule } from "./rule_form.js";
+import { byId, element, setText, tell, tellInView } from "./dom.js";
+import { inFormWords } from "./rule_errors.js";
+import { fillRule, form, newRule, offeredStates, readRule } from "./rule_form.js";
 import { silenceWarning } from "./rule_item.js";
 import { preview } from "./rule_preview.js";
 
@@ -12,13 +13,26 @@ const STARTING_POINTS = {
   "Fallen and stays down": { kinds: ["person"], actions: ["falling down", "lying on the floor"], for_seconds: 10 },
   "Bag left behind": { kinds: ["bag"], unattended: true, for_seconds: 30 },
   "More than five people": { kinds: ["person"], at_least: 6 },
-  "Camera gone dark": { offline: true, for_seconds: 60 },
+  "Till unattended": { kinds: ["person"], at_most: 0, for_seconds: 300 },
+  "Nobody has moved": { kinds: ["person"], motionless: true, for_seconds: 14_400, hours: "08:00-20:00" },
+  "Parcel left": { object: "left" },
+  "Parcel taken": { object: "taken" },
+  "Door left open": {
+    get state() {
+      return offeredStates().find((state) => /:open/i.test(state)) ?? "";
+    },
+    for_seconds: 600,
+  },
+  "Camera gone dark": { tampered: true },
+  "Camera offline": { offline: true, for_seconds: 60 },
 };
 
 const nameInput = form.elements.title;
 const outcome = byId("rule-outcome");
 const queue = inTurn();
-let open = null; // the `name` and `revision` that it replaces, null for a new rule, and the form as it `began`
+// The `name` and `revision` that it replaces, null for a new rule, the form as it `began`, and the `suggestedHours`
+// that a starting point has put there.
+let open = null;
 let lastSent = null;
 
 export const editor = new EventTarget();
@@ -32,7 +46,7 @@ function adopt({ name = null, revision = null }, began) {
   Object.assign(open, { name, revision, began });
   setText(byId("rule-editor-title"), name ? `Change “${name}”` : "New rule");
   setText(byId("rule-save"), "Save rule");
-  nameInput.disabled = byId("rule-name").hidden = byId("rule-starts").hidden = Boolean(name);
+  byId("rule-starts").hidden = Boolean(name);
 }
 
 /** Takes an entry of /api/rules, or {} for a new rule. Says whether the user let it. */
@@ -72,17 +86,17 @@ async function offerToReplace(session, error) {
   if (session !== open) return;
   open.revision = theirs?.revision ?? null;
   setText(byId("rule-save"), theirs ? "Replace theirs with mine" : "Save it anew");
-  tell(outcome, `${error.message}${theirs ? ` Theirs is: ${theirs.text}` : ""}`, "failed");
+  tellInView(outcome, `${error.message}${theirs ? ` Theirs is: ${theirs.text}` : ""}`, "failed");
 }
 
 async function save(session, sent, rule, typedName) {
-  const name = session.name ?? typedName;
-  tell(outcome, "Applying…", "busy");
+  const name = session.revision ? session.name : typedName;
+  tellInView(outcome, "Applying…", "busy");
   try {
     const now = session.name && (await get(rulePath(name)).catch(() => null)); // if it fails, so does the save
     const warning = now && silenceWarning(now, rule.notify);
     if (warning && !confirm(`${warning} Save it all the same?`)) return tell(outcome, "Not saved.");
-    const saved = await request("PUT", rulePath(name), {}, { rule, revision: session.revision });
+    const saved = await request("PUT", rulePath(name), {}, { rule, revision: session.revision, name: typedName });
     Object.assign(session, { name: saved.name, revision: saved.revision });
     if (session === open && typed() === sent) close();
     else if (session === open) {
@@ -92,8 +106,8 @@ async function save(session, sent, rule, typedName) {
     editor.dispatchEvent(new CustomEvent("saved", { detail: saved }));
   } catch (error) {
     if (error.status === 409 && session === open) await offerToReplace(session, error);
-    else if (session === open) tell(outcome, error.message, "failed");
-    else tell(byId("rules-outcome"), `“${name}”: ${error.message}`, "failed");
+    else if (session === open) tellInView(outcome, inFormWords(error.message), "failed");
+    else tell(byId("rules-outcome"), `“${name}”: ${inFormWords(error.message)}`, "failed");
   }
 }
 
@@ -113,9 +127,11 @@ byId("rule-cancel").onclick = () => {
 };
 for (const [title, rule] of Object.entries(STARTING_POINTS)) {
   const onclick = () => {
-    const { cameras, notify } = readRule();
+    const { cameras, zones, notify, hours, days, ask } = readRule();
+    const ownHours = hours !== open.suggestedHours && hours;
+    open.suggestedHours = ownHours ? null : rule.hours;
     if (!nameInput.value || Object.hasOwn(STARTING_POINTS, nameInput.value)) nameInput.value = title;
-    fillRule({ cameras, notify, ...rule });
+    fillRule(rule, { cameras, zones, notify, days, ask, hours: ownHours || rule.hours });
     preview(readRule());
   };
   byId("rule-starts").append(element("button", { type: "button", className: "small", onclick }, title));

@@ -79,6 +79,7 @@ export function ruleItem(name, changed) {
   );
   const [state, text, facts] = [element("span"), element("p"), element("p", { className: "hint" })];
   const problem = element("p", { className: "failed" });
+  const blindness = element("p", { className: "doubtful" });
   const standing = element("a", { className: "chip alarm" });
   const node = element(
     "li",
@@ -89,19 +90,21 @@ export function ruleItem(name, changed) {
       element("h3", {}, name),
       element("button", { className: "remove", ariaLabel: `Remove ${name}`, onclick: remove }, "×"),
     ),
-    ...[element("span", { className: "row" }, state, standing), text, problem, facts],
+    ...[element("span", { className: "row" }, state, standing), text, problem, blindness, facts],
     element("span", { className: "row" }, edit, arming, snooze, test, restore),
     ...[spans, outcome],
   );
 
   function update(latest) {
     entry = latest;
-    const [look, word] = STATES[entry.state];
+    const doubt = entry.state === "armed" && entry.cannot_tell;
+    const [look, word] = doubt ? ["connecting", "Cannot tell"] : STATES[entry.state];
     const told = entry.rule.notify ?? [];
     state.className = `state ${look}`;
     setText(state, entry.snoozed_until ? `${word} until ${moment(entry.snoozed_until)}` : word);
     setText(text, entry.text);
     setText(problem, entry.problem ? `It raises no alert, because ${entry.problem}` : "");
+    setText(blindness, doubt ? `It cannot tell now, because ${doubt}.` : "");
     const tells = told.length ? `Tells ${told.join(", ")}` : "Sends no message";
     setText(facts, [tells, ORIGINS[entry.origin]].filter(Boolean).join(" · "));
     setText(arming, isSilenced() ? "Arm" : "Disarm");

@@ -6,11 +6,13 @@ import { card, portrait } from "./cards.js";
 import { byId, element, setText } from "./dom.js";
 import { counted, moment } from "./format.js";
 import { live } from "./live.js";
+import { snapshot } from "./picture.js";
 import { play } from "./player.js";
+import { inFormWords } from "./rule_errors.js";
 
 const TYPING_PAUSE = 400;
 const REFRESH = 20_000;
-const NEWS = ["appeared", "changed", "gone", "status"];
+const NEWS = ["appeared", "changed", "gone", "status", "state", "object"];
 
 const verdict = byId("rule-verdict");
 const remarks = byId("rule-preview-note");
@@ -31,19 +33,21 @@ function resultCard(alert) {
   const facts = element("span", { className: "facts" }, cameraLabel(alert.camera), ` · ${moment(alert.fired_utc)}`);
   const faces = element("span", { className: "portraits" }, ...alert.actors.map((actor) => portrait(actor)));
   const words = element("span", { className: "words" }, element("strong", {}, alert.text), facts);
-  const node = card(() => playMoment(alert).catch((error) => setText(facts, error.message)), [faces, words]);
-  node.firstChild.disabled = !alert.actors.length;
+  const { proposal } = alert;
+  const open = () => (proposal ? play(proposal) : playMoment(alert).catch((error) => setText(facts, error.message)));
+  const node = card(open, [proposal?.snapshot && snapshot(proposal, null), faces, words]);
+  node.firstChild.disabled = !proposal && !alert.actors.length;
   return node;
 }
 
-function caveats({ never_named: unknown, never_ruled_out: unasked }) {
+function caveats({ alerts, never_named: unknown, never_ruled_out: unasked }) {
   const search = (q) => element("a", { href: `#search?${new URLSearchParams({ q })}` }, "Search for it");
   const unnamed = (phrase) => [
     `Nothing was named “${phrase}” in that time. If it was not watched for then, the past cannot tell. `,
     search(phrase),
   ];
   const named = rule.actions?.length > unknown.length;
-  const placed = rule.zones || rule.crosses || rule.unattended;
+  const placed = !rule.object && (rule.zones || rule.crosses || rule.unattended);
   return [
     ...unknown.map(unnamed),
     ...unasked.map((phrase) => [
@@ -52,6 +56,9 @@ function caveats({ never_named: unknown, never_ruled_out: unasked }) {
     rule.not_actions && ["“Clearly not” leaves out anyone who is too small, cut off or in the dark."],
     named && ["Actions are as they were named then, so the time before a phrase was watched for shows none."],
     placed && ["Places are worked out from stored paths, with today’s zones and lines. A brief step can be missed."],
+    rule.state && ["States are as they were seen then, so the time before one was taught shows none."],
+    rule.ask && ["The assistant is not asked about the past here, so it might have withheld some of these."],
+    alerts.some(({ proposal }) => proposal?.snapshot) && ["Each picture shows the activity with which it began."],
   ].filter(Boolean);
 }
 
@@ -62,14 +69,16 @@ function render(found) {
     : found.never_named.length || found.never_ruled_out.length
       ? "The past shows nothing like it"
       : "It would not have fired";
-  const among = rule.offline ? "" : `, judging by ${counted(actors, "actor")}`;
+  const among = !actors ? "" : `, judging by ${counted(actors, "actor")}`;
   const shown = count > alerts.length ? [[`These are the latest ${alerts.length}.`]] : [];
   setText(byId("rule-sentence"), found.text);
   verdict.replaceChildren(element("strong", {}, fired), ` since ${moment(since)}${among}.`);
   remarks.replaceChildren(
     ...[...caveats(found), ...shown].map((words) => element("p", { className: "hint" }, ...words)),
   );
-  const shape = JSON.stringify(alerts.map((alert) => [alert.text, Math.round(alert.start_utc), alert.actors.length]));
+  const shape = JSON.stringify(
+    alerts.map((alert) => [alert.text, Math.round(alert.start_utc), alert.actors.length, alert.proposal?.snapshot]),
+  );
   if (list.dataset.shape !== shape) list.replaceChildren(...alerts.map(resultCard));
   list.dataset.shape = shape;
 }
@@ -83,7 +92,7 @@ const run = coalesced(async (outdated) => {
   byId("rule-editor").ariaBusy = null;
   if (!(found instanceof Error)) return render(found);
   clear();
-  verdict.replaceChildren(element("span", { className: "failed" }, found.message));
+  verdict.replaceChildren(element("span", { className: "failed" }, inFormWords(found.message)));
 });
 
 function clear() {
