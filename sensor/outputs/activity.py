@@ -27,6 +27,7 @@ class ActivityState(NamedTuple):
     zone_counts: Counter[tuple[str, str, str]]  # by camera, zone and kind
     alerts: list[AlertEvent]  # the oldest first
     unsure_rules: set[str]  # those whose alert has just ended without an all-clear
+    values: dict[tuple[str, str], str]  # by camera and the name of its state
 
 
 class Activity:
@@ -87,6 +88,8 @@ class Activity:
                 Counter((actor.camera, zone, actor.kind) for actor in actors for zone in actor.zones),
                 [alert for alert, _ in self._shown_alerts.values()],
                 set(self._unsure_rules),
+                # Not from the copy, since states can be forgotten without an event.
+                {(state.camera, state.name): state.value for state in self._unfinished.states()},
             )
 
     def stands(self, alert: str) -> bool:

@@ -56,6 +56,13 @@ class Arming:
         with self._changing:
             self._save(self._stored.disarmed | {rule: None if seconds is None else time.time() + seconds})
 
+    def copy(self, source: str, name: str, rule: RuleSettings) -> None:
+        """Makes a rule that is about to come under `name` armed, disarmed or snoozed as `source` is."""
+        with self._changing:
+            disarmed = {other: until for other, until in self._stored.disarmed.items() if other != name}
+            self._revisions = (self._revisions or {}) | {name: revision(rule)}
+            self._save(disarmed | ({name: disarmed[source]} if source in disarmed else {}))
+
     def note_rules(self, rules: Mapping[str, RuleSettings]) -> None:
         """Takes all rules, those that are set aside too.
 

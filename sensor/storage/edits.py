@@ -33,6 +33,7 @@ APPLY_SECONDS = 300.0  # a long list of new phrases has to be embedded
 TAKE_BACK = object()  # as a setting's new value: whatever the loaded settings say
 
 Reload = Callable[[], Future[None]]
+ChooseRule = Callable[[Settings, dict[str, RuleSettings]], RuleSettings | None]
 
 
 @dataclass(frozen=True)
@@ -118,14 +119,23 @@ class EditedSettings:
                 _check_revision(rules.get(name), seen)
             return rule
 
-        self._change_rule(name, chosen, reload)
+        self._change_rules({name: chosen}, reload)
+
+    def rename_rule(self, old: str, new: str, rule: RuleSettings, seen: str, reload: Reload) -> None:
+        """Removes one rule and adds the other, or does neither."""
+
+        def added(_: Settings, rules: dict[str, RuleSettings]) -> RuleSettings:
+            check_room_for(new, rules)
+            return rule
+
+        self._change_rules({old: lambda _, rules: _check_revision(rules.get(old), seen), new: added}, reload)
 
     def remove_rule(self, name: str, seen: str | None, reload: Reload) -> None:
         def chosen(_: Settings, rules: dict[str, RuleSettings]) -> None:
             if seen is not None:
                 _check_revision(rules.get(name), seen)
 
-        self._change_rule(name, chosen, reload)
+        self._change_rules({name: chosen}, reload)
 
     def restore_rule(self, name: str, seen: str | None, reload: Reload) -> None:
         """To what the file says."""
@@ -135,19 +145,19 @@ class EditedSettings:
                 _check_revision(rules.get(name), seen)
             return loaded.rules.get(name)
 
-        self._change_rule(name, chosen, reload)
+        self._change_rules({name: chosen}, reload)
 
-    def _change_rule(
-        self, name: str, choose: Callable[[Settings, dict[str, RuleSettings]], RuleSettings | None], reload: Reload
-    ) -> None:
-        def altered(loaded: Settings, before: list[AnyEdit]) -> list[AnyEdit]:
-            settings, layers = self._laid(loaded, before)
-            rule, filed = choose(loaded, layers.rules), loaded.rules.get(name)
-            if rule and (fault := self._find_fault(rule, settings)):
-                raise InputError(f"not saved: {fault}")
-            edit = RuleEdit.checked({"rule": name, "value": rule, "replaced": filed}, "not saved")
-            others = [each for each in before if each != layers.rule_edits.get(name)]
-            return others if edit.value == edit.replaced else [*others, edit]
+    def _change_rules(self, choosers: Mapping[str, ChooseRule], reload: Reload) -> None:
+        def altered(loaded: Settings, edits: list[AnyEdit]) -> list[AnyEdit]:
+            for name, choose in choosers.items():
+                settings, layers = self._laid(loaded, edits)
+                rule, filed = choose(loaded, layers.rules), loaded.rules.get(name)
+                if rule and (fault := self._find_fault(rule, settings)):
+                    raise InputError(f"not saved: {fault}")
+                edit = RuleEdit.checked({"rule": name, "value": rule, "replaced": filed}, "not saved")
+                others = [each for each in edits if each != layers.rule_edits.get(name)]
+                edits = others if edit.value == edit.replaced else [*others, edit]
+            return edits
 
         self._apply(altered, reload)
 

@@ -36,7 +36,7 @@ class Host:
     def __init__(self, folder, text, cameras=CAMERAS):
         self.folder = folder / "data"
         self.folder.mkdir(parents=True, exist_ok=True)
-        self.cameras = {"door": CameraStatus("door", "online")}
+        self.cameras, self.cannot_tell = {"door": CameraStatus("door", "online")}, {}
         self.configure(text, cameras)
         self.arming, self.clock, self.set_aside = Arming(self.folder), RunClock(self.folder), []
         self.journal = Journal(self.folder, "box", self.settings.journal, live=True)
@@ -61,7 +61,7 @@ class Host:
         self.settings = Settings.checked({**tomllib.loads(cameras + text), "data_dir": self.folder}, "settings")
 
     def status(self):
-        return Status(cameras=self.cameras)
+        return Status(cameras=self.cameras, cannot_tell=self.cannot_tell)
 
     def unused_rules(self):
         return self.set_aside

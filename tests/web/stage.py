@@ -73,7 +73,7 @@ class Stage:
         if self.journal._database:
             self.journal._database.execute("PRAGMA synchronous = OFF")
         self._moved, self.arming = {}, Arming(self.data_dir)
-        self.cameras = self.online()
+        self.cameras, self.cannot_tell = self.online(), {}
         listener = self._stack.enter_context(listen(self.settings.http))
         self._stack.enter_context(serving(listener, self, self._edited, self.token))
         self.web = self._stack.enter_context(httpx.Client(base_url=self.url, trust_env=False, timeout=60))
@@ -86,7 +86,8 @@ class Stage:
 
     def status(self):
         problems = list(filter(None, [self.journal.problem, self._edited.problem()]))
-        return Status(ready=not problems, problems=problems, cameras=self.cameras, stored=not problems)
+        health = {"ready": not problems, "problems": problems, "stored": not problems}
+        return Status(cameras=self.cameras, cannot_tell=self.cannot_tell, **health)
 
     def actors(self):
         latest = self.journal.unfinished.actors()
@@ -102,6 +103,7 @@ class Stage:
             if self.refusal:
                 raise self.refusal
             self.settings = settings
+            self.arming.note_rules(self._edited.layers.rules)
             done.set_result(None)
         except SensorError as error:
             done.set_exception(error)

@@ -1,7 +1,7 @@
 // The form that tries a camera, and adds or changes it. A stored address and password never come back to it.
 
 import { cameraPath, request } from "./api.js";
-import { byId, element, setOptions, setText, tell } from "./dom.js";
+import { byId, element, setOptions, setText, tell, tellInView } from "./dom.js";
 
 const form = byId("camera-form");
 const fields = form.elements;
@@ -88,9 +88,9 @@ function typed() {
 async function whileBusy(words, job) {
   const [focused, buttons] = [document.activeElement, form.querySelectorAll("button")];
   for (const button of buttons) button.disabled = true;
-  tell(outcome, words, "busy");
+  tellInView(outcome, words, "busy");
   const asked = turn;
-  await job(() => asked === turn).catch((error) => asked === turn && tell(outcome, error.message, "failed"));
+  await job(() => asked === turn).catch((error) => asked === turn && tellInView(outcome, error.message, "failed"));
   for (const button of buttons) button.disabled = false;
   if (document.activeElement === document.body) focused.focus({ preventScroll: true });
 }
@@ -100,6 +100,8 @@ async function tryOut(isCurrent) {
   if (!isCurrent()) return;
   const bytes = Uint8Array.from(atob(found.picture), (letter) => letter.charCodeAt(0));
   picture.src = URL.createObjectURL(new Blob([bytes], { type: "image/jpeg" }));
+  await picture.decode(); // until then it has no height to scroll to
+  if (!isCurrent()) return;
   const recorded = found.record_size ? `, and records ${found.record_size.join(" × ")}` : "";
   setText(byId("camera-facts"), `Watches ${found.size.join(" × ")} from ${found.source}${recorded}.`);
   const notes = found.notes.map((note) => element("li", {}, `${note[0].toUpperCase()}${note.slice(1)}.`));

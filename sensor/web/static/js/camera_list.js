@@ -4,7 +4,7 @@ import { cameraPath, coalesced, get, request } from "./api.js";
 import { editedCamera, openForm, saves } from "./camera_form.js";
 import "./camera_search.js";
 import { byId, element, keyedList, setText, tell } from "./dom.js";
-import { cameraState, live } from "./live.js";
+import { cameraState, live, stateClass } from "./live.js";
 import { livePicture } from "./picture.js";
 
 const REST = 2000; // between looks at what others have saved
@@ -68,7 +68,7 @@ function newItem({ name }) {
     const now = live.state?.cameras.find((each) => each.name === name) ?? { state: "connecting" };
     const isOwn = camera.origin === "console";
     setText(title, camera.title);
-    state.className = `state ${now.state}`;
+    state.className = stateClass(now);
     setText(state, cameraState(now));
     const alias = camera.title !== name && `“${name}” in events`;
     const more = [camera.record_source && "records a larger stream", alias, !isOwn && "from the settings"];

@@ -5,7 +5,7 @@ import { cameraLabel } from "./camera_titles.js";
 import { arrange, byId, element, note, setText } from "./dom.js";
 import { filters, selection } from "./filters.js";
 import { duration } from "./format.js";
-import { cameraState, live } from "./live.js";
+import { cameraState, live, stateClass, tampering } from "./live.js";
 import { livePicture, MAX_LAG } from "./picture.js";
 
 const tiles = new Map();
@@ -29,13 +29,13 @@ function newTile(name) {
   function update(camera) {
     const { activity } = camera;
     const online = camera.state === "online";
-    state.className = `state ${camera.state}`;
+    state.className = stateClass(camera);
     const behind = online && camera.lag > MAX_LAG;
-    setText(state, behind ? `Online, ${duration(camera.lag)} behind: no boxes` : cameraState(camera));
+    setText(state, `${cameraState(camera)}${behind ? `, ${duration(camera.lag)} behind: no boxes` : ""}`);
     boxes.layer.hidden = behind;
     state.title = camera.source;
     doing.className = activity ? "chip active" : "chip";
-    doing.hidden = !online;
+    doing.hidden = !online || Boolean(tampering(camera) && !activity); // it cannot tell that all is quiet
     const actions = [...new Set(activity?.actions?.map((action) => action.name))].join(", ");
     setText(doing, activity ? actions || (activity.action ?? "Activity") : "Quiet");
     trouble.hidden = online;

@@ -28,6 +28,12 @@ export function tell(node, text, kind = "") {
   setText(node, text);
 }
 
+/** For the answer to a button, which on a phone may lie behind the bottom bar. */
+export function tellInView(node, text, kind) {
+  tell(node, text, kind);
+  node.scrollIntoView({ block: "nearest" });
+}
+
 /** `choices` are [value, text]. An unchanged list is left alone, since it may be open. */
 export function setOptions(select, choices) {
   const isListed = ([value, text], i) => select[i].value === value && select[i].textContent === text;
