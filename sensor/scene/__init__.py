@@ -1,0 +1,1 @@
+"""Watches what lasts in a camera's picture, apart from its actors."""
