@@ -29,6 +29,11 @@ def describe(event: EventMap, with_box: bool = False) -> str:
         details.append(f"score {event['score']:.2f}")
     elif kind == "status":
         details.append(event["state"] + (f": {event['reason']}" if event.get("reason") else ""))
+    elif kind == "state":
+        details.append(f"{event['name']} is {event['value']}  (at {_clock(event['at'])})")
+    elif kind == "object":
+        who = f" with {', '.join(actor[:4] for actor in event['actors'])} there" if event["actors"] else ""
+        details.append(f"{event['object'][:4]} was {event['change']}{who}  (at {_clock(event['at'])})")
     elif "rule" in event:
         details.append(f"{event['rule']}: {event.get('reason') or event['text']}")
         details += [f"(at {_clock(event['at'])})"] if kind == "alert" else []
