@@ -1,6 +1,5 @@
 """The main process's loop. Everything that changes the daemon's state runs in it, one thing at a time."""
 
-import copy
 import logging
 import math
 import queue
@@ -12,7 +11,7 @@ from dataclasses import replace
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError, SensorError
-from sensor.core.events import SENSOR_STOPPED, ActorEvent, Heartbeat
+from sensor.core.events import CLEAR, SENSOR_STOPPED, TAMPERED, VIEW, ActorEvent, Heartbeat
 from sensor.core.steps import Picture
 from sensor.daemon import systemd
 from sensor.daemon.alarm import Alarm
@@ -235,9 +234,12 @@ class Daemon:
             problems += filter(None, [self._alarm.unjudged()])
         problems += filter(None, [self._alarm.unfound()])
         problems += filter(None, (camera.crowded.check(time.monotonic()) for camera in cameras.values()))
+        views = {state.camera: state.value for state in self.journal.unfinished.states() if state.name == VIEW}
         for name, camera in cameras.items():
             if camera.status.state == "offline":
                 problems.append(f"camera {name}: {camera.status.reason}")
+            elif views.get(name) in TAMPERED:
+                problems.append(f"camera {name}: its view is {views[name]}")
             elif camera.status.clip_problem:
                 problems.append(f"camera {name}: {camera.status.clip_problem}")
         problems += filter(None, [self.journal.loss.text(self.clock)])
@@ -248,7 +250,7 @@ class Daemon:
         return Status(
             ready=ready,
             problems=problems,
-            cameras={name: copy.copy(camera.status) for name, camera in cameras.items()},
+            cameras={name: replace(each.status, view=views.get(name, CLEAR)) for name, each in cameras.items()},
             cannot_tell=self._alarm.cannot_tell(),
             providers={name: provider for name, provider in providers.items() if provider},
             restarts={worker.name: worker.restarts for worker in self._workers()},

@@ -9,7 +9,7 @@ from prometheus_client import Histogram
 
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
-from sensor.core.events import ActorEvent
+from sensor.core.events import CLEAR, ActorEvent
 from sensor.core.steps import Picture
 from sensor.storage.arming import Arming
 from sensor.storage.journal import Journal
@@ -21,6 +21,7 @@ class CameraStatus:
     source: str
     state: str = "connecting"  # then online or offline
     reason: str | None = None
+    view: str = CLEAR  # or unknown, covered, blurred or turned
     fps: float = 0.0
     lag: float = 0.0  # seconds from a step's capture to the end of its processing
     steps: int = 0

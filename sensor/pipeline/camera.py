@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from sensor.actors.detector import Detector, open_detector
 from sensor.actors.lying import LyingPerson
 from sensor.actors.reports import ActorReport, Reporter
 from sensor.actors.scheduler import DetectorScheduler
 from sensor.actors.stage import ActorStage
 from sensor.config.settings import Settings
-from sensor.core.events import Cancelled, Closed, Event, Started
+from sensor.core.events import VIEW, Cancelled, Closed, Event, Started, State
 from sensor.core.steps import FRAME_RATE, Snapshot, Step, Vector
 from sensor.features.backbone import Backbone, Features
 from sensor.features.registry import open_backbone, step_format
@@ -22,6 +24,7 @@ from sensor.proposals.lifecycle import Lifecycle
 from sensor.proposals.proposer import Decision, Interest
 from sensor.proposals.registry import proposer_factory
 from sensor.rules.incidents import RuleTime
+from sensor.scene.tampering import TamperingStage
 
 MAX_GAP_SECONDS = 5.0  # without a step, after which a proposal cannot go on
 
@@ -71,6 +74,7 @@ class Pipeline:
         """With `every_feature` the backbone runs on idle steps too, for features that are saved or published."""
         self._settings, self._camera, self._cues = settings, camera, ALL_SWITCHES
         self._stage = ActorStage(settings, camera)
+        self._tampering = TamperingStage()
         self._proposer = proposer_factory(settings)(settings, camera)
         self._every_feature = every_feature
         self._requests = LabelRequests(settings, camera)
@@ -98,6 +102,7 @@ class Pipeline:
         """Begins a source, before its first step. What was learnt about the camera is kept."""
         self._source = source
         self._lifecycle, self._reporter = Lifecycle(self._camera, source), Reporter(self._camera, source)
+        self._source = source
         self._utc_offset: float | None = None
 
     def expect(self, people: list[LyingPerson]) -> None:
@@ -135,6 +140,7 @@ class Pipeline:
         outcome = Outcome(self._camera, self.at, [*everyone_leaves], broke=True)
         outcome.extend(self._publish(self._proposer.flush()))
         self._stage.interrupt()
+        self._tampering.interrupt()
         self._previous, self._requests = None, LabelRequests(self._settings, self._camera)
         return outcome
 
@@ -156,12 +162,22 @@ class Pipeline:
             [] if remnant else self._proposer.push(start, end, vector if interest.needs_feature else None)
         )
         outcome.feature = None if remnant or vector is None else Feature(start, end, vector)
+        outcome.events += self._view_events(step)
         outcome.events += self._reporter.report(actors, step.time, self.at, self._utc_offset, self._stage.frame)
         outcome.now = self.now
         outcome.snapshots += self._reporter.snapshots(step.time, step.picture)
         started = self._lifecycle.open if self._proposer.is_sure else None  # a doubtful proposal is not named yet
         outcome.jobs += filter(None, [self._requests.live_job(started, interest.zones, self._now)])
         return outcome
+
+    def _view_events(self, step: Step) -> list[State]:
+        stage = self._stage
+        assert stage.frame is not None
+        news = self._tampering.push(step.time, step.picture, stage.regions.visible, stage.frame.change, stage.people())
+        if news is None:
+            return []
+        event = State(camera=self._camera, source=self._source, at=self.at, start=0, name=VIEW, value=news.value)
+        return [replace(event, start=round(news.time, 3), start_utc=self._utc(news.time), end_utc=None)]
 
     def _publish(self, decisions: list[Decision]) -> Outcome:
         outcome = Outcome(self._camera, self.at, [*self._lifecycle.apply(decisions, self._now, self._utc)])
