@@ -15,7 +15,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from sensor.config.cameras import MAX_CAMERAS
-from sensor.core.events import CLEAR, VIEW, as_map
+from sensor.core.events import as_map
 from sensor.outputs.status import Host
 from sensor.storage.past import LAST_SEQ
 from sensor.storage.snapshots import jpeg_of
@@ -36,10 +36,8 @@ def state(host: Host) -> dict[str, Any]:
         event.camera: {key: as_map(event).get(key) for key in ("id", "episode", "action", "actions", "box", "zones")}
         for event in host.journal.unfinished.open_proposals()
     }
-    views = {event.camera: event.value for event in host.journal.unfinished.states() if event.name == VIEW}
     cameras = [
-        {"name": name, "title": host.settings.title(name), **asdict(now)}
-        | {"activity": activity.get(name), "view": views.get(name, CLEAR)}
+        {"name": name, "title": host.settings.title(name), **asdict(now), "activity": activity.get(name)}
         for name, now in status.cameras.items()
     ]
     places: dict[object, int] = {name: place for place, name in enumerate(host.settings.cameras)}

@@ -164,7 +164,7 @@ def test_a_covered_camera_shows_on_its_tile_and_its_rule_cannot_tell(page, stage
     page.goto(stage.url)
     tile = page.get_by_role("article", name="door")
     for value, words in [("covered", "Covered or dark"), ("turned", "Turned away"), ("clear", "Online")]:
-        stage.publish("state", name="view", value=value)
+        stage.cameras["door"].view = value
         expect(tile.locator(".state")).to_have_text(words)
         expect(tile.get_by_text("Quiet")).to_be_visible(visible=value == "clear")
         expect(page.get_by_role("article", name="yard").locator(".state")).to_have_text("Online")
