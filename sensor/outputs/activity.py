@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from sensor.config.settings import Settings
-from sensor.core.events import ActorEvent, Alert, AlertEvent, Cleared, Closed, Event, Labeled, actions_of
+from sensor.core.events import ActorEvent, Alert, AlertEvent, Cleared, Closed, Event, Labeled, actions_of, is_denied
 from sensor.core.unfinished import Unfinished
 from sensor.outputs import lateness
 from sensor.storage.elapsed import uptime
@@ -47,7 +47,7 @@ class Activity:
         """Takes up what was open before the first `note`, as when a reload adds the broker."""
         with self._lock:
             self._open = self._unfinished.copy()
-            standing = {ending.alert: (ending, -math.inf) for ending in self._open.alert_endings()}
+            standing = {each.alert: (each, -math.inf) for each in self._open.alert_endings() if not is_denied(each)}
             self._shown_alerts = standing | self._shown_alerts
 
     def note(self, event: Event) -> None:
@@ -55,6 +55,8 @@ class Activity:
             now, before, self._open = uptime(), self._open, self._unfinished.copy()
             ended: Iterable[Event] = ()
             match event:
+                case AlertEvent() if is_denied(event):
+                    pass
                 case ActorEvent():
                     ended = self._counted(actor for actor in before.actors() if actor.actor == event.actor)
                 case Closed():

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from sensor.core.events import Event
+from sensor.core.events import Event, is_denied
 from sensor.outputs.checkpoint import Checkpoint
 from sensor.outputs.status import OutputStatus
 from sensor.storage.journal import Journal, Page
@@ -160,7 +160,7 @@ class Follower:
             if self._abandoned:
                 return False
             self._pass_over_lost(event.seq - 1)
-            sent = self._journal.is_news(event) and self._destination.deliver(event)
+            sent = self._journal.is_news(event) and not is_denied(event) and self._destination.deliver(event)
             self._advance(event.seq)
             self._saved_if(sent)
         if events:

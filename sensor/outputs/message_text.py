@@ -1,5 +1,6 @@
 """Writes the title and the text of a message to people."""
 
+import re
 import time
 
 from sensor.config.settings import Settings
@@ -19,7 +20,7 @@ UNKNOWN_ENDS = {
 
 
 def content_of(message: Notification, settings: Settings, late: bool) -> MessageContent:
-    event, mark = message.latest(), "Late: " * late
+    event, mark = message.latest(), "Late: " * late + "Unchecked: " * (message.events == message.unchecked == 1)
     sentence, camera = _sentence(event, settings), settings.title(event.camera)
     if message.events == 1:
         title = f"{mark}{sentence}" if is_about_outages(event, settings) else f"{mark}{sentence} ({camera})"
@@ -36,6 +37,7 @@ def content_of(message: Notification, settings: Settings, late: bool) -> Message
             "Back" if is_about_outages(event, settings) else "All clear", [*map(settings.title, message.over)]
         )
         lines.append(f"{clock(message.first_utc, settings)} to {clock(event.at_utc, settings)}")
+    lines += _opinion(message, event)
     if late:
         lines.append(f"This message is late: it could not be sent until {clock(time.time(), settings)}.")
     jpeg = None if isinstance(event, Cleared) and message.events == 1 else links.picture(settings, event.alert)
@@ -60,6 +62,18 @@ def _sentence(event: AlertEvent, settings: Settings) -> str:
         if is_about_outages(event, settings)
         else f"All clear. It was: {event.text}"
     )
+
+
+def _opinion(message: Notification, event: AlertEvent) -> list[str]:
+    lines = []
+    if message.unchecked:
+        which = "this alert is" if message.events == 1 else f"{message.unchecked} of them went out"
+        lines.append(f"The assistant gave no answer, so {which} unchecked.")
+    if event.description and not isinstance(event, Cleared):
+        # Phones turn an address into a link, and a sign in the picture can make the model write one.
+        words = re.sub(r"[.:](?=[^\W\d]|/)|\.(?=\d+\.\d)", r"\g<0> ", event.description)
+        lines.append(f"The assistant says: “{words}”")
+    return lines
 
 
 def _listed(heading: str, cameras: list[str]) -> list[str]:

@@ -19,6 +19,7 @@ class Notification(Delivery):
     events: int = 0
     alerts: dict[str, int] = field(default_factory=dict)  # how many there were, by camera
     over: list[str] = field(default_factory=list)  # the cameras whose last event is an all-clear
+    unchecked: int = 0  # how many of its alerts went out without the assistant's answer
     open: bool = False  # it is a summary that takes further events
     held: bool = False  # it is delayed on purpose, to collect more of a storm
 
@@ -30,6 +31,7 @@ class Notification(Delivery):
     def add(self, event: AlertEvent) -> None:
         self.event, self.events, self.tries = as_map(event), self.events + 1, 0
         self.alerts[event.camera] = self.alerts.get(event.camera, 0) + isinstance(event, Alert)
+        self.unchecked += isinstance(event, Alert) and event.answer == "unchecked"
         self.over = [camera for camera in self.over if camera != event.camera]
         self.over += [event.camera] * (isinstance(event, Cleared) and event.reason == "ended")
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from sensor.core.errors import SensorError
-from sensor.core.events import EventMap, as_map
+from sensor.core.events import EventMap, as_map, is_denied
 from sensor.outputs.status import Host
 from sensor.rules.schedule import local_time
 from sensor.storage.evidence import AlertFiles
@@ -22,7 +22,7 @@ from sensor.web.downloads import DownloadableClip, StreamTime, download
 from sensor.web.media import Identifier, clip_entries, jpeg_file
 from sensor.web.selection import Before, Chosen, Limit, following, only
 
-PARAMETERS = "camera", "rule", "zone", "action", "standing", "seen", "pinned", "since", "until"
+PARAMETERS = "camera", "rule", "zone", "action", "standing", "sent", "seen", "pinned", "since", "until"
 
 
 def known_incident(past: Past, alert: str) -> Incident:
@@ -70,6 +70,7 @@ def routes(host: Host) -> APIRouter:
         limit: Limit = 30,
         rule: str | None = None,
         standing: bool | None = None,
+        sent: bool | None = None,
         seen: bool | None = None,
         pinned: bool | None = None,
         ids: Annotated[list[Identifier] | None, Query(alias="id", max_length=200)] = None,
@@ -77,7 +78,8 @@ def routes(host: Host) -> APIRouter:
         among = [each.alert for each in host.journal.unfinished.alert_endings()] if standing and not ids else ids
         with reading(folder, host.journal) as past:
             found = incidents(past, AlertFilter(chosen, rule or None, among, seen, pinned), before)
-            page = list(itertools.islice((each for each in found if standing in (None, not each.cleared)), limit))
+            found = (each for each in found if standing in (None, not each.cleared))
+            page = list(itertools.islice((each for each in found if sent in (None, not is_denied(each.alert))), limit))
             alerts = [described(host, past, each) for each in page]
         return {"alerts": alerts, "next": following([(each["at_utc"], each["seq"]) for each in alerts], limit)}
 

@@ -21,7 +21,7 @@ COLUMNS = ("seq", "type", "camera", "start_utc", "end_utc", "action", "action_sc
 MORE_COLUMNS = ("at_utc", "start", "end", "score", "box", "state", "reason", "error")
 ACTOR_COLUMNS = ("actions", "actor", "kind", "class")
 ALERT_COLUMNS = ("alert", "rule", "text")
-ALL_COLUMNS = COLUMNS + MORE_COLUMNS + ACTOR_COLUMNS + ALERT_COLUMNS + ("source",)
+ALL_COLUMNS = COLUMNS + MORE_COLUMNS + ACTOR_COLUMNS + ALERT_COLUMNS + ("source", "answer", "description")
 
 EventType = Literal[
     "all",

@@ -1,7 +1,8 @@
 // An alert in the player: what happened, its picture, its review, and its clip from the moment that fired.
 
 import { link } from "./address.js";
-import { alertPicture, stateChip } from "./alert_cards.js";
+import { alertPicture, answerChips, stateChip } from "./alert_cards.js";
+import { askAbout } from "./ask.js";
 import { origin } from "./camera_titles.js";
 import { zoneChips } from "./cards.js";
 import { byId, element, setText } from "./dom.js";
@@ -20,6 +21,12 @@ const ENDINGS = {
   off_hours: (time) => `Its rule’s hours ended at ${time}. ${NO_ALL_CLEAR}`,
 };
 
+const ANSWERS = {
+  yes: "The assistant answered yes to the rule’s question.",
+  no: "The assistant answered no to the rule’s question, so nobody was told.",
+  unchecked: "The assistant gave no answer, so this alert went out unchecked.",
+};
+
 const EARLIER_SECONDS = 3; // from which it is worth saying when it began
 
 /** A message gives the sensor's time, which need not be the viewer's. */
@@ -36,12 +43,19 @@ function ending({ standing, reason, analyzed, undated, end, end_utc: endUtc }) {
   return analyzed && reason === "camera_lost" ? `The recording ended at ${time}.` : ENDINGS[reason](time);
 }
 
+const opinion = element("p", { id: "alert-opinion" });
+byId("alert-picture").before(opinion);
+
 function describe(alert) {
   const rule = element("a", { href: link("rules", { edit: alert.rule }) }, alert.rule);
   setText(byId("player-title"), alert.text);
   byId("player-facts").replaceChildren(`${when(alert)} · `, origin(alert), " · rule ", rule);
   byId("alert-picture").replaceChildren(alertPicture(alert));
   byId("alert-picture").hidden = !alert.picture;
+  const words = [ANSWERS[alert.answer], alert.description && `The assistant says: “${alert.description}”`];
+  setText(opinion, words.filter(Boolean).join(" "));
+  opinion.hidden = !opinion.textContent;
+  askAbout(alert.alert, "this alert");
   byId("alert").hidden = false;
 }
 
@@ -60,7 +74,7 @@ export function alertSubject({ alert: id }) {
   function show(latest) {
     alert = latest;
     buttons?.update(alert);
-    byId("alert-chips").replaceChildren(stateChip(alert), ...zoneChips(alert.zones));
+    byId("alert-chips").replaceChildren(stateChip(alert), ...answerChips(alert), ...zoneChips(alert.zones));
     setText(byId("alert-ending"), ending(alert));
     return {
       still: () => alertPicture(alert),

@@ -17,9 +17,12 @@ const ENDINGS = {
   disarmed: "Rule disarmed or changed",
   off_hours: "Hours ended",
 };
+const ANSWERS = { yes: ["Assistant: yes"], no: ["Assistant: no · not sent", "doubt"], unchecked: ["Unchecked", "doubt"] };
 
-export function stateChip({ standing, reason, analyzed, start_utc: start, end_utc: end }) {
-  if (standing) return chip("Ongoing", "alarm");
+export const answerChips = ({ answer }) => (answer ? [chip(...ANSWERS[answer])] : []);
+
+export function stateChip({ standing, answer, reason, analyzed, start_utc: start, end_utc: end }) {
+  if (standing) return chip("Ongoing", answer === "no" ? "" : "alarm");
   if (analyzed && reason === "camera_lost") return chip("Recording ended", "doubt");
   return reason === "ended" ? chip(`Lasted ${duration(end - start)}`) : chip(ENDINGS[reason], "doubt");
 }
@@ -43,14 +46,15 @@ export function alertCard(alert) {
   const chips = element("span", { className: "chips" });
   const when = alert.undated ? `at ${position(alert.at)}` : moment(alert.fired_utc);
   const facts = element("span", { className: "facts" }, origin(alert), ` · ${when}`);
-  const words = element("span", { className: "words" }, element("strong", {}, alert.text), facts, chips);
+  const said = alert.description && element("span", { className: "facts" }, `“${alert.description}”`);
+  const words = element("span", { className: "words" }, element("strong", {}, alert.text), facts, said, chips);
   const clip = { alert: alert.alert };
   const node = card(() => openClip(clip), [closeUp(alert), words], clip);
   const buttons = reviewButtons(alert);
   node.append(buttons.node);
   function update(latest) {
     node.className = latest.seen ? "alert seen" : "alert";
-    chips.replaceChildren(stateChip(latest), chip(latest.rule, "zone"));
+    chips.replaceChildren(stateChip(latest), ...answerChips(latest), chip(latest.rule, "zone"));
     buttons.update(latest);
   }
   return { node, update };

@@ -25,7 +25,7 @@ let pages = 1;
 
 export const showStandingAlerts = coalesced(async () => {
   if (byId("watch").hidden) return;
-  const found = await get("alerts", { standing: true, limit: MAX_STANDING }).catch(() => null); // the feed says why
+  const found = await get("alerts", { standing: true, sent: true, limit: MAX_STANDING }).catch(() => null); // the feed says why
   if (!found) return;
   listStanding(found.alerts);
   byId("standing").hidden = !found.alerts.length;

@@ -2,6 +2,7 @@
 
 import { alertSubject } from "./alert.js";
 import { coalesced, get, url } from "./api.js";
+import { clearQuestion } from "./ask.js";
 import { clipOf } from "./cards.js";
 import { clips, closeClip, openClip, openedClip } from "./clip.js";
 import { byId, setText } from "./dom.js";
@@ -71,6 +72,7 @@ export function followAddress() {
   if (!clip) return dialog.close();
   if (key === session?.key && dialog.open) return;
   clearScreen();
+  clearQuestion();
   for (const id of ["title", "facts", "actors", "actor"]) byId(`player-${id}`).replaceChildren();
   for (const id of ["player-download", "alert", "episode"]) byId(id).hidden = true;
   session = { key, turn: 0, subject: (clip.alert ? alertSubject : episodeSubject)(clip, load) };
@@ -97,7 +99,7 @@ byId("player-close").onclick = () => dialog.close();
 dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
 for (const name of ["click", "contextmenu"]) download.addEventListener(name, aimDownload);
 document.addEventListener("keydown", (event) => {
-  if (!dialog.open || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!dialog.open || event.ctrlKey || event.metaKey || event.altKey || event.target.tagName === "INPUT") return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   if (key.startsWith("Arrow") && event.target.tagName === "VIDEO") return; // there they wind
   if (Object.hasOwn(STEPS, key)) step(STEPS[key]);
