@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 class Watcher:
-    """One camera's pipeline. It starts no process, opens no socket, and journals nothing. Any thread may call it.
+    """One camera's pipeline. It starts no process, listens on no port, and journals nothing. Any thread may call it.
 
     Keywords are settings, as in the TOML file; `data_dir` keeps what is learnt about the surroundings.
     All work happens inside `push`. With `background` it happens on a thread, which skips what it has no time for.
@@ -121,6 +121,7 @@ class Watcher:
 
     def poll(self) -> list[EventMap]:
         """The events that have not been returned yet. It never waits, and works after `close` too."""
+        self._chain.poll()
         return self._inbox.take()
 
     def set_actions(self, actions: str | Sequence[Any] | None) -> Future[None]:

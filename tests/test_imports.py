@@ -25,6 +25,7 @@ ORDER = [
         "features",
         "naming",
         "rules",
+        "assistant",
         "pipeline",
     ),
     *("embedded", "evaluation", "outputs", "web", "daemon", "analysis", "cli", "__main__"),

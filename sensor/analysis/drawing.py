@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from sensor.capture.encoding import encoded_size
 from sensor.capture.shapes import quarter_turns
-from sensor.core.events import ActorEvent, Cleared, Event, Gone, Labeled, Tracks
+from sensor.core.events import ActorEvent, Cleared, Event, Gone, Labeled, Tracks, is_denied
 from sensor.core.steps import Picture
 
 Colour = tuple[int, int, int]
@@ -37,7 +37,7 @@ class Painter:
         self._advance(time)
         image = Image.fromarray(upright(frame))
         canvas, font = ImageDraw.Draw(image), _font(max(11, image.height // LINES))
-        alerts = [each for each in self._showing if isinstance(each, Cleared)]
+        alerts = [each for each in self._showing if isinstance(each, Cleared) and not is_denied(each)]
         for actor, box in self._boxes(time):
             names = ", ".join(action.name for action in actor.actions)
             is_alerted = any(actor.actor in alert.actors for alert in alerts)

@@ -19,7 +19,20 @@ NAMES = ("action", "action_score", "actions")
 COLUMNS: dict[type[TimedEvent], tuple[str, ...]] = {
     Labeled: (*SHARED, *NAMES, "score", "kind", "class", "zones", "box", "actor", "episode", "id", "clip"),
     Gone: (*SHARED, "kind", "class", *NAMES, "zones", "box", "actor"),
-    Cleared: (*SHARED, "rule", "text", "action", "zones", "reason", "box", "actor", "alert", "clip"),
+    Cleared: (
+        *SHARED,
+        "rule",
+        "text",
+        "action",
+        "zones",
+        "reason",
+        "box",
+        "actor",
+        "alert",
+        "clip",
+        "answer",
+        "description",
+    ),
 }
 
 

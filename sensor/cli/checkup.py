@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from sensor.actors.detector import detector_cards, open_detector
 from sensor.actors.detector_choice import detector_name
+from sensor.assistant import questions
 from sensor.capture.pins import Pins
 from sensor.capture.push_log import PushLog
 from sensor.capture.pushed import PushSource
@@ -67,6 +68,8 @@ def findings(settings: Settings) -> Iterator[Finding]:
             remote[f"camera {name}, record_source"] = partial(_camera, main_stream, pins)
     if settings.mqtt:
         remote["mqtt broker"] = partial(mqtt.probe, settings.mqtt, settings.name)
+    if settings.assistant:
+        remote["assistant"] = partial(questions.probe, settings.assistant)
     remote |= {f"webhook {name}": partial(_webhook, hook, settings) for name, hook in settings.webhooks.items()}
     remote |= {f"notify {name}": partial(apprise_probe.probe, each) for name, each in settings.notify.items()}
     with ThreadPoolExecutor(CONNECTIONS_AT_ONCE) as pool:

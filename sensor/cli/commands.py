@@ -7,6 +7,7 @@ import typer
 
 from sensor.cli import (
     analyze,
+    ask,
     confirm,
     demo,
     discover,
@@ -34,6 +35,7 @@ app.command()(analyze.analyze)
 app.command()(label.label)
 app.command()(search.search)
 app.command()(mark.mark)
+app.command()(ask.ask)
 app.command()(demo.demo)
 app.command()(doctor.doctor)
 app.command()(confirm.confirm)

@@ -37,6 +37,8 @@ def describe(event: EventMap, with_box: bool = False) -> str:
     elif "rule" in event:
         details.append(f"{event['rule']}: {event.get('reason') or event['text']}")
         details += [f"(at {_clock(event['at'])})"] if kind == "alert" else []
+        details += [f"[assistant: {event['answer']}]"] if event.get("answer") else []
+        details += [f"“{event['description']}”"] if kind == "alert" and event.get("description") else []
     elif "labels" in event:
         details.append(describe_name(event))
     elif "actor" in event:

@@ -19,7 +19,7 @@ OWN_HEADERS = r"webhook-.*|content-(type|length|encoding)|transfer-encoding|conn
 KEY_PREFIX = "whsec_"  # how Standard Webhooks marks a key that is written in base64
 
 
-def _checked_url(url: SecretStr, schemes: tuple[str, ...], example: str) -> SecretStr:
+def checked_url(url: SecretStr, schemes: tuple[str, ...], example: str) -> SecretStr:
     """The message never quotes it, since it may hold a token."""
     text = url.get_secret_value().strip()
     try:
@@ -112,7 +112,7 @@ class MqttSettings(Server):
     def _names_a_broker(cls, url: SecretStr) -> SecretStr:
         if "@" in url.get_secret_value():
             raise ValueError("take the login out of the address, and set username and password")
-        return _checked_url(url, ("mqtt", "mqtts"), "mqtt://HOST:1883, or mqtts://HOST:8883 for TLS")
+        return checked_url(url, ("mqtt", "mqtts"), "mqtt://HOST:1883, or mqtts://HOST:8883 for TLS")
 
     @model_validator(mode="after")
     def _password_has_a_user(self) -> Self:
@@ -133,7 +133,7 @@ class WebhookSettings(Server):
     @field_validator("url")
     @classmethod
     def _names_a_receiver(cls, url: SecretStr) -> SecretStr:
-        return _checked_url(url, ("http", "https"), "https://HOST/PATH")
+        return checked_url(url, ("http", "https"), "https://HOST/PATH")
 
     @model_validator(mode="after")
     def _can_sign(self) -> Self:

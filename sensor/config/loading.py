@@ -17,7 +17,7 @@ from sensor.core.validation import check_depth, read_text, read_toml
 
 PREFIX = "ACTION_SENSOR_"
 CONFIG_VARIABLE = f"{PREFIX}CONFIG"
-SECRETS = ("password", "token", "secret", "url")  # each may come from a file, as `password_file`
+SECRETS = ("password", "token", "secret", "url", "api_key")  # each may come from a file, as `password_file`
 PATH_ENDINGS = ("_dir", "_file")
 
 Table = dict[str, Any]

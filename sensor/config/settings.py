@@ -11,6 +11,7 @@ from pydantic_core import PydanticCustomError
 
 from sensor.config.address import Address
 from sensor.config.alerts import MAX_WEBHOOKS, DestinationName, MqttSettings, WebhookSettings
+from sensor.config.assistant import AssistantSettings
 from sensor.config.cameras import MAX_CAMERAS, CameraName, CameraSettings
 from sensor.config.console import ConsoleSettings
 from sensor.config.discovery import LOCAL_NETWORK, Places
@@ -45,6 +46,7 @@ class Settings(Section):
     share: ShareSettings | None = None
     rules: dict[RuleName, RuleSettings] = Field({}, max_length=MAX_RULES)
     timezone: TimeZone | None = None  # None is the machine's
+    assistant: AssistantSettings | None = None
 
     data_dir: Path | None = None  # `run` falls back on the user's data folder; `analyze` then stores nothing
     models_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path(APP) / "models")

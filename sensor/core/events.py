@@ -227,6 +227,7 @@ class ObjectChange(TimedEvent, frozen=True, kw_only=True, tag="object"):
 
 # Only `ended` is an all-clear.
 Reason = Literal["ended", "actor_lost", "camera_lost", "stopped", "disarmed", "off_hours"]
+Verdict = Literal["yes", "no", "unchecked"]
 
 
 class AlertEvent(TimedEvent, frozen=True, kw_only=True):
@@ -239,6 +240,8 @@ class AlertEvent(TimedEvent, frozen=True, kw_only=True):
     action: str | None
     notify: list[str]  # the rule's destinations when it fired
     clip: str | None = None  # the folder of media that has its recording
+    answer: Verdict | None = None  # the assistant's, to the rule's `ask`
+    description: str | None = None  # the assistant's own words, so untrusted
 
 
 class Alert(AlertEvent, frozen=True):
@@ -310,6 +313,11 @@ def actions_of(event: Event) -> list[str]:
     if not isinstance(event, Updated | Labeled) or event.action is None:
         return []
     return [event.action] if event.actions is UNSET else list(dict.fromkeys(each.name for each in event.actions))
+
+
+def is_denied(event: Event) -> bool:
+    """Whether it is an alert to which the assistant said no, or the end of one. No destination gets those."""
+    return isinstance(event, AlertEvent) and event.answer == "no"
 
 
 def best_of(*lists: list[Action]) -> list[Action]:

@@ -40,7 +40,7 @@ class Unfinished:
         """Without `awaits_names` a proposal ends at its `closed`. That is for stages that never see a `labeled`."""
         self._awaits_names = awaits_names
         # By id: a proposal's latest event, and the `idle`, `gone` or `cleared` that would end an episode, an actor
-        # or an alert now. The journal stores it.
+        # or an alert now, or else an alert that waits for the assistant. The journal stores it.
         self.entries: dict[str, Event] = {}
         # By actor: its latest event, and the latest `tracks` that had it. These are not stored.
         self._actors: dict[str, ActorEvent] = {}
@@ -147,6 +147,10 @@ class Unfinished:
         """Returns the `cleared` that would end an alert if the sensor stopped now, or None if it does not stand."""
         cleared = self.entries.get(alert)
         return cleared if isinstance(cleared, Cleared) else None
+
+    def held_alerts(self) -> list[Alert]:
+        """Returns the alerts that wait for the assistant, and of which nobody has heard yet."""
+        return self._of_type(Alert)
 
     def alert_endings(self) -> list[Cleared]:
         return self._of_type(Cleared)

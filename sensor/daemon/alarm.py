@@ -3,14 +3,15 @@
 import copy
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from msgspec.structs import replace
 
 from sensor.actors.lying import LyingPerson
+from sensor.assistant.stage import AssistantStage
 from sensor.config.names import admits
 from sensor.config.settings import Settings
-from sensor.core.events import Alert, AlertEvent, Event, Labeled, Reason, actions_of
+from sensor.core.events import Alert, AlertEvent, Cleared, Event, Labeled, Reason, Tracks, actions_of
 from sensor.core.steps import Picture
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.camera_worker import CameraWorker
@@ -40,9 +41,11 @@ class Alarm:
         cameras: Mapping[str, CameraWorker],
         unfinished: Unfinished,
         publish: Callable[[Event], None],
+        hold: Callable[[Alert], None],
     ) -> None:
         self._arming, self._cameras, self._unfinished, self._publish = arming, cameras, unfinished, publish
         self._stage = RuleStage(settings, arming.is_armed)
+        self.assistant = AssistantStage(settings, hold)
         self._pictures = AlertPictures(MediaFolder(settings.data_folder()))
         self._sights, self._lying = FirstSights(), LyingFile(settings.data_folder())
         self._waits = WaitsFile(settings.data_folder())
@@ -52,11 +55,15 @@ class Alarm:
 
     def configure(self, settings: Settings) -> None:
         self._settings = settings
+        self.assistant.configure(settings)
         self._tell(self._stage.configure(settings))
 
     def follow(self, event: Event) -> None:
         if not isinstance(event, AlertEvent):
+            self.assistant.push(event)
             self._tell(self._stage.push(event), event)
+        if isinstance(event, Tracks):
+            self._show_assistant(event.camera, event.at)
 
     def resume(self, camera: str) -> list[LyingPerson]:
         """Takes up the clocks of whoever was down when this camera was last watched, and returns where they lay."""
@@ -75,6 +82,7 @@ class Alarm:
 
     def advance(self, now: RuleTime) -> None:
         self._tell(self._stage.advance(now))
+        self._show_assistant(now.camera, now.at)
 
     def stream_broke(self, camera: str) -> None:
         reason: Reason = "stopped" if self.stopping or camera not in self._cameras else "camera_lost"
@@ -85,6 +93,7 @@ class Alarm:
             self._tell(self._stage.interrupt(camera, "stopped"))
 
     def check_cameras(self) -> None:
+        self._release(self.assistant.poll())
         for name in self._stage.cameras() - self._cameras.keys():
             self._tell(self._stage.forget(name))
         for name, camera in self._cameras.items():
@@ -97,6 +106,7 @@ class Alarm:
     def stop(self) -> None:
         for camera in self._stage.cameras():
             self._tell(self._stage.forget(camera))
+        self._release(self.assistant.flush(patient=False))
         self._waits.keep(self._stage.waits(), exactly=True)
 
     def cannot_tell(self) -> dict[str, str]:
@@ -137,9 +147,17 @@ class Alarm:
         for event in events:
             if isinstance(event, Alert):
                 event = self._with_evidence(event, cause if cause and event.action in actions_of(cause) else None)
-            elif raised := self._unfinished.alert_so_far(event.alert):
+            self._release(self.assistant.push(event))
+
+    def _release(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if isinstance(event, Cleared) and (raised := self._unfinished.alert_so_far(event.alert)):
                 event = replace(event, clip=raised.clip, start=raised.start, start_utc=raised.start_utc)
             self._publish(event)
+
+    def _show_assistant(self, name: str, at: float) -> None:
+        if camera := self._cameras.get(name):
+            self.assistant.see(name, at, lambda: camera.ring.picture_at(at))
 
     def _with_evidence(self, alert: Alert, naming: Event | None) -> Alert:
         """An alert that a `naming` has raised shows the moment that was named, however late that came."""

@@ -73,7 +73,9 @@ class Daemon:
         publisher.followers.append(lambda event: self._cameras.follow(event, journal.unfinished))
         self.arming = Arming(settings.data_folder())
         self.arming.note_rules(edited.layers.rules)
-        self._alarm = Alarm(settings, self.arming, self._cameras.watched, journal.unfinished, publisher.publish)
+        self._alarm = Alarm(
+            settings, self.arming, self._cameras.watched, journal.unfinished, publisher.publish, journal.hold
+        )
         publisher.followers.append(self._alarm.follow)
         self._labeler = LabelerWorker(settings, post, publisher)
         self._features = FeaturesWorker(settings, post, publisher, self._labeler, self._alarm, self._cameras.watched)
@@ -184,6 +186,7 @@ class Daemon:
         self._labeler.stop()
         wait(lambda: not (self._labeler.running and self._labeler.ready))
         self._labeler.refuse_proposed("the sensor stopped before the new settings were ready")
+        self._turn_until(lambda: self._stop_requests > 0 or not self._alarm.assistant.is_waiting)  # a recording ended
         self._alarm.stop()
         self._publisher.end_everything("the sensor stopped before it was named")
         self._publisher.announce(Heartbeat())
@@ -232,7 +235,7 @@ class Daemon:
         problems += (overload := list(filter(None, (trouble.check(time.monotonic()) for trouble in troubles))))
         if overload or (self._watching and not self._labeler.ready):
             problems += filter(None, [self._alarm.unjudged()])
-        problems += filter(None, [self._alarm.unfound()])
+        problems += filter(None, [self._alarm.unfound(), self._alarm.assistant.problem])
         problems += filter(None, (camera.crowded.check(time.monotonic()) for camera in cameras.values()))
         views = {state.camera: state.value for state in self.journal.unfinished.states() if state.name == VIEW}
         for name, camera in cameras.items():

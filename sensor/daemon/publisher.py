@@ -67,6 +67,8 @@ class Publisher:
         """Ends all that is open. Call it only while no worker runs: at the start, and at the very end."""
         for closed in self._journal.unfinished.unlabeled():
             self.publish(unnamed(closed, reason))
+        for alert in self._journal.unfinished.held_alerts():
+            self.publish(alert)
         for cleared in self._journal.unfinished.alert_endings():
             self.publish(cleared)
         self.end_interrupted()

@@ -16,6 +16,7 @@ RELOADABLE = {
     "media",
     "rules",
     "timezone",
+    "assistant",
     "notify",
     "mqtt",
     "webhooks",

@@ -162,4 +162,5 @@ def alert_event(event: AlertEvent, picture: bool) -> str:
     """Returns the payload for a rule's event entity."""
     fields = as_map(event)
     attributes = {name: fields.get(name) for name in ALERT_ATTRIBUTES}
+    attributes |= {name: fields[name] for name in ("answer", "description") if name in fields}
     return json.dumps({"event_type": event.type, **attributes, "late": event.late, "picture": picture})

@@ -16,6 +16,7 @@ from sensor.core.events import (
     Numbering,
     Tracks,
     as_map,
+    is_denied,
 )
 from sensor.core.stamps import Stamps
 
@@ -73,7 +74,7 @@ class Inbox:
                 self._actors[event.actor] = event
             case Gone():
                 self._actors.pop(event.actor, None)
-            case Alert():
+            case Alert() if not is_denied(event):
                 self._alerts[event.alert] = event
             case Cleared():
                 self._alerts.pop(event.alert, None)

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from sensor.actors.detector import Detector, open_detector
 from sensor.actors.detector_choice import detector_name
+from sensor.assistant.stage import AssistantStage
 from sensor.capture.bag import Bag
 from sensor.capture.bag_paths import is_bag
 from sensor.capture.recording import Recording
@@ -18,8 +19,9 @@ from sensor.capture.stepper import Stepper
 from sensor.config.address import Address
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
+from sensor.core.events import Embedding, Event
 from sensor.core.stamps import Stamps
-from sensor.core.steps import Snapshot, Step, Vector
+from sensor.core.steps import Picture, Snapshot, Step, Vector
 from sensor.features.backbone import Backbone
 from sensor.features.registry import open_backbone, step_format
 from sensor.features.stored import holds_features, read_features
@@ -58,6 +60,7 @@ class Analyzer:
         """
         self._on_feature, self._topic, self._apart = on_feature, topic, apart
         self._stamps = Stamps()  # of the file that is being read
+        self._picture: Picture | None = None  # of its newest step
         self._settings = settings
         proposer_factory(settings)  # refuses an unknown one
         self._pipelines: dict[str, Pipeline] = {}
@@ -93,18 +96,28 @@ class Analyzer:
         on_snapshot: Callable[[Snapshot], None] = lambda _: None,
     ) -> Iterator[Named]:
         """Returns all of a file's events. Consecutive files of one camera share what is learnt about it."""
-        actors, rules = ActorTable(), RuleStage(self._settings)
+        actors, rules, assistant = ActorTable(), RuleStage(self._settings), AssistantStage(self._settings)
         name = _without_pictures if holds_features(path) else self.namer.name
         cues = ALL_SWITCHES if holds_features(path) else self.namer.watched.at(camera)
+
+        def stamped(events: Iterable[Event], embedding: Embedding | None = None) -> list[Named]:
+            return [Named(self._stamps.onto(event), embedding) for event in events]
+
         try:
             for outcome in self.outcomes(path, camera, progress, start_utc, source, cues):
                 for snapshot in outcome.snapshots:
                     on_snapshot(snapshot)
                 for named in completed(outcome, actors, name, rules):
-                    yield Named(self._stamps.onto(named.event), named.embedding)
+                    yield from stamped(assistant.push(named.event), named.embedding)
+                assistant.see(camera, outcome.at, lambda: self._picture)
+                yield from stamped(assistant.settle(self.stop))
+            yield from stamped(assistant.settle(self.stop, at_end=True))
         except InputError:
-            yield from map(Named, rules.interrupt(camera))
+            yield from stamped(each for event in rules.interrupt(camera) for each in assistant.push(event))
+            yield from stamped(assistant.settle(self.stop, at_end=True))
             raise
+        finally:
+            assistant.close()
 
     def outcomes(
         self,
@@ -118,7 +131,7 @@ class Analyzer:
         """Returns a file's proposals and actors, with their naming left undone."""
         pipeline = self._pipeline(camera, source or Address("file", str(path)).shown)
         pipeline.watch_for(cues)
-        self._stamps = Stamps()
+        self._stamps, self._picture = Stamps(), None
         if start_utc is not None:
             pipeline.captured(0.0, start_utc)
         if holds_features(path):
@@ -168,7 +181,7 @@ class Analyzer:
 
     def _feed_steps(self, steps: Steps, pipeline: Pipeline) -> Feed:
         for step, duration in steps:
-            outcome = pipeline.push(step, Models(self.backbone, self.detector))
+            outcome, self._picture = pipeline.push(step, Models(self.backbone, self.detector)), step.picture
             if self._on_feature and outcome.feature is not None:
                 self._on_feature(outcome.feature.vector)
             yield outcome, step.end, duration

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Collection, Iterable
 
 from sensor.actors.kinds import words_of
+from sensor.config.assistant import NO_ASSISTANT
 from sensor.config.names import admits, among, first_unknown, plain
 from sensor.config.negation import negation_in
 from sensor.config.rules import RuleSettings
@@ -41,6 +42,8 @@ def fault_in(rule: RuleSettings, settings: Settings, more_cameras: Iterable[str]
                 f"there is no {what} '{unknown}'{' on its cameras' * (what in ('line', 'zone', 'state'))}; "
                 + _remedy(unknown, known, f"add it{' under [notify.NAME]' * (what == 'destination')}")
             )
+    if rule.ask and settings.assistant is None:
+        return f"there is no assistant to ask; {NO_ASSISTANT}, or take out ask"
     words = words_of(settings.detector)
     if unknown := next((kind for kind in rule.kinds if plain(kind) not in words), None):
         remedy = _remedy("person" if plain(unknown) == "people" else unknown, words, "")

@@ -21,7 +21,7 @@ from msgspec.structs import replace
 
 from sensor.config.service import JournalSettings
 from sensor.core.errors import SensorError
-from sensor.core.events import ActorEvent, AlertEvent, E, Embedding, Event, new_id, pack, stamp, unpack
+from sensor.core.events import ActorEvent, Alert, AlertEvent, E, Embedding, Event, new_id, pack, stamp, unpack
 from sensor.core.unfinished import Unfinished
 from sensor.storage import outages, retention, schema, tags
 from sensor.storage.attendance import Attendance, participations
@@ -136,6 +136,13 @@ class Journal:
             self._waiting.append(entry)
             self.seq += 1
             return self._announce(replace(stamped, stored=False))
+
+    def hold(self, alert: Alert) -> None:
+        """Keeps an alert that is not published yet, so that a crash cannot lose it. Appending it replaces that."""
+        with self._lock:
+            self.unfinished.entries[alert.alert] = alert
+            if self._database is not None and (self.problem is not None or not self._store([])):
+                self._write_mark(self.seq)
 
     @contextmanager
     def listening(self, listener: Callable[[Event], None]) -> Iterator[None]:

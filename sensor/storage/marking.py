@@ -150,6 +150,20 @@ def picture(folder: Path, id: str) -> bytes | None:
     return None
 
 
+def pictures(folder: Path, id: str) -> tuple[str, list[bytes]]:
+    """Returns the whole id, and the stored snapshots of an alert, an actor or a proposal and then of its actors."""
+    with schema.reading(folder) as database:
+        subject = _find(database, id)
+        query = "SELECT value FROM tags WHERE seq = ? AND name = 'participant'"
+        actors = subject.actors or [actor for (actor,) in database.execute(query, (subject.last.seq,))]
+    own = getattr(subject.last, "episode", subject.id), subject.id
+    found = []
+    for place in dict.fromkeys([own, *((actor, actor) for actor in actors if actor)]):
+        with suppress(OSError):
+            found.append(MediaFolder(folder).snapshot(*place).read_bytes())
+    return subject.id, found
+
+
 def _find(database: sqlite3.Connection, typed: str) -> _Subject:
     if not re.fullmatch("[0-9a-f]{4,16}", start := typed.strip().lower()):
         raise InputError("an id is 16 digits and letters from a to f, or at least its first 4; copy it from an event")

@@ -129,7 +129,7 @@ class Bridge(Node):
         elif event["type"] == "appeared":
             facts.actor_at = min(facts.actor_at, time.monotonic())
         image = self._images.of(event)
-        if event["type"] in ("alert", "cleared"):
+        if event["type"] in ("alert", "cleared") and event.get("answer") != "no":
             self._alerts_out.publish(messages.event_text(event, image))
         if event["type"] != "tracks":
             self._events_out.publish(messages.event_text(event, image))

@@ -1,5 +1,6 @@
 // An episode in the player: its proposals beside the clip, its actors below, and their phrases to mark.
 
+import { askAbout } from "./ask.js";
 import { titleOf } from "./camera_titles.js";
 import { card, cardContent, chip, distinct, portrait, withheldChip, zoneChips } from "./cards.js";
 import { byId, changing, element, keyedList, setText } from "./dom.js";
@@ -52,6 +53,7 @@ export function episodeSubject(clip, reload) {
       const title = element("span", { className: "facts" }, `${who(actor)} · ${span(actor)}`);
       byId("player-actor").replaceChildren(title, markButtons(id, episode.camera, actor));
       choose(first, Math.max(first.start, actor.start));
+      askAbout(id, `this ${who(actor).toLowerCase()}`);
     };
     const node = element("button", { onclick });
     return changing(node, (actor) => {
@@ -90,6 +92,7 @@ export function episodeSubject(clip, reload) {
 
   function choose(proposal, from = proposal.start) {
     mark((chosen = proposal));
+    askAbout(proposal.id, "this part");
     seek(from - LEAD_IN, proposal.end ?? Infinity);
   }
 
@@ -101,6 +104,7 @@ export function episodeSubject(clip, reload) {
     const playing = isLeadIn ? chosen : (proposalAt(time) ?? current);
     if (playing.id === current.id) return;
     mark(playing);
+    if (!byId("player-actor").firstChild) askAbout(playing.id, "this part");
     if (playing !== episode.proposals.at(-1) || only.action) return;
     around = playing.seq; // there may be more of a long one
     reload();
