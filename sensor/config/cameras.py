@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, SecretStr
 
 from sensor.config.address import NAME_LENGTH, Address
 from sensor.config.phrases import Phrases
-from sensor.config.states import StateSettings
+from sensor.config.states import States
 from sensor.config.zones import Lines, Masks, Zones
 from sensor.core.errors import InputError
 from sensor.core.validation import Section
@@ -50,7 +50,7 @@ class CameraSettings(Section):
     zones: Zones = Field(default_factory=dict)
     masks: Masks = ()
     lines: Lines = Field(default_factory=dict)
-    states: dict[str, StateSettings] = Field(default_factory=dict)
+    states: States = Field(default_factory=dict)
 
     def address(self) -> Address:
         assert self.source is not None

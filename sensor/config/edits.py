@@ -1,4 +1,4 @@
-"""Phrases, zones, masks, lines and titles that were changed in the console, and how they lie over the settings."""
+"""Phrases, zones, masks, lines, states and titles that were changed in the console, and how they lie over settings."""
 
 import json
 from collections.abc import Iterable
@@ -9,14 +9,16 @@ from pydantic import model_validator
 
 from sensor.config.cameras import CameraSettings
 from sensor.config.defined_phrases import defined_phrases, lost_phrase
-from sensor.config.names import admits, among
+from sensor.config.names import admits, among, plain
 from sensor.config.negation import negation_in
 from sensor.config.phrases import Phrase
 from sensor.config.settings import Settings
+from sensor.config.states import without_zone
 from sensor.core.errors import InputError
+from sensor.core.events import UNKNOWN
 from sensor.core.validation import Section
 
-Setting = Literal["actions", "zones", "masks", "lines", "title"]
+Setting = Literal["actions", "zones", "masks", "lines", "states", "title"]
 MAX_SHOWN = 5  # phrases in a message
 
 
@@ -44,6 +46,11 @@ class Edit(Section):
         if not self.concerns(loaded):
             return False
         return bool(getattr(_owner(loaded, self.camera), self.setting) != _usable(self.setting, self.replaced))
+
+    @property
+    def state_examples(self) -> set[str]:
+        states = parsed(self.setting, self.value).values() if self.setting == "states" else ()
+        return {example for state in states for own in state.values.values() for example in own}
 
     @cached_property
     def set_aside(self) -> list[Phrase]:
@@ -104,15 +111,35 @@ def overlaid(loaded: Settings, edits: Iterable[Edit]) -> Settings:
 
 
 def check_not_in_use(camera: str | None, old: Settings, new: Settings) -> None:
-    """Refuses to take a zone, a line or a phrase's definition from a rule, which would fall silent there."""
+    """Refuses to take a zone from a state, or from a rule anything that it names. Either would fall silent."""
     had, has, defined = old.camera(camera), new.camera(camera), defined_phrases(old.rules.values(), old)
+    for state in sorted({*without_zone(has.states, has.zones)} - {*without_zone(had.states, had.zones)}):
+        zone = has.states[state].zone
+        raise InputError(f"not saved: the state '{state}' uses the zone '{zone}'; change or remove that state first")
     for name, rule in old.rules.items():
         if phrase := lost_phrase(rule, new, defined):
             raise in_use(name, "phrase", phrase[1])
-        uses = (("zone", rule.zones, had.zones, has.zones), ("line", [rule.crosses or ""], had.lines, has.lines))
+        uses = (
+            ("zone", rule.zones, had.zones, has.zones),
+            ("line", [rule.crosses or ""], had.lines, has.lines),
+            ("state", [":".join(map(plain, (rule.state or "").split(":", 1)))], _values(had), _values(has)),
+        )
         for what, wanted, before, after in uses if camera and admits(rule.cameras, camera) else ():
             if lost := [each for each in among(wanted, before) if not among([each], after)]:
                 raise in_use(name, what, lost[0])
+
+
+def _values(camera: CameraSettings) -> list[str]:
+    """Returns the values of all its states, as rules write them."""
+    return [f"{name}:{value}" for name, state in camera.states.items() for value in (*state.values, UNKNOWN)]
+
+
+def states_problem(settings: Settings) -> str | None:
+    """What health says about the states whose zone has left the settings."""
+    cameras = settings.cameras.items()
+    lost = [f"{state} of {name}" for name, camera in cameras for state in without_zone(camera.states, camera.zones)]
+    shown = ", ".join(lost[:MAX_SHOWN]) + ", …" * (len(lost) > MAX_SHOWN)
+    return f"states: unknown, since their zone is gone: {shown}; choose another on the Zones page" if lost else None
 
 
 def in_use(rule: str, what: str, name: str) -> InputError:

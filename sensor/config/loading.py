@@ -12,6 +12,7 @@ from sensor.config.cameras import is_camera_name
 from sensor.config.negation import refuse_negations
 from sensor.config.phrases import EVENT_PREFIX, read_phrases
 from sensor.config.settings import Settings
+from sensor.config.states import is_picture_file, without_zone
 from sensor.core.errors import InputError
 from sensor.core.validation import check_depth, read_text, read_toml
 
@@ -59,6 +60,11 @@ def load_settings(
     settings = Settings.checked(values, "settings")
     _refuse_negations(settings)
     for name, camera in settings.cameras.items():
+        for state in without_zone(camera.states, camera.zones):
+            raise InputError(
+                f"camera {name}, state {state}: the camera's settings have no zone '{camera.states[state].zone}'; "
+                "add it there, or make the state in the console"
+            )
         if camera.source is not None:
             with _blaming(name):
                 camera.address()  # raises if its parts do not fit together
@@ -150,6 +156,8 @@ def _with_files_read(table: Table, folder: Path, above: Sequence[str] = ()) -> T
     """Resolves paths against `folder`, and puts phrase files and secret files in place of their settings."""
     if _are_headers(above):
         return _with_headers_read(table, folder)
+    if len(above) == 5 and (above[0], above[2], above[4]) == ("cameras", "states", "values"):
+        return {value: _with_pictures_found(examples, folder) for value, examples in table.items()}
     result: Table = {}
     holds_names = tuple(above) == ("cameras",)
     for key, value in table.items():
@@ -183,6 +191,14 @@ def _with_files_read(table: Table, folder: Path, above: Sequence[str] = ()) -> T
 def _example(name: Any, folder: Path) -> Any:
     is_a_path = isinstance(name, Path) or (isinstance(name, str) and not name.startswith(EVENT_PREFIX))
     return str((folder / Path(name).expanduser()).absolute()) if is_a_path else name
+
+
+def _with_pictures_found(examples: Any, folder: Path) -> Any:
+    """Resolves those of a value's examples that are files, and leaves its phrases alone."""
+    if isinstance(examples, list | tuple):
+        return [_with_pictures_found(each, folder) for each in examples]
+    is_file = isinstance(examples, str | Path) and is_picture_file(str(examples))
+    return _example(Path(examples), folder) if is_file else examples
 
 
 def _are_headers(sections: Sequence[str]) -> bool:

@@ -51,7 +51,7 @@ class LabelQueue:
             for ticket in self._live.get(job.camera, [])[-1:]:
                 ticket.last_of_proposal = True
             return
-        self._standing[job.camera] = replace(job, subjects=[], proposal=None), now
+        self._standing[job.camera] = replace(job, subjects=[], proposal=None, zones={}), now
         if waiting := self._live.get(job.camera):
             _supersede(waiting, job, now, picture)
         else:
@@ -66,6 +66,10 @@ class LabelQueue:
     def stream_broke(self, camera: str) -> None:
         """Forgets a camera's last job, since its actors are gone. Its waiting jobs stay."""
         self._standing.pop(camera, None)
+
+    def is_streaming(self, job: LiveJob) -> bool:
+        """Whether the job's stream goes on."""
+        return job.camera in self._standing and self._standing[job.camera][0].stream == job.stream
 
     def is_behind(self, now: float) -> bool:
         return any(now - ticket.queued_at > BEHIND_SECONDS for ticket in self._oldest())

@@ -108,6 +108,9 @@ class LabelerWorker(Worker):
         if isinstance(ticket.job, LiveJob) and ticket.picture is not None:
             self.on_answer(ticket.job, answer, ticket.picture)
         self._publisher.publish_names(answer.actors, waited)
+        # A state that was told after the end of its stream would be taken to hold while nothing is seen.
+        for state in answer.states if isinstance(ticket.job, LiveJob) and self.queue.is_streaming(ticket.job) else ():
+            self._publisher.publish(replace(state, at=round(state.at + waited, 3)))
         if (
             isinstance(job := ticket.job, FinalJob)
             and job.views is None

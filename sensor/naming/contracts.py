@@ -1,7 +1,7 @@
 """What a labeler consists of. To add one, write an encoder, choose a scorer, and list a `Labeler` in the registry."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -45,6 +45,7 @@ class Scorer(ABC):
     dtype: np.dtype[Any]  # of an observation: `FIELDS`, and the fields that hold the encoder's vector
     places: Vector | None = None  # orthonormal rows that span what its vectors say about the setting, if it knows
     centre: Vector | None = None  # the mean of unrelated pictures, as wide as `places`
+    names_states = False  # its encoder's vectors compare by their cosine, with each other and with `embed_phrases`
 
     @abstractmethod
     def prepare(self, phrases: Phrases) -> Needs:
@@ -63,6 +64,10 @@ class Scorer(ABC):
 
     def fill_portrait(self, observation: Observations, vector: Vector) -> None:
         """Adds the vector of the subject's portrait. Only a scorer that switches on `ATTIRE` is given one."""
+        raise NotImplementedError
+
+    def embed_phrases(self, phrases: Sequence[str]) -> Vector:
+        """Returns a unit vector for each phrase of a state. Only a scorer that `names_states` is asked."""
         raise NotImplementedError
 
     def vectors(self, observations: Observations) -> Vector | None:

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
-from sensor.core.events import Action, Closed, Embedding, Event, Updated
+from sensor.config.zones import Polygon
+from sensor.core.events import Action, Closed, Embedding, Event, State, Updated
 from sensor.naming.subjects import Subject
 
 
@@ -21,6 +22,20 @@ class FinalJob:
 
 
 @dataclass(frozen=True)
+class ZoneOffer:
+    """Asks for the value of a state."""
+
+    subject: Subject
+    event: State  # which lacks only its value
+    polygon: Polygon | None  # that the subject was cut by; None if the state's zone is missing
+
+    @property
+    def picture(self) -> tuple[float, bool]:
+        """Tells its picture from the others of its stream. The same one is offered again and again."""
+        return self.subject.since, self.subject.hidden
+
+
+@dataclass(frozen=True)
 class LiveJob:
     """Says how things stand at a camera, and offers its subjects to the scheduler. A newer job can replace it."""
 
@@ -31,10 +46,12 @@ class LiveJob:
     present: frozenset[str]  # the ids of all subjects, also of those that are hidden now
     subjects: list[Subject]
     proposal: Updated | None = None  # the open one, which lacks only its name
+    zones: dict[str, ZoneOffer] = field(default_factory=dict)  # by the name of the state
 
     def after(self, older: "LiveJob") -> "LiveJob":
         """Returns this job as the replacement of an older one, whose subjects it takes over if it has none."""
-        return replace(self, subjects=self.subjects or [each for each in older.subjects if each.id in self.present])
+        subjects = self.subjects or [each for each in older.subjects if each.id in self.present]
+        return replace(self, subjects=subjects, zones=(older.zones if older.stream == self.stream else {}) | self.zones)
 
 
 LabelJob = FinalJob | LiveJob
@@ -77,3 +94,4 @@ class WatchedCues:
 class Answer:
     proposal: Named | None = None
     actors: list[ActorName] = field(default_factory=list)
+    states: list[State] = field(default_factory=list)

@@ -36,6 +36,7 @@ class SubjectType(IntEnum):
     ACTOR = 0
     PAIR = 1
     VIEW = 2
+    ZONE = 3  # it is named by its state's own examples, and is in no record
 
 
 def joined(tables: Sequence[Observations]) -> Observations:

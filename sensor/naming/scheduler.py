@@ -94,15 +94,7 @@ class EncoderScheduler:
 
     def pick(self, requests: Sequence[ObservationRequest], budget: Budget) -> list[ObservationRequest]:
         """Returns the requests that are granted, most pressing first, and takes them from the budget."""
-        due = [each for each in requests if each.waited >= each.interval]
-        due.sort(key=lambda each: (each.cost is None, min(each.waited, MAX_WAIT) / each.interval))
-        granted = []
-        for request in due[::-1][: HURRIED if self._hurry else SAVED]:
-            cost = request.cost or 0.0
-            if budget.total >= (1 if request.cost is None else 1 + RESERVED) and budget.routine >= cost:
-                budget.total, budget.routine = budget.total - 1, budget.routine - cost
-                granted.append(request)
-        return granted
+        return _granted(requests, budget, self._hurry)
 
     def pick_views(self, views: Sequence[Subject], covered: Sequence[bool]) -> list[int]:
         """Returns which views of a closed proposal to observe. It must get a name, so no budget applies.
@@ -146,6 +138,25 @@ class EncoderScheduler:
         if interval <= HASTY and not state.count:
             return 0.0
         return TELLING_COST if state.subject.haste.notable or (box and box[3] - box[1] > CLOSE_HEIGHT) else 1.0
+
+
+def pick_zones(zones: Sequence[Subject], budget: Budget, hurry: bool) -> list[Subject]:
+    """Returns which of the zones that have changed are observed now. The others are offered again."""
+    cost, by_id = HURRIED_COST if hurry else 1.0, {zone.id: zone for zone in zones}
+    requests = [ObservationRequest(zone.id, max(zone.time - zone.since, AT_ONCE), AT_ONCE, cost) for zone in zones]
+    return [by_id[request.id] for request in _granted(requests, budget, hurry)]
+
+
+def _granted(requests: Sequence[ObservationRequest], budget: Budget, hurry: bool) -> list[ObservationRequest]:
+    due = [each for each in requests if each.waited >= each.interval]
+    due.sort(key=lambda each: (each.cost is None, min(each.waited, MAX_WAIT) / each.interval))
+    granted = []
+    for request in due[::-1][: HURRIED if hurry else SAVED]:
+        cost = request.cost or 0.0
+        if budget.total >= (1 if request.cost is None else 1 + RESERVED) and budget.routine >= cost:
+            budget.total, budget.routine = budget.total - 1, budget.routine - cost
+            granted.append(request)
+    return granted
 
 
 def _urgent_interval(state: SubjectState, scorer: Scorer, decider: Decider) -> float | None:

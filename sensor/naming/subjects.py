@@ -1,4 +1,4 @@
-"""A subject is what an encoder is shown: an actor, a pair of actors, or the whole view. This cuts out the first two."""
+"""A subject is what an encoder is shown: an actor, a pair, a zone or the whole view. This cuts out the first two."""
 
 from dataclasses import dataclass, field
 
@@ -54,6 +54,10 @@ class Subject:
     shows_nobody: bool = False  # the detector saw no person
     hand_held: bool = False  # the camera moves, and so has no surroundings of its own
     vector: Vector | None = None  # what the encoder would return, if that is known already
+
+    # Of a zone:
+    since: float = 0.0  # it has looked like its picture from then until `time`
+    hidden: bool = False  # someone is in front of it
 
     @property
     def may_be_a_person(self) -> bool:

@@ -10,13 +10,14 @@ from msgspec import structs
 from sensor.actors.stage import ActorStage
 from sensor.actors.tracker import FEW_ACTORS
 from sensor.config.settings import Settings
-from sensor.core.events import Closed, Updated, new_id, no_name, updated
-from sensor.core.steps import MAX_PROPOSAL_SECONDS, Picture, Step, Vector
+from sensor.core.events import UNKNOWN, Closed, State, Updated, new_id, no_name, updated
+from sensor.core.steps import MAX_PROPOSAL_SECONDS, Picture, Step, Utc, Vector
 from sensor.core.unfinished import OpenProposal
 from sensor.naming.decider import VIEWS_PER_PROPOSAL
 from sensor.naming.history import FrameHistory, PastFrame
-from sensor.naming.jobs import FinalJob, LiveJob
+from sensor.naming.jobs import FinalJob, LiveJob, ZoneOffer
 from sensor.naming.registry import labeler_of
+from sensor.naming.states.zones import ZoneCutter
 from sensor.naming.subjects import ActorCutter, Subject
 from sensor.naming.whole_view.figures import Figures
 from sensor.naming.whole_view.framing import LEAD_IN_SECONDS, WholeView
@@ -30,6 +31,7 @@ FILM_SHARE = 0.9  # from which that is beyond doubt
 STEADY_SECONDS = 8.0  # without a move of the camera, after which it is taken to be fixed
 WITNESS_SECONDS = 1.0  # between the subjects that are kept for closing proposals
 WITNESSES = 4  # so many reach back past the time that a boundary takes to be found
+WHOLE = (0, 0), (1, 0), (1, 1), (0, 1)  # stands in for a missing zone, so that its state is told to be unknown
 
 
 class _Shown(NamedTuple):
@@ -58,6 +60,13 @@ class LabelRequests:
         self._zones: tuple[str, set[str]] = "", set()  # the open proposal, and all the zones that it has touched
         self._is_fresh = self._is_idle = False
         self._steady_since, self._offered_at, self._changed_at = math.inf, -math.inf, -math.inf
+        self._zone_subjects: list[Subject] = []  # of the newest step
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        """Takes up the camera's states. Each zone is offered anew, since its state may have been taught anew."""
+        self._own = own = settings.camera(self._camera)
+        self._zone_cutters = [ZoneCutter(name, own.zones.get(each.zone, WHOLE)) for name, each in own.states.items()]
 
     def push(
         self, step: Step, stage: ActorStage, interest: Interest, objects: Vector | None, cues: frozenset[str]
@@ -83,6 +92,9 @@ class LabelRequests:
         if shown and sight.fresh and (changes or time - self._offered_at >= STILL_SECONDS):
             self._offered_at, frames = time, self._history.recent(self._frames)
             self._subjects = self._cutter.subjects(shown, people, frames, bool(stage.regions.zones), cues)
+        self._zone_subjects = list(
+            filter(None, (zone.offer(time, step.picture, people) for zone in self._zone_cutters))
+        )
         counting = [each for each in self._subjects if each.counts and len(each.actors) == 1]
         if counting and (not self._witnesses or time - self._witnesses[-1].time >= WITNESS_SECONDS):
             self._witnesses.append(max(counting, key=lambda each: (each.active, each.picture.size)))
@@ -90,7 +102,9 @@ class LabelRequests:
         while self._shown[0].time < time - 2 * MAX_PROPOSAL_SECONDS:
             self._shown.popleft()
 
-    def live_job(self, started: OpenProposal | None, zones: frozenset[str], now: float) -> LiveJob | None:
+    def live_job(
+        self, started: OpenProposal | None, zones: frozenset[str], now: float, source: str, utc: Utc
+    ) -> LiveJob | None:
         """Returns the job for the newest step, unless it would have no subject and say nothing new."""
         time, subjects = self._history.frames[-1].time, list(self._subjects)
         present, proposal = self._actors | self._cutter.pairs_among(self._actors), None
@@ -101,8 +115,9 @@ class LabelRequests:
                 present |= {started.id}
                 subjects += [replace(self._view.now(started.id, started.start), **scene)] if self._is_fresh else []
         before, self._sent = self._sent, (present, proposal and (proposal.id, proposal.zones))
-        if subjects or before[0] - present or (proposal and before != self._sent):
-            return LiveJob(self._camera, self._stream, time, round(now, 3), present, subjects, proposal)
+        offers = {zone.id: self._zone_offer(zone, now, source, utc) for zone in self._zone_subjects}
+        if subjects or offers or before[0] - present or (proposal and before != self._sent):
+            return LiveJob(self._camera, self._stream, time, round(now, 3), present, subjects, proposal, offers)
         return None
 
     def final_job(self, closed: Closed) -> tuple[FinalJob, Picture | None]:
@@ -127,6 +142,14 @@ class LabelRequests:
             self._history.keep_newest()
         elif self._history.frames:
             self._history.keep_lead_in()
+
+    def _zone_offer(self, subject: Subject, now: float, source: str, utc: Utc) -> ZoneOffer:
+        zone, start = self._own.states[subject.id].zone, round(subject.since, 3)
+        polygon = self._own.zones.get(zone)
+        when: dict[str, Any] = {"at": round(now, 3), "start": start, "start_utc": utc(start), "end_utc": None}
+        where: dict[str, Any] = {"zones": [zone], "box": list(subject.box or ())} if polygon else {}
+        event = State(camera=self._camera, source=source, name=subject.id, value=UNKNOWN, **when, **where)
+        return ZoneOffer(subject, event, polygon)
 
     def _open_proposal(self, started: OpenProposal, zones: frozenset[str], now: float) -> Updated:
         if self._zones[0] != started.id:

@@ -80,6 +80,8 @@ def vectors_of(observations: Observations) -> Vector:
 
 
 class ImageTextScorer(Scorer):
+    names_states = True
+
     def __init__(
         self,
         name: str,
@@ -138,6 +140,9 @@ class ImageTextScorer(Scorer):
         # Examples may show any kind of actor, whatever the words of their phrase say.
         self._examples.raise_scores(scores, observations, vectors_of, phrases)
         return np.asarray(scores * (possible | (types == SubjectType.ACTOR)[:, None]))
+
+    def embed_phrases(self, phrases: Sequence[str]) -> Vector:
+        return self._meanings.embed_plainly(phrases)
 
     def vectors(self, observations: Observations) -> Vector:
         return np.asarray(np.hstack([observations["vector"], observations["motion"]]) * observations["scale"][:, None])

@@ -80,8 +80,8 @@ class Meanings:
         self._embed_sentences, self._bias, self._motion = embed_sentences, bias, motion
         actions, things, of_two, of_vehicles, postures, activities = rivals()
         texts = [*actions, *things]
-        self.centre = self._embed_plainly(list(actions)).mean(axis=0)
-        self._poor_video = unit(self._embed_plainly(POOR_VIDEO).mean(axis=0) - self.centre)
+        self.centre = self.embed_plainly(list(actions)).mean(axis=0)
+        self._poor_video = unit(self.embed_plainly(POOR_VIDEO).mean(axis=0) - self.centre)
         self.rivals = self.embed(texts)
         self.is_thing = np.arange(len(texts)) >= len(actions)
         self.scored_rivals = np.concatenate(
@@ -104,7 +104,7 @@ class Meanings:
 
     def embed(self, texts: Sequence[str]) -> Vector:
         """Returns a vector for each text. Some ("rioting") fit any poor picture, so all are made alike in that."""
-        vectors = self._embed_plainly(texts)
+        vectors = self.embed_plainly(texts)
         return np.asarray(vectors - np.outer((vectors - self.centre) @ self._poor_video, self._poor_video))
 
     def scored(self, actions: Sequence[str] | None, vectors: Vector) -> Vector:
@@ -225,7 +225,7 @@ class Meanings:
             return np.asarray(kinds | np.array([kind == "person" for kind in KINDS]))
         return kinds if nearest.max() > SIMILAR else np.ones(len(KINDS), np.bool_)
 
-    def _embed_plainly(self, texts: Sequence[str]) -> Vector:
+    def embed_plainly(self, texts: Sequence[str]) -> Vector:
         sentences = [sentence for text in texts for sentence in (text, _caption(text))]
         return unit(self._embed_sentences(sentences).reshape(len(texts), 2, -1).mean(axis=1))
 
