@@ -6,16 +6,16 @@ but kept, since the settings that it was made under may come back.
 
 import logging
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from sensor.config import added_cameras
 from sensor.config.added_cameras import AddedCamera
-from sensor.config.edits import Edit, Setting, check_not_in_use, new_edit, overlaid, phrases_problem
+from sensor.config.edits import Edit, Setting, check_not_in_use, new_edit, overlaid, phrases_problem, states_problem
 from sensor.config.rule_edits import FindFault, RuleEdit, check_room_for, edited_rules, orphans, revision
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
@@ -24,6 +24,7 @@ from sensor.core.files import replacing
 from sensor.storage import cameras_file, edits_file
 from sensor.storage.edits_file import AnyEdit
 from sensor.storage.rule_phrases import RulePhrases
+from sensor.storage.state_pictures import StatePictures
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ class Layers:
     set_aside: dict[str, str] = field(default_factory=dict)  # why, by rule
     cameras: dict[str, AddedCamera] = field(default_factory=dict)  # the console's that are in use
     overruled: frozenset[str] = frozenset()  # what those edits are of
+    states_problem: str | None = None
 
 
 class EditedSettings:
@@ -84,7 +86,7 @@ class EditedSettings:
     def problem(self) -> str | None:
         names = ", ".join(self.layers.set_aside)
         rules = names and f"rules: set aside, so they raise no alert: {names}; the console's Rules page says why"
-        return "; ".join(filter(None, [rules, phrases_problem(self.layers.edits)])) or None
+        return "; ".join(filter(None, [rules, phrases_problem(self.layers.edits), self.layers.states_problem])) or None
 
     def claimed(self, folder: Path) -> None:
         self._path = folder / FILE_NAME
@@ -173,7 +175,7 @@ class EditedSettings:
 
     def remove_camera(self, name: str, reload: Reload) -> None:
         """Its edits go too, or its masks would hide part of the next camera of that name."""
-        with self._changing:
+        with self._changing, self._tidying():
             settings, added = self._cameras_now()
             added_cameras.check_not_needed(name, settings, self._find_fault)
             before = self._current(self._to_change())
@@ -186,9 +188,20 @@ class EditedSettings:
         return self._laid(loaded, self._current(loaded))[0], self._added(loaded)
 
     def _apply(self, alter: Callable[[Settings, list[AnyEdit]], list[AnyEdit]], reload: Reload) -> None:
-        with self._changing:
+        with self._changing, self._tidying():
             loaded = self._to_change()
             self._commit(reload, alter(loaded, self._current(loaded)))
+
+    @contextmanager
+    def _tidying(self) -> Iterator[None]:
+        """Afterwards removes the states' pictures that no stored edit names, whether or not the change succeeded."""
+        try:
+            yield
+        finally:
+            assert self._path is not None
+            with suppress(SensorError):
+                edits = (edit for edit in edits_file.read(self._path) if isinstance(edit, Edit))
+                StatePictures(self._path.parent).keep_only({each for edit in edits for each in edit.state_examples})
 
     def _to_change(self) -> Settings:
         try:
@@ -237,7 +250,9 @@ class EditedSettings:
         set_aside = orphans(settings, rule_edits.values(), self._find_fault)
         in_use = {name: rule for name, rule in rules.items() if name not in set_aside}
         overruled = frozenset(map(str, all_edits)) - frozenset(map(str, current))
-        layers = Layers(edits, rule_edits, rules, set_aside, overruled=overruled)
+        layers = Layers(
+            edits, rule_edits, rules, set_aside, overruled=overruled, states_problem=states_problem(settings)
+        )
         return settings.model_copy(update={"rules": in_use}), layers
 
     def _current(self, loaded: Settings) -> list[AnyEdit]:

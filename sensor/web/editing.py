@@ -119,4 +119,17 @@ def _merged(seen: Values, mine: Values, own: CameraSettings) -> Values:
         versions = seen[key], mine[key], getattr(own, key)
         return merged_members(*versions) if key == "masks" else merged_shapes(key.removesuffix("s"), *versions)
 
-    return {key: join(key) for key in mine if mine[key] != seen.get(key)}
+    values = {key: join(key) for key in mine if mine[key] != seen.get(key)}
+    return values | _following_renames(own, values.get("zones", TAKE_BACK))
+
+
+def _following_renames(own: CameraSettings, zones: Any) -> dict[Setting, Any]:
+    """Returns the states anew if one's zone is renamed, which is when a new zone has the very same corners."""
+    if zones is TAKE_BACK:
+        return {}
+    added = {polygon: name for name, polygon in zones.items() if name not in own.zones}
+    renamed = {name: added[polygon] for name, polygon in own.zones.items() if name not in zones and polygon in added}
+    if not any(state.zone in renamed for state in own.states.values()):
+        return {}
+    states = own.states.items()
+    return {"states": {name: dict(state, zone=renamed.get(state.zone, state.zone)) for name, state in states}}

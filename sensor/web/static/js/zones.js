@@ -8,6 +8,7 @@ import { Drawing } from "./drawing.js";
 import { cameraNames, live } from "./live.js";
 import { plain } from "./picker.js";
 import { KINDS, Sheet } from "./sheet.js";
+import { loadStates } from "./states.js";
 
 const HELP = {
   drawing: ["Click each corner, then Finish.", "Arrows move (Shift for more), Space adds a corner, Enter finishes."],
@@ -90,6 +91,7 @@ function redraw(said = news) {
 
 async function load(asked = sheet) {
   if (byId("zones").hidden || !camera || queue.busy) return;
+  loadStates(camera);
   try {
     if ((await asked.refresh()) && asked === sheet) drawing.render();
   } catch (error) {
@@ -106,6 +108,7 @@ async function send(job) {
     (success) => (sent.isUnsaved ? ["Saved, but not what you have changed since.", ""] : [success, "done"]),
     (error) => [error.message, "failed"],
   );
+  loadStates(camera);
   redraw([name === camera ? words : `${name}: ${words}`, kind]);
   if (document.activeElement === document.body) byId("zone-add").focus({ preventScroll: true });
 }
