@@ -11,7 +11,7 @@ from sensor.naming.contracts import Encoder, Scorer
 from sensor.naming.cues.switches import VISIBILITY
 from sensor.naming.jobs import Answer, LabelJob, LiveJob, Named, WatchedCues
 from sensor.naming.registry import labeler_of
-from sensor.naming.states.examples import taught_states
+from sensor.naming.states.example_files import taught_states
 from sensor.naming.states.state_namer import StateNamer
 from sensor.naming.surroundings import SurroundingsStore
 from sensor.naming.teaching.lessons_store import LessonsStore
