@@ -46,7 +46,7 @@ class Watcher:
         chosen = load_settings(Path(config) if config else None, settings)
         check_rules(chosen, [camera])
         pull_models(chosen)
-        if background and chosen.has_phrases():
+        if background and chosen.needs_labeler():
             labeler_of(chosen).warm_up(chosen)
         self._camera, self._first_settings, self._settings = camera, chosen, chosen
         self._stepper = Stepper(step_format(chosen))

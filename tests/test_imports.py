@@ -32,7 +32,12 @@ ORDER = [
 ]
 INPUT_AND_OUTPUT = {"os", "pathlib", "socket", "sqlite3", "subprocess", "multiprocessing", "threading", "zmq"}
 NAMING = {str(path.relative_to(PACKAGE).with_suffix("")) for path in (PACKAGE / "naming").rglob("*.py")}
-NAMING_WITH_FILES = {"naming/surroundings", "naming/search", "naming/teaching/example_files"}
+NAMING_WITH_FILES = {
+    "naming/surroundings",
+    "naming/search",
+    "naming/teaching/example_files",
+    "naming/states/example_files",
+}
 
 
 def imports(part):

@@ -68,7 +68,7 @@ def pull(
         store.pull(card)
         for graph in card.graphs:
             derive_ahead(store.graph(card, graph), settings.device, settings.precision)
-    if not names and settings.has_phrases():
+    if not names and settings.needs_labeler():
         labeler_of(settings).warm_up(settings)
         Namer(settings)  # embeds the phrases, which would otherwise delay the first start
     for card in cards:

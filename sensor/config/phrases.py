@@ -33,7 +33,7 @@ STRAY_THRESHOLD = re.compile(r"(?:[,;:=(] ?(?:[01]?[.,]\d+|\d+ ?%)|[,;=] ?[01]| 
 LIST = re.compile(r"^\w+ing\b.*[,;] ?(\w+ing|an?)\b|^an?\b.*[,;] ?an?\b|[,;] ?[^\W\d].*[,;] ?[^\W\d]", re.IGNORECASE)
 
 
-def _tidy_text(text: str) -> str:
+def tidy_text(text: str) -> str:
     visible = "".join(letter for letter in text if letter not in "\ufeff\u200b")
     tidy = " ".join(unicodedata.normalize("NFC", visible).split())
     if any(unicodedata.category(letter) == "Cs" for letter in tidy):  # bytes of an argument that were not decoded
@@ -45,7 +45,7 @@ def _tidy_text(text: str) -> str:
     return tidy
 
 
-Wording = Annotated[str, AfterValidator(_tidy_text)]
+Wording = Annotated[str, AfterValidator(tidy_text)]
 
 
 def _checked_example(text: str) -> str:
@@ -88,10 +88,10 @@ def _from_cells(cells: list[str]) -> dict[str, Any]:
     if len(numbers) > 1:
         raise ValueError(f"'{name}' has several thresholds; keep one, and write it with a point, as in 0.4")
     also = [cell for cell in rest if not NUMBER.fullmatch(cell)]
-    for wording in map(_tidy_text, (name, *also)):
+    for wording in map(tidy_text, (name, *also)):
         if STRAY_THRESHOLD.search(wording):
             raise ValueError(f"'{wording}' seems to end in a threshold; put | before it, as in 'falling down | 0.4'")
-    if LIST.search(_tidy_text(name)):
+    if LIST.search(tidy_text(name)):
         raise ValueError(f"'{name}' seems to be several phrases; give each by itself, or leave out the punctuation")
     threshold = float(numbers[0][1].replace(",", ".")) / (100 if numbers[0][2] else 1) if numbers else None
     return {"name": name, "also": also, "threshold": threshold}

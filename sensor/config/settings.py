@@ -164,9 +164,13 @@ class Settings(Section):
         return self.camera(camera).actions or (default_phrases() if self.actions is None else self.actions)
 
     def has_phrases(self) -> bool:
-        """Whether any camera is watched for a phrase. If none is, the labeler's models are not needed."""
+        """Whether any camera is watched for a phrase."""
         rules_phrases = any(rule.phrases for rule in self.rules.values())
         return self.actions != () or rules_phrases or any(camera.actions for camera in self.cameras.values())
+
+    def needs_labeler(self) -> bool:
+        """Whether the labeler's models are needed."""
+        return self.has_phrases() or any(camera.states for camera in self.cameras.values())
 
     def negated_phrases(self, camera: str | None) -> list[str]:
         """Returns the phrases that are in the `not_actions` of a rule for this camera."""

@@ -55,7 +55,8 @@ def _checked_name(name: str) -> str:
 
 
 Polygon = Annotated[tuple[Point, ...], BeforeValidator(_points), AfterValidator(_checked_polygon)]
-Zones = Annotated[dict[Annotated[str, AfterValidator(_checked_name)], Polygon], Field(max_length=MAX_POLYGONS)]
+ShapeName = Annotated[str, AfterValidator(_checked_name)]
+Zones = Annotated[dict[ShapeName, Polygon], Field(max_length=MAX_POLYGONS)]
 Masks = Annotated[tuple[Polygon, ...], Field(max_length=MAX_POLYGONS)]
 Line = Annotated[tuple[Point, Point], BeforeValidator(_two_points), AfterValidator(_checked_line)]
-Lines = Annotated[dict[Annotated[str, AfterValidator(_checked_name)], Line], Field(max_length=MAX_POLYGONS)]
+Lines = Annotated[dict[ShapeName, Line], Field(max_length=MAX_POLYGONS)]

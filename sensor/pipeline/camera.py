@@ -102,6 +102,7 @@ class Pipeline:
         """Begins a source, before its first step. What was learnt about the camera is kept."""
         self._source = source
         self._lifecycle, self._reporter = Lifecycle(self._camera, source), Reporter(self._camera, source)
+        self._source = source
         self._utc_offset: float | None = None
 
     def expect(self, people: list[LyingPerson]) -> None:
@@ -114,6 +115,8 @@ class Pipeline:
         self._stage.watches_drops = DROP in cues
 
     def configure(self, settings: Settings) -> None:
+        self._settings = settings
+        self._requests.configure(settings)
         self._stage.configure(settings, self._camera)
         self._proposer.configure(settings, self._camera)
 
@@ -166,7 +169,9 @@ class Pipeline:
         outcome.now = self.now
         outcome.snapshots += self._reporter.snapshots(step.time, step.picture)
         started = self._lifecycle.open if self._proposer.is_sure else None  # a doubtful proposal is not named yet
-        outcome.jobs += filter(None, [self._requests.live_job(started, interest.zones, self._now)])
+        outcome.jobs += filter(
+            None, [self._requests.live_job(started, interest.zones, self._now, self._source, self._utc)]
+        )
         return outcome
 
     def _view_events(self, step: Step) -> list[State]:

@@ -36,5 +36,5 @@ def _named(outcome: Outcome, table: ActorTable, name: Callable[[LabelJob], Answe
     yield from map(Named, table.events(outcome.events))
     for job in outcome.jobs:
         answer = name(job)
-        yield from map(Named, table.name(answer.actors))
+        yield from map(Named, [*table.name(answer.actors), *answer.states])
         yield from filter(None, [answer.proposal])

@@ -12,7 +12,7 @@ from sensor.proposals.registry import proposer_factory
 def needed_cards(settings: Settings) -> list[Card]:
     proposer_factory(settings)
     naming = labeler_of(settings).cards(settings)
-    return [backbone_card(settings), *detector_cards(settings), *(naming if settings.has_phrases() else ())]
+    return [backbone_card(settings), *detector_cards(settings), *(naming if settings.needs_labeler() else ())]
 
 
 def pull_models(settings: Settings) -> None:

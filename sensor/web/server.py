@@ -32,6 +32,7 @@ from sensor.web import (
     rule_preview,
     rules,
     search,
+    states,
     timeline,
     trial_message,
 )
@@ -60,6 +61,7 @@ def application(host: Host, edited: EditedSettings, helper: HelperMaker, stoppin
         search.routes(host, helper("search", 120), examples),
         phrases.routes(host, edited, examples),
         editing.routes(host, edited),
+        states.routes(host, edited),
         cameras.routes(host, edited, helper("trial of a camera", 45)),
         alerts.routes(host),
         questions.routes(host),
