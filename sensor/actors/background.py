@@ -52,14 +52,10 @@ class Background:
         self._wind: Plane = np.zeros(picture.shape[:2], np.float32)
 
     def compare(self, picture: Plane, previous: Plane, visible: Mask, strictness: float) -> Difference:
-        reference = cv2.convertScaleAbs(self._colours)
-        expected = cv2.transform(reference, _fit_light(reference, picture, visible))
-        # What was too bright to see may be anything bright.
-        cv2.copyTo(cv2.max(expected, picture), (reference >= CLIPPED_LEVEL).view(np.uint8), expected)
+        expected = in_light_of(picture, cv2.convertScaleAbs(self._colours), visible)
         excess = grid.excess_over(picture, expected)
         signed = cv2.subtract(grid.grey(picture), grid.grey(expected), dtype=cv2.CV_32F)
-        noise = quantile(np.abs(signed[SAMPLE] - signed[BESIDE_SAMPLE]), 0.5)
-        floor = strictness * max(MIN_LEVELS, MIN_CONTRAST * quantile(picture[SAMPLE], 0.9), NOISE_MARGIN * noise)
+        floor = strictness * least_contrast(picture, signed)
         motion = grid.excess_over(picture, previous)
         changed, rustle, wind = grid.above(excess, floor) & visible, NO_RUSTLE, self._wind
         stirring = grid.above(cv2.min(excess, motion), floor / 2) & visible
@@ -81,6 +77,19 @@ class Background:
     def absorb(self, difference: Difference, cells: Mask) -> None:
         """Takes these cells for empty as they are now."""
         self._colours = _blend(difference, cells).astype(np.float32)
+
+
+def in_light_of(picture: Plane, reference: Plane, visible: Mask) -> Plane:
+    """Returns the reference as it would look in the picture's light, which is judged by the `visible` cells."""
+    expected = cv2.transform(reference, _fit_light(reference, picture, visible))
+    # What was too bright to see may be anything bright.
+    return cv2.copyTo(cv2.max(expected, picture), (reference >= CLIPPED_LEVEL).view(np.uint8), expected)
+
+
+def least_contrast(picture: Plane, signed: Plane) -> float:
+    """Returns the least change that means anything in a picture whose brightness is off by `signed`."""
+    noise = quantile(np.abs(signed[SAMPLE] - signed[BESIDE_SAMPLE]), 0.5)
+    return max(MIN_LEVELS, MIN_CONTRAST * quantile(picture[SAMPLE], 0.9), NOISE_MARGIN * noise)
 
 
 def _blend(difference: Difference, from_picture: Mask) -> Plane:

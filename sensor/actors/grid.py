@@ -26,13 +26,13 @@ Plane = NDArray[Any]  # a number or a colour for each cell
 Mask = NDArray[np.bool_]
 
 
-def shrink(picture: Picture) -> Plane:
+def shrink(picture: Picture, width: int = WIDTH, height: int = HEIGHT) -> Plane:
     small: Plane = picture
     # OpenCV averages quickly only when it halves.
-    while small.shape[1] >= 2 * WIDTH and small.shape[0] >= 2 * HEIGHT:
+    while small.shape[1] >= 2 * width and small.shape[0] >= 2 * height:
         small = cv2.resize(small, (small.shape[1] // 2, small.shape[0] // 2))
-    if small.shape[:2] != (HEIGHT, WIDTH):
-        small = cv2.resize(small, (WIDTH, HEIGHT))
+    if small.shape[:2] != (height, width):
+        small = cv2.resize(small, (width, height))
     return cv2.GaussianBlur(small, (3, 3), 0.6)
 
 
@@ -87,7 +87,11 @@ def excess_over(picture: Plane, reference: Plane, cells: int = 1) -> Plane:
     """How far each cell's colour lies outside those within `cells` of it in the reference."""
     above = cv2.subtract(picture, cv2.dilate(reference, square(cells)))
     below = cv2.subtract(cv2.erode(reference, square(cells)), picture)
-    red, green, blue = cv2.split(cv2.max(above, below))
+    return largest_colour(cv2.max(above, below))
+
+
+def largest_colour(colours: Plane) -> Plane:
+    red, green, blue = cv2.split(colours)
     return cv2.max(cv2.max(red, green), blue)
 
 

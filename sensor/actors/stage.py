@@ -18,12 +18,14 @@ from sensor.actors.detector import Detection, Look
 from sensor.actors.exposure import brightened, gain_for
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Regions
+from sensor.actors.kinds import LIVING
 from sensor.actors.lying import LyingPerson, LyingSearch, lying_people
 from sensor.actors.motion import MotionDetector, SceneChange
 from sensor.actors.requests import LookRequester
 from sensor.actors.scheduler import LookRequest
 from sensor.actors.sight import SceneSummary
 from sensor.actors.sureness import CERTAIN
+from sensor.actors.track import Track
 from sensor.actors.tracker import FEW_ACTORS, Tracker
 from sensor.actors.windows import WHOLE
 from sensor.config.settings import Settings
@@ -35,6 +37,7 @@ SHAKE_SHARE = 0.35  # of the picture; when change is scattered so widely, the ca
 MASKED_SHARE = 0.6  # of a detection, from which it is the picture on a masked screen
 WAKE_MARGIN = 0.5  # of an actor's size, around it, in which its blob is not learnt as the empty scene
 ARRIVING_HITS = 4  # detections, before which what has arrived counts as moving, even at rest
+THING_AREAS = 8  # times a thing's area, that its blob may have with its shadow and its reflection
 BOX_SHARE = 0.2  # of the largest thing's area; smaller things stay out of the box
 
 
@@ -52,6 +55,7 @@ class ActorStage:
     def __init__(self, settings: Settings, camera: str) -> None:
         self._camera, self.has_detector = camera, settings.detector != "none"
         self.watches_drops = True  # without it, falls get no extra looks or proposals
+        self.things: list[Corners] = []  # the places where something was put down or taken away
         self._motion = MotionDetector()
         self.configure(settings, camera)
         self._begin_stream([])
@@ -59,6 +63,10 @@ class ActorStage:
     @property
     def regions(self) -> Regions:
         return self._motion.regions
+
+    @property
+    def strictness(self) -> float:
+        return self._motion.strictness
 
     def look_at(self, request: LookRequest) -> Look:
         """Returns what the detector is to be shown for a granted request."""
@@ -199,6 +207,7 @@ class ActorStage:
             )
             for track in tracker.tracks
             if track.is_active(time) or track.is_arriving or (self.regions.zones and track.is_rushing_on(time))
+            if not self._is_resting_thing(track)
         ]
         presences += [
             _Presence(
@@ -210,9 +219,22 @@ class ActorStage:
                 solid=mover.blob.nature == "thing",
             )
             for mover in tracker.movers
-            if mover.counts(time)
+            if mover.counts(time) and not self._is_thing(mover.blob.box, mover.moving)
         ]
         return [each for each in presences if each.zones or not self.regions.zones]
+
+    def _is_resting_thing(self, track: Track) -> bool:
+        if track.kind == "bag" and not track.stirring:
+            return True
+        return track.kind not in LIVING and self._is_thing(track.box, track.stirring)
+
+    def _is_thing(self, box: Corners, moves: bool) -> bool:
+        """Whether this is one of the `things`, or the place that it has left. Noise can make either seem to move."""
+        if moves:
+            return any(boxes.overlap(box, thing) > boxes.SAME_BODY for thing in self.things)
+        return any(
+            boxes.shared(box, each) > 0 and boxes.area(box) < THING_AREAS * boxes.area(each) for each in self.things
+        )
 
     def _describe(self, frame: Frame) -> SceneSummary:
         tracker, presences = self.tracker, self._presences(frame)
@@ -223,6 +245,9 @@ class ActorStage:
         if not presences:
             parked = any(track.actor and track.visible and track.travelled for track in tracker.tracks)
             settled = any(mover.acts and mover.blob.nature == "thing" for mover in tracker.settled)
+            settled |= any(
+                mover.counts(frame.time) and self._is_thing(mover.blob.box, False) for mover in tracker.movers
+            )
             return SceneSummary(settled=settled or parked or frame.change.view == "new")
         solid = [each.box for each in presences if each.solid] or [each.box for each in presences]
         areas = boxes.area(np.array(solid))
