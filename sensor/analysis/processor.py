@@ -12,12 +12,13 @@ from sensor.analysis.plan import Plan
 from sensor.analysis.saved_features import save_features
 from sensor.analysis.videos import with_clip, write_videos
 from sensor.capture.bag_paths import is_bag
-from sensor.core.events import AlertEvent
+from sensor.core.events import Alert, AlertEvent
 from sensor.core.steps import Snapshot, Vector
 from sensor.features.stored import holds_features
 from sensor.naming.jobs import Named
 from sensor.pipeline.recordings import Analyzer, Progress
 from sensor.storage.actor_paths import PathWriter
+from sensor.storage.alert_pictures import AlertPictures
 from sensor.storage.media import MediaFolder
 from sensor.storage.snapshots import SnapshotWriter
 
@@ -53,6 +54,9 @@ class RecordingProcessor:
                 writers[1].put([named.event])
                 if isinstance(named.event, AlertEvent):
                     named = Named(with_clip(named.event, standing))
+                if self._media and isinstance(named.event, Alert) and named.event.object:
+                    writers[0].finish()  # now, since the thing's next event replaces its snapshot
+                    AlertPictures(self._media).store_comparison(named.event)
             write_event(event_file, named)
             yield named
         if start is None and self._settings.has_schedules() and not is_bag(recording.path):

@@ -149,6 +149,7 @@ def _frames(
 
 def _storing_alert_pictures(frames: Frames, alerts: list[Alert], media: MediaFolder) -> Frames:
     """Passes the frames on, and stores each alert's picture when its time comes."""
+    alerts = [alert for alert in alerts if not media.snapshot(alert.alert, alert.alert).exists()]  # a thing's has one
     waiting, pictures, frame = deque(sorted(alerts, key=lambda alert: alert.at)), AlertPictures(media), None
     for time, frame in frames:
         while waiting and waiting[0].at - HALF_A_STEP <= time:

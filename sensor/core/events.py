@@ -242,6 +242,7 @@ class AlertEvent(TimedEvent, frozen=True, kw_only=True):
     clip: str | None = None  # the folder of media that has its recording
     answer: Verdict | None = None  # the assistant's, to the rule's `ask`
     description: str | None = None  # the assistant's own words, so untrusted
+    object: str | None = None  # the thing that was left or taken
 
 
 class Alert(AlertEvent, frozen=True):

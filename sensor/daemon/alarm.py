@@ -12,7 +12,7 @@ from sensor.assistant.stage import AssistantStage
 from sensor.config.names import admits
 from sensor.config.settings import Settings
 from sensor.core.events import Alert, AlertEvent, Cleared, Event, Labeled, Reason, Tracks, actions_of
-from sensor.core.steps import Picture
+from sensor.core.steps import Picture, Snapshot
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.camera_worker import CameraWorker
 from sensor.daemon.first_sights import FirstSights, Sight
@@ -76,6 +76,11 @@ class Alarm:
         if camera and camera.records and isinstance(job, LiveJob) and any(rule.actions for rule in rules):
             return camera.ring.picture_at(job.at)
         return None
+
+    def keep(self, camera: str, comparisons: list[Snapshot]) -> None:
+        """Stores the places of things before and after. Call it before their events are published."""
+        for comparison in comparisons if camera in self._cameras and self._settings.camera(camera).record else ():
+            self._pictures.keep(comparison)
 
     def note_answer(self, job: LiveJob, answer: Answer, picture: Picture) -> None:
         self._sights.note(job, answer, picture, lambda phrase: self._is_ruled(job.camera, phrase))
@@ -173,7 +178,7 @@ class Alarm:
         final = naming if isinstance(naming, Labeled) else None
         if final and not alert.actors:
             self._pictures.store(alert, self._pictures.snapshot_of(final))
-        else:
+        elif not self._pictures.store_comparison(alert):
             in_view = all(self._unfinished.actor_so_far(actor) for actor in alert.actors)
             self._pictures.store(alert, camera.ring.picture_at(alert.at) if in_view else None)
         return replace(alert, clip=final.episode if final and camera.records else camera.clip_for(alert, alert.at))

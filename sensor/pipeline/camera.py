@@ -5,15 +5,17 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
+from sensor.actors import boxes
 from sensor.actors.detector import Detector, open_detector
 from sensor.actors.lying import LyingPerson
 from sensor.actors.reports import ActorReport, Reporter
 from sensor.actors.scheduler import DetectorScheduler
 from sensor.actors.stage import ActorStage
 from sensor.config.settings import Settings
-from sensor.core.events import VIEW, Cancelled, Closed, Event, Started, State
+from sensor.core.events import VIEW, Cancelled, Closed, Event, ObjectChange, Started, State
 from sensor.core.steps import FRAME_RATE, Snapshot, Step, Vector
 from sensor.features.backbone import Backbone, Features
 from sensor.features.registry import open_backbone, step_format
@@ -24,6 +26,7 @@ from sensor.proposals.lifecycle import Lifecycle
 from sensor.proposals.proposer import Decision, Interest
 from sensor.proposals.registry import proposer_factory
 from sensor.rules.incidents import RuleTime
+from sensor.scene.objects import Change, ObjectStage
 from sensor.scene.tampering import TamperingStage
 
 MAX_GAP_SECONDS = 5.0  # without a step, after which a proposal cannot go on
@@ -57,6 +60,8 @@ class Outcome:
     events: list[Event | ActorReport] = field(default_factory=list)  # an `ActorTable` makes events of the reports
     jobs: list[LabelJob] = field(default_factory=list)
     snapshots: list[Snapshot] = field(default_factory=list)
+    # The places of things before and after. An alert needs them at once, so they travel with the events.
+    comparisons: list[Snapshot] = field(default_factory=list)
     feature: Feature | None = None
     broke: bool = False  # the stream broke before these events
     looked: bool = False  # the detector ran in this step
@@ -66,6 +71,7 @@ class Outcome:
         self.events += other.events
         self.jobs += other.jobs
         self.snapshots += other.snapshots
+        self.comparisons += other.comparisons
         self.at, self.feature, self.now = other.at, other.feature, other.now
 
 
@@ -75,6 +81,7 @@ class Pipeline:
         self._settings, self._camera, self._cues = settings, camera, ALL_SWITCHES
         self._stage = ActorStage(settings, camera)
         self._tampering = TamperingStage()
+        self._objects = ObjectStage(self._stage)
         self._proposer = proposer_factory(settings)(settings, camera)
         self._every_feature = every_feature
         self._requests = LabelRequests(settings, camera)
@@ -141,6 +148,7 @@ class Pipeline:
         everyone_leaves = self._reporter.report([], self._now, self.at, self._utc_offset)
         outcome = Outcome(self._camera, self.at, [*everyone_leaves], broke=True)
         outcome.extend(self._publish(self._proposer.flush()))
+        self._tell_of_things(self._objects.flush(self._now), outcome)
         self._stage.interrupt()
         self._tampering.interrupt()
         self._previous, self._requests = None, LabelRequests(self._settings, self._camera)
@@ -166,6 +174,7 @@ class Pipeline:
         outcome.feature = None if remnant or vector is None else Feature(start, end, vector)
         outcome.events += self._view_events(step)
         outcome.events += self._reporter.report(actors, step.time, self.at, self._utc_offset, self._stage.frame)
+        self._tell_of_things(self._objects.push(), outcome)
         outcome.now = self.now
         outcome.snapshots += self._reporter.snapshots(step.time, step.picture)
         started = self._lifecycle.open if self._proposer.is_sure else None  # a doubtful proposal is not named yet
@@ -182,6 +191,26 @@ class Pipeline:
             return []
         event = State(camera=self._camera, source=self._source, at=self.at, start=0, name=VIEW, value=news.value)
         return [replace(event, start=round(news.time, 3), start_utc=self._utc(news.time), end_utc=None)]
+
+    def _tell_of_things(self, changes: list[Change], outcome: Outcome) -> None:
+        for each in changes:
+            outcome.events.append(
+                ObjectChange(
+                    camera=self._camera,
+                    source=self._source,
+                    at=self.at,
+                    start=round(each.start, 3),
+                    start_utc=self._utc(each.start),
+                    end_utc=None,
+                    object=each.object,
+                    change=each.change,
+                    box=list(boxes.plain(each.box)),
+                    zones=sorted(self._stage.regions.zones_at(each.box)),
+                    actors=each.actors,
+                )
+            )
+            if each.pictures:
+                outcome.comparisons.append(Snapshot(each.object, each.object, np.hstack(each.pictures)))
 
     def _publish(self, decisions: list[Decision]) -> Outcome:
         outcome = Outcome(self._camera, self.at, [*self._lifecycle.apply(decisions, self._now, self._utc)])

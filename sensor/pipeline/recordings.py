@@ -105,7 +105,7 @@ class Analyzer:
 
         try:
             for outcome in self.outcomes(path, camera, progress, start_utc, source, cues):
-                for snapshot in outcome.snapshots:
+                for snapshot in (*outcome.snapshots, *outcome.comparisons):
                     on_snapshot(snapshot)
                 for named in completed(outcome, actors, name, rules):
                     yield from stamped(assistant.push(named.event), named.embedding)

@@ -34,6 +34,7 @@ class Match:
     until: float = math.inf  # if it is known to be over already
     aliases: tuple[str, ...] = ()  # other keys under which the same incident may be open
     witnesses: tuple[str, ...] = ()  # the ids of those who were there when a thing was left or taken
+    object: str | None = None  # that thing's id
     value: str | None = None  # of the state that it is about
 
     @property
@@ -109,7 +110,7 @@ def _absence(rule: RuleSettings, scene: CameraScene, zones: list[str]) -> dict[s
 
 def _things(rule: RuleSettings, scene: CameraScene) -> dict[str, Match]:
     return {
-        key: Match([], thing.box, thing.zones, since=thing.start, witnesses=tuple(thing.actors))
+        key: Match([], thing.box, thing.zones, since=thing.start, witnesses=tuple(thing.actors), object=key)
         for key, thing in scene.picture.things.items()
         if thing.change == rule.object and admits(rule.zones, *thing.zones)
     }

@@ -161,6 +161,7 @@ class Incidents:
             box=incident.match.box,
             zones=incident.match.zones,
             action=incident.match.action,
+            object=incident.match.object,
         )
         return incident.alert
 
