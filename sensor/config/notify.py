@@ -17,6 +17,16 @@ class NotifySettings(Section):
     url: SecretStr
     public: bool = False  # strangers may read it
     all_clear: bool = False
+    daily_summary: str | None = None  # the time of day at which it gets the counts
+
+    @field_validator("daily_summary", mode="before")
+    @classmethod
+    def _is_a_time_of_day(cls, value: object) -> str | None:
+        if value is None:
+            return None
+        if not (match := re.fullmatch(r"([01]?[0-9]|2[0-3]):([0-5][0-9])(:00)?", str(value).strip())):
+            raise ValueError('write a time on the 24-hour clock, such as "08:00"')
+        return f"{match[1]:0>2}:{match[2]}"
 
     @field_validator("url")
     @classmethod

@@ -1,6 +1,10 @@
-"""The output for people: sends a message about each alert whose rule names a `[notify]` destination."""
+"""The output for people: sends a message about each alert whose rule names a `[notify]` destination.
+
+It also sends the daily summary of the counts.
+"""
 
 import time
+from datetime import date
 
 import msgspec
 from msgspec.structs import replace
@@ -8,11 +12,13 @@ from msgspec.structs import replace
 from sensor.config.names import among
 from sensor.config.settings import Settings
 from sensor.core.events import Alert, Cleared, Event, EventMap, StatusChange, as_map, from_map
-from sensor.outputs import lateness, message_text
-from sensor.outputs.apprise_sender import ABOUT_THE_CONTENT, AppriseSender
+from sensor.outputs import daily_summary, lateness, message_text
+from sensor.outputs.apprise_sender import ABOUT_THE_CONTENT, AppriseSender, MessageContent
 from sensor.outputs.destinations import NamedDestination
 from sensor.outputs.retry_queue import Failure, RetryQueue
 from sensor.outputs.storms import Notification, RuleRate, enqueue
+
+DAILY = "daily summary"  # in place of an event's type
 
 
 class Notifier(NamedDestination):
@@ -44,6 +50,8 @@ class Notifier(NamedDestination):
             for rule in self._rates.keys() - settings.rules.keys():
                 del self._rates[rule]
         self.warning = self._queue.warning("message") or self._shortfall
+        if self._queue_daily_summary():
+            return True
         return self._queue.is_blocked and self._queue.send_next()  # in an outage, later events stay in the journal
 
     def deliver(self, event: Event) -> bool:
@@ -63,6 +71,21 @@ class Notifier(NamedDestination):
     def send_queued(self) -> bool:
         return self._queue.send_next()
 
+    def _queue_daily_summary(self) -> bool:
+        """Returns True if the checkpoint has changed. It has both the day and the queue, so none goes twice."""
+        memory, time_of_day = self.checkpoint.memory, self._sender.destination.daily_summary
+        if time_of_day is None:
+            return memory.pop("summed_up", None) is not None
+        due, last = daily_summary.last_due(time_of_day, self._settings.timezone), memory.get("summed_up")
+        days = (due - date.fromisoformat(last)).days if last else None
+        if days in (0, -1):  # the time was moved to later in the day; anything earlier was a wrong clock
+            return False
+        if days and days > 0:
+            content = daily_summary.summary(due, time_of_day, self._settings)
+            self._queue.items.append(Notification({"type": DAILY, "rule": None, "seq": 0, "content": content}))
+        memory["summed_up"] = due.isoformat()
+        return True
+
     def _is_worth_telling(self, end: Cleared) -> bool:
         if message_text.is_about_outages(end, self._settings):
             return end.reason == "ended"
@@ -74,7 +97,10 @@ class Notifier(NamedDestination):
         if self._current != (message, message.events):
             self._current = message, message.events
             self._sender.begin_message()
-        content = message_text.content_of(message, self._settings, self._is_late(message))
+        if message.event["type"] == DAILY:
+            content = MessageContent(*message.event["content"])
+        else:
+            content = message_text.content_of(message, self._settings, self._is_late(message))
         failure, shortfall = self._sender.send(content), None
         if failure and content.jpeg and (message.has_no_try_left(failure) or failure.status in ABOUT_THE_CONTENT):
             shortfall = f"the last message went without its picture, since {failure.problem}"
