@@ -26,6 +26,7 @@ ORDER = [
         "naming",
         "rules",
         "assistant",
+        "counts",
         "pipeline",
     ),
     *("embedded", "evaluation", "outputs", "web", "daemon", "analysis", "cli", "__main__"),

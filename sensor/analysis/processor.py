@@ -10,10 +10,12 @@ from sensor.analysis.event_file import write_event
 from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
 from sensor.analysis.saved_features import save_features
+from sensor.analysis.stored_counts import store_counts
 from sensor.analysis.videos import with_clip, write_videos
 from sensor.capture.bag_paths import is_bag
 from sensor.core.events import Alert, AlertEvent
 from sensor.core.steps import Snapshot, Vector
+from sensor.counts.counter import ActorCounter
 from sensor.features.stored import holds_features
 from sensor.naming.jobs import Named
 from sensor.pipeline.recordings import Analyzer, Progress
@@ -49,7 +51,11 @@ class RecordingProcessor:
 
         self._rows.clear()
         start, standing = self._start_of(recording.path), dict[str, str]()
-        for named in self.analyzer.events(recording.path, recording.camera, progress, start, recording.source, keep):
+        counter = ActorCounter() if self._media and not holds_features(recording.path) else None
+        events = self.analyzer.events(
+            recording.path, recording.camera, progress, start, recording.source, keep, counter
+        )
+        for named in events:
             if writers:
                 writers[1].put([named.event])
                 if isinstance(named.event, AlertEvent):
@@ -59,6 +65,8 @@ class RecordingProcessor:
                     AlertPictures(self._media).store_comparison(named.event)
             write_event(event_file, named)
             yield named
+        if counter and not self.analyzer.stop.is_set():  # a part would replace the counts of the whole
+            store_counts(counter.unstored(final=True), recording, start, self._plan)
         if start is None and self._settings.has_schedules() and not is_bag(recording.path):
             log.warning(UNDATED_IN_FOLDER if recording.in_folder else UNDATED)
         if self._rows and not self.analyzer.stop.is_set() and (file := self._plan.features_file(recording)):

@@ -19,6 +19,7 @@ from sensor.cli import (
     listen,
     mark,
     models,
+    report,
     run,
     search,
 )
@@ -34,6 +35,7 @@ app.command()(listen.listen)
 app.command()(analyze.analyze)
 app.command()(label.label)
 app.command()(search.search)
+app.command()(report.report)
 app.command()(mark.mark)
 app.command()(ask.ask)
 app.command()(demo.demo)

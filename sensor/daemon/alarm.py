@@ -15,6 +15,7 @@ from sensor.core.events import Alert, AlertEvent, Cleared, Event, Labeled, Reaso
 from sensor.core.steps import Picture, Snapshot
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.camera_worker import CameraWorker
+from sensor.daemon.count_keeper import CountKeeper
 from sensor.daemon.first_sights import FirstSights, Sight
 from sensor.daemon.lying_file import LyingFile
 from sensor.daemon.waits_file import WaitsFile
@@ -44,7 +45,8 @@ class Alarm:
         hold: Callable[[Alert], None],
     ) -> None:
         self._arming, self._cameras, self._unfinished, self._publish = arming, cameras, unfinished, publish
-        self._stage = RuleStage(settings, arming.is_armed)
+        self.counts = CountKeeper(settings.data_folder())
+        self._stage = RuleStage(settings, arming.is_armed, self.counts.counter.note)
         self.assistant = AssistantStage(settings, hold)
         self._pictures = AlertPictures(MediaFolder(settings.data_folder()))
         self._sights, self._lying = FirstSights(), LyingFile(settings.data_folder())
@@ -107,12 +109,14 @@ class Alarm:
                 now = RuleTime(name, camera.status.source, time.monotonic(), camera.ring.stream_time(), time.time())
                 self._tell(self._stage.connection(now, camera.status.state == "offline" and not camera.finished))
         self._waits.keep(self._stage.waits())
+        self.counts.store_if_due()
 
     def stop(self) -> None:
         for camera in self._stage.cameras():
             self._tell(self._stage.forget(camera))
         self._release(self.assistant.flush(patient=False))
         self._waits.keep(self._stage.waits(), exactly=True)
+        self.counts.close()
 
     def cannot_tell(self) -> dict[str, str]:
         """Returns why, for each rule that has no evidence at one of its cameras."""

@@ -235,7 +235,7 @@ class Daemon:
         problems += (overload := list(filter(None, (trouble.check(time.monotonic()) for trouble in troubles))))
         if overload or (self._watching and not self._labeler.ready):
             problems += filter(None, [self._alarm.unjudged()])
-        problems += filter(None, [self._alarm.unfound(), self._alarm.assistant.problem])
+        problems += filter(None, [self._alarm.unfound(), self._alarm.assistant.problem, self._alarm.counts.problem])
         problems += filter(None, (camera.crowded.check(time.monotonic()) for camera in cameras.values()))
         views = {state.camera: state.value for state in self.journal.unfinished.states() if state.name == VIEW}
         for name, camera in cameras.items():

@@ -11,6 +11,7 @@ from sensor.config.names import admits
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.events import UNKNOWN, VIEW, AlertEvent, Event, ObjectChange, actions_of, as_map
+from sensor.outputs.mqtt_counts import todays_counts
 from sensor.outputs.topics import COUNTED_KINDS, KINDS_IN_ZONES, NO_STATE, Topics, command_topics, replicas, slug
 
 # Home Assistant drops a type that was not declared, and phrases change. So the action is an attribute.
@@ -73,6 +74,8 @@ def camera_entities(mqtt: MqttSettings, settings: Settings, camera: str, device:
     for zone, kind in product(settings.camera(camera).zones, KINDS_IN_ZONES):
         name = f"{COUNTED_KINDS[kind]} in {zone}"
         yield counter(f"zone-{slug(zone)}-{kind}", name, state_topic=topics.zone_count(camera, zone, kind))
+    for count in todays_counts(settings, camera):
+        yield entity("sensor", count.key, count.name, **count.discovery(topics, camera))
     for action in (phrase.name for phrase in settings.phrases(camera)):
         yield entity("binary_sensor", f"action-{slug(action)}", action, state_topic=topics.action(camera, action))
 

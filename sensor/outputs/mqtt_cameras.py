@@ -5,6 +5,7 @@ from itertools import product
 from sensor.config.settings import Settings
 from sensor.core.events import CLEAR, TAMPERED, UNKNOWN, VIEW
 from sensor.outputs.activity import ActivityState
+from sensor.outputs.mqtt_counts import CountStates
 from sensor.outputs.topics import COUNTED_KINDS, KINDS_IN_ZONES, NO_STATE, Topics
 
 
@@ -13,7 +14,10 @@ class CameraStates:
 
     def __init__(self, settings: Settings, topics: Topics) -> None:
         self._topics, self._cameras = topics, settings.watched()
-        self.at_rest: dict[str, str] = {}  # every topic, with what it says once the sensor has stopped
+        self._counts = CountStates(settings, topics)
+        self.at_rest = dict.fromkeys(
+            self._counts.topics, NO_STATE
+        )  # every topic, with what it says once the sensor has stopped
         for name, camera in self._cameras.items():
             self.at_rest |= {topics.count(name, kind): "0" for kind in COUNTED_KINDS}
             self.at_rest |= {topics.zone_count(name, *pair): "0" for pair in product(camera.zones, KINDS_IN_ZONES)}
@@ -30,6 +34,7 @@ class CameraStates:
         active |= {topics.action(*pair): "ON" for pair in state.actions}
         active |= {topics.count(*key): str(count) for key, count in state.counts.items()}
         active |= {topics.zone_count(*key): str(count) for key, count in state.zone_counts.items()}
+        active |= self._counts.messages()
         for name in online & self._cameras.keys():
             active |= self._values(name, state)
         return self.at_rest | {topic: payload for topic, payload in active.items() if topic in self.at_rest}

@@ -46,17 +46,17 @@ def _row(event: EventMap, columns: Sequence[str]) -> list[object]:
         {"action_score": score}
         | event
         | {
-            **{key: _iso(event[key]) for key in ("at_utc", "start_utc", "end_utc") if event.get(key) is not None},
+            **{key: iso(event[key]) for key in ("at_utc", "start_utc", "end_utc") if event.get(key) is not None},
             "zones": ", ".join(event.get("zones", ())),
             "box": " ".join(map(str, event.get("box") or ())),
         }
     )
-    return [_defused(cells.get(column)) for column in columns]
+    return [defused(cells.get(column)) for column in columns]
 
 
-def _defused(cell: object) -> object:
+def defused(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS) else cell
 
 
-def _iso(seconds: float) -> str:
+def iso(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")

@@ -22,6 +22,7 @@ from sensor.core.errors import InputError
 from sensor.core.events import Embedding, Event
 from sensor.core.stamps import Stamps
 from sensor.core.steps import Picture, Snapshot, Step, Vector
+from sensor.counts.counter import ActorCounter
 from sensor.features.backbone import Backbone
 from sensor.features.registry import open_backbone, step_format
 from sensor.features.stored import holds_features, read_features
@@ -94,9 +95,11 @@ class Analyzer:
         start_utc: float | None = None,
         source: str | None = None,
         on_snapshot: Callable[[Snapshot], None] = lambda _: None,
+        counter: ActorCounter | None = None,
     ) -> Iterator[Named]:
         """Returns all of a file's events. Consecutive files of one camera share what is learnt about it."""
-        actors, rules, assistant = ActorTable(), RuleStage(self._settings), AssistantStage(self._settings)
+        rules = RuleStage(self._settings, on_scene=counter.note if counter else None)
+        actors, assistant = ActorTable(), AssistantStage(self._settings)
         name = _without_pictures if holds_features(path) else self.namer.name
         cues = ALL_SWITCHES if holds_features(path) else self.namer.watched.at(camera)
 

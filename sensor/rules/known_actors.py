@@ -109,7 +109,7 @@ class KnownActor:
         self._hold()
         return span
 
-    def place(self, box: list[float], at: float, lines: Mapping[str, Line], descents: Sequence[Descent]) -> None:
+    def place(self, box: list[float], at: float, descents: Sequence[Descent]) -> None:
         self.box, self.seen_at = box, at
         if box != self._resting_place and boxes.overlap(np.array(box), np.array(self._resting_place)) < RESTING_OVERLAP:
             self._resting_place, self.rested_at, self.moved_at = box, at, at
@@ -122,13 +122,16 @@ class KnownActor:
             if same and same is not self.descent:
                 self._posture.join(same)
         self._hold()
+
+    def approach(self, lines: Mapping[str, Line], overlaps: bool) -> None:
+        """Notes which lines it has crossed on its way to its newest place."""
         known = self.approaches
         self.approaches = {
-            name: known[name] if name in known and known[name].line == line else Approach(line)
+            name: known[name] if name in known and known[name].line == line else Approach(line, self.start)
             for name, line in lines.items()
         }
         for approach in self.approaches.values():
-            approach.step(box, at)
+            approach.step(self.box, self.seen_at, overlaps)
 
     def note_movement(self, at: float) -> None:
         if at - self._stirred_at <= MOVEMENT_SECONDS:

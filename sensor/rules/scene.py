@@ -22,6 +22,7 @@ from sensor.core.events import (
     Tracks,
     Updated,
 )
+from sensor.rules.crossings import overlapping
 from sensor.rules.descents import UNSEEN_SECONDS, Descent
 from sensor.rules.known_actors import KnownActor
 from sensor.rules.known_view import KnownView
@@ -125,10 +126,12 @@ class CameraScene:
 
     def _place(self, tracks: Tracks, lines: Mapping[str, Line]) -> None:
         self.advance(tracks.at)
+        overlaps = overlapping(tracks.actors) if lines else set()
         for place in tracks.actors:
             if actor := self.present.get(place.actor):
                 actor.take_back()
-                actor.place(place.box, tracks.at, lines, self.descents)
+                actor.place(place.box, tracks.at, self.descents)
+                actor.approach(lines, place.actor in overlaps)
                 if place.moving:
                     actor.note_movement(tracks.at)
 

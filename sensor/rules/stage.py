@@ -20,8 +20,14 @@ MAX_LEAD_SECONDS = 5.0  # a final name that is further ahead has the clock of an
 class RuleStage:
     """Judges the rules for any number of cameras."""
 
-    def __init__(self, settings: Settings, is_armed: Callable[[str], bool] = lambda _: True) -> None:
-        self._settings, self._is_armed = settings, is_armed
+    def __init__(
+        self,
+        settings: Settings,
+        is_armed: Callable[[str], bool] = lambda _: True,
+        on_scene: Callable[[CameraScene, Settings], None] | None = None,
+    ) -> None:
+        """`on_scene` is shown each camera's scene whenever the rules are, so that counts need no scene of their own."""
+        self._settings, self._is_armed, self._on_scene = settings, is_armed, on_scene
         self._scenes: dict[str, CameraScene] = {}
         self._incidents: dict[tuple[str, str], Incidents] = {}  # by camera and rule, while there are any
         self._moments: dict[tuple[str, bool], RuleTime] = {}  # the last, by camera and whether it is about outages
@@ -129,6 +135,8 @@ class RuleStage:
         utc = None if scene.utc_offset is None else clock + scene.utc_offset
         now, own = RuleTime(scene.camera, scene.source, clock, clock, utc), self._settings.camera(scene.camera)
         events = self._judge(now, False, lambda rule: matches(rule, scene, own), scene)
+        if self._on_scene:
+            self._on_scene(scene, self._settings)
         scene.forget_late_names()
         return events if scene.watching else events + self._end(self._about_pictures(scene.camera), "camera_lost")
 

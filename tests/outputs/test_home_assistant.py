@@ -36,6 +36,7 @@ def feeders(heard):
 
 def entities(named_after, fed_by):
     keys = "activity", "event", "tampered", "action-walking", "count-person", "count-vehicle", "count-animal"
+    keys += "today-visits-person", "today-visits-vehicle"
     return {f"action-sensor--{slug(named_after)}--door--{key}": fed_by for key in keys}
 
 

@@ -20,7 +20,9 @@ from tests.support.webhooks import self_signed
 BOX, DOOR = "action-sensor/box", "action-sensor/box/door"
 NAME = "mqtt broker"
 OF_EVERY_CAMERA = "Activity", "Event", "Tamper", "People", "Vehicles", "Animals"
+OF_EVERY_CAMERA += "People seen today", "Vehicles seen today"
 OF_THE_DOOR = *OF_EVERY_CAMERA, "climbing a fence", "walking", "People in porch", "Vehicles in porch"
+OF_THE_DOOR += "People visiting porch today", "Vehicles visiting porch today"
 
 
 def mqtt(broker, more=""):
@@ -122,7 +124,8 @@ def test_discovery_follows_the_settings_even_across_a_restart(tmp_path, broker, 
             assert re.fullmatch(r"homeassistant/(binary_sensor|sensor|event)(/[a-zA-Z0-9_-]+){2}/config", topic)
             assert all(late.latest()[entry["topic"]] == "offline" for entry in config["availability"])
             at_rest = {"binary_sensor": "OFF", "sensor": "0", "event": None}[topic.split("/")[1]]
-            assert late.latest().get(config["state_topic"]) == ("None" if config["name"] == "Tamper" else at_rest)
+            is_unknown = config["name"] == "Tamper" or config["name"].endswith(" today")
+            assert late.latest().get(config["state_topic"]) == ("None" if is_unknown else at_rest)
     with Host(tmp_path, mqtt(broker)) as host:
         host.clock.now += DAY
         wait_for(lambda: names(heard) == door and not heard.latest(f"{BOX}/Hof Süd/#"), 30)

@@ -4,6 +4,7 @@ import { address, changed, NO_CLIP, place } from "./address.js";
 import { showStandingAlerts } from "./alerts.js";
 import { showCameras } from "./camera_list.js";
 import "./cameras.js";
+import { showCounts } from "./counts.js";
 import { byId, setText } from "./dom.js";
 import { showFeed } from "./feed.js";
 import { showFilters } from "./filters.js";
@@ -19,6 +20,7 @@ import { showZones } from "./zones.js";
 
 const PAGES = {
   watch: (parameters) => [showView(parameters), showTimeline(), showFeed(), showStandingAlerts()],
+  counts: showCounts,
   rules: showRules,
   search: showSearch,
   phrases: showPhrases,
