@@ -175,6 +175,6 @@ def _choices(settings: Settings) -> dict[str, Any]:
         "kinds": words_of(settings.detector),
         "actions": list(dict.fromkeys(phrases)),
         "destinations": list(dict.fromkeys([*settings.notify, *settings.webhooks])),
-        "assistant": getattr(settings, "assistant", None) is not None,
+        "assistant": settings.assistant is not None,
         "keys": KEYS_BY_SUBJECT,
     }

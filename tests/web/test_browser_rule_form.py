@@ -57,6 +57,22 @@ def test_each_subject_saves_the_fields_that_it_shows_and_opens_as_it_was_saved(p
         assert saved(page, stage, about) == rule
 
 
+def test_a_question_needs_an_assistant_and_is_not_dropped_unseen_without_one(page, stage):
+    restart(stage, SETTINGS + ASSISTANT)
+    page.goto(f"{stage.url}/#rules?new")
+    field(page, "Ask the assistant").fill(MARKUP)
+    press(page, "Parcel left")
+    expect(page.locator("#rule-sentence")).to_contain_text(f"the assistant is asked “{MARKUP}”")
+    assert saved(page, stage, "Parcel left") == {"object": "left", "ask": MARKUP}
+    stage.config.write_text(SETTINGS)
+    stage.reload().result()
+    expect(page.locator(".rule .state")).to_have_text("Set aside")
+    page.get_by_role("link", name="Change").click()
+    expect(page.locator("#rule-verdict")).to_contain_text("“Ask the assistant”: the settings file names no assistant")
+    field(page, "Ask the assistant").fill("")
+    assert saved(page, stage, "Parcel left") == {"object": "left"}
+
+
 def test_the_preview_shows_and_plays_the_activity_with_which_each_alert_began(page, stage):
     began = time.time() - 9000
     stage.publish("status", at_utc=began)
