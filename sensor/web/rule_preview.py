@@ -17,6 +17,7 @@ from sensor.storage.past import Past, Selection, reading
 from sensor.storage.past_episodes import latest_of_episodes
 from sensor.web.actors import Actors
 from sensor.web.helper_process import HelperProcess
+from sensor.web.media import portrait_url
 from sensor.web.previewer import preview_rule
 from sensor.web.proposals import described as described_proposal
 from sensor.web.proposals import proposals_in
@@ -40,6 +41,10 @@ def routes(host: Host, helper: HelperProcess) -> APIRouter:
         events = past.numbered([each.seq for each in latest_of_episodes(past, chosen, None, 1)])
         return next((described_proposal(each, media) for each in proposals_in(events, past, host.journal)), None)
 
+    def comparison(rule: RuleSettings, alert: AlertEvent, end: float | None) -> str | None:
+        """Returns the address of a thing's place before and after. Taking it replaces the picture of leaving it."""
+        return portrait_url(media, alert.object) if alert.object and (rule.object == "taken" or end is None) else None
+
     @router.post("/rules/preview")
     def preview(body: JsonObject) -> dict[str, Any]:
         rule, settings, now = RuleSettings.checked(body, "the rule"), host.settings, time.time()
@@ -51,6 +56,7 @@ def routes(host: Host, helper: HelperProcess) -> APIRouter:
             alerts = [
                 _entry(alert, end, actors)
                 | {"proposal": None if rule.offline or (alert.actors and not rule.object) else cause(past, alert)}
+                | {"before_and_after": comparison(rule, alert, end)}
                 for alert, end in found.latest
             ]
         return {

@@ -29,6 +29,7 @@ def is_above_the_bar(page, selector):
     return 0 <= box["y"] < box["y"] + box["height"] <= bar["y"]
 
 
+@pytest.mark.slow
 def test_each_subject_saves_the_fields_that_it_shows_and_opens_as_it_was_saved(page, stage):
     restart(stage, PLACES + STATES)
     who, where, state = {"kinds": ["person"]}, {"zones": ["porch"]}, {"state": "door:open"}
@@ -139,6 +140,7 @@ def test_a_rule_is_renamed_and_stays_disarmed(page, stage):
     expect(page.get_by_role("listitem", name="old")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_refusals_are_in_the_words_of_the_form_and_in_view_on_a_phone(page, stage):
     page.set_viewport_size(PHONE_SCREEN)
     page.goto(f"{stage.url}/#rules?new")
@@ -156,6 +158,7 @@ def test_refusals_are_in_the_words_of_the_form_and_in_view_on_a_phone(page, stag
         page.locator("#rule-save").evaluate("button => button.scrollIntoView({ block: 'end' })")
         press(page, "Save rule")
         expect(page.locator("#rule-outcome")).to_contain_text(words)
+        expect(page.locator("#rule-verdict")).to_contain_text(words)
         assert is_above_the_bar(page, "#rule-outcome")
     press(page, "All day")
     field(page, "With no person near it").check()

@@ -112,8 +112,9 @@ def test_tampering_and_things_are_replayed(stage):
 
     for at, value in ((100, "covered"), (130, "clear"), (1000, "blurred"), (2000, "clear")):
         tell("state", at, name="view", value=value)
+    thing = new_id()
     for at, change in ((3000, "left"), (4000, "taken")):
-        tell("object", at, object="box", change=change, box=[0, 0, 1, 1], actors=[])
+        tell("object", at, object=thing, change=change, box=[0, 0, 1, 1], actors=[])
     for rule, times in (
         ({"tampered": True}, [1000, 100]),
         ({"tampered": True, "for_seconds": 60}, [1055]),
@@ -121,6 +122,19 @@ def test_tampering_and_things_are_replayed(stage):
         ({"object": "taken"}, [4000]),
     ):
         assert [alert["fired_utc"] - began for alert in preview(stage, **rule)["alerts"]] == pytest.approx(times, abs=1)
+
+
+def test_a_thing_is_shown_before_and_after_its_last_change_only(stage):
+    began, taken, still_there = time.time() - 9000, new_id(), new_id()
+    stage.publish("status", at_utc=began)
+    for at, thing, change in ((100, taken, "left"), (200, taken, "taken"), (300, still_there, "left")):
+        when = {"at": at, "start": at, "start_utc": began + at, "at_utc": began + at}
+        stage.publish("object", **when, object=thing, change=change, box=[0, 0, 1, 1], actors=[])
+        stage.store_snapshot({"actor": thing})
+    latest, earlier, (removal,) = *preview(stage, object="left")["alerts"], preview(stage, object="taken")["alerts"]
+    assert earlier["before_and_after"] is None
+    for alert, thing in ((latest, still_there), (removal, taken)):
+        assert thing in alert["before_and_after"] and stage.web.get(alert["before_and_after"]).is_success
 
 
 @pytest.mark.parametrize("limit", [(replay, "MAX_SECONDS", 100), (previewer, "MAX_EVENTS", 8)])

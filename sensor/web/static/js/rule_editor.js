@@ -60,7 +60,7 @@ export function openEditor(entry) {
   nameInput.value = entry.name ?? "";
   fillRule(entry.rule ?? newRule());
   adopt(entry, typed());
-  tell(outcome, entry.problem ? `Set aside: ${entry.problem}` : "", "failed");
+  tell(outcome, entry.problem ? `Set aside. ${inFormWords(entry.problem)}` : "", "failed");
   byId("rule-editor").hidden = false;
   byId("rule-editor-title").focus();
   preview(null);

@@ -10,7 +10,7 @@ const REWORDINGS = [
   [/give a rule the phrase without its negation, .*\./, "put the phrase without its negation under “Clearly not”."],
   [/in the camera's actions/, "on the Phrases page"],
   [/leave hours out/, "press “All day”"],
-  [/^there is no assistant to ask; .*\./, "ask: the settings file names no assistant, so take out the question."],
+  [/^there is no assistant to ask; .*/i, "ask: the settings file names no assistant, so take out the question."],
   [/^rule: a rule's name/, "a name"],
 ];
 

@@ -33,9 +33,12 @@ function resultCard(alert) {
   const facts = element("span", { className: "facts" }, cameraLabel(alert.camera), ` · ${moment(alert.fired_utc)}`);
   const faces = element("span", { className: "portraits" }, ...alert.actors.map((actor) => portrait(actor)));
   const words = element("span", { className: "words" }, element("strong", {}, alert.text), facts);
-  const { proposal } = alert;
+  const { proposal, before_and_after: pair } = alert;
+  const picture = pair
+    ? element("img", { className: "before-and-after", loading: "lazy", alt: "Before and after", src: pair })
+    : proposal?.snapshot && snapshot(proposal, null);
   const open = () => (proposal ? play(proposal) : playMoment(alert).catch((error) => setText(facts, error.message)));
-  const node = card(open, [proposal?.snapshot && snapshot(proposal, null), faces, words]);
+  const node = card(open, [picture, faces, words]);
   node.firstChild.disabled = !proposal && !alert.actors.length;
   return node;
 }
@@ -58,7 +61,10 @@ function caveats({ alerts, never_named: unknown, never_ruled_out: unasked }) {
     placed && ["Places are worked out from stored paths, with today’s zones and lines. A brief step can be missed."],
     rule.state && ["States are as they were seen then, so the time before one was taught shows none."],
     rule.ask && ["The assistant is not asked about the past here, so it might have withheld some of these."],
-    alerts.some(({ proposal }) => proposal?.snapshot) && ["Each picture shows the activity with which it began."],
+    alerts.some((alert) => alert.before_and_after) && ["Two pictures side by side show the place before and after."],
+    alerts.some((alert) => alert.proposal?.snapshot && !alert.before_and_after) && [
+      "A single picture shows the activity with which it began.",
+    ],
   ].filter(Boolean);
 }
 
@@ -76,9 +82,8 @@ function render(found) {
   remarks.replaceChildren(
     ...[...caveats(found), ...shown].map((words) => element("p", { className: "hint" }, ...words)),
   );
-  const shape = JSON.stringify(
-    alerts.map((alert) => [alert.text, Math.round(alert.start_utc), alert.actors.length, alert.proposal?.snapshot]),
-  );
+  const pictures = (alert) => [alert.actors.length, alert.proposal?.snapshot, alert.before_and_after];
+  const shape = JSON.stringify(alerts.map((alert) => [alert.text, Math.round(alert.start_utc), pictures(alert)]));
   if (list.dataset.shape !== shape) list.replaceChildren(...alerts.map(resultCard));
   list.dataset.shape = shape;
 }
