@@ -1,4 +1,4 @@
-"""`search`: ranks the stored proposals for any phrase."""
+"""`search`: ranks the stored proposals for any phrase, or by likeness."""
 
 import logging
 import re
@@ -18,10 +18,13 @@ log = logging.getLogger(__name__)
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 TIME_HELP = "An age such as 90m, 12h or 7d, or a local time such as '2026-03-01 18:30'."
+LIKE_HELP = "In place of TEXT: find what looks like this alert, actor, proposal or episode."
 
 
 def search(
-    text: Annotated[str, Argument(metavar="TEXT", help="What to look for.")],
+    text: Annotated[str | None, Argument(metavar="TEXT", help="What to look for.")] = None,
+    like: Annotated[str | None, Option(metavar="ID", help=LIKE_HELP)] = None,
+    every: Annotated[bool, Option("--every", help="List every proposal, and not each actor once.")] = False,
     camera: Annotated[list[str] | None, Option(metavar="NAME", help="Only this camera; may be repeated.")] = None,
     since: Annotated[str | None, Option(metavar="TIME", help=TIME_HELP)] = None,
     until: Annotated[str | None, Option(metavar="TIME", help="Like --since.")] = None,
@@ -33,11 +36,13 @@ def search(
     device: options.Device = None,
     as_json: options.Json = False,
 ) -> None:
-    """Rank the stored proposals for a phrase that need never have been set."""
+    """Rank the stored proposals for a phrase that need never have been set, or find more like one."""
     from sensor.naming.search import Filter, Search, stored_labeler
     from sensor.storage.spans import is_undated, span
 
-    refuse_negations([text], "the search text")
+    if (text is None) == (like is None):
+        raise InputError("give either the TEXT to look for, or --like ID")
+    refuse_negations([text or ""], "the search text")
     settings = options.settings_from(config, data_dir=data_dir, backbone=backbone, labeler=labeler, device=device)
     zone = settings.timezone
     only = Filter(camera or (), parse_time(since, "--since", zone), parse_time(until, "--until", zone))
@@ -47,7 +52,7 @@ def search(
     if stored := stored_labeler(settings, labeler):
         searcher = Search(settings.model_copy(update={"labeler": stored}))
         searcher.check_space()
-        hits = searcher.rank(text, only, top)
+        hits = searcher.rank(text or "", only, top, every) if like is None else searcher.like(like, only, top, every)
     if not hits:
         log.info("no stored proposal to rank; check --data-dir, --camera and the times")
     for event, score, actor, box in hits:
@@ -58,7 +63,7 @@ def search(
         else:
             line = describe(as_map(event) | ({"camera": event.source} if event.analyzed else {}))
             when = "" if is_undated(event) else f"{local_time(span(event, event)[0], zone):%Y-%m-%d %H:%M:%S}"
-            print(f"{score:.2f}  {when:19}  {line}")
+            print(f"{score:.2f}  {when:19}  {line}  [{(actor or as_map(event)['id'])[:8]}]")
 
 
 def parse_time(text: str | None, option: str, timezone: str | None = None) -> float | None:

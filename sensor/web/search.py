@@ -1,4 +1,4 @@
-"""Serves the stored proposals that best match a phrase."""
+"""Serves the stored proposals that best match a phrase, or that look most like something stored."""
 
 from typing import Annotated, Any
 
@@ -26,22 +26,25 @@ def routes(host: Host, helper: HelperProcess, examples: ExampleNames) -> APIRout
 
     @router.get("/search")
     def search(
-        q: str,
         chosen: Chosen,
+        q: str | None = None,
+        like: Annotated[str | None, Query(max_length=64)] = None,
+        every: bool = False,
         also: Annotated[list[str] | None, Query()] = None,
         example: Annotated[list[str] | None, Query()] = None,
         limit: Annotated[int, Query(ge=1, le=500)] = 30,
     ) -> dict[str, Any]:
         if chosen.action:
             raise InputError("a search takes no 'action', since it ranks every proposal; put the phrase in 'q'")
-        try:
-            phrase = Phrase(name=q, also=tuple(also or ()), examples=tuple(example or ()))
-        except ValidationError as error:
-            problem = error.errors()[0]
-            which = "" if problem["type"] == "value_error" else f"'{problem['loc'][0]}' is wrong: "
-            raise InputError(f"{which}{reason(problem)}") from None
-        refuse_negations(phrase.wordings, "the search text")
-        ranking = helper.call(rank, host.settings, examples.resolved([phrase], host.settings)[0], chosen, limit)
+        if like is None:
+            if q is None:
+                raise InputError("'q' is missing; add it to the address, or give an id in 'like'")
+            sought: Phrase | str = examples.resolved([_phrase(q, also, example)], host.settings)[0]
+        elif q is None and not (also or example):
+            sought = like.removeprefix(EVENT_PREFIX)
+        else:
+            raise InputError("a search takes either a phrase in 'q', with any 'also' and 'example', or an id in 'like'")
+        ranking = helper.call(rank, host.settings, sought, every, chosen, limit)
         with reading(host.settings.data_folder(), host.journal) as past:
             times = {event.seq: past.times(event) for event, *_ in ranking.hits}
             crowded = {event.seq for event, *_ in ranking.hits if len(past.tagged(event.seq, "participant")) > 1}
@@ -55,6 +58,17 @@ def routes(host: Host, helper: HelperProcess, examples: ExampleNames) -> APIRout
         return {"threshold": ranking.threshold, "results": results}
 
     return router
+
+
+def _phrase(text: str, also: list[str] | None, examples: list[str] | None) -> Phrase:
+    try:
+        phrase = Phrase(name=text, also=tuple(also or ()), examples=tuple(examples or ()))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        which = "" if problem["type"] == "value_error" else f"'{problem['loc'][0]}' is wrong: "
+        raise InputError(f"{which}{reason(problem)}") from None
+    refuse_negations(phrase.wordings, "the search text")
+    return phrase
 
 
 def _example(proposal: str, actor: str | None) -> str:

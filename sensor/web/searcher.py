@@ -16,10 +16,11 @@ _loaded: "tuple[Settings, Search] | None" = None  # kept for the next search wit
 
 class Ranking(NamedTuple):
     hits: list[tuple[Event, float, str | None, Box | None]]  # as `naming.search.Hit`, which the daemon must not import
-    threshold: float  # that the phrase has, unless it is given its own
+    threshold: float | None  # that the phrase has, unless it is given its own; a likeness has none
 
 
-def rank(settings: Settings, phrase: Phrase, chosen: Selection, limit: int) -> Ranking:
+def rank(settings: Settings, sought: Phrase | str, every: bool, chosen: Selection, limit: int) -> Ranking:
+    """What is `sought` is a phrase, or the id of what the results should look like."""
     from sensor.naming.search import Filter, Search  # only the helper process may import the models
 
     global _loaded
@@ -27,5 +28,8 @@ def rank(settings: Settings, phrase: Phrase, chosen: Selection, limit: int) -> R
         _loaded = settings, Search(settings)
     search = _loaded[1]
     only = Filter([chosen.camera] if chosen.camera else (), chosen.since, chosen.until, chosen.kind, chosen.zone)
-    hits = [(hit.event, hit.score, hit.actor, hit.box) for hit in search.rank(phrase, only, limit)]
-    return Ranking(hits, search.threshold(phrase))
+    if isinstance(sought, Phrase):
+        hits, threshold = search.rank(sought, only, limit, every), search.threshold(sought)
+    else:
+        hits, threshold = search.like(sought, only, limit, every), None
+    return Ranking([(hit.event, hit.score, hit.actor, hit.box) for hit in hits], threshold)

@@ -1,5 +1,6 @@
 // A snapshot with a few words, which plays its clip.
 
+import { link } from "./address.js";
 import { origin } from "./camera_titles.js";
 import { element } from "./dom.js";
 import { percent, span, who } from "./format.js";
@@ -40,6 +41,13 @@ export function cardContent(proposal, { action = proposal.action, box, facts, ch
 export function card(onclick, content = [], clip = null) {
   return element("li", {}, element("button", { className: "card", onclick, clip }, ...content));
 }
+
+/** For beneath a card. `like` is the id of an alert, actor, proposal or episode, or PROPOSAL/ACTOR. */
+export const likeLink = (like) =>
+  element("a", { className: "button small quiet like", href: link("search", { like }) }, "More like this");
+
+/** Names a proposal, or one of its actors, for `likeLink`. */
+export const partOf = ({ id }, actor) => (actor ? `${id}/${actor}` : id);
 
 export const clipOf = ({ episode, id, seq }) => ({ episode, proposal: id, around: seq });
 

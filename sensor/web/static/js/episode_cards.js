@@ -1,6 +1,17 @@
 // An episode's card. Its picture, its title, its time and what it plays are all of one proposal, the cover.
 
-import { card, cardContent, chip, clipOf, portrait, whereAndWhen, withheldChip, zoneChips } from "./cards.js";
+import {
+  card,
+  cardContent,
+  chip,
+  clipOf,
+  likeLink,
+  partOf,
+  portrait,
+  whereAndWhen,
+  withheldChip,
+  zoneChips,
+} from "./cards.js";
 import { openClip } from "./clip.js";
 import { changing, element } from "./dom.js";
 import { duration, moment } from "./format.js";
@@ -55,14 +66,16 @@ function content(episode, ofWithheld) {
 
 export function episodeCard() {
   const node = card(() => openClip(node.firstChild.clip));
-  const marks = changing(node, (id, camera, withheld) => {
-    node.children[1]?.remove();
-    node.append(markButtons(id, camera, { withheld }));
+  const buttons = changing(node, (id, camera, withheld, like) => {
+    while (node.children[1]) node.children[1].remove();
+    node.append(markButtons(id, camera, { withheld }), ...(like ? [likeLink(like)] : []));
   });
   return changing(node, (episode, { only }) => {
     const { cover } = episode;
     node.firstChild.clip = clipOf(cover);
     node.firstChild.replaceChildren(...content(episode, only.withheld));
-    marks.update(cover.id, cover.camera, only.withheld ? cover.withheld : []);
+    // Pictures to compare with are stored when a proposal gets its final name.
+    const like = cover.type === "labeled" && partOf(cover, (episode.headline ?? cover.actions[0])?.actor);
+    buttons.update(cover.id, cover.camera, only.withheld ? cover.withheld : [], like);
   });
 }
