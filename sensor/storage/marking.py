@@ -191,6 +191,17 @@ def _subject(database: sqlite3.Connection, tag: str, id: str) -> _Subject:
     return _Subject(id, events, proposals, [id] if tag == "actor" else None)
 
 
+def best_proposals(database: sqlite3.Connection, id: str) -> tuple[list[Labeled], list[str | None] | None]:
+    """Returns a few proposals that show an alert, actor, proposal or episode best, and its actors if it names any."""
+    newest = "SELECT body FROM events WHERE episode = ? AND +type = 'labeled' ORDER BY seq DESC LIMIT ?"
+    bodies = database.execute(newest, (id.encode(errors="replace").decode(), MAX_SAMPLES))
+    if of_episode := [event for (body,) in bodies if isinstance(event := unpack(body), Labeled)]:
+        return of_episode, None
+    subject = _find(database, id)
+    action = subject.last.action if isinstance(subject.last, AlertEvent) else None
+    return _clearest(subject, action) if action else subject.proposals[-MAX_SAMPLES:], subject.actors
+
+
 def _whole_naming(database: sqlite3.Connection, subject: _Subject, proposal: Updated | Labeled, name: str) -> _Subject:
     """Adds the adjoining proposals in which the same actors had the phrase, since one fall is cut into several."""
     namings = (each for event in subject.events for each in _namings(event, subject, name))

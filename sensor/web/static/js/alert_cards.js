@@ -1,7 +1,7 @@
 // An alert's card: its actor at the moment that fired, its sentence, and its review.
 
 import { origin } from "./camera_titles.js";
-import { card, chip } from "./cards.js";
+import { card, chip, likeLink } from "./cards.js";
 import { openClip } from "./clip.js";
 import { element } from "./dom.js";
 import { duration, moment, position } from "./format.js";
@@ -52,6 +52,7 @@ export function alertCard(alert) {
   const node = card(() => openClip(clip), [closeUp(alert), words], clip);
   const buttons = reviewButtons(alert);
   node.append(buttons.node);
+  if (alert.actors.length || alert.action) node.append(likeLink(alert.alert));
   function update(latest) {
     node.className = latest.seen ? "alert seen" : "alert";
     chips.replaceChildren(stateChip(latest), ...answerChips(latest), chip(latest.rule, "zone"));

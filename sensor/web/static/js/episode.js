@@ -2,7 +2,7 @@
 
 import { askAbout } from "./ask.js";
 import { titleOf } from "./camera_titles.js";
-import { card, cardContent, chip, distinct, portrait, withheldChip, zoneChips } from "./cards.js";
+import { card, cardContent, chip, distinct, likeLink, partOf, portrait, withheldChip, zoneChips } from "./cards.js";
 import { byId, changing, element, keyedList, setText } from "./dom.js";
 import { times } from "./episode_cards.js";
 import { percent, span, who } from "./format.js";
@@ -40,8 +40,9 @@ export function episodeSubject(clip, reload) {
     node.dataset.proposal = id;
     return changing(node, (proposal) => {
       node.firstChild.replaceChildren(...proposalContent(proposal));
-      node.children[1]?.remove();
+      while (node.children[1]) node.children[1].remove();
       node.append(markButtons(proposal.id, proposal.camera, proposal));
+      if (proposal.type === "labeled") node.append(likeLink(partOf(proposal, proposal.actions[0]?.actor)));
     });
   }
 
@@ -51,7 +52,7 @@ export function episodeSubject(clip, reload) {
       const actor = episode.actors.find((each) => each.actor === id);
       const first = episode.proposals.find((proposal) => proposal.actors.includes(id)) ?? episode.cover;
       const title = element("span", { className: "facts" }, `${who(actor)} · ${span(actor)}`);
-      byId("player-actor").replaceChildren(title, markButtons(id, episode.camera, actor));
+      byId("player-actor").replaceChildren(title, markButtons(id, episode.camera, actor), likeLink(id));
       choose(first, Math.max(first.start, actor.start));
       askAbout(id, `this ${who(actor).toLowerCase()}`);
     };

@@ -62,7 +62,7 @@ export const renewPreview = coalesced(async (outdated) => {
   if (byId("phrases").hidden) return;
   if (!results) show(note("Looking through the past", "A new phrase takes a few seconds.", "busy"));
   byId("preview").ariaBusy = "true";
-  const answer = await get("search", { ...question, limit: LIMIT }).catch((error) => error);
+  const answer = await get("search", { ...question, every: true, limit: LIMIT }).catch((error) => error);
   byId("preview").ariaBusy = null;
   if (outdated()) return;
   results = answer.results ?? null;

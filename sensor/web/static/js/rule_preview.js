@@ -2,7 +2,7 @@
 
 import { coalesced, get, request } from "./api.js";
 import { cameraLabel } from "./camera_titles.js";
-import { card, portrait } from "./cards.js";
+import { card, likeLink, portrait } from "./cards.js";
 import { byId, element, setText } from "./dom.js";
 import { counted, moment } from "./format.js";
 import { live } from "./live.js";
@@ -40,6 +40,7 @@ function resultCard(alert) {
   const open = () => (proposal ? play(proposal) : playMoment(alert).catch((error) => setText(facts, error.message)));
   const node = card(open, [picture, faces, words]);
   node.firstChild.disabled = !proposal && !alert.actors.length;
+  if (!node.firstChild.disabled) node.append(likeLink(alert.actors[0]?.actor ?? proposal.id));
   return node;
 }
 
