@@ -52,6 +52,10 @@ class CameraSettings(Section):
     lines: Lines = Field(default_factory=dict)
     states: States = Field(default_factory=dict)
 
+    def counts_only_zones(self) -> bool:
+        """Whether what happens outside its zones is ignored. A zone that a state uses does not ask for that."""
+        return bool(self.zones.keys() - {state.zone for state in self.states.values()})
+
     def address(self) -> Address:
         assert self.source is not None
         password = self.password.get_secret_value() if self.password else None

@@ -37,7 +37,7 @@ class Subject:
     frames: list[Picture] = field(default_factory=list)  # of one fixed square up to now, if it moves; oldest first
     cues: Cues = field(default_factory=Cues)
     haste: Haste = field(default_factory=Haste)
-    counts: bool = True  # for proposals: it is in a zone, or there are none
+    counts: bool = True  # for proposals: it is in a zone, or the whole picture counts
 
     # Of an actor or a pair:
     actors: tuple[str, ...] = ()

@@ -82,7 +82,7 @@ class LabelRequests:
         self._steady_since = time if sight.camera_moves else min(self._steady_since, time)
         if interest.present and sight.fresh and not self._is_crowded(stage, time):
             figures, regions = self._figures.of(tracker, time), stage.regions
-            in_zones = [each for each in figures if not regions.zones or regions.zones_at(each.box, least=0)]
+            in_zones = [each for each in figures if not regions.only_zones or regions.zones_at(each.box, least=0)]
             self._view.measure(in_zones, interest.box)
         if sight.moving or any(actor.sureness or actor.id not in self._actors for actor in shown):
             self._changed_at = time
@@ -91,7 +91,7 @@ class LabelRequests:
         self._subjects, self._is_fresh = [], sight.fresh
         if shown and sight.fresh and (changes or time - self._offered_at >= STILL_SECONDS):
             self._offered_at, frames = time, self._history.recent(self._frames)
-            self._subjects = self._cutter.subjects(shown, people, frames, bool(stage.regions.zones), cues)
+            self._subjects = self._cutter.subjects(shown, people, frames, stage.regions.only_zones, cues)
         self._zone_subjects = list(
             filter(None, (zone.offer(time, step.picture, people) for zone in self._zone_cutters))
         )
@@ -161,7 +161,7 @@ class LabelRequests:
         """Whether so many actors move that some will explain the proposal, and the whole view is not needed."""
         if self._labeler.averages_view or not stage.sight.moving or time - self._steady_since < STEADY_SECONDS:
             return False
-        counting = (actor for actor in stage.tracker.actors if actor.zones or not stage.regions.zones)
+        counting = (actor for actor in stage.tracker.actors if actor.zones or not stage.regions.only_zones)
         return sum(actor.active and actor.kind != "other" for actor in counting) > FEW_ACTORS
 
     def _unexplained(self, start: float, end: float) -> dict[str, Any] | None:

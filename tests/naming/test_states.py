@@ -139,8 +139,16 @@ def test_what_lies_outside_the_polygon_does_not_count(tmp_path):
     assert garage.watch(3, CLOSED) + garage.watch(6, beside) == ["closed"]
 
 
-def test_a_crop_of_the_zone_serves_as_an_example(tmp_path):
-    garage = Garage(tmp_path, closed=CLOSED[INSIDE], open=OPEN[INSIDE])
+@pytest.mark.parametrize(("more", "counts"), [({}, True), ({"sky": [[0, 0], [1, 0], [1, 0.1]]}, False)])
+def test_a_zone_that_only_serves_a_state_leaves_the_rest_of_the_picture_watched(more, counts):
+    street = Street(zones={"door": ZONE, **more}, states={"gate": {"zone": "door", "values": {"open": []}}})
+    street.watch(lambda time: going(time, (1, 0), (5, 0.3)), 6)
+    subjects = [each for job in street.jobs if isinstance(job, LiveJob) for each in job.subjects]
+    assert bool(street.of("closed")) == counts and {each.counts for each in subjects} == {counts}
+
+
+def test_a_rough_crop_of_the_zone_serves_as_an_example(tmp_path):
+    garage = Garage(tmp_path, closed=CLOSED[40:150, 125:205], open=OPEN[58:160, 115:190])
     assert garage.watch(3, CLOSED) + garage.watch(3, OPEN) == ["closed", "open"]
 
 

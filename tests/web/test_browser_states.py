@@ -27,7 +27,6 @@ def test_a_state_is_made_taught_followed_and_removed(page, stage):
     type_in("Its values", "open, unknown")
     expect(page.locator("#state-outcome")).to_contain_text("is reserved")
     type_in("Its values", "open, shut")
-    expect(page.locator("#state-narrow")).to_be_visible()
     press(page, "This is open")
     expect(page.get_by_alt_text("picture 1 of open")).to_have_js_property("naturalWidth", 192)
     type_in("A phrase for shut", "a shut gate")

@@ -8,7 +8,7 @@ import numpy as np
 from sensor.config.states import StateSettings
 from sensor.config.zones import Polygon
 from sensor.core.steps import Picture, Vector
-from sensor.naming.states.pattern import Pattern
+from sensor.naming.states.pattern import ExamplePattern
 
 Embed = Callable[[Picture], Vector]
 
@@ -17,8 +17,8 @@ Embed = Callable[[Picture], Vector]
 class ExamplePicture:
     """A file does not say whether it is the camera's whole picture or a crop of the zone, so it is read as both."""
 
-    pictures: list[Picture]  # the zone's part of it, and all of it
-    patterns: list[Pattern]
+    pictures: list[Picture]  # the zone's part of it, and all of it unless the console took it
+    patterns: list[ExamplePattern]
     _vectors: Vector | None = None
 
     def vectors(self, embed: Embed) -> Vector:

@@ -23,7 +23,7 @@ def by_pattern(taught: TaughtState, seen: Pattern, hidden: bool) -> str | None:
     """Goes by edges. Colours decide in the dark, and between values with the same edges, such as a lamp's."""
     patterns = {value: [one for each in own for one in each.patterns] for value, own in taught.pictures.items()}
     if not seen.is_dark:
-        agreements = {value: max(map(seen.agreement, own)) for value, own in patterns.items()}
+        agreements = {value: max(each.agreement(seen) for each in own) for value, own in patterns.items()}
         if max(agreements.values()) < (SAME_EDGES_HIDDEN if hidden else SAME_EDGES):
             return None
         nearest = _nearest({value: 1 + EDGE_NOISE - agreement for value, agreement in agreements.items()})
@@ -32,7 +32,7 @@ def by_pattern(taught: TaughtState, seen: Pattern, hidden: bool) -> str | None:
         patterns = {value: patterns[value] for value in nearest}
     if hidden:
         return None
-    distances = {value: min(map(seen.colour_distance, own)) for value, own in patterns.items()}
+    distances = {value: min(each.colour_distance(seen) for each in own) for value, own in patterns.items()}
     nearest = _nearest(distances)
     return nearest[0] if len(nearest) == 1 and distances[nearest[0]] < SAME_COLOURS else None
 

@@ -91,7 +91,7 @@ class StateNamer:
     def _by_pattern(self, taught: TaughtState, subject: Subject) -> str | None:
         if not (taught.polygon and taught.pictures):
             return None
-        return scoring.by_pattern(taught, Pattern.of(subject.picture, ZoneShape(taught.polygon).cells), subject.hidden)
+        return scoring.by_pattern(taught, Pattern(subject.picture, ZoneShape(taught.polygon).cells), subject.hidden)
 
     def _by_vector(self, taught: TaughtState, subject: Subject) -> str | None:
         def embed(picture: Picture) -> Vector:

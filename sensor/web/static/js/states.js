@@ -99,7 +99,6 @@ function render({ states, zones, edited }) {
   setOptions(form.elements.zone, asOptions(zones));
   form.hidden = !zones.length;
   byId("state-no-zone").hidden = Boolean(zones.length);
-  byId("state-narrow").hidden = !states.length || zones.some((name) => states.every(({ zone }) => zone !== name));
   byId("state-reset").hidden = !edited;
 }
 
