@@ -109,7 +109,8 @@ def lies_within(picture: Plane, lowest: Plane, highest: Plane) -> bool:
 class Regions:
     """A camera's zones and masks, on the grid."""
 
-    def __init__(self, zones: Mapping[str, Polygon], masks: Sequence[Polygon]) -> None:
+    def __init__(self, zones: Mapping[str, Polygon], masks: Sequence[Polygon], only_zones: bool = False) -> None:
+        self.only_zones = only_zones  # what happens outside the zones does not count
         self.visible = ~_filled(masks)
         self._masked = np.dstack([~self.visible] * 3).astype(np.uint8) * 255
         self.zones = {name: _filled([polygon]) & self.visible for name, polygon in zones.items()}

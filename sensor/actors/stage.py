@@ -85,7 +85,7 @@ class ActorStage:
     def configure(self, settings: Settings, camera: str) -> None:
         """Takes up new zones, masks and sensitivity between two steps, and keeps what was learnt."""
         own = settings.camera(camera)
-        self._motion.regions = Regions(own.zones, own.masks)
+        self._motion.regions = Regions(own.zones, own.masks, own.counts_only_zones())
         self._motion.strictness = settings.strictness(camera)
 
     def interrupt(self) -> None:
@@ -195,7 +195,7 @@ class ActorStage:
         return FALL_SECONDS if any(actor.trail.movement().went_down for actor in people) else None
 
     def _presences(self, frame: Frame) -> list[_Presence]:
-        """Returns all that keeps an episode open. Where there are zones, that is only what is in one."""
+        """Returns all that keeps an episode open. Where only zones count, that is what is in one."""
         tracker, time, zones_at = self.tracker, frame.time, self.regions.zones_at
         presences = [
             _Presence(
@@ -206,7 +206,7 @@ class ActorStage:
                 sure=bool(track.actor) or track.score >= CERTAIN,
             )
             for track in tracker.tracks
-            if track.is_active(time) or track.is_arriving or (self.regions.zones and track.is_rushing_on(time))
+            if track.is_active(time) or track.is_arriving or (self.regions.only_zones and track.is_rushing_on(time))
             if not self._is_resting_thing(track)
         ]
         presences += [
@@ -221,7 +221,7 @@ class ActorStage:
             for mover in tracker.movers
             if mover.counts(time) and not self._is_thing(mover.blob.box, mover.moving)
         ]
-        return [each for each in presences if each.zones or not self.regions.zones]
+        return [each for each in presences if each.zones or not self.regions.only_zones]
 
     def _is_resting_thing(self, track: Track) -> bool:
         if track.kind == "bag" and not track.stirring:
@@ -239,7 +239,7 @@ class ActorStage:
     def _describe(self, frame: Frame) -> SceneSummary:
         tracker, presences = self.tracker, self._presences(frame)
         zones = frozenset[str]().union(*(each.zones for each in presences))
-        if frame.change.view == "elsewhere" and (presences or not self.regions.zones):
+        if frame.change.view == "elsewhere" and (presences or not self.regions.only_zones):
             moving = bool(np.count_nonzero(frame.change.moved) >= MAX_MOVING_CELLS)
             return SceneSummary(present=True, moving=moving, zones=zones, camera_moves=True)
         if not presences:
@@ -252,7 +252,7 @@ class ActorStage:
         solid = [each.box for each in presences if each.solid] or [each.box for each in presences]
         areas = boxes.area(np.array(solid))
         box = boxes.around(compress(solid, areas >= BOX_SHARE * areas.max()))
-        since = math.inf if self.regions.zones else min(each.since for each in presences)  # it began in the zone
+        since = math.inf if self.regions.only_zones else min(each.since for each in presences)  # it began in the zone
         moving, sure = any(each.moving for each in presences), any(each.sure for each in presences)
         busy = sum(each.sure and each.moving for each in presences) > FEW_ACTORS
         return SceneSummary(True, moving, boxes.plain(box), zones, since, sure, self._action_age(frame), busy)

@@ -106,9 +106,9 @@ class Activity:
             return [*recent, now]
 
     def _counted(self, actors: Iterable[ActorEvent]) -> list[ActorEvent]:
-        """On a camera with zones, only the actors in a zone count."""
+        """Leaves out the actors outside the zones, on a camera where only those count."""
         cameras = self._settings().cameras
-        return [a for a in actors if a.camera in cameras and (a.zones or not cameras[a.camera].zones)]
+        return [a for a in actors if a.camera in cameras and (a.zones or not cameras[a.camera].counts_only_zones())]
 
 
 def _actions(events: Iterable[Event]) -> Actions:

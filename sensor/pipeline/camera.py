@@ -109,7 +109,6 @@ class Pipeline:
         """Begins a source, before its first step. What was learnt about the camera is kept."""
         self._source = source
         self._lifecycle, self._reporter = Lifecycle(self._camera, source), Reporter(self._camera, source)
-        self._source = source
         self._utc_offset: float | None = None
 
     def expect(self, people: list[LyingPerson]) -> None:
