@@ -10,11 +10,12 @@ from tests.support.counts import store_hour
 from tests.web.stage import SETTINGS, Stage
 
 ZONE, ODD = "Asia/Kolkata", "<b>porch</b> & ?"
+DRAWN = f'[cameras.door.zones]\n"{ODD}" = [[0, 0], [1, 0], [1, 1]]'
 
 
 @pytest.fixture
 def counted(tmp_path):
-    (tmp_path / "sensor.toml").write_text(f'timezone = "{ZONE}"\n{SETTINGS}')
+    (tmp_path / "sensor.toml").write_text(f'timezone = "{ZONE}"\n{SETTINGS}{DRAWN}')
     with Stage(tmp_path) as stage:
         for when, visits in (("04-27T09:00", 7), ("05-01T09:00", 30), ("05-01T10:00", 0)):
             store_hour(stage.data_dir, f"2026-{when}", ZONE, visits=visits, left=visits, zone=ODD)
@@ -57,6 +58,7 @@ def test_the_page_shows_a_day_a_week_and_what_was_not_watched_in_the_sensors_tim
     page.get_by_label("Length").select_option("7")
     page.reload()
     expect(page.get_by_role("heading", name=f"Zone {ODD}: people")).to_be_visible()
+    expect(page.locator("#count-map .tag")).to_have_text(ODD)
     page.locator(".slots span").nth(9).click()
     expect(page.get_by_text("Monday, 09:00: 7 visits on average")).to_be_visible()
     assert (

@@ -76,7 +76,7 @@ export function barChart(title, rows, series, text = number, open = () => null) 
 }
 
 /** Takes rows by hour. A cell is a mean over the time that was watched, so that an outage does not lower it. */
-export function weekChart(rows) {
+export function weekChart(rows, title) {
   const slots = Array.from({ length: 7 * HOURS }, () => ({ count: 0, watched: 0 }));
   for (const row of rows) {
     const weekday = (new Date(row.start_local.slice(0, 10)).getUTCDay() + 6) % 7;
@@ -106,5 +106,5 @@ export function weekChart(rows) {
   const grid = element("div", { className: "week" }, labels("days", weekdays), plot, labels("hours", [0, 6, 12, 18].map(hour)));
   const legend = [swatch("ramp", `0 to ${number(most)} ${what} an hour`)];
   if (slots.some((slot) => !slot.watched)) legend.push(swatch("unwatched", "Not watched"));
-  return figure("By weekday and hour", legend, plot, cells, HOURS, describe, grid);
+  return figure(title, legend, plot, cells, HOURS, describe, grid);
 }

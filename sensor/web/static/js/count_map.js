@@ -31,7 +31,7 @@ export function pictureMap(holder) {
   const outlines = shape("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" });
   const marks = element("span", { className: "marks" });
   let [shown, picture, area] = [null, null, null];
-  const label = () => marks.replaceChildren(...(area ? tags(area, picture.frame) : []));
+  const label = () => marks.replaceChildren(...(area ? [tags(area, picture.frame)].flat() : []));
   const resized = new ResizeObserver(label);
   return (camera, { zone, line }, seconds) => {
     if (shown !== camera.name) {

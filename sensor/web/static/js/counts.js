@@ -11,11 +11,13 @@ import { live } from "./live.js";
 
 const RENEWAL = 10_000; // milliseconds, for one day; a longer time is renewed less often
 const LENGTHS = [1, 7, 30, 365]; // days
+const WEEKS = 4; // in the heat map by weekday, when a single day is shown
 
 const form = byId("count-form");
 const { camera: cameraField, days: daysField, day: dayField } = form.elements;
 const showMap = pictureMap(byId("count-map"));
 let renewAt = 0;
+let drawn = null; // what the charts are of
 
 const isDay = (text) => /^[2-4]\d{3}-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text));
 const choiceOf = ({ zone, line, kind }) => ({ zone, line, kind });
@@ -47,7 +49,7 @@ const charts = changing(byId("count-charts"), (rows) => {
   );
 });
 
-const week = changing(byId("count-week"), (rows) => week.node.replaceChildren(...(rows ? [weekChart(rows)] : [])));
+const week = changing(byId("count-week"), (...content) => week.node.replaceChildren(weekChart(...content)));
 
 /** What the address asks for. A camera that has only recordings opens at the last of them. */
 function wanted({ today, cameras }) {
@@ -98,7 +100,7 @@ async function load(outdated) {
   const chosen = totals.find((total) => keyOf(total) === key) ?? totals.find(({ line }) => line) ?? totals[0];
   const only = { ...period, ...choiceOf(chosen), picture: !chosen.zone && !chosen.line };
   const [hours, map] = await Promise.all([
-    days === 1 ? null : get("counts", only),
+    get("counts", { ...only, since: days === 1 ? daysLater(until, -7 * WEEKS) : since }),
     get("counts/map", { ...period, kind: chosen.kind }),
   ]);
   if (outdated()) return;
@@ -107,9 +109,12 @@ async function load(outdated) {
   setText(byId("count-subject"), `${placeName(chosen)}: ${KIND_NAMES[chosen.kind]}`);
   setText(byId("count-map-title"), `Where ${KIND_NAMES[chosen.kind]} were`);
   byId("count-advice").hidden = totals.some(({ zone, line }) => zone || line);
-  charts.update(rows.filter((row) => keyOf(row) === keyOf(chosen)));
-  week.update(hours?.rows);
   showMap(camera, chosen, map.seconds);
+  const isBeingRead = [charts, week].some(({ node }) => node.matches(":focus-within"));
+  if (isBeingRead && drawn === JSON.stringify(only)) return; // a renewal would take the focus away
+  drawn = JSON.stringify(only);
+  charts.update(rows.filter((row) => keyOf(row) === keyOf(chosen)));
+  week.update(hours.rows, days === 1 ? `By weekday and hour, over ${WEEKS} weeks` : "By weekday and hour");
 }
 
 export const showCounts = coalesced(async (outdated) => {
