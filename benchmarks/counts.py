@@ -3,10 +3,12 @@
 python -m benchmarks.counts
 """
 
-import statistics
 import tempfile
 import time
 from pathlib import Path
+
+import numpy as np
+import psutil
 
 from benchmarks.rig import hardware
 from sensor.counts.figures import PICTURE
@@ -27,13 +29,14 @@ REQUESTS = (
 )
 
 
-def median_seconds(ask):
+def median_seconds(ask, process):
+    """By the clock, and of the CPU of the process and its finished children, which other work hardly changes."""
     seconds = []
     for _ in range(TRIES):
-        began = time.perf_counter()
+        began, spent = time.perf_counter(), sum(process.cpu_times()[:4])
         ask()
-        seconds.append(time.perf_counter() - began)
-    return f"{statistics.median(seconds):.2f} s"
+        seconds.append((time.perf_counter() - began, sum(process.cpu_times()[:4]) - spent))
+    return "{:.2f} s, and {:.2f} s of CPU".format(*np.median(seconds, axis=0))
 
 
 def main():
@@ -45,13 +48,16 @@ def main():
         (config := folder / "sensor.toml").write_text(f'timezone = "{TIMEZONE}"\nactions = []')
         with Sensor(folder, "--config", config) as sensor:
             wait_for(lambda: "the console is at" in sensor.log, 300, "the start")
+            daemon = psutil.Process(sensor.process.pid)
             for request in REQUESTS:
-                seconds = median_seconds(lambda request=request: sensor.get(f"/api/{request}").raise_for_status())
+                seconds = median_seconds(lambda path=request: sensor.get(f"/api/{path}").raise_for_status(), daemon)
                 print(f"GET /api/{request}: {seconds}")
             sensor.stop()
         report = "report", "--config", config, "--data-dir", data
         for flags in (["--help"], ["--by", "day"], ["--by", "hour", "--csv"], ["--by", "hour"]):
-            seconds = median_seconds(lambda flags=flags: run_command(*report, *flags).check_returncode())
+            seconds = median_seconds(
+                lambda flags=flags: run_command(*report, *flags).check_returncode(), psutil.Process()
+            )
             print(f"report {' '.join(flags)}: {seconds}")
 
 

@@ -58,7 +58,7 @@ class Row(Struct, gc=False):
     zone: str | None
     line: str | None
     kind: str
-    period_seconds: int  # so far
+    period_seconds: int  # that have passed
     watched_seconds: int
     left: int | None = None
     right: int | None = None
@@ -89,9 +89,9 @@ def make_report(settings: Settings, query: Query) -> Report:
         cameras = [name for name in known if admits(query.cameras, name)]
         if not (edges := _edges(query, [hour for name in cameras for hour in stored.get(name, ())], timezone)):
             return report
-        form, end = "%Y-%m-%d %H:%M" if query.by == "hour" else "%Y-%m-%d", time.time()
+        form, now = "%Y-%m-%d %H:%M" if query.by == "hour" else "%Y-%m-%d", int(time.time())
         periods = [
-            _Period(f"{local_time(start, timezone):{form}}", start, int(end if start <= end < stop else stop) - start)
+            _Period(f"{local_time(start, timezone):{form}}", start, max(min(stop, now) - start, 0))
             for start, stop in pairwise(edges)
         ]
         for camera in cameras:

@@ -4,6 +4,7 @@ from sensor.counts.report import Row
 
 KIND_NAMES = {"person": "people", "vehicle": "vehicles", "animal": "animals", "bag": "bags", "other": "other things"}
 WHOLE_SHARE = 0.99  # of a period; a restart does not make it a partial one
+UNSTORED_SECONDS = 10  # of the present period, which are not stored yet
 
 
 def duration(seconds: float) -> str:
@@ -23,7 +24,7 @@ def subject(row: Row) -> str:
 
 
 def is_partial(row: Row) -> bool:
-    return row.watched_seconds < WHOLE_SHARE * row.period_seconds
+    return row.watched_seconds + UNSTORED_SECONDS < WHOLE_SHARE * row.period_seconds
 
 
 def figures(row: Row) -> str:

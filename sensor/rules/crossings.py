@@ -16,7 +16,7 @@ Side = Literal["left", "right"]
 # How far past the line its feet must be, in its own width and height. Boxes wobble by less than the first pair.
 CLEAR_WIDTHS, CLEAR_HEIGHTS = 0.15, 0.06
 # Someone who walks along the line strays by less than these, and so does a box that overlaps another.
-FAR_WIDTHS, FAR_HEIGHTS = 1.0, 0.3
+FAR_WIDTHS, FAR_HEIGHTS = 1.0, 0.25
 OVERLAP_SHARE = 0.15  # of its box, within that of another of its kind
 PACE_STEPS = 3  # from which a newcomer's pace is known
 MAX_UNREPORTED_SECONDS = 1.2  # of its way, from coming into view to its first box
@@ -38,6 +38,7 @@ class Approach:
     _feet: Point | None = None
     _passed_between: bool = False  # the line's ends, when it last changed sides
     _lingers: bool = False  # it has crossed, and stayed near the line since
+    _height: float = 0.0  # of its box at that crossing
     _first_places: list[tuple[float, list[float]]] = field(default_factory=list)
 
     def step(self, box: list[float], at: float, overlaps: bool = False) -> None:
@@ -70,13 +71,15 @@ class Approach:
             x, y = (old + share * (new - old) for old, new in zip(before, feet, strict=True))
             self._passed_between = 0 <= across * (x - x0) + down * (y - y0) <= length**2
         self._feet, side = feet, 1 if offset(feet) > 0 else -1
-        is_far = abs(offset(feet)) > margin(FAR_WIDTHS, FAR_HEIGHTS)
+        # The head must have moved too, since the box also shrinks whenever something hides the legs.
+        below_head = (feet[0], box[1] + self._height) if self._lingers else feet
+        is_far = min(side * offset(feet), side * offset(below_head)) > margin(FAR_WIDTHS, FAR_HEIGHTS)
         is_clear = abs(offset(feet)) > margin(CLEAR_WIDTHS, CLEAR_HEIGHTS) and not (self._lingers or overlaps)
         if not self._side:
             self._side = side
         elif side != self._side and (is_far or is_clear):
             self.last = Crossing("right" if side > 0 else "left", at) if self._passed_between else None
-            self._side, self._lingers = side, self._passed_between
+            self._side, self._lingers, self._height = side, self._passed_between, box[3] - box[1]
         self._lingers &= not is_far
 
 

@@ -98,6 +98,13 @@ def test_an_hour_that_was_not_watched_is_no_zero_in_any_format(tmp_path):
     ]
 
 
+def test_the_hours_that_are_still_to_come_do_not_make_a_day_partly_watched(tmp_path, monkeypatch):
+    for when in ("2026-05-01T00:00", "2026-05-01T01:00"):
+        store_hour(tmp_path, when, "UTC", watched=3600 if "T00" in when else 55)
+    monkeypatch.setattr("time.time", lambda: unix_time("2026-05-01T01:01", "UTC"))
+    assert "watched for" not in printed(tmp_path, "--picture", "--until", "2026-05-02")
+
+
 def test_names_stay_text_in_a_spreadsheet(tmp_path):
     store_hour(tmp_path, "2026-05-01T09:00", "UTC", zone='=HYPERLINK("x"), ü', line="-1+1")
     rows = list(csv.DictReader(io.StringIO(printed(tmp_path, "--csv"))))

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import time
 from pathlib import Path
 
 import httpx
@@ -11,6 +12,7 @@ import pytest
 from tests.outputs.host import Host
 from tests.outputs.mqtt_alerts import clear, raise_alert
 from tests.outputs.test_mqtt_states import CAMERA, ODD_NAME, ODD_VALUE, STATE, change
+from tests.support.counts import store_hour
 from tests.support.programs import free_port, wait_for
 
 CHECKOUT = Path(__file__).parents[2]
@@ -168,6 +170,17 @@ def test_counts_and_the_switch_and_entities_that_follow_the_settings(tmp_path, b
         host.configure(settings(broker, ""), DOOR.partition("zones")[0])
         wait_for(lambda: not home.ask()["states"].keys() & {*OF_THE_RULE, *IN_ZONES}, 60, "their removal")
         home.expect("binary_sensor.door_activity", "off")
+
+
+def test_todays_counts_are_unknown_until_watched_and_stay_while_the_camera_is_offline(tmp_path, broker, home):
+    crossings = "sensor.door_people_crossing_gate_to_the_left_today"
+    with Host(tmp_path, settings(broker, ""), f"{DOOR}lines.gate = [[0, 0], [1, 1]]\n") as host:
+        home.expect(crossings, "unknown", state_class="total_increasing")
+        host.cameras["door"].state = "offline"
+        store_hour(host.folder, time.time(), None, visits=3, left=5)
+        home.expect(crossings, "5")
+        home.expect("sensor.door_people_visiting_porch_today", "3")
+        home.expect("sensor.door_vehicles_seen_today", "0")
 
 
 def test_states_tampering_things_and_rules_that_cannot_tell(tmp_path, broker, home):

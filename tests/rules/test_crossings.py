@@ -23,7 +23,15 @@ def crossings(line, places, start=0.0):
 def test_someone_who_strays_to_both_sides_of_a_line_crosses_it_at_most_once(strays):
     way = np.linspace(0.3, 0.9, len(strays))
     assert len(crossings(UPRIGHT, zip(0.5 + 0.055 * np.array(strays), way, strict=True))) <= 1
-    assert len(crossings(LEVEL, zip(way, 0.6 + 0.085 * np.array(strays), strict=True))) <= 1
+    assert len(crossings(LEVEL, zip(way, 0.6 + 0.07 * np.array(strays), strict=True))) <= 1
+
+
+def test_legs_that_are_hidden_for_a_while_are_no_way_back_over_the_line():
+    approach, found = Approach(LEVEL, 0.0), set()
+    for step, feet in enumerate([0.59] * 4 + [0.63] * 4 + [0.48] * 4 + [0.63] * 4):
+        approach.step([step / 20, 0.3, step / 20 + 0.06, feet], step / 4)
+        found.add(approach.last)
+    assert found == {None, ("right", 1.0)}
 
 
 @pytest.mark.parametrize("depth", [0.52, 0.55, 0.8])

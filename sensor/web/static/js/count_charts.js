@@ -29,7 +29,8 @@ function figure(title, legend, plot, cells, columns, describe, ...around) {
     event.preventDefault();
     choose(chosen < 0 ? 0 : chosen + step);
   };
-  const caption = element("figcaption", {}, element("h3", {}, title), element("span", { className: "legend" }, ...legend));
+  const key = element("span", { className: "legend" }, ...legend);
+  const caption = element("figcaption", {}, element("h3", {}, title), key);
   return element("figure", { className: "chart" }, caption, ...around, reading);
 }
 
@@ -37,11 +38,11 @@ function periodText({ start_local: start }, parts) {
   return start.includes(" ") ? start.slice(11) : dayText(start, parts);
 }
 
-/** `series` has a name for each of the rows' fields that is drawn. `open` gives the address of a row's hours, if any. */
+/** `series` has a name for each of the rows' fields that is drawn. `open` gives the address of a day's hours. */
 export function barChart(title, rows, series, text = number, open = () => null) {
   const fields = Object.keys(series);
   const most = Math.max(...rows.flatMap((row) => fields.map((field) => row[field] ?? 0)));
-  const isPast = (row) => row.start_utc < Date.now() / 1000 || row.watched_seconds;
+  const isPast = (row) => row.period_seconds || row.watched_seconds;
   const cells = rows.map((row) => {
     const bars = fields.map((field, index) => {
       const bar = element("i", { className: `series-${index}` });
@@ -53,7 +54,8 @@ export function barChart(title, rows, series, text = number, open = () => null) 
   });
   function describe(index) {
     const row = rows[index];
-    const values = fields.map((field) => `${series[field].toLowerCase()} ${row[field] === null ? "–" : text(row[field])}`);
+    const value = (field) => (row[field] === null ? "–" : text(row[field]));
+    const values = fields.map((field) => `${series[field].toLowerCase()} ${value(field)}`);
     const words = row.watched_seconds ? [...values, watchedText(row)] : [isPast(row) ? "not watched" : "still to come"];
     const href = row.watched_seconds && open(row);
     const link = href ? [" · ", element("a", { href }, "Show its hours")] : [];
@@ -103,8 +105,9 @@ export function weekChart(rows, title) {
     element("div", { className: `${className} hint` }, ...texts.map((text) => element("span", {}, text)));
   const plot = element("div", { className: "slots" }, ...cells);
   const weekdays = Array.from({ length: 7 }, (_, index) => weekday(index, "short"));
-  const grid = element("div", { className: "week" }, labels("days", weekdays), plot, labels("hours", [0, 6, 12, 18].map(hour)));
-  const legend = [swatch("ramp", `0 to ${number(most)} ${what} an hour`)];
+  const hours = labels("hours", [0, 6, 12, 18].map(hour));
+  const grid = element("div", { className: "week" }, labels("days", weekdays), plot, hours);
+  const legend = most ? [swatch("ramp", `0 to ${number(most)} ${what} an hour`)] : [];
   if (slots.some((slot) => !slot.watched)) legend.push(swatch("unwatched", "Not watched"));
   return figure(title, legend, plot, cells, HOURS, describe, grid);
 }

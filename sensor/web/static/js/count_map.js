@@ -27,7 +27,7 @@ function paint(canvas, seconds) {
 
 /** Gives a function that shows a camera's map in `holder`. */
 export function pictureMap(holder) {
-  const canvas = element("canvas", { role: "img", ariaLabel: "Heat map of the time spent in each part of the picture" });
+  const canvas = element("canvas", { role: "img", ariaLabel: "Heat map of where the time was spent" });
   const outlines = shape("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none" });
   const marks = element("span", { className: "marks" });
   let [shown, picture, area] = [null, null, null];

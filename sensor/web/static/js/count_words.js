@@ -2,8 +2,15 @@
 
 import { counted, duration } from "./format.js";
 
-export const KIND_NAMES = { person: "people", vehicle: "vehicles", animal: "animals", bag: "bags", other: "other things" };
+export const KIND_NAMES = {
+  person: "people",
+  vehicle: "vehicles",
+  animal: "animals",
+  bag: "bags",
+  other: "other things",
+};
 const WHOLE_SHARE = 0.99; // of a period; a restart does not make it a partial one
+const UNSTORED_SECONDS = 10; // of the present period, which are not stored yet
 const DAY = 86_400_000;
 
 export const daysLater = (day, days) => new Date(Date.parse(day) + days * DAY).toISOString().slice(0, 10);
@@ -14,7 +21,7 @@ export function dayText(day, parts = { weekday: "short", day: "numeric", month: 
 
 export const placeName = ({ zone, line }) => (zone ? `Zone ${zone}` : line ? `Line ${line}` : "Whole picture");
 
-export const isPartial = (row) => row.watched_seconds < WHOLE_SHARE * row.period_seconds;
+export const isPartial = (row) => row.watched_seconds + UNSTORED_SECONDS < WHOLE_SHARE * row.period_seconds;
 
 export const watchedText = (row) => (isPartial(row) ? `watched for ${duration(row.watched_seconds)}` : "");
 
