@@ -42,8 +42,12 @@ NEAR, LATE_SECONDS = 0.05, 6  # of the picture, and after the truth, within whic
 
 
 def events_of(videos):
-    """Returns the `object` events of each video, which is analyzed as a new camera."""
-    printed = Code().run("analyze", *videos, "--actions-file", DATA / "cameras" / "actions.txt")
+    """Returns the `object` events of each video, which is analyzed as a new camera with its set's phrases, if any."""
+    (config := FOLDER / "no-phrases.toml").write_text("actions = []")
+    phrases = videos[0].with_name("actions.txt")
+    printed = Code().run(
+        "analyze", *videos, *(["--actions-file", phrases] if phrases.exists() else ["--config", config])
+    )
     events = [each for each in of_type(map(json.loads, printed.splitlines()), "object") if each["change"] != "lost"]
     return [[each for each in events if each["source"].endswith(video.name)] for video in videos]
 
@@ -93,7 +97,7 @@ def things():
     print(f"found {total['found']} of {total['true']}, {np.median(delays):.1f} s late; {total['false']} false events")
 
 
-def light():
+def lit_videos():
     """Each change of light comes after 6 s and goes after 14 s, with and without a thing in view or people about."""
     _, with_bag, without = sofa_scenes(DATA)
     scenes = {"room": (20 * without, FPS), "bag": (20 * with_bag, FPS)}
@@ -106,7 +110,11 @@ def light():
             videos.append(path := FOLDER / f"{scene}-{name}.mp4")
             if not path.exists():
                 write_video(path, (each.clip(0, 255).astype(np.uint8) for each in lit), fps, crf="23")
-    report_false("changes of light", videos)
+    return videos
+
+
+def light():
+    report_false("changes of light", lit_videos())
 
 
 def others():

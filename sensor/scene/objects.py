@@ -19,7 +19,7 @@ from sensor.actors.sureness import SURE
 from sensor.actors.track import Track
 from sensor.core.events import new_id
 from sensor.core.steps import Picture
-from sensor.scene.outlines import Appearance, change_in
+from sensor.scene.outlines import Appearance, change_in, is_light
 from sensor.scene.still_scene import Patch, StillScene, covered_by, enlarged
 from sensor.scene.visits import Visits
 
@@ -33,6 +33,7 @@ UNSEEN_SECONDS = 4.0  # to be any thing, if nobody was seen there
 SCENERY_SECONDS = 5.0  # to belong to the scene, if it is no thing; most shadows have left by then
 
 SEEN_SECONDS = 4.0  # for which a thing must have been seen before it can be taken
+BACKDROP_SECONDS = 1.2  # the same for a place, before a visitor can leave something there
 RESTLESS_SECONDS = 10.0  # more, where something else has just changed, as it does on a screen or in a crowd
 ALONE_SECONDS = 0.5  # for which nobody must have been within reach of a thing before it is left
 AROUND_SECONDS = 1.5  # before and after a change, in which a visitor or a change of light may have made it
@@ -104,8 +105,8 @@ class ObjectStage:
         if resumed and self._scene:
             self._scene.resume(time)
         seen = [each for each in actors.tracker.actors if each.seen_at == time]
-        self._visitors.note((each for each in seen if each.kind in LIVING or not actors.has_detector), time)
-        self._unknown.note((each for each in seen if each.kind == "other"), time)
+        self._visitors.note([each for each in seen if each.kind in LIVING or not actors.has_detector], time)
+        self._unknown.note([each for each in seen if each.kind == "other"], time)
         changes = [] if self._scene else self._lose(self._things, time)
         if view != "elsewhere" and not frame.is_black:
             self._scene = self._scene or StillScene(frame.picture, time)
@@ -156,14 +157,16 @@ class ObjectStage:
         if thing := next((each for each in placed if each.appearance.has_left(scene.picture)), None):
             change, box = "taken" if there or change else None, thing.box
         start = max(patch.changed_at, patch.rested_at)
-        wait = SCENERY_SECONDS if not change else UNSEEN_SECONDS if not there else LEFT_SECONDS * (change == "left")
-        attended_at = max((times[-1] for times in near.values() if change == "left"), default=-math.inf)
+        attended_at = max((times[-1] for times in near.values() if change != "taken"), default=-math.inf)
+        if change is None:
+            if time - start >= SCENERY_SECONDS and time - attended_at >= AROUND_SECONDS:
+                scene.accept(patch, frame.picture, patch.seen_for if is_light(patch) else -RESTLESS_SECONDS)
+            return None
+        wait = LEFT_SECONDS * (change == "left") if there else UNSEEN_SECONDS
         if time - start < wait or time - attended_at < ALONE_SECONDS:
             return None
-        before = scene.photo.copy() if change else scene.photo
-        scene.accept(patch, frame.picture, SEEN_SECONDS if change else -RESTLESS_SECONDS)
-        if change is None:
-            return None
+        before = scene.photo.copy()
+        scene.accept(patch, frame.picture, SEEN_SECONDS)
         identity = thing.id if thing and thing.told else new_id()
         self._things = [each for each in self._things if each is not thing]
         if change == "left":
@@ -181,7 +184,7 @@ class ObjectStage:
             plausible = _is_large(box) and not (is_cut or relit)
         if not (plausible and patch.whole and area <= MAX_AREA) or not (change := change_in(patch)):
             return None
-        if (change == "taken" or not visited) and patch.seen_for < SEEN_SECONDS:
+        if patch.seen_for < (BACKDROP_SECONDS if visited and change == "left" else SEEN_SECONDS):
             return None
         bodies = [self._visitors] if visited else [self._visitors, self._unknown]
         return None if any(each.is_body(box, patch.changed_at, change == "taken") for each in bodies) else change
@@ -197,7 +200,9 @@ def _is_large(box: Corners) -> bool:
 
 def _may_leave(track: Track) -> bool:
     """Whether it may go away by itself, although the scene is learnt with it."""
-    return _is_motor(track) or (track.kind in LIVING and not _is_alive(track))
+    if track.kind in LIVING:
+        return not (_is_alive(track) or track.arrived or track.travelled)
+    return _is_motor(track) and _is_large(track.box)  # the detector takes a manhole's cover for a car
 
 
 def _is_alive(track: Track) -> bool:

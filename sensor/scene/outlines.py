@@ -15,8 +15,8 @@ from sensor.scene.still_scene import Patch
 DARK_LEVEL = 12  # of 255, added before a logarithm, or the noise of dark pixels would outweigh all else
 
 # A thing is all of these:
-MIN_PIXELS = 14
 MIN_CONTRAST = 1.5  # times the least difference that counts
+MIN_WEIGHT = 50  # its pixels times that, so a small thing must stand out more
 MIN_FILL = 0.4  # of its bounds; what a codec repaints is ragged
 MIN_SHARPNESS = 0.17  # of its contrast, by which its outline changes from one pixel to the next
 QUIET_AROUND = 0.4  # of that sharpness, the most by which the edges around it change
@@ -41,9 +41,9 @@ def change_in(patch: Patch) -> Literal["left", "taken"] | None:
         np.count_nonzero(cells),
         quantile(cv2.absdiff(patch.after, patch.before)[cells].max(axis=1), 0.75),
     )
-    if pixels < max(MIN_PIXELS, MIN_FILL * (right - left - 2) * (bottom - top - 2)):
+    if pixels < MIN_FILL * (right - left - 2) * (bottom - top - 2):
         return None
-    if contrast < MIN_CONTRAST * patch.floor or _is_light(patch):
+    if contrast < max(MIN_CONTRAST, MIN_WEIGHT / pixels) * patch.floor or is_light(patch):
         return None
     filled, after = _filled(cells), _slopes(patch.after)
     outline, change = grid.grow(filled) & ~grid.erode(filled), after - _slopes(patch.before)
@@ -82,7 +82,8 @@ class Appearance:
         return np.asarray(_slopes(_logarithm(picture[self.window]))[self.near] - self.backdrop)
 
 
-def _is_light(patch: Patch) -> bool:
+def is_light(patch: Patch) -> bool:
+    """Whether the patch shows the same surface, brighter or darker."""
     after, before = _logarithm(patch.after), _logarithm(patch.before)
     now, was, inner = _slopes(after), _slopes(before), grid.erode(patch.cells, 2)
     inner_pixels = np.count_nonzero(inner)

@@ -28,7 +28,8 @@ MIN_PIXELS = 6  # of a patch; fewer are noise
 MAX_PATCHES = 16  # the largest, which bounds the work in rain
 MARGIN = 6  # pixels around a patch, that show its backdrop
 CORE_SHARE = 0.4  # of a change's contrast; what is fainter is its shadow or its reflection
-STILL_SHARE = 0.85  # of a patch's pixels, that must be at rest
+STILL_SHARE = 0.85  # of a patch's pixels and of those around it, that must be at rest
+KNOWN_SHARE = 0.85  # of those around it, that must have been learnt
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Patch:
     seen_for: float  # seconds in all for which it was seen as before
     changed_at: float  # when it last was
     rested_at: float
-    whole: bool  # the scene around it is known, and at rest too
+    whole: bool  # the scene around it is known, so it is not just a part of something
 
     @property
     def box(self) -> Corners:
@@ -95,15 +96,17 @@ class StillScene:
             self.known[:] = sure[:] = False
         contrast = grid.largest_colour(cv2.absdiff(picture, expected))
         differs = grid.grow(sure, 2) & grid.above(contrast, floor) & self.known
-        sound = self.known & (still | hidden)
+        known, calm = self.known.copy(), still | hidden
         self._learn(full, expected, shown, ~grid.grow(differs), seconds)
         patches = []
         for bounds, cells in _parts(_cores(contrast, differs)):
             around = window(bounds, MARGIN)
-            if still[around][cells].mean() >= STILL_SHARE and not hidden[around][cells].any():
+            ring = grid.grow(cells, 3) & ~cells
+            at_rest = still[around][cells].mean() >= STILL_SHARE and calm[around][ring].mean() >= STILL_SHARE
+            if at_rest and not hidden[around][cells].any():
                 seen_for, changed_at = (quantile(each[around][cells], 0.5) for each in (self.seen_for, self._same_at))
                 rested_at = quantile(self._moved_at[around][cells], STILL_SHARE)
-                whole = bool(sound[around][grid.grow(cells, 3) & ~cells].mean() >= STILL_SHARE)
+                whole = bool(known[around][ring].mean() >= KNOWN_SHARE)
                 before, after = expected[around], picture[around]
                 patches.append(Patch(bounds, cells, before, after, floor, seen_for, changed_at, rested_at, whole))
         return patches
