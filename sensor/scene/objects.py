@@ -35,6 +35,7 @@ SCENERY_SECONDS = 5.0  # to belong to the scene, if it is no thing; most shadows
 SEEN_SECONDS = 4.0  # for which a thing must have been seen before it can be taken
 BACKDROP_SECONDS = 1.2  # the same for a place, before a visitor can leave something there
 RESTLESS_SECONDS = 10.0  # more, where something else has just changed, as it does on a screen or in a crowd
+DIGIT_SECONDS = 70.0  # the same where that was small, as a clock's minutes are
 ALONE_SECONDS = 0.5  # for which nobody must have been within reach of a thing before it is left
 AROUND_SECONDS = 1.5  # before and after a change, in which a visitor or a change of light may have made it
 DRIVING_SECONDS = 2.0  # since a vehicle last moved, in which the scene behind it is forgotten
@@ -160,7 +161,8 @@ class ObjectStage:
         attended_at = max((times[-1] for times in near.values() if change != "taken"), default=-math.inf)
         if change is None:
             if time - start >= SCENERY_SECONDS and time - attended_at >= AROUND_SECONDS:
-                scene.accept(patch, frame.picture, patch.seen_for if is_light(patch) else -RESTLESS_SECONDS)
+                restless = RESTLESS_SECONDS if _is_large(box) else DIGIT_SECONDS
+                scene.accept(patch, frame.picture, patch.seen_for if is_light(patch) else -restless)
             return None
         wait = LEFT_SECONDS * (change == "left") if there else UNSEEN_SECONDS
         if time - start < wait or time - attended_at < ALONE_SECONDS:

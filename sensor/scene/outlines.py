@@ -20,7 +20,7 @@ MIN_WEIGHT = 50  # its pixels times that, so a small thing must stand out more
 MIN_FILL = 0.4  # of its bounds; what a codec repaints is ragged
 MIN_SHARPNESS = 0.17  # of its contrast, by which its outline changes from one pixel to the next
 QUIET_AROUND = 0.4  # of that sharpness, the most by which the edges around it change
-OWN_OUTLINE = 0.66  # of the change along its outline, that is an edge in one picture and not in the other
+OWN_OUTLINE = 0.66, 1.2  # its outline's strength, over the change there; with more, both pictures have that edge
 
 # Light leaves the pattern of a surface as it was, and so is any of these:
 SAME_PATTERN = 0.5  # the agreement of edges before and after
@@ -51,8 +51,10 @@ def change_in(patch: Patch) -> Literal["left", "taken"] | None:
     edge, around = quantile(steepest[outline], 0.5), ~grid.grow(filled, 3)
     if edge < MIN_SHARPNESS * contrast or (around.any() and quantile(steepest[around], 0.75) > QUIET_AROUND * edge):
         return None
-    new = _share(after[outline], change[outline])
-    return "left" if new > OWN_OUTLINE else "taken" if new < 1 - OWN_OUTLINE else None
+    across = _across_hull(cells)
+    new = _share(*((each * across).reshape(-1, 2, 3).sum(axis=1) for each in (after, change)))
+    least, most = OWN_OUTLINE
+    return "left" if least < new < most else "taken" if least < 1 - new < most else None
 
 
 @dataclass(frozen=True)
@@ -87,9 +89,9 @@ def is_light(patch: Patch) -> bool:
     after, before = _logarithm(patch.after), _logarithm(patch.before)
     now, was, inner = _slopes(after), _slopes(before), grid.erode(patch.cells, 2)
     inner_pixels = np.count_nonzero(inner)
-    for part in (patch.cells, inner) if inner_pixels >= MIN_INNER_PIXELS else (patch.cells,):
-        if np.vdot(now[part], was[part]) > SAME_PATTERN * np.linalg.norm(now[part]) * np.linalg.norm(was[part]):
-            return True
+    part = inner if inner_pixels >= MIN_INNER_PIXELS else patch.cells
+    if np.vdot(now[part], was[part]) > SAME_PATTERN * np.linalg.norm(now[part]) * np.linalg.norm(was[part]):
+        return True
     if inner_pixels < PLAIN_PIXELS or np.abs(now - was)[inner].mean() > PLAIN_SLOPE:
         return False
     gains = np.median((after - before)[inner], axis=0)
@@ -110,6 +112,17 @@ def _filled(cells: Mask) -> Mask:
     closed = grid.erode(grid.grow(cells)).view(np.uint8)
     contours, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.drawContours(closed, contours, -1, 1, cv2.FILLED).view(np.bool_)
+
+
+def _across_hull(cells: Mask) -> Plane:
+    """Returns weights for slopes, that keep only those which cross the hull around these cells.
+
+    Where a thing has its backdrop's colour, the cells have notches, whose edges are the backdrop's.
+    """
+    hull = cv2.fillConvexPoly(
+        np.zeros(cells.shape, np.uint8), cv2.convexHull(cv2.findNonZero(cells.view(np.uint8))), 255
+    )
+    return np.repeat(_slopes(cv2.blur(hull, (3, 3))), 3, axis=2)
 
 
 def _share(part: Plane, whole: Plane) -> float:
