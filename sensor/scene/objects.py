@@ -73,7 +73,7 @@ class Thing:
 
 
 class ObjectStage:
-    """Runs after the `ActorStage` of its camera, and tells that where things lie."""
+    """Runs after the `ActorStage` of its camera, and keeps that stage's `things` up to date."""
 
     def __init__(self, actors: ActorStage) -> None:
         self._actors = actors
@@ -108,24 +108,23 @@ class ObjectStage:
         seen = [each for each in actors.tracker.actors if each.seen_at == time]
         self._visitors.note([each for each in seen if each.kind in LIVING or not actors.has_detector], time)
         self._unknown.note([each for each in seen if each.kind == "other"], time)
-        changes = [] if self._scene else self._lose(self._things, time)
-        if view != "elsewhere" and not frame.is_black:
-            self._scene = self._scene or StillScene(frame.picture, time)
-            changes += self._look(self._scene, frame)
+        if view == "elsewhere" or frame.is_black:
+            return []
+        self._scene = self._scene or StillScene(frame.picture, time)
+        changes = self._look(self._scene, frame)
         actors.things = [*(thing.box for thing in self._things), *(box for _, box in self._told)]
         return changes
 
     def flush(self, time: float) -> list[Change]:
         """Loses all things at a break in the stream. One that is still there afterwards is left again."""
-        things, changes = self._things, self._lose(self._things, time)
-        for thing in things:
+        changes = _losses(self._things, time)
+        for thing in self._things:
             thing.told = False
-        self._things = things
         self._begin_stream()
         return changes
 
     def _look(self, scene: StillScene, frame: Frame) -> list[Change]:
-        time, seconds = frame.time, frame.time - scene.time
+        time, seconds = frame.time, min(frame.time - scene.time, IDLE_SECONDS)  # a night may lie between
         unknown = ~enlarged(self._actors.regions.visible) | self._under(lambda track: _drives(track, time))
         hidden = unknown | self._under(_is_alive)
         scene.known &= ~unknown
@@ -133,38 +132,45 @@ class ObjectStage:
         patches = scene.look(frame.picture, time, hidden, self._actors.strictness)
         self._told = [each for each in self._told if time - each[0] < TOLD_SECONDS]
         changes = [change for patch in patches if (change := self._judge(patch, scene, frame))]
+        return changes + self._follow(scene, hidden, seconds)
+
+    def _under(self, counts: Callable[[Track], bool]) -> Mask:
+        return covered_by(boxes.grown(each.box, boxes.WOBBLE) for each in self._actors.tracker.tracks if counts(each))
+
+    def _follow(self, scene: StillScene, hidden: Mask, seconds: float) -> list[Change]:
+        """Looks for each thing whose place is in view."""
+        changes = []
         for thing in self._things:
             if not hidden[thing.appearance.window].any():
                 thing.missed_for = 0 if thing.appearance.is_in(scene.picture) else thing.missed_for + seconds
                 if not (thing.told or thing.missed_for) and seconds:
                     thing.told = True
-                    changes.append(Change(thing.id, "left", time, thing.box, []))
-        missed = [thing for thing in self._things if thing.missed_for > LOST_SECONDS]
-        return changes + self._lose(missed or self._things[:-MAX_THINGS], time)
-
-    def _under(self, counts: Callable[[Track], bool]) -> Mask:
-        return covered_by(boxes.grown(each.box, boxes.WOBBLE) for each in self._actors.tracker.tracks if counts(each))
+                    changes.append(Change(thing.id, "left", scene.time, thing.box, []))
+        lost = [thing for thing in self._things if thing.missed_for > LOST_SECONDS] or self._things[:-MAX_THINGS]
+        self._things = [thing for thing in self._things if thing not in lost]
+        return changes + _losses(lost, scene.time)
 
     def _judge(self, patch: Patch, scene: StillScene, frame: Frame) -> Change | None:
         """Returns what has happened in a patch. Unless that cannot be told yet, the scene accepts the patch."""
-        time, box = frame.time, patch.box
-        if any(time - at < SAME_THING_SECONDS and boxes.shared(box, told) > 0 for at, told in self._told):
+        time, box, start = frame.time, patch.box, max(patch.changed_at, patch.rested_at)
+        near = self._visitors.at(box, patch.changed_at - AROUND_SECONDS, frame.aspect)
+        there = [actor for actor, (first, _) in near.items() if first <= start + AROUND_SECONDS]
+        placed = (each for each in self._things if boxes.are_nested(each.box, box))
+        change: Literal["left", "taken"] | None
+        if thing := next((each for each in placed if each.appearance.has_left(scene.picture)), None):
+            change, box = "taken" if there or change_in(patch) == "taken" else None, thing.box
+        elif any(time - at < SAME_THING_SECONDS and boxes.shared(box, told) > 0 for at, told in self._told):
             scene.accept(patch, frame.picture, SEEN_SECONDS)
             return None
-        near = self._visitors.at(box, patch.changed_at - AROUND_SECONDS, frame.aspect)
-        there = [actor for actor, times in near.items() if times[0] <= patch.rested_at + AROUND_SECONDS]
-        change = self._change_in(patch, bool(there))
-        placed = (each for each in self._things if boxes.are_nested(each.box, box))
-        if thing := next((each for each in placed if each.appearance.has_left(scene.picture)), None):
-            change, box = "taken" if there or change else None, thing.box
-        start = max(patch.changed_at, patch.rested_at)
-        attended_at = max((times[-1] for times in near.values() if change != "taken"), default=-math.inf)
+        else:
+            change = self._change_in(patch, bool(there))
+        attended_at = max((last for _, last in near.values() if change != "taken"), default=-math.inf)
         if change is None:
             if time - start >= SCENERY_SECONDS and time - attended_at >= AROUND_SECONDS:
                 restless = RESTLESS_SECONDS if _is_large(box) else DIGIT_SECONDS
                 scene.accept(patch, frame.picture, patch.seen_for if is_light(patch) else -restless)
             return None
-        wait = LEFT_SECONDS * (change == "left") if there else UNSEEN_SECONDS
+        wait = (LEFT_SECONDS if change == "left" else 0) if there else UNSEEN_SECONDS
         if time - start < wait or time - attended_at < ALONE_SECONDS:
             return None
         before = scene.photo.copy()
@@ -191,9 +197,9 @@ class ObjectStage:
         bodies = [self._visitors] if visited else [self._visitors, self._unknown]
         return None if any(each.is_body(box, patch.changed_at, change == "taken") for each in bodies) else change
 
-    def _lose(self, things: list[Thing], time: float) -> list[Change]:
-        self._things = [each for each in self._things if each not in things]
-        return [Change(each.id, "lost", time, each.box, []) for each in things if each.told]
+
+def _losses(things: list[Thing], time: float) -> list[Change]:
+    return [Change(thing.id, "lost", time, thing.box, []) for thing in things if thing.told]
 
 
 def _is_large(box: Corners) -> bool:

@@ -120,9 +120,24 @@ def test_a_break_loses_a_thing_and_it_is_left_again_only_if_it_is_still_there():
     assert changes(street.watch(lambda time: [], 3))[4:] == []
 
 
-def test_a_thing_is_lost_when_the_camera_is_turned():
+def test_a_thing_outlasts_the_dark_and_is_then_taken():
+    street = Street().watch(passing(3, 50), 54, base=parcel(3, 50), light=lambda time: 0 if 7 < time < 25 else 1)
+    assert changes(street) == ["left", "taken"] and len({each["object"] for each in street.of("object")}) == 1
+
+
+def test_a_thing_that_is_picked_up_again_at_once_is_taken():
+    street = Street().watch(
+        lambda time: going(time, (1, -0.05), (3, 0.5), (4.5, 0.75), (6, 0.75), (7.5, 0.2), (9, -0.05)),
+        12,
+        base=parcel(3, 6.7),
+    )
+    assert changes(street) == ["left", "taken"]
+
+
+def test_a_thing_is_lost_when_the_camera_is_turned(monkeypatch):
+    monkeypatch.setattr(objects, "LOST_SECONDS", 2)
     elsewhere = room(7)
-    street = Street().watch(passing(3), 25, base=lambda time: parcel(3)(time) if time < 7 else elsewhere, flush=False)
+    street = Street().watch(passing(3), 27, base=lambda time: parcel(3)(time) if time < 7 else elsewhere, flush=False)
     assert changes(street) == ["left", "lost"]
 
 
