@@ -2,9 +2,11 @@
 
 import asyncio
 import threading
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 from sensor.assistant import questions
 from sensor.assistant.chat import NoAnswer, too_slow
@@ -13,6 +15,8 @@ from sensor.config.assistant import AssistantSettings
 from sensor.core.events import Verdict
 
 AT_ONCE = 4  # requests; with more, a server that shares its time among them might finish none before it is too late
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -50,17 +54,22 @@ class Checker:
     async def _check(
         self, settings: AssistantSettings, question: str | None, describe: bool, shots: Sequence[Shot], into: Opinion
     ) -> None:
-        try:
-            # Each request queues for itself, so in a burst every question comes before the descriptions.
-            if question:
+        async def reply(ask: Callable[[list[bytes]], Awaitable[T]]) -> T | None:
+            try:
+                # Each request queues for itself, so in a burst every question comes before the descriptions.
                 async with self._turns:
-                    into.answer = await questions.verdict(settings, question, [shot.jpeg() for shot in shots])
-            if describe:
-                async with self._turns:
-                    into.description = await questions.description(settings, [shot.jpeg() for shot in shots])
-            into.problem = None
-        except Exception as error:  # a library's message is left out, since it may quote the key
-            into.problem = str(error) if isinstance(error, NoAnswer) else f"failed with {type(error).__name__}"
+                    return await ask([shot.jpeg() for shot in shots])
+            except Exception as error:  # a library's message is left out, since it may quote the key
+                problems.append(str(error) if isinstance(error, NoAnswer) else f"failed with {type(error).__name__}")
+                into.problem = problems[0]
+                return None
+
+        problems: list[str] = []
+        if question:
+            into.answer = await reply(partial(questions.verdict, settings, question)) or into.answer
+        if describe:
+            into.description = await reply(partial(questions.description, settings))
+        into.problem = next(iter(problems), None)
 
 
 def _run(loop: asyncio.AbstractEventLoop) -> None:

@@ -81,7 +81,9 @@ class AssistantStage:
             self._failed_at = -math.inf
         self._settings = settings
         self._is_shown: dict[str, bool] = {}  # by camera
-        self._views = {camera: views for camera, views in self._views.items() if self._views_of(camera)}
+        self._views = {
+            name: views for name, views in self._views.items() if name in settings.cameras and self._views_of(name)
+        }
 
     def push(self, event: Event) -> list[Event]:
         """Takes every event in order, `tracks` included, and returns it unless it has to wait."""

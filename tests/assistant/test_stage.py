@@ -188,6 +188,15 @@ def test_descriptions_are_for_every_rule_with_pictures_and_cost_no_answer(server
     assert "without a description" in door.stage.problem
 
 
+def test_an_alert_with_an_unclear_answer_is_still_described(server):
+    server.reply = lambda _: "A square."
+    with Door(server, describe=True) as door:
+        door.play(2)
+        door.alert()
+        assert door.expect(1) == [("alert", "unchecked")] and door.out[0].description == "A square."
+        assert "neither yes nor no" in door.stage.problem
+
+
 def test_a_camera_that_does_not_record_is_asked_about_and_never_described(server):
     with Door(server, record=False, describe=True) as door:
         door.play(2)
