@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.assistant import AssistantServer
 from tests.support.programs import wait_for
-from tests.web.stage import SETTINGS
+from tests.web.stage import SETTINGS, new_id
 from tests.web.test_editing import restart
 
 MARKUP = "<img src=x onerror=alert(1)> waves"
@@ -66,6 +66,11 @@ def test_a_question_is_answered_or_refused_with_its_cause(stage, server):
         second = ask(stage, alert)
         server.closing.set()
     assert (first.result(), second[0]) == ((200, "A man."), 429)
+
+
+def test_a_proposal_can_be_asked_about_while_it_is_under_way(stage, server):
+    stage.store_snapshot(started := stage.publish("started", id=new_id(), episode=new_id()))
+    assert ask(stage, started["id"]) == (200, "Yes.")
 
 
 def test_the_player_shows_the_answer_as_text_and_takes_questions(page, stage, server):
