@@ -20,6 +20,7 @@ from sensor.core.events import (
     Embedding,
     Labeled,
     PlacedAction,
+    ProposalEvent,
     Updated,
     new_id,
     unpack,
@@ -153,15 +154,21 @@ def picture(folder: Path, id: str) -> bytes | None:
 def pictures(folder: Path, id: str) -> tuple[str, list[bytes]]:
     """Returns the whole id, and the stored snapshots of an alert, an actor or a proposal and then of its actors."""
     with schema.reading(folder) as database:
-        subject = _find(database, id)
-        query = "SELECT value FROM tags WHERE seq = ? AND name = 'participant'"
-        actors = subject.actors or [actor for (actor,) in database.execute(query, (subject.last.seq,))]
-    own = getattr(subject.last, "episode", subject.id), subject.id
+        # A proposal is tagged only once it has a name.
+        query = "SELECT body FROM unfinished WHERE id = ?"
+        row = id.isascii() and database.execute(query, (id,)).fetchone()
+        if row and isinstance(under_way := unpack(row[0]), ProposalEvent):
+            own, actors = (under_way.episode, id), []
+        else:
+            subject = _find(database, id)
+            query = "SELECT value FROM tags WHERE seq = ? AND name = 'participant'"
+            actors = subject.actors or [actor for (actor,) in database.execute(query, (subject.last.seq,))]
+            own = getattr(subject.last, "episode", subject.id), subject.id
     found = []
     for place in dict.fromkeys([own, *((actor, actor) for actor in actors if actor)]):
         with suppress(OSError):
             found.append(MediaFolder(folder).snapshot(*place).read_bytes())
-    return subject.id, found
+    return own[1], found
 
 
 def _find(database: sqlite3.Connection, typed: str) -> _Subject:
