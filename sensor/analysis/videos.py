@@ -85,9 +85,11 @@ def write_videos(
     alerts = [event for event in events if media and isinstance(event, Alert)]
     if media:
         cuts += [Cut(*span, partial(_stored_clip, media, key)) for key, span in _shared(spans, alerts).items()]
+    rotate = plan.settings.camera(recording.camera).rotate
     try:
         for one_pass in _passes(cuts):
-            with closing(_frames(recording.path, plan.topic, buffer := PacketBuffer(), progress, stop)) as frames:
+            buffer = PacketBuffer(rotate=rotate)
+            with closing(_frames(recording.path, plan.topic, rotate, buffer, progress, stop)) as frames:
                 until = max(cut.end for cut in (cuts if alerts else one_pass))
                 _cut(_storing_alert_pictures(frames, alerts, media) if media else frames, one_pass, until, buffer)
             alerts = []
@@ -135,10 +137,10 @@ def _passes(cuts: list[Cut]) -> list[list[Cut]]:
 
 
 def _frames(
-    path: Path, topic: str | None, buffer: PacketBuffer, progress: Progress, stop: threading.Event
+    path: Path, topic: str | None, rotate: int, buffer: PacketBuffer, progress: Progress, stop: threading.Event
 ) -> Generator[tuple[float, VideoFrame], None, None]:
     with ExitStack() as stack:
-        source = Bag(path, topic) if is_bag(path) else stack.enter_context(Recording(path, buffer))
+        source = Bag(path, topic, rotate) if is_bag(path) else stack.enter_context(Recording(path, buffer, rotate))
         for time, frame, *_ in source.frames():
             if stop.is_set():
                 raise _Stopped

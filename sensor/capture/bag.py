@@ -13,6 +13,7 @@ from sensor.capture.bag_paths import files_of
 from sensor.capture.clock import BagClock, is_unix_time
 from sensor.capture.grey import GreyScaler
 from sensor.capture.images import BadImage
+from sensor.capture.shapes import rotated
 from sensor.core.errors import InputError
 
 MAX_BAD_AT_FIRST = 100  # images, after which the rest is not worth reading
@@ -29,8 +30,8 @@ class BagFrame(NamedTuple):
 class Bag:
     """A bag can be read once. Afterwards `damage` says what could not be read, if anything."""
 
-    def __init__(self, path: Path, topic: str | None = None) -> None:
-        self.path, self._files = path, files_of(path)
+    def __init__(self, path: Path, topic: str | None = None, rotate: int = 0) -> None:
+        self.path, self._files, self._rotate = path, files_of(path), rotate
         self.duration: float | None = None  # a guess from the files so far
         self._faults: list[str] = []
         if path.suffix == ".bag" and not path.is_dir():
@@ -59,7 +60,7 @@ class Bag:
             good += 1
             utc = next(filter(is_unix_time, (image.stamp, message.logged)), None)
             time = clock.time_of(image.stamp, message.logged)
-            yield BagFrame(time, grey.scaled(frame, time), image.stamp, number, utc)
+            yield BagFrame(time, rotated(grey.scaled(frame, time), self._rotate), image.stamp, number, utc)
         if not good:
             raise InputError(f"cannot read the images of {self.topic} in {self.path}: {cause}")
         if bad:

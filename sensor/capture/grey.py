@@ -12,7 +12,7 @@ import numpy as np
 from av import VideoFrame
 from numpy.typing import NDArray
 
-from sensor.capture.shapes import pixel_aspect, quarter_turns
+from sensor.capture.shapes import declare_pixel_aspect, pixel_aspect, quarter_turns
 
 DEEP_GREY = re.compile(r"gray\d+([lb]e)")  # FFmpeg's names of these formats
 SAMPLED_SIDE = 64  # about so many rows and columns are measured
@@ -47,7 +47,7 @@ class GreyScaler:
         turns = quarter_turns(frame)
         grey = VideoFrame.from_ndarray(np.ascontiguousarray(np.rot90(levels.clip(0, 255), turns), np.uint8), "gray")
         grey.pts, grey.duration = frame.pts, frame.duration
-        grey.opaque = pixel_aspect(frame) ** (-1 if turns % 2 else 1)
+        declare_pixel_aspect(grey, pixel_aspect(frame) ** (-1 if turns % 2 else 1))
         if frame.time_base:
             grey.time_base = frame.time_base
         return grey

@@ -12,6 +12,7 @@ from sensor.capture.clock import MIN_INTERVAL, USUAL_INTERVAL, recorded_times
 from sensor.capture.decoding import Decoder, PacketTap
 from sensor.capture.grey import GreyScaler
 from sensor.capture.pyav import open_input
+from sensor.capture.shapes import rotated
 from sensor.capture.stepper import Stepper
 from sensor.capture.tracks import declared_end, lead, video_stream
 from sensor.core.errors import InputError
@@ -21,8 +22,8 @@ from sensor.core.steps import Step, StepFormat
 class Recording:
     """Read it once, inside `with`. Afterwards `damage` says what could not be read, if anything."""
 
-    def __init__(self, path: Path, tap: PacketTap | None = None) -> None:
-        self.path = path
+    def __init__(self, path: Path, tap: PacketTap | None = None, rotate: int = 0) -> None:
+        self.path, self._rotate = path, rotate
         self.damage: str | None = None
         if re.match(r"(rtsps?|https?):/", str(path), re.IGNORECASE):  # not repeated, since it may hold a secret
             raise InputError("this reads files; watch an address with 'action-sensor run'")
@@ -60,7 +61,7 @@ class Recording:
             if time is None:
                 time = first = 0.0 if frame.time is None else lead(self._container, frame.time)
             time, gap = first + elapsed, first + elapsed - time
-            yield time, grey.scaled(frame, time)
+            yield time, rotated(grey.scaled(frame, time), self._rotate)
         if time is None:
             raise self._unreadable("no frame could be decoded")
         declared = self.duration or 0.0

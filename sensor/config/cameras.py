@@ -15,6 +15,7 @@ from sensor.core.errors import InputError
 from sensor.core.validation import Section
 
 MAX_CAMERAS = 128
+ROTATIONS = 0, 90, 180, 270
 
 
 def is_camera_name(text: str) -> bool:
@@ -32,7 +33,14 @@ def checked_name(text: str) -> str:
     return text
 
 
+def checked_rotation(degrees: int) -> int:
+    if degrees not in ROTATIONS:
+        raise ValueError("give the degrees clockwise that set the picture upright: 0, 90, 180 or 270")
+    return degrees
+
+
 CameraName = Annotated[str, AfterValidator(checked_name)]
+Rotation = Annotated[int, AfterValidator(checked_rotation), Field(json_schema_extra={"enum": [*ROTATIONS]})]
 
 
 class CameraSettings(Section):
@@ -42,6 +50,7 @@ class CameraSettings(Section):
     password: SecretStr | None = None
     decoder: Literal["software", "cuda"] = "software"
     loop: bool = False
+    rotate: Rotation = 0  # boxes, zones and all pictures are of the upright view
     record: bool = True  # snapshots and clips
     record_source: SecretStr | None = None  # a larger stream of the same picture, for clips
     record_sound: bool = False

@@ -11,6 +11,7 @@ from sensor.capture.pins import Pins
 from sensor.capture.push_log import PushLog
 from sensor.capture.registry import open_source
 from sensor.capture.ring import MAX_BEHIND, Ring
+from sensor.capture.shapes import rotated
 from sensor.capture.sources import FileSource, LoginRefused, NetworkSource, Silence, SourceError
 from sensor.capture.stepper import Stepper
 from sensor.core.events import RECORDING_ENDED
@@ -35,8 +36,9 @@ class Player:
         self._order = order
         self._ring = ring
         pins, self._pushed = Pins(order.data_dir), PushLog()
-        self._buffer = PacketBuffer(order.sound, order.keeps_frames)
-        self._main = MainStream(order.main_stream, pins, order.sound, ring.stream_time) if order.main_stream else None
+        self._buffer = PacketBuffer(order.sound, order.keeps_frames, order.rotate)
+        main = order.main_stream
+        self._main = MainStream(main, pins, order.sound, ring.stream_time, order.rotate) if main else None
         self._recorder = ClipRecorder(MediaFolder(order.data_dir), self._buffer, self._main)
         self._source = open_source(order.address, order.loop, self._buffer, pins, self._pushed)
         if isinstance(self._source, NetworkSource):
@@ -81,6 +83,7 @@ class Player:
             if not reported_at:
                 self._parent.send(CameraState(True, first=self._pushed.newest))
                 reported_at, self._delay = time.monotonic(), FIRST_DELAY_SECONDS
+            frame = rotated(frame, self._order.rotate)
             self._write(steps := self._stepper.push(at, frame))
             self._buffer.show(at, frame)
             if self._main:

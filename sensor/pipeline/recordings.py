@@ -137,12 +137,13 @@ class Analyzer:
         self._stamps, self._picture = Stamps(), None
         if start_utc is not None:
             pipeline.captured(0.0, start_utc)
+        rotate = self._settings.camera(camera).rotate
         if holds_features(path):
             feed = _feed_rows(read_features(path), step_format(self._settings).seconds, pipeline)
         elif is_bag(path):
-            feed = self._feed_steps(self._bag_steps(path, pipeline, start_utc is None), pipeline)
+            feed = self._feed_steps(self._bag_steps(path, rotate, pipeline, start_utc is None), pipeline)
         else:
-            feed = self._feed_steps(self._steps(path), pipeline)
+            feed = self._feed_steps(self._steps(path, rotate), pipeline)
         yield from self._drain(feed, pipeline, progress)
 
     def row_outcomes(self, rows: Vector, seconds: float, camera: str) -> Iterator[Outcome]:
@@ -189,15 +190,15 @@ class Analyzer:
                 self._on_feature(outcome.feature.vector)
             yield outcome, step.end, duration
 
-    def _steps(self, path: Path) -> Steps:
-        with Recording(path) as recording:
+    def _steps(self, path: Path, rotate: int = 0) -> Steps:
+        with Recording(path, rotate=rotate) as recording:
             for step in _read_ahead(recording.steps(step_format(self._settings))):
                 yield step, recording.duration
         if recording.damage:
             log.warning("%s", recording.damage)
 
-    def _bag_steps(self, path: Path, pipeline: Pipeline, by_its_clock: bool) -> Steps:
-        bag, stepper = Bag(path, self._topic), Stepper(step_format(self._settings))
+    def _bag_steps(self, path: Path, rotate: int, pipeline: Pipeline, by_its_clock: bool) -> Steps:
+        bag, stepper = Bag(path, self._topic, rotate), Stepper(step_format(self._settings))
         log.info("reading %s of %s", bag.topic, path)
         for index, each in enumerate(bag.frames()):
             self._stamps.note(each.time, each.stamp, each.number)
