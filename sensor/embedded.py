@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from sensor.capture.arrivals import Arrivals
 from sensor.capture.clock import USUAL_INTERVAL, is_unix_time
 from sensor.capture.grey import GreyScaler
+from sensor.capture.shapes import rotated
 from sensor.capture.stepper import Stepper
 from sensor.config.loading import load_settings
 from sensor.config.phrases import Phrases
@@ -111,7 +112,8 @@ class Watcher:
             self._refuse_if_closed()
             self._advance_to(float(timestamp))
             self._inbox.note_frame(self._time, float(timestamp), frame)
-            for step in self._stepper.push(self._time, self._grey.scaled(video, self._time)):
+            video = rotated(self._grey.scaled(video, self._time), self._settings.camera(self._camera).rotate)
+            for step in self._stepper.push(self._time, video):
                 work = partial(self._chain.push, step, self._time, self._utc)
                 if self._handover:
                     self._handover.offer(work)

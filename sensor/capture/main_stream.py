@@ -20,15 +20,17 @@ CLOCK_TOLERANCE = 0.002  # seconds a second, by which two streams' clocks may di
 SLOW_PAUSE_SECONDS, SLOW_TRIAL_SECONDS = 30.0, 10.0  # the pause leaves a weak link to the watched stream
 LONG_PAUSE_SECONDS = 600.0  # also after a refused login, as a camera that locks its account would stop the watching
 TOO_SLOW = "it arrives slower than real time; lower its bit rate, or check the network"
-TOO_HEAVY = "it cannot be converted for browsers in real time; set it to H.264, which is only copied"
+TOO_HEAVY = "it cannot be converted for browsers in real time; make it smaller, or upright H.264, which is copied"
 
 
 class MainStream:
     """Two streams' stamps have nothing in common, so they are aligned by when their promptest frames arrive."""
 
-    def __init__(self, address: Address, pins: Pins, wants_sound: bool, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, address: Address, pins: Pins, wants_sound: bool, clock: Callable[[], float], rotate: int = 0
+    ) -> None:
         """`clock` returns the wall clock in stream time."""
-        self.buffer = PacketBuffer(wants_sound)
+        self.buffer = PacketBuffer(wants_sound, rotate=rotate)
         self._source = NetworkSource(address, True, self.buffer, pins)
         self._clock = clock
         self._failure: str | None = None

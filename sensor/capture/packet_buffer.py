@@ -37,6 +37,7 @@ class SourceTracks:
     video: VideoStream | None = None  # None where the source gives frames, and no packets
     sound: AudioStream | None = None
     pixel_aspect: Fraction | None = None  # where the container overrules the codec
+    rotate: int = 0  # the camera's setting
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ class Piece:
 
 
 class PacketBuffer:
-    def __init__(self, wants_sound: bool = False, keeps_frames: bool = False) -> None:
-        self.wants_sound = wants_sound
+    def __init__(self, wants_sound: bool = False, keeps_frames: bool = False, rotate: int = 0) -> None:
+        self.wants_sound, self._rotate = wants_sound, rotate
         self.tracks: SourceTracks | None = None  # None between connections
         self.time = -math.inf  # of the newest picture
         self.is_in_use = False  # a clip is being written
@@ -70,7 +71,7 @@ class PacketBuffer:
 
     def begin(self, video: VideoStream, sound: AudioStream | None) -> None:
         self._untimed.clear()
-        self.tracks = SourceTracks(detached(video), sound and detached(sound), container_aspect(video))
+        self.tracks = SourceTracks(detached(video), sound and detached(sound), container_aspect(video), self._rotate)
 
     def take(self, packet: "Packet[Any]") -> None:
         self._untimed.append(packet)

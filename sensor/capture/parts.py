@@ -13,7 +13,7 @@ from sensor.capture.decoding import prepared
 from sensor.capture.encoding import TIME_BASE, H264Track, encoded_size
 from sensor.capture.grey import GreyScaler
 from sensor.capture.packet_buffer import Piece, detached
-from sensor.capture.shapes import declare_pixel_aspect
+from sensor.capture.shapes import declare_pixel_aspect, rotated
 from sensor.capture.sound import SoundTrack
 from sensor.core.steps import FRAME_RATE
 
@@ -80,6 +80,8 @@ class Part:
         template = self.tracks.video
         if template is None or template.codec_context.name != "h264" or not isinstance(first.content, bytes):
             return None
+        if self.tracks.rotate:  # a tag that turns the copy would be wrong for a converted part joined to it
+            return None
         probed = detached(template)
         codec = prepared(probed)
         _decoded(codec, Packet(first.content))
@@ -109,7 +111,7 @@ class Part:
         for frame in _decoded(codec, packet):
             declare_pixel_aspect(frame, self.tracks.pixel_aspect or codec.sample_aspect_ratio)
             at = float((frame.pts or 0) * TIME_BASE) if time is None else time
-            self._convert(at, self._grey.scaled(frame, at))
+            self._convert(at, rotated(self._grey.scaled(frame, at), self.tracks.rotate))
 
     def _convert(self, time: float, frame: VideoFrame) -> None:
         if self._converted is None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from pydantic import SecretStr, field_serializer
 
-from sensor.config.cameras import MAX_CAMERAS, CameraSettings
+from sensor.config.cameras import MAX_CAMERAS, CameraSettings, Rotation
 from sensor.config.names import among
 from sensor.config.rule_edits import FindFault
 from sensor.config.settings import Settings
@@ -18,6 +18,7 @@ class AddedCamera(Section):
     username: str | None = None
     password: SecretStr | None = None
     onvif: str | None = None  # the scheme, host and port that its streams were learnt from
+    rotate: Rotation | None = None  # None leaves it to the settings
 
     @field_serializer("source", "record_source", "password", when_used="json-unless-none")
     def _for_its_file(self, secret: SecretStr) -> str:
@@ -26,6 +27,7 @@ class AddedCamera(Section):
     def over(self, section: CameraSettings | None = None) -> CameraSettings:
         """A login in the settings is for the address that stood beside it, so it is replaced even by none."""
         replaced = {key: getattr(self, key) for key in ("source", "record_source", "username", "password")}
+        replaced |= {} if self.rotate is None else {"rotate": self.rotate}
         return (section or CameraSettings()).model_copy(update=replaced)
 
 

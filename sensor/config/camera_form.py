@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr
 
 from sensor.config.added_cameras import AddedCamera
 from sensor.config.address import MAX_URL_LENGTH, PORTS, Address
+from sensor.config.cameras import Rotation
 from sensor.core.errors import InputError
 from sensor.core.validation import Section
 
@@ -32,6 +33,7 @@ class CameraForm(Section):
     username: Annotated[str, Field(max_length=MAX_LOGIN_LENGTH)] | None = None
     password: Annotated[SecretStr, Field(max_length=MAX_LOGIN_LENGTH)] | None = None
     channel: int | None = Field(None, ge=1, le=MAX_CHANNELS)
+    rotate: Rotation | None = None
 
     def filled(self, stored: AddedCamera | None) -> AddedCamera:
         """If it `asks_onvif`, its source is still that of the ONVIF service."""
@@ -50,7 +52,8 @@ class CameraForm(Section):
             if recorded and _ONVIF.fullmatch(_text(recorded)):
                 raise InputError("the stream to record needs its whole address, such as rtsp://HOST/PATH")
             camera = camera.model_copy(update={"record_source": recorded})
-        camera = self._with_login(camera, stored)
+        rotate = stored.rotate if stored and self.rotate is None else self.rotate
+        camera = self._with_login(camera, stored).model_copy(update={"rotate": rotate})
         camera.over().address(), camera.over().record_address()  # they raise if the parts do not fit together
         return camera
 

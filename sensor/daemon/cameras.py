@@ -29,7 +29,15 @@ def play_orders(settings: Settings) -> dict[str, Play]:
         main_stream = camera.record_address() if camera.record else None
         keeps_frames = camera.record and address.kind in ("device", "push")
         orders[name] = Play(
-            name, address, camera.loop, form, settings.data_folder(), main_stream, camera.record_sound, keeps_frames
+            name,
+            address,
+            camera.loop,
+            form,
+            settings.data_folder(),
+            main_stream,
+            camera.record_sound,
+            keeps_frames,
+            camera.rotate,
         )
     return orders
 

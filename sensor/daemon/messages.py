@@ -57,6 +57,7 @@ class Play:
     main_stream: Address | None = None  # for clips
     sound: bool = False
     keeps_frames: bool = False  # for clips of a source that has no packets
+    rotate: int = 0
 
 
 @dataclass(frozen=True)

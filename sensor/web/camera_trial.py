@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from typing import Any
 
-import numpy as np
 from pydantic import SecretStr
 
 from sensor.capture.pins import Pins
 from sensor.capture.registry import open_source
-from sensor.capture.shapes import shown_size
+from sensor.capture.scaling import Scaler
+from sensor.capture.shapes import rotated, shown_size
 from sensor.capture.sources import SourceError
 from sensor.config.added_cameras import AddedCamera
 from sensor.config.address import Address
@@ -50,7 +50,7 @@ def try_camera(form: CameraForm, old: AddedCamera | None, pins: Pins) -> CameraT
     found = find_streams(form, old, pins)
     camera = found.camera.over()
     try:
-        jpeg, size = _first_picture(camera.address(), pins)
+        jpeg, size = _first_picture(camera.address(), pins, camera.rotate)
     except SourceError as error:
         origin = f"ONVIF names a stream at {camera.address().shown}, but: " * asks_onvif(form.filled(old))
         raise InputError(f"{origin}{error}") from None
@@ -77,6 +77,7 @@ def _from_onvif(form: CameraForm, old: AddedCamera | None, pins: Pins) -> Camera
         username=reached.username or None,
         password=SecretStr(reached.passwords[0]) if reached.username else None,
         onvif=reached.shown,
+        rotate=typed.rotate,
     )
     note = "the camera's clock is wrong; events go by the sensor's, but a time shown in the picture will differ"
     notes = [CHOOSE_CHANNEL] * (streams.channel is None) + [note] * (abs(device.clock_error) > NOTABLE_CLOCK_ERROR)
@@ -93,11 +94,10 @@ def _with_old_recording(camera: AddedCamera, old: AddedCamera) -> AddedCamera:
     return camera.model_copy(update={"record_source": moved and SecretStr(moved.location)})
 
 
-def _first_picture(address: Address, pins: Pins) -> tuple[bytes, tuple[int, int]]:
+def _first_picture(address: Address, pins: Pins, rotate: int = 0) -> tuple[bytes, tuple[int, int]]:
     frames: Any = open_source(address, loop=False, pins=pins).frames(lambda: 0.0, 0.0)
     with closing(frames):  # many cameras take only a few viewers
         for _, frame in frames:
-            width, height = shown_size(frame, MAX_PICTURE_PIXELS)
-            picture = frame.to_ndarray(format="rgb24", width=width, height=height)
-            return jpeg_of(np.asarray(picture, np.uint8), PREVIEW_QUALITY), (frame.width, frame.height)
+            picture = Scaler().upright(rotated(frame, rotate), *shown_size(frame, MAX_PICTURE_PIXELS))
+            return jpeg_of(picture, PREVIEW_QUALITY), (frame.width, frame.height)
     raise SourceError("it ended before its first picture; check the address")

@@ -67,6 +67,7 @@ def routes(host: Host, edited: EditedSettings, helper: HelperProcess) -> APIRout
             "record_source": recorded and recorded.shown,
             "username": address.username if added else None,
             "has_password": any(address.passwords),
+            "rotate": settings.camera(name).rotate,
         }
 
     @router.get("/cameras")

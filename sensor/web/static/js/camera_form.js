@@ -55,6 +55,7 @@ function reset(camera) {
   fields.address.placeholder = camera ? `Unchanged: ${camera.source}/…` : "192.168.1.20";
   fields.password.placeholder = camera?.has_password ? "Unchanged" : "";
   fields.username.value = camera?.username ?? "";
+  fields.rotate.value = camera?.rotate ?? 0;
 }
 
 /** With null, it is the form for a new one. */
@@ -82,6 +83,7 @@ function typed() {
     username: fields.username.value,
     password: given(fields.password.value),
     channel: byId("camera-channel").hidden ? undefined : Number(fields.channel.value), // else the stored one stays
+    rotate: Number(fields.rotate.value),
   };
 }
 
