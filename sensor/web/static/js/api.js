@@ -1,12 +1,22 @@
-// The HTTP API, as docs/api.md describes it.
+// The HTTP API, as /openapi.json describes it.
 
-export function url(path, parameters = {}) {
+// A proxy may serve the console under a path of its own, of which the sensor knows nothing.
+const API = new URL("../../api/", import.meta.url).pathname;
+const ADDRESS_FIELD = /(^|_)(url|picture|snapshot)$|^before_and_after$/;
+
+/** Puts the addresses in an answer, which the sensor gives from its own root, under that path. */
+const underApi = (field, value) =>
+  typeof value === "string" && ADDRESS_FIELD.test(field) ? value.replace(/^\/api\//, () => API) : value;
+
+export const url = (path, parameters) => withQuery(API + path, parameters);
+
+export function withQuery(address, parameters = {}) {
   const query = new URLSearchParams();
   for (const [name, values] of Object.entries(parameters)) {
     for (const value of [values].flat())
       if (value !== null && value !== undefined && value !== "") query.append(name, value);
   }
-  return `/api/${path}${query.size ? `?${query}` : ""}`;
+  return `${address}${query.size ? `?${query}` : ""}`;
 }
 
 export const cameraPath = (camera, rest = "") => `cameras/${encodeURIComponent(camera)}${rest && `/${rest}`}`;
@@ -19,7 +29,10 @@ export async function request(method, path, parameters, body) {
     throw new Error("The sensor does not answer.");
   });
   if (response.status === 401) location.reload(); // which shows the form for the token
-  const answer = await response.json().catch(() => ({ error: `the sensor answered with status ${response.status}` }));
+  const answer = await response
+    .text()
+    .then((text) => JSON.parse(text, underApi))
+    .catch(() => ({ error: `the sensor answered with status ${response.status}` }));
   if (!answer.error) return answer;
   const sentence = `${answer.error[0].toUpperCase()}${answer.error.slice(1)}${answer.error.endsWith("?") ? "" : "."}`;
   throw Object.assign(new Error(sentence), { status: response.status, answer });
