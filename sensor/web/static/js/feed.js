@@ -9,7 +9,7 @@ import { counted } from "./format.js";
 import { live } from "./live.js";
 import { reviews } from "./review.js";
 import { showSteps } from "./steps.js";
-import { views, viewSelection } from "./views.js";
+import { listed, views, viewSelection } from "./views.js";
 
 const PAGE = 20;
 const MAX_SHOWN = 200; // beyond this, the list moves back through time instead of growing
@@ -56,7 +56,7 @@ const refresh = coalesced(async () => {
   const [view, asked] = [views.current, wanted];
   if (byId("watch").hidden || !view) return;
   try {
-    const page = await get(view.of, { ...viewSelection(), ...view.only, ...asked });
+    const page = await get(view.of, { ...listed(), ...asked });
     const found = page.episodes ?? (await withKept(page.alerts));
     if (asked !== wanted) return;
     list((shown = found), view);
@@ -110,12 +110,12 @@ byId("see-all").onclick = () =>
 
 for (const form of ["csv", "json"]) {
   const link = byId(`export-${form}`);
-  link.href = url(`events.${form}`);
-  // "The last hour" is the hour before the click.
-  link.onclick = link.oncontextmenu = () => {
-    const which = views.current?.of === "alerts" ? { type: "alert" } : views.current?.only;
-    link.href = url(`events.${form}`, { ...viewSelection(), ...which });
+  const aim = () => {
+    link.href = url(`${views.current?.of === "alerts" ? "alerts" : "events"}.${form}`, listed());
   };
+  for (const source of [filters, views]) source.addEventListener("change", aim);
+  // "The last hour" is the hour before the click.
+  for (const name of ["click", "auxclick", "contextmenu"]) link.addEventListener(name, aim);
 }
 
 let followUp = null;

@@ -8,7 +8,7 @@ import { localInput } from "./format.js";
 import { cameraNames, live, now } from "./live.js";
 
 const form = byId("filters");
-const { camera, period, since, until } = form.elements;
+const { camera, kind, period, since, until } = form.elements;
 const LISTS = ["camera", "action", "kind", "zone"];
 const LAST_TIME = 1e11; // that the API takes
 const known = Object.fromEntries(LISTS.map((list) => [`${list}s`, new Set()]));
@@ -41,8 +41,16 @@ export function showFilters(page, parameters) {
   byId("kind-filter").hidden = false; // until a view of alerts says otherwise
   if (byId("choosers").hidden) return;
   const before = JSON.stringify(filterParameters());
-  fill(Object.fromEntries(parameters));
+  fill({ ...Object.fromEntries(parameters), ...(page === "search" && { action: null }) });
   if (JSON.stringify(filterParameters()) !== before) announce();
+}
+
+/** A filter that is hidden is cleared too, so that none works unseen. */
+export function offerKinds(isOffered) {
+  byId("kind-filter").hidden = !isOffered;
+  if (isOffered || !kind.value) return;
+  kind.value = "";
+  changed({}, { replace: true });
 }
 
 /** `more` are other parameters of the address that change with them. */
@@ -100,8 +108,8 @@ byId("clear-filters").onclick = () => {
   camera.focus();
 };
 live.addEventListener("state", () => learn({ cameras: cameraNames() }));
-live.addEventListener("event", ({ detail: { action, actions = [], kind, class: word, zones } }) =>
-  learn({ actions: [action, ...actions.map(({ name }) => name)], kinds: [kind, word], zones }),
+live.addEventListener("event", ({ detail: { action, actions = [], zones, ...actor } }) =>
+  learn({ actions: [action, ...actions.map(({ name }) => name)], kinds: [actor.kind, actor.class], zones }),
 );
 live.addEventListener("connected", () =>
   get("names").then(

@@ -4,10 +4,11 @@ import { place } from "./address.js";
 import { coalesced, get, pause } from "./api.js";
 import { cameraLabel, titleOf } from "./camera_titles.js";
 import { byId, element, note } from "./dom.js";
-import { filters, narrowTo, selection } from "./filters.js";
+import { filters, narrowTo } from "./filters.js";
 import { counted, duration, moment, tick } from "./format.js";
 import { live } from "./live.js";
-import { showView, viewFor } from "./views.js";
+import { reviews } from "./review.js";
+import { listed, showView, viewFor, views } from "./views.js";
 
 const [BAR_PIXELS, FINGER_PIXELS] = [14, 36];
 const BUSY_SHARE = 0.03; // of the time, in which a busy camera's events keep the sensor counting
@@ -91,7 +92,7 @@ async function load(outdated = () => false) {
   const room = (holder.querySelector(".track") ?? holder).clientWidth || holder.parentNode.clientWidth;
   const bins = Math.min(120, Math.max(6, Math.floor(room / (forFingers.matches ? FINGER_PIXELS : BAR_PIXELS)) - 1));
   try {
-    const timeline = await get("timeline", { ...selection(), bins });
+    const timeline = await get("timeline", { ...listed(), bins });
     if (!outdated()) render(timeline);
   } catch (error) {
     if (!holder.children.length) holder.replaceChildren(note("No timeline", error.message, "failed"));
@@ -114,8 +115,8 @@ holder.addEventListener("keydown", (event) => {
   for (const bar of bars) bar.tabIndex = bar === target ? 0 : -1;
   target.focus();
 });
-filters.addEventListener("change", refresh);
-forFingers.addEventListener("change", refresh);
+for (const source of [filters, views, forFingers]) source.addEventListener("change", refresh);
+reviews.addEventListener("change", () => views.current?.of === "alerts" && refreshCalmly());
 live.addEventListener("connected", refresh);
 live.addEventListener("event", ({ detail }) => ["labeled", "status", "alert"].includes(detail.type) && refreshCalmly());
 setInterval(() => live.connected && refresh(), RENEWAL);
