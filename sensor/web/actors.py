@@ -1,12 +1,12 @@
 """Serves the actors who are in view, and those who have left."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, NotRequired
 
 from fastapi import APIRouter, HTTPException, Query
 from msgspec.structs import replace
 
-from sensor.core.events import EventMap, Gone, actions_of, as_map
+from sensor.core.events import Action, Appeared, Changed, EventMap, Gone, actions_of, as_map
 from sensor.outputs.status import Host
 from sensor.storage.actor_paths import read_path
 from sensor.storage.media import MediaFolder
@@ -14,7 +14,8 @@ from sensor.storage.past import Past, Selection, reading
 from sensor.storage.spans import times
 from sensor.storage.tags import kinds_of
 from sensor.web.media import Identifier, portrait_url
-from sensor.web.selection import Before, Chosen, Limit, following
+from sensor.web.selection import Before, Chosen, Limit, Next, following
+from sensor.web.shapes import Like, Shape, about
 
 MAX_EPISODES = 200
 MAX_PATHS, PATH_SECONDS = 100, 90.0  # actors, and the stretch of each one's path, in one answer
@@ -32,6 +33,48 @@ BRIEF = (
     "present",
     "snapshot",
 )
+
+
+class Actor(Shape):
+    """An actor's latest event, with all its `zones` and `actions` so far, and its newest `box`."""
+
+    start_utc: float | None
+    end_utc: float | None
+    undated: Annotated[NotRequired[bool], about("It is from a recording with no time of day")]
+    withheld: Annotated[list[EventMap], Like(list[Action])]
+    present: bool
+    snapshot: Annotated[str | None, about("The address of its JPEG")]
+
+
+class BriefActor(Actor):
+    """An actor, with all its `zones` and `actions` so far."""
+
+
+class ActorDetail(Actor):
+    """An actor with its episodes."""
+
+    episodes: Annotated[list[str], about(f"The ids of the last {MAX_EPISODES} that it took part in")]
+
+
+class ActorPath(Shape):
+    """Where an actor was. If that was not recorded, it is the path of its `gone` event."""
+
+    end: float | None
+    path: Annotated[list[list[float]], about("Rows of `[t, x0, y0, x1, y1]`, in stream time")]
+
+
+EVENTS = Appeared, Changed, Gone
+PATH_FIELDS = "actor", "kind", "class", "start", "end"
+BriefEntry = Annotated[EventMap, Like(BriefActor, beside=EVENTS, only=BRIEF)]
+
+
+class ActorPage(Shape):
+    actors: list[Annotated[EventMap, Like(Actor, beside=EVENTS)]]
+    next: Next
+
+
+class Paths(Shape):
+    actors: list[Annotated[EventMap, Like(ActorPath, beside=EVENTS, only=(*PATH_FIELDS, "path"))]]
 
 
 class Actors:
@@ -80,25 +123,33 @@ def routes(host: Host) -> APIRouter:
     media = MediaFolder(folder)
 
     @router.get("/actors")
-    def listing(chosen: Chosen, before: Before, limit: Limit = 30, present: bool | None = None) -> dict[str, Any]:
+    def listing(
+        chosen: Chosen,
+        before: Before,
+        limit: Limit = 30,
+        present: Annotated[bool | None, Query(description="Only those in view, or only those who have gone")] = None,
+    ) -> ActorPage:
+        """Lists actors: on the first page all who are present, then those who have gone, latest first."""
         with reading(folder, host.journal) as past:
             actors = Actors(host, past, media)
             here = [] if before or present is False else actors.present(chosen)
             gone = [] if present else past.departures(chosen, before, limit)
-            found = here + [actors.described(actor) for _, _, actor in gone]
+            found = here + list(filter(None, (actors.described(actor) for _, _, actor in gone)))
         return {"actors": found, "next": following([each[:2] for each in gone], limit)}
 
     @router.get("/paths")
     def paths(
-        actor: Annotated[list[Identifier], Query(max_length=MAX_PATHS)],
-        start: Annotated[float, Query(ge=-1e3, le=1e11)],
-    ) -> dict[str, Any]:
+        actor: Annotated[list[Identifier], Query(max_length=MAX_PATHS, description="An id; repeat it")],
+        start: Annotated[float, Query(ge=-1e3, le=1e11, description="In stream time")],
+    ) -> Paths:
+        """Gives the paths of actors over the 90 s from `start`."""
         with reading(folder, host.journal) as past:
             found = list(filter(None, map(Actors(host, past, media).described, actor)))
         return {"actors": [_with_path(each, media, start) for each in found]}
 
     @router.get("/actors/{actor}")
-    def detail(actor: Identifier) -> dict[str, Any]:
+    def detail(actor: Identifier) -> Annotated[EventMap, Like(ActorDetail, beside=EVENTS)]:
+        """Gives one actor, with its episodes."""
         with reading(folder, host.journal) as past:
             if (found := Actors(host, past, media).described(actor)) is None:
                 raise HTTPException(404, "there is no such actor; it may have expired")
@@ -110,4 +161,4 @@ def routes(host: Host) -> APIRouter:
 def _with_path(actor: EventMap, media: MediaFolder, start: float) -> EventMap:
     """Adds the actor's recorded path, or else the coarse one from its `gone` event."""
     path = read_path(media.path_of(actor["actor"]), start, start + PATH_SECONDS) or actor.get("path", [])
-    return {key: actor.get(key) for key in ("actor", "kind", "class", "start", "end")} | {"path": path}
+    return {key: actor.get(key) for key in PATH_FIELDS} | {"path": path}

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 from typing import Annotated, Any
 
 import msgspec
@@ -11,22 +12,43 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 
 from sensor.actors.kinds import Kind
 from sensor.config.names import among
+from sensor.config.zones import Lines, Zones
 from sensor.core.errors import InputError
 from sensor.counts import report, store
 from sensor.counts.periods import date_of
 from sensor.outputs import count_table
 from sensor.outputs.status import Host
 from sensor.rules.schedule import unix_time
+from sensor.web.shapes import CSV, Like, Shape, about
 
 WAIT_SECONDS = 5.0  # for its turn, after which a request is refused
 
-Names = Annotated[list[str], Query(default_factory=list, max_length=256)]
+Names = Annotated[list[str], Query(default_factory=list, max_length=256, description="Only these; repeat it")]
+Time = Annotated[str | None, Query(description="A Unix time, or a local one such as 2026-03-01 or 2026-03-01T18:00")]
+
+
+class CountedCamera(Shape):
+    name: str
+    title: str
+    last_day: Annotated[date | None, about("The last that has counts")]
+    zones: Zones
+    lines: Lines
+
+
+class CountedCameras(Shape):
+    today: date
+    timezone: str
+    cameras: list[Annotated[dict[str, Any], Like(CountedCamera)]]
+
+
+class HeatMap(Shape):
+    seconds: Annotated[list[list[float]], about("That actors spent in each cell of the picture, row by row")]
 
 
 def routes(host: Host) -> APIRouter:
     router, folder, busy = APIRouter(), host.settings.data_folder(), threading.Lock()
 
-    async def period(since: str | None = None, until: str | None = None) -> tuple[float | None, float | None]:
+    async def period(since: Time = None, until: Time = None) -> tuple[float | None, float | None]:
         return _time("since", since, host.settings.timezone), _time("until", until, host.settings.timezone)
 
     async def query(
@@ -34,9 +56,11 @@ def routes(host: Host) -> APIRouter:
         camera: Names,
         zone: Names,
         line: Names,
-        kind: Annotated[list[Kind], Query(default_factory=list)],
-        by: report.By = "hour",
-        picture: bool = False,
+        kind: Annotated[list[Kind], Query(default_factory=list, description="Only these; repeat it")],
+        by: Annotated[report.By, Query(description="The period of a row")] = "hour",
+        picture: Annotated[
+            bool, Query(description="The whole picture, and only the zones and lines that are named")
+        ] = False,
     ) -> report.Query:
         cameras, zones, lines = ([name for name in names if name] for names in (camera, zone, line))
         return report.Query(by, *times, cameras, zones, lines, kind, picture)
@@ -51,20 +75,23 @@ def routes(host: Host) -> APIRouter:
         finally:
             busy.release()
 
-    @router.get("/counts")
+    @router.get("/counts", response_model=Annotated[Any, Like(report.Report)])
     def counts(wanted: Annotated[report.Query, Depends(query)]) -> Response:
+        """Gives crossings, visits, occupancy and dwell time, as `rows` by hour or day and as `totals`."""
         with turn():
             body = msgspec.json.encode(report.make_report(host.settings, wanted))
         return Response(body, media_type="application/json")
 
-    @router.get("/counts.csv")
+    @router.get("/counts.csv", responses=CSV)
     def counts_csv(wanted: Annotated[report.Query, Depends(query)]) -> Response:
+        """Gives the rows of the counts as a file."""
         with turn():
             body = count_table.as_csv(report.make_report(host.settings, wanted).rows)
         return Response(body, 200, {"Content-Disposition": 'attachment; filename="counts.csv"'}, "text/csv")
 
     @router.get("/counts/cameras")
-    def cameras() -> dict[str, Any]:
+    def cameras() -> CountedCameras:
+        """Lists the cameras that are counted, or once were."""
         settings, timezone = host.settings, host.settings.timezone
         with store.reading(folder) as reader:
             stored = reader.cameras()
@@ -79,7 +106,8 @@ def routes(host: Host) -> APIRouter:
     @router.get("/counts/map")
     def heat_map(
         camera: str, times: Annotated[tuple[float | None, float | None], Depends(period)], kind: Kind | None = None
-    ) -> dict[str, Any]:
+    ) -> HeatMap:
+        """Says where in a camera's picture actors spent their time."""
         since, until = times
         with store.reading(folder) as reader:
             report.refuse_unknown("camera", [camera], known := {*host.settings.watched(), *reader.cameras()})

@@ -3,7 +3,7 @@
 import re
 import threading
 from contextlib import closing
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 from urllib.parse import quote
 
 from fastapi import HTTPException, Query, Response
@@ -16,14 +16,25 @@ from sensor.core.events import Event
 from sensor.rules.schedule import local_time
 from sensor.storage.media import ClipPart, overlapping
 from sensor.storage.spans import is_undated
+from sensor.web.shapes import Shape, about
 
 MAX_MINUTES = 30
 MAX_JOINING = 2  # at once
 PATIENCE_SECONDS = 10.0  # for a turn at joining
 
-StreamTime = Annotated[float | None, Query(ge=-1e3, le=1e11)]
+StreamTime = Annotated[
+    float | None,
+    Query(ge=-1e3, le=1e11, description="The stream time to begin at, for a clip that is too long for one file"),
+]
 
 _turns = threading.BoundedSemaphore(MAX_JOINING)
+
+
+class WholeClip(Shape):
+    """A clip as one file."""
+
+    url: str
+    limit: Annotated[int | None, about("The seconds that one file holds, if the clip is longer; give `start` then")]
 
 
 class DownloadableClip(NamedTuple):
@@ -50,7 +61,7 @@ class DownloadableClip(NamedTuple):
         """Says whether it exceeds the limit of one download. The last part is not counted, and may add a minute."""
         return self.parts[-1].start - max(self.start, self.parts[0].start) > MAX_MINUTES * 60
 
-    def offer(self, url: str) -> dict[str, Any] | None:
+    def offer(self, url: str) -> WholeClip | None:
         return {"url": url, "limit": MAX_MINUTES * 60 if self.is_too_long() else None} if self.parts else None
 
 

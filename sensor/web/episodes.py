@@ -1,21 +1,22 @@
 """Serves episodes, which it puts together from their events."""
 
 import math
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 
-from sensor.core.events import EventMap, FinalProposal, Idle
+from sensor.core.events import EventMap, FinalProposal, Idle, PlacedAction
 from sensor.outputs.status import Host
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import LAST_SEQ, Past, Selection, reading
 from sensor.storage.past_episodes import latest_of_episodes, moments_of, tally
-from sensor.web.actors import Actors
+from sensor.web.actors import Actors, BriefEntry
 from sensor.web.covers import Covers
-from sensor.web.downloads import DownloadableClip, StreamTime, download
-from sensor.web.media import Identifier, clip_entries
-from sensor.web.proposals import actions_in, described, is_chosen, proposals_in
-from sensor.web.selection import Before, Limit, Namings, following
+from sensor.web.downloads import DownloadableClip, StreamTime, WholeClip, download
+from sensor.web.media import Clip, Identifier, clip_entries
+from sensor.web.proposals import ProposalEntry, actions_in, described, is_chosen, proposals_in
+from sensor.web.selection import Before, Limit, Namings, Next, Phrase, Withheld, following
+from sensor.web.shapes import MP4, Like, Shape, about
 
 DETAIL_EVENTS = 400  # on each side of the moment asked for, since an episode may last all day
 DETAIL_PROPOSALS = 100  # with one phrase
@@ -25,11 +26,41 @@ DETAIL_ACTORS = 200
 UNKNOWN = "there is no such episode; it may have expired"
 
 
+class PhraseCount(Shape):
+    name: str
+    count: int
+
+
+class Episode(Shape):
+    episode: str
+    camera: str
+    start_utc: float | None
+    end_utc: Annotated[float | None, about("Null while it lasts")]
+    actions: Annotated[list[PhraseCount], about("All its phrases")]
+    withheld: list[PhraseCount]
+    cover: Annotated[ProposalEntry, about("Its most notable proposal")]
+    headline: Annotated[EventMap | None, Like(PlacedAction | None), about("The phrase that makes the cover notable")]
+    zones: Annotated[list[str], about("From the proposals up to the cover")]
+    actors: Annotated[list[BriefEntry], about(f"Up to {COVER_ACTORS} from those proposals; in detail {DETAIL_ACTORS}")]
+    actor_count: int
+
+
+class EpisodeDetail(Episode):
+    proposals: list[ProposalEntry]
+    clips: list[Clip]
+    download: WholeClip | None
+
+
+class EpisodePage(Shape):
+    episodes: list[Episode]
+    next: Next
+
+
 def routes(host: Host) -> APIRouter:
     router, folder = APIRouter(), host.settings.data_folder()
     media = MediaFolder(folder)
 
-    def summary(actors: Actors, covers: Covers, episode: str, seq: int) -> dict[str, Any] | None:
+    def summary(actors: Actors, covers: Covers, episode: str, seq: int) -> Episode | None:
         """Describes an episode, with the zones and actors from shortly before the proposal that is its cover."""
         past = actors.past
         if not (proposals := covers.candidates(episode, seq)):
@@ -68,7 +99,8 @@ def routes(host: Host) -> APIRouter:
         raise HTTPException(404, UNKNOWN)
 
     @router.get("/episodes")
-    def feed(chosen: Namings, before: Before, limit: Limit = 30) -> dict[str, Any]:
+    def feed(chosen: Namings, before: Before, limit: Limit = 30) -> EpisodePage:
+        """Lists episodes, most recently active first. The first page also has those under way."""
         with reading(folder, host.journal) as past:
             actors, covers = Actors(host, past, media), Covers(host, past, chosen)
             latest, under_way = latest_of_episodes(past, chosen, before, limit), ongoing(covers, chosen)
@@ -80,10 +112,15 @@ def routes(host: Host) -> APIRouter:
     @router.get("/episodes/{episode}")
     def detail(
         episode: Identifier,
-        around: Annotated[int, Query(ge=0, le=LAST_SEQ)] = LAST_SEQ,
-        action: str | None = None,
-        withheld: bool = False,
-    ) -> dict[str, Any]:
+        around: Annotated[int, Query(ge=0, le=LAST_SEQ, description="The `seq` of an event in it")] = LAST_SEQ,
+        action: Phrase = None,
+        withheld: Withheld = False,
+    ) -> EpisodeDetail:
+        """Gives one episode, with its proposals and clips.
+
+        The proposals of a long episode come from its last 400 events, or from both sides of `around`. With `action` or
+        `withheld`, they are the last 100 that match.
+        """
         with reading(folder, host.journal) as past:
             chosen = Selection(action=action or None, withheld=withheld)
             actors, covers = Actors(host, past, media), Covers(host, past, chosen)
@@ -99,14 +136,16 @@ def routes(host: Host) -> APIRouter:
             found["actors"] = sorted(actors.briefly(who[:DETAIL_ACTORS]), key=lambda actor: actor["start"])
             found["actor_count"] = len(who)
             recorded = recording(past, episode)
-        return found | {
+        return {
+            **found,
             "proposals": [described(proposal, media) for proposal in proposals],
             "clips": clip_entries(recorded.parts),
             "download": recorded.offer(f"/api/episodes/{episode}/clip"),
         }
 
-    @router.get("/episodes/{episode}/clip")
+    @router.get("/episodes/{episode}/clip", responses=MP4)
     def clip(episode: Identifier, start: StreamTime = None) -> Response:
+        """Gives an episode's clip as one file."""
         with reading(folder, host.journal) as past:
             recorded = recording(past, episode)
         return download(recorded, start, host.settings.timezone)
@@ -114,7 +153,7 @@ def routes(host: Host) -> APIRouter:
     return router
 
 
-def _counted(past: Past, episode: str, tag: str) -> list[dict[str, Any]]:
+def _counted(past: Past, episode: str, tag: str) -> list[PhraseCount]:
     return [{"name": name, "count": count} for name, count in tally(past, episode, tag).most_common()]
 
 

@@ -1,7 +1,8 @@
 """/healthz, /readyz and /metrics."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
+from typing import Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
@@ -10,6 +11,7 @@ from prometheus_client.core import CounterMetricFamily as Counter
 from prometheus_client.core import GaugeMetricFamily as Gauge
 
 from sensor.outputs.status import Host, Status
+from sensor.web.shapes import Responses, Shape, sends
 
 CAMERA_METRICS: list[tuple[type[Gauge] | type[Counter], str, str, str]] = [
     (Gauge, "fps", "fps", "Frames decoded each second"),
@@ -22,6 +24,25 @@ CAMERA_METRICS: list[tuple[type[Gauge] | type[Counter], str, str, str]] = [
 ]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Health(Status):
+    """How the sensor is doing."""
+
+    status: Literal["ok", "degraded", "stuck"]
+
+
+class BareHealth(Shape):
+    """All that a request without the token is told."""
+
+    ok: bool
+
+
+VERDICTS: Responses = {
+    200: {"model": Health | BareHealth},
+    503: {"model": Health | BareHealth, "description": "It is not"},
+}
+
+
 def verdicts(status_now: Callable[[], Status]) -> APIRouter:
     router = APIRouter()
 
@@ -31,13 +52,17 @@ def verdicts(status_now: Callable[[], Status]) -> APIRouter:
         body = {"status": summary, **asdict(status)} if request.state.admitted else {"ok": good}
         return JSONResponse(body, 200 if good else 503)
 
-    @router.get("/healthz")
+    @router.get("/healthz", responses=VERDICTS)
     async def healthz(request: Request) -> Response:
-        """Fails only when a restart would help. A full disk or a dead camera shows in the body."""
+        """Says whether the sensor is alive.
+
+        It fails only when a restart would help. A full disk or a dead camera shows in the body.
+        """
         return report(request, status_now().alive)
 
-    @router.get("/readyz")
+    @router.get("/readyz", responses=VERDICTS)
     async def readyz(request: Request) -> Response:
+        """Says whether the models run and the journal stores."""
         status = status_now()
         return report(request, status.alive and status.ready)
 
@@ -47,8 +72,9 @@ def verdicts(status_now: Callable[[], Status]) -> APIRouter:
 def routes(host: Host) -> APIRouter:
     router = verdicts(host.status)
 
-    @router.get("/metrics")
+    @router.get("/metrics", responses=sends("text/plain"))
     async def metrics() -> Response:
+        """Gives the metrics for Prometheus."""
         return Response(generate_latest(_Collector(host)), media_type=CONTENT_TYPE_LATEST)
 
     return router

@@ -5,7 +5,7 @@ import functools
 import json
 import time
 from collections.abc import AsyncIterator, Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 import cv2
@@ -15,11 +15,12 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from sensor.config.cameras import MAX_CAMERAS
-from sensor.core.events import as_map
-from sensor.outputs.status import Host
+from sensor.core.events import EventMap, PlacedAction, Updated, as_map
+from sensor.outputs.status import CameraStatus, Host
 from sensor.storage.past import LAST_SEQ
 from sensor.storage.snapshots import jpeg_of
 from sensor.web.boxes import LiveBoxes
+from sensor.web.shapes import JPEG, Like, Shape, about, sends
 
 MAX_STREAMS = 32
 POLL_SECONDS = 0.1  # between looks for new events; it adds to their delay in the console
@@ -30,10 +31,40 @@ PICTURE_SECONDS = 0.25  # about a step; all viewers share one encoding for this 
 SMALL_WIDTH = 480  # pixels, as in static/js/picture.js
 
 
+ACTIVITY = "id", "episode", "action", "actions", "box", "zones"
+
+
+class Activity(Shape):
+    """A camera's open proposal."""
+
+    actions: Annotated[list[EventMap] | None, Like(list[PlacedAction] | None)]
+
+
+@dataclass(kw_only=True)
+class WatchedCamera(CameraStatus):
+    """Its `state` is connecting, online or offline. Its `view` is clear, unknown, covered, blurred or turned."""
+
+    name: str
+    title: str
+    activity: Annotated[EventMap, Like(Activity, beside=[Updated], only=ACTIVITY)] | None
+
+
+class Present(Shape):
+    sensor: str
+    now: Annotated[float, about("By the sensor's clock")]
+    journal: Annotated[str, about("The id of the journal, within which `seq` counts")]
+    seq: Annotated[int, about("Of the newest event")]
+    stored: Annotated[bool, about("False while the journal cannot store")]
+    reviews: Annotated[int, about("A number that changes whenever an alert is reviewed")]
+    ready: bool
+    problems: list[str]
+    cameras: list[WatchedCamera]
+
+
 def state(host: Host) -> dict[str, Any]:
     status = host.status()
     activity = {
-        event.camera: {key: as_map(event).get(key) for key in ("id", "episode", "action", "actions", "box", "zones")}
+        event.camera: {key: as_map(event).get(key) for key in ACTIVITY}
         for event in host.journal.unfinished.open_proposals()
     }
     cameras = [
@@ -72,23 +103,35 @@ def routes(host: Host, stopping: Callable[[], bool]) -> APIRouter:
         return jpeg_of(picture, LIVE_QUALITY)
 
     @router.get("/state")
-    async def current_state() -> dict[str, Any]:
+    async def current_state() -> Annotated[dict[str, Any], Like(Present)]:
+        """Says how the sensor and each camera are doing."""
         return state(host)
 
-    @router.get("/cameras/{camera}/picture")
-    def picture(camera: str, small: bool = False) -> Response:
+    @router.get("/cameras/{camera}/picture", responses=JPEG)
+    def picture(
+        camera: str, small: Annotated[bool, Query(description=f"{SMALL_WIDTH} pixels wide")] = False
+    ) -> Response:
+        """Gives a camera's newest picture."""
         content = jpeg(camera, small, int(time.monotonic() / PICTURE_SECONDS))
         if content is None:
             raise HTTPException(404, "that camera has no picture now")
         return Response(content, media_type="image/jpeg")
 
-    @router.get("/live")
+    @router.get("/live", responses=sends("text/event-stream"))
     async def live(
         request: Request,
-        after: Annotated[int | None, Query(ge=0, le=LAST_SEQ)] = None,
-        last_event_id: Annotated[int | None, Header(ge=0, le=LAST_SEQ)] = None,
-        boxes: bool = False,
+        after: Annotated[
+            int | None, Query(ge=0, le=LAST_SEQ, description="First replay the events after this `seq`")
+        ] = None,
+        last_event_id: Annotated[int | None, Header(ge=0, le=LAST_SEQ, description="Like `after`")] = None,
+        boxes: Annotated[bool, Query(description="Also send where the actors are")] = False,
     ) -> Response:
+        """Streams each new event as a server-sent event, with its `seq` as the id.
+
+        A message named `state` comes at least every second, with what `/api/state` gives. One named `boxes` gives, by
+        camera, all the actors of each camera where something changed: `actor`, `kind`, `class`, `box`, the names of its
+        `actions`, and `hidden` once it has not been seen for a second.
+        """
         seq = next(seq for seq in (last_event_id, after, host.journal.seq) if seq is not None)
 
         def is_over() -> bool:

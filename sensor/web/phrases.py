@@ -1,9 +1,9 @@
 """These routes read and change the phrases of all cameras, or of one."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
-from fastapi import APIRouter, Body, HTTPException, Response
+from fastapi import APIRouter, Body, HTTPException, Query, Response
 
 from sensor.config.edits import in_use
 from sensor.config.merging import merged_phrases, new_twins
@@ -15,9 +15,40 @@ from sensor.core.errors import InputError, StaleEdit
 from sensor.outputs.status import Host
 from sensor.storage import marking
 from sensor.storage.edits import TAKE_BACK, EditedSettings
-from sensor.web.editing import Editor, OptionalObject, Values, edits_of
+from sensor.web.editing import Editor, Values, edits_of
 from sensor.web.example_names import ExampleNames
 from sensor.web.media import Identifier
+from sensor.web.shapes import JPEG, Like, Shape, about, fails
+
+ListOf = Annotated[str | None, Query(description="The camera whose own list is meant; without it, the general list")]
+
+
+class RulePhrase(Shape):
+    name: str
+    rules: list[str]
+
+
+class PhraseList(Shape):
+    phrases: list[Annotated[Any, Like(Phrase)]]
+    set_aside: Annotated[dict[str, str], about("By name, why a stored phrase with a negation is not in use")]
+    inherited: Annotated[bool, about("Whether they come from the general or the built-in list")]
+    edited: Annotated[bool, about("Whether the console has changed them")]
+    in_settings: Annotated[bool, about("Whether the settings have a list here")]
+    cameras_with_own: list[str]
+    for_rules: Annotated[list[RulePhrase], about("Those that are watched for only because rules name them")]
+
+
+class PhraseText(Shape):
+    text: Annotated[str, about("As in `name | another wording | 0.4`")]
+    examples: NotRequired[list[str]]
+
+
+class LastPhrases(Shape):
+    replaces: Annotated[NotRequired[list[Phrase | PhraseText | str] | None], about("What you last read")]
+
+
+class NewPhrases(LastPhrases):
+    phrases: Annotated[list[Phrase | PhraseText | str] | None, about("With null, a camera uses the general list")]
 
 
 def routes(host: Host, edited: EditedSettings, examples: ExampleNames) -> APIRouter:
@@ -58,22 +89,33 @@ def routes(host: Host, edited: EditedSettings, examples: ExampleNames) -> APIRou
 
         return editor.change(camera, chosen)
 
-    @router.get("/phrases")
-    def phrases(camera: str | None = None) -> Response:
+    @router.get("/phrases", response_model=PhraseList, responses=fails(404))
+    def phrases(camera: ListOf = None) -> Response:
+        """Gives the phrases that are watched for."""
         return editor.read(camera)
 
-    @router.put("/phrases")
-    def set_phrases(body: Annotated[dict[str, Any], Body()], camera: str | None = None) -> Response:
+    @router.put("/phrases", response_model=PhraseList, responses=fails(404, 409))
+    def set_phrases(body: Annotated[dict[str, Any], Body(), Like(NewPhrases)], camera: ListOf = None) -> Response:
+        """Replaces the list of phrases, and answers once the new one is in use.
+
+        A new wording with a negation gets 400, and so does a change that takes a rule's phrase away. A phrase that is
+        sent without `examples` keeps those that it has. An example from a file is shown by its file name alone, and can
+        be kept or removed; only `event:ID` can be added.
+        """
         if "phrases" not in body or (body["phrases"] is None and camera is None):
             raise InputError('not saved: send a JSON object with a list of "phrases"')
         return change(camera, _phrases_in(body, "phrases"), _phrases_in(body, "replaces"))
 
-    @router.delete("/phrases")
-    def reset_phrases(body: OptionalObject = None, camera: str | None = None) -> Response:
+    @router.delete("/phrases", response_model=PhraseList, responses=fails(404, 409))
+    def reset_phrases(
+        body: Annotated[dict[str, Any] | None, Body(), Like(LastPhrases)] = None, camera: ListOf = None
+    ) -> Response:
+        """Undoes the edit of the phrases, so that the settings apply again."""
         return change(camera, TAKE_BACK, _phrases_in(body or {}, "replaces"))
 
-    @router.get("/examples/{event}/picture")
+    @router.get("/examples/{event}/picture", responses=JPEG)
     def example_picture(event: Identifier) -> Response:
+        """Gives the picture of the example `event:ID`, while that event is stored."""
         if (jpeg := marking.picture(host.settings.data_folder(), event)) is None:
             raise HTTPException(404, "that event has no picture, or it has expired")
         return Response(jpeg, media_type="image/jpeg")

@@ -1,11 +1,52 @@
 """Puts proposals together from their events."""
 
-from sensor.core.events import EpisodeEvent, Event, EventMap, ProposalEvent, as_map
+from typing import Annotated, NotRequired
+
+from sensor.core.events import (
+    Closed,
+    EpisodeEvent,
+    Event,
+    EventMap,
+    Labeled,
+    PlacedAction,
+    ProposalEvent,
+    ScoredPhrase,
+    Started,
+    Updated,
+    as_map,
+)
 from sensor.storage.journal import Journal
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import Past, Selection
 from sensor.storage.spans import times
 from sensor.storage.tags import kinds_of
+from sensor.web.shapes import Like, Shape, about
+
+EVENTS = Started, Updated, Closed, Labeled
+Actions = Annotated[list[EventMap], Like(list[PlacedAction])]
+
+
+class DescribedProposal(Shape):
+    start_utc: float | None
+    end_utc: float | None
+    undated: Annotated[NotRequired[bool], about("It is from a recording with no time of day")]
+    action: str | None
+    labels: Annotated[list[EventMap], Like(list[ScoredPhrase])]
+    box: list[float] | None
+    actions: Actions
+    withheld: Actions
+    zones: list[str]
+    snapshot: Annotated[str | None, about("The address of its JPEG")]
+
+
+class Proposal(DescribedProposal):
+    """A proposal's latest event, with its newest names."""
+
+    actors: Annotated[list[str], about("The ids of those that took part")]
+    kinds: Annotated[list[str], about("Their kinds and classes")]
+
+
+ProposalEntry = Annotated[EventMap, Like(Proposal, beside=EVENTS)]
 
 
 def proposals_in(events: list[EpisodeEvent], past: Past, journal: Journal) -> list[EventMap]:

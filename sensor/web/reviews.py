@@ -3,13 +3,13 @@
 import threading
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
 from sensor.core.errors import InputError
-from sensor.core.events import Alert
+from sensor.core.events import Alert, EventMap
 from sensor.outputs.status import Host
 from sensor.storage import marking, past_alerts, reviews
 from sensor.storage.evidence import AlertFiles, pinned_files
@@ -18,11 +18,11 @@ from sensor.storage.media import MediaFolder
 from sensor.storage.past import LAST_SEQ, Past, reading
 from sensor.storage.past_alerts import AlertFilter, Incident
 from sensor.storage.pins import MAX_PINS, PINNED_SHARE
-from sensor.web.alerts import described, known_incident
+from sensor.web.alerts import ReviewedAlert, described, known_incident
 from sensor.web.media import Identifier
-from sensor.web.selection import Chosen, only
+from sensor.web.selection import Chosen, ChosenAlerts, Rule
+from sensor.web.shapes import Like, Shape, about
 
-FILTERS = "camera", "zone", "action", "since", "until"
 MAX_AT_ONCE = 50_000
 
 
@@ -35,12 +35,30 @@ class ReviewChange(BaseModel):
 
 class UpTo(BaseModel):
     model_config = ConfigDict(extra="forbid")
-    up_to: int = Field(default=LAST_SEQ, ge=0, le=LAST_SEQ)  # a seq, so that what has come since stays unseen
+    up_to: int = Field(default=LAST_SEQ, ge=0, le=LAST_SEQ, description="A `seq`; later alerts stay unseen")
 
 
 class Several(BaseModel):
     model_config = ConfigDict(extra="forbid")
     alerts: list[str] = Field(max_length=MAX_AT_ONCE)
+
+
+class ReviewCounts(Shape):
+    rules: Annotated[int, about("All that there are, whatever the filters")]
+    alerts: int
+    unseen: int
+    pinned: int
+    withheld: Annotated[int, about("Proposals that had a phrase withheld")]
+
+
+class ChangedAlert(ReviewedAlert):
+    """An alert after its review."""
+
+    untaught: Annotated[str | None, about("Why the verdict could not become a mark")]
+
+
+class AlertIds(Shape):
+    alerts: Annotated[list[str], about("The ids of those that changed")]
 
 
 def routes(host: Host) -> APIRouter:
@@ -75,13 +93,14 @@ def routes(host: Host) -> APIRouter:
             Marks(folder).remove(mark.mark)
         return refusal
 
-    def see(numbers: dict[str, int], seen: bool) -> dict[str, list[str]]:
+    def see(numbers: dict[str, int], seen: bool) -> AlertIds:
         with host.journal.amending() as database:
             reviews.amend(database, numbers.values(), seen=seen)
         return {"alerts": list(numbers)}
 
     @router.get("/review")
-    def counts(chosen: Chosen) -> dict[str, Any]:
+    def counts(chosen: Chosen) -> ReviewCounts:
+        """Counts what there is to review within the filters."""
         alerts = replace(chosen, kind=None)
         with reading(folder, host.journal) as past:
             return {
@@ -93,7 +112,8 @@ def routes(host: Host) -> APIRouter:
             }
 
     @router.patch("/alerts/{alert}")
-    def review(alert: Identifier, change: ReviewChange) -> dict[str, Any]:
+    def review(alert: Identifier, change: ReviewChange) -> Annotated[EventMap, Like(ChangedAlert, beside=[Alert])]:
+        """Changes any part of an alert's review."""
         changes = ({"seen": True} if change.verdict else {}) | change.model_dump(exclude_unset=True)
         with changing:
             with reading(folder, host.journal) as past:
@@ -108,13 +128,15 @@ def routes(host: Host) -> APIRouter:
         with reading(folder, host.journal) as past:
             return described(host, past, known_incident(past, alert)) | {"untaught": untaught}
 
-    @router.post("/alerts/seen", dependencies=[only(*FILTERS, "rule")])
-    def see_all(chosen: Chosen, body: UpTo, rule: str | None = None) -> dict[str, list[str]]:
+    @router.post("/alerts/seen")
+    def see_all(chosen: ChosenAlerts, body: UpTo, rule: Rule = None) -> AlertIds:
+        """Marks all alerts that match the filters as seen."""
         with reading(folder, host.journal) as past:
             return see(past_alerts.numbers(past, AlertFilter(chosen, rule or None, seen=False), body.up_to), True)
 
     @router.post("/alerts/unseen")
-    def unsee(several: Several) -> dict[str, list[str]]:
+    def unsee(several: Several) -> AlertIds:
+        """Undoes marking alerts as seen, given that answer as the body."""
         with reading(folder, host.journal) as past:
             return see(past_alerts.numbers(past, AlertFilter(among=several.alerts, seen=True)), False)
 

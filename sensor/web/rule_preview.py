@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Body
 from msgspec.structs import replace
 
 from sensor.config.rules import RuleSettings
@@ -15,17 +15,41 @@ from sensor.rules.references import fault_in
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import Past, Selection, reading
 from sensor.storage.past_episodes import latest_of_episodes
-from sensor.web.actors import Actors
+from sensor.web.actors import Actors, BriefEntry
 from sensor.web.helper_process import HelperProcess
 from sensor.web.media import portrait_url
 from sensor.web.previewer import preview_rule
+from sensor.web.proposals import ProposalEntry, proposals_in
 from sensor.web.proposals import described as described_proposal
-from sensor.web.proposals import proposals_in
 from sensor.web.rule_wording import described
-from sensor.web.rules import JsonObject
+from sensor.web.shapes import Like, Shape, about
 
 SHOWN_ACTORS = 6
 CAUSE_SECONDS = 10.0  # activity that ended longer before an alert began did not bring it about
+
+
+class PreviewedAlert(Shape):
+    camera: str
+    text: str
+    zones: list[str]
+    action: str | None
+    start_utc: float | None
+    fired_utc: float
+    end_utc: float | None
+    actors: list[BriefEntry]
+    proposal: Annotated[ProposalEntry | None, about("For an alert about no actor, the one in which it began")]
+    before_and_after: Annotated[str | None, about("For an alert about a thing, the address of a picture of its place")]
+
+
+class RulePreview(Shape):
+    text: Annotated[str, about("The rule in words")]
+    since: float
+    until: float
+    actor_count: int
+    count: Annotated[int, about("Of the alerts that it would have raised")]
+    alerts: Annotated[list[Annotated[dict[str, Any], Like(PreviewedAlert)]], about("The latest 24")]
+    never_named: Annotated[list[str], about("Those of its `actions` that were not named in that time")]
+    never_ruled_out: Annotated[list[str], about("Those of its `not_actions` that were ruled out for no actor")]
 
 
 def routes(host: Host, helper: HelperProcess) -> APIRouter:
@@ -46,7 +70,8 @@ def routes(host: Host, helper: HelperProcess) -> APIRouter:
         return portrait_url(media, alert.object) if alert.object and (rule.object == "taken" or end is None) else None
 
     @router.post("/rules/preview")
-    def preview(body: JsonObject) -> dict[str, Any]:
+    def preview(body: Annotated[dict[str, Any], Body(), Like(RuleSettings)]) -> RulePreview:
+        """Tries a rule's settings on the past, and stores nothing."""
         rule, settings, now = RuleSettings.checked(body, "the rule"), host.settings, time.time()
         if fault := fault_in(rule, settings):
             raise InputError(fault)

@@ -2,9 +2,9 @@
 
 import time
 from concurrent.futures import Future
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Body, HTTPException
+from fastapi import APIRouter, Body, HTTPException, Query
 from pydantic import Field
 
 from sensor.actors.kinds import words_of
@@ -19,6 +19,7 @@ from sensor.outputs.webhook_filter import has_lists, is_named
 from sensor.rules.schedule import is_on, local_time
 from sensor.storage.edits import EditedSettings, Layers
 from sensor.web.rule_wording import described
+from sensor.web.shapes import Like, Shape, about, fails
 
 MAX_SNOOZE_SECONDS = 366 * 86_400
 # What a rule can be about, each with the keys that it takes besides those that every rule does.
@@ -26,17 +27,62 @@ KEYS_BY_SUBJECT = {"actors": (*ABOUT_ACTORS, "state", "ask"), "state": ("state",
     key: (key, *others) for key, others in GOES_WITH.items()
 }
 
-JsonObject = Annotated[dict[str, Any], Body()]
+RuleState = Literal["armed", "off_hours", "snoozed", "disarmed", "set_aside"]
+Revision = Annotated[str | None, Query(description="The one that you read; if the rule has changed since, you get 409")]
+RuleTable = Annotated[dict[str, Any], Like(RuleSettings)]
 
 
-class _Save(Section):
-    rule: dict[str, Any]
-    revision: str | None = None
-    name: str | None = None  # that it is to have from now on
+class RuleToSave(Section):
+    rule: RuleTable
+    revision: Annotated[str | None, about("The one that you read, or none for a new rule")] = None
+    name: Annotated[str | None, about("The name that it is to have from now on")] = None
 
 
-class _Snooze(Section):
+class Snooze(Section):
     seconds: float = Field(gt=0, le=MAX_SNOOZE_SECONDS)
+
+
+class RuleEntry(Shape):
+    name: str
+    rule: Annotated[RuleTable, about("Its settings")]
+    revision: str
+    text: Annotated[str, about("The rule in words")]
+    origin: Literal["file", "console", "edited"]
+    state: RuleState
+    snoozed_until: float | None
+    problem: Annotated[str | None, about("Why it is set aside")]
+    cannot_tell: Annotated[str | None, about("Why it has no evidence now")]
+    sole_rule_of: Annotated[list[str], about("The webhooks that would get nothing without it")]
+    restored_notify: Annotated[
+        list[str] | None, about("The destinations that restoring the file's rule would bring back")
+    ]
+    standing: Annotated[list[str], about("The ids of its alerts that are not cleared")]
+
+
+class CameraChoices(Shape):
+    name: str
+    zones: list[str]
+    lines: list[str]
+    states: list[str]
+
+
+class RuleChoices(Shape):
+    """The names that a rule can use."""
+
+    cameras: list[CameraChoices]
+    kinds: list[str]
+    actions: list[str]
+    destinations: list[str]
+    assistant: Annotated[bool, about("Whether there is one to `ask`")]
+    keys: Annotated[dict[str, tuple[str, ...]], about("What a rule can be about, each with the keys that go with it")]
+
+
+class RuleList(Shape):
+    rules: list[RuleEntry]
+    removed: Annotated[list[str], about("The settings file's rules that were removed in the console")]
+    timezone: str | None
+    local_time: str
+    choices: RuleChoices
 
 
 def rule_in_use(host: Host, name: str) -> RuleSettings:
@@ -49,7 +95,8 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
     router = APIRouter()
 
     @router.get("/rules")
-    def listing() -> dict[str, Any]:
+    def listing() -> RuleList:
+        """Lists the rules."""
         layers, settings, cannot_tell = edited.layers, host.settings, host.status().cannot_tell
         return {
             "rules": [_entry(host, layers, cannot_tell, *each) for each in _listed(host, layers).items()],
@@ -60,21 +107,23 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
         }
 
     @router.get("/rules/{name}")
-    def detail(name: str) -> dict[str, Any]:
+    def detail(name: str) -> RuleEntry:
+        """Gives one rule."""
         if (rule := _listed(host, layers := edited.layers).get(name)) is None:
             raise HTTPException(404, "there is no rule of that name")
         return _entry(host, layers, host.status().cannot_tell, name, rule)
 
-    @router.put("/rules/{name}")
-    def save(name: str, body: JsonObject) -> dict[str, Any]:
-        wanted = _Save.checked(body, "not saved")
+    @router.put("/rules/{name}", responses=fails(409))
+    def save(name: str, body: Annotated[dict[str, Any], Body(), Like(RuleToSave)]) -> RuleEntry:
+        """Saves a rule, and may rename it."""
+        wanted = RuleToSave.checked(body, "not saved")
         rule = RuleSettings.checked(wanted.rule, "not saved")
         if wanted.name is not None and wanted.name != name:
             return rename(name, wanted.name, rule, wanted.revision)
         edited.save_rule(name, rule, wanted.revision, host.reload)
         return detail(name)
 
-    def rename(old: str, new: str, rule: RuleSettings, seen: str | None) -> dict[str, Any]:
+    def rename(old: str, new: str, rule: RuleSettings, seen: str | None) -> RuleEntry:
         def reload() -> Future[None]:
             host.arming.copy(old, new, rule)  # first, or a disarmed rule could fire under its new name
             return host.reload()
@@ -88,36 +137,41 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
                 host.arming.arm(unused)
         return detail(new)
 
-    @router.delete("/rules/{name}")
-    def remove(name: str, revision: str | None = None) -> dict[str, Any]:
+    @router.delete("/rules/{name}", responses=fails(409))
+    def remove(name: str, revision: Revision = None) -> RuleList:
+        """Removes a rule, even if it comes from the settings file, and lists the rest."""
         detail(name)
         edited.remove_rule(name, revision, host.reload)
         host.arming.arm(name)  # or the next rule of that name could inherit its silence
         return listing()
 
-    @router.post("/rules/{name}/restore")
-    def restore(name: str, revision: str | None = None) -> dict[str, Any]:
+    @router.post("/rules/{name}/restore", responses=fails(409))
+    def restore(name: str, revision: Revision = None) -> RuleEntry:
+        """Goes back to the settings file's rule."""
         if (edit := edited.layers.rule_edits.get(name)) is None or edit.replaced is None:
             raise HTTPException(404, "the console has changed no rule of that name in the settings file")
         edited.restore_rule(name, revision, host.reload)
         return detail(name)
 
     @router.post("/rules/{name}/arm")
-    def arm(name: str) -> dict[str, Any]:
+    def arm(name: str) -> RuleEntry:
+        """Arms a rule, which also ends a snooze."""
         rule_in_use(host, name)
         host.arming.arm(name)
         return detail(name)
 
     @router.post("/rules/{name}/disarm")
-    def disarm(name: str) -> dict[str, Any]:
+    def disarm(name: str) -> RuleEntry:
+        """Disarms a rule until it is armed again."""
         rule_in_use(host, name)
         host.arming.disarm(name)
         return detail(name)
 
     @router.post("/rules/{name}/snooze")
-    def snooze(name: str, body: JsonObject) -> dict[str, Any]:
+    def snooze(name: str, body: Annotated[dict[str, Any], Body(), Like(Snooze)]) -> RuleEntry:
+        """Disarms a rule for up to a year."""
         rule_in_use(host, name)
-        host.arming.disarm(name, _Snooze.checked(body, "not snoozed").seconds)
+        host.arming.disarm(name, Snooze.checked(body, "not snoozed").seconds)
         return detail(name)
 
     return router
@@ -128,7 +182,7 @@ def _listed(host: Host, layers: Layers) -> dict[str, RuleSettings]:
     return {name: layers.rules[name] for name in layers.set_aside} | host.settings.rules
 
 
-def _entry(host: Host, layers: Layers, cannot_tell: dict[str, str], name: str, rule: RuleSettings) -> dict[str, Any]:
+def _entry(host: Host, layers: Layers, cannot_tell: dict[str, str], name: str, rule: RuleSettings) -> RuleEntry:
     edit, in_use = layers.rule_edits.get(name), name in host.settings.rules
     return {
         "name": name,
@@ -141,7 +195,7 @@ def _entry(host: Host, layers: Layers, cannot_tell: dict[str, str], name: str, r
         "problem": None if in_use else layers.set_aside.get(name),
         "cannot_tell": cannot_tell.get(name),
         "sole_rule_of": _webhooks_held_by(name, host.settings),
-        "restored_notify": edit.replaced.notify if edit and edit.replaced else None,
+        "restored_notify": list(edit.replaced.notify) if edit and edit.replaced else None,
         "standing": [each.alert for each in host.journal.unfinished.alert_endings() if each.rule == name],
     }
 
@@ -153,13 +207,13 @@ def _webhooks_held_by(name: str, settings: Settings) -> list[str]:
     return [hook for hook in named if not has_lists(settings.webhooks[hook]) and not is_named(hook, others)]
 
 
-def _state(host: Host, name: str, rule: RuleSettings) -> str:
+def _state(host: Host, name: str, rule: RuleSettings) -> RuleState:
     if not host.arming.is_armed(name):
         return "snoozed" if host.arming.snoozed_until(name) else "disarmed"
     return "armed" if is_on(rule, time.time(), host.settings.timezone) else "off_hours"
 
 
-def _choices(settings: Settings) -> dict[str, Any]:
+def _choices(settings: Settings) -> RuleChoices:
     """Destinations go by name only, since their addresses are secrets."""
     phrases = (phrase.name for camera in settings.cameras for phrase in settings.phrases(camera))
     return {

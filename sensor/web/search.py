@@ -1,6 +1,6 @@
 """Serves the stored proposals that best match a phrase, or that look most like something stored."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import ValidationError
@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from sensor.config.negation import refuse_negations
 from sensor.config.phrases import EVENT_PREFIX, Phrase
 from sensor.core.errors import InputError
-from sensor.core.events import as_map
+from sensor.core.events import EventMap, Labeled, as_map
 from sensor.core.mistakes import reason
 from sensor.outputs.status import Host
 from sensor.storage.media import MediaFolder
@@ -16,9 +16,25 @@ from sensor.storage.past import reading
 from sensor.web.example_names import ExampleNames
 from sensor.web.helper_process import HelperProcess
 from sensor.web.media import portrait_url
-from sensor.web.proposals import described
+from sensor.web.proposals import DescribedProposal, described
 from sensor.web.searcher import rank
 from sensor.web.selection import Chosen
+from sensor.web.shapes import Like, Shape, about
+
+
+class SearchResult(DescribedProposal):
+    """A proposal that matches. The three `match_` fields are null if the whole picture matched."""
+
+    match: Annotated[float, about("The score that the phrase would have had; with `like`, a likeness from 0 to 1")]
+    match_actor: str | None
+    match_box: list[float] | None
+    match_snapshot: str | None
+    example: Annotated[str, about("The text that makes it a phrase's example")]
+
+
+class SearchResults(Shape):
+    threshold: Annotated[float | None, about("The default score from which a phrase is reported; null with `like`")]
+    results: list[Annotated[EventMap, Like(SearchResult, beside=[Labeled])]]
 
 
 def routes(host: Host, helper: HelperProcess, examples: ExampleNames) -> APIRouter:
@@ -27,13 +43,20 @@ def routes(host: Host, helper: HelperProcess, examples: ExampleNames) -> APIRout
     @router.get("/search")
     def search(
         chosen: Chosen,
-        q: str | None = None,
-        like: Annotated[str | None, Query(max_length=64)] = None,
-        every: bool = False,
-        also: Annotated[list[str] | None, Query()] = None,
-        example: Annotated[list[str] | None, Query()] = None,
-        limit: Annotated[int, Query(ge=1, le=500)] = 30,
-    ) -> dict[str, Any]:
+        q: Annotated[str | None, Query(description="The phrase")] = None,
+        like: Annotated[
+            str | None,
+            Query(max_length=64, description="The id of an alert, actor, proposal or episode, or PROPOSAL/ACTOR"),
+        ] = None,
+        every: Annotated[bool, Query(description="Give an actor more than once")] = False,
+        also: Annotated[list[str] | None, Query(description="Another wording of `q`; repeat it")] = None,
+        example: Annotated[list[str] | None, Query(description="An example of `q`; repeat it")] = None,
+        limit: Annotated[int, Query(ge=1, le=500, description="Of the results")] = 30,
+    ) -> SearchResults:
+        """Finds the stored proposals that best fit the phrase `q`, or that look most `like` something, best first.
+
+        The filter `action` is refused, since every proposal is ranked.
+        """
         if chosen.action:
             raise InputError("a search takes no 'action', since it ranks every proposal; put the phrase in 'q'")
         if like is None:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import PurePath
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 import cv2
 import numpy as np
@@ -22,6 +22,7 @@ from sensor.storage.edits import TAKE_BACK, EditedSettings
 from sensor.storage.snapshots import jpeg_of
 from sensor.storage.state_pictures import StatePictures
 from sensor.web.editing import Editor, Values, edits_of
+from sensor.web.shapes import JPEG, Shape, about, fails
 
 EXAMPLE_QUALITY = 92  # of a JPEG, up to 100
 
@@ -29,8 +30,34 @@ Table = dict[str, Any]  # a camera's states, as the settings file would have the
 Text = Annotated[str, Body(embed=True)]
 
 
+class StateExample(Shape):
+    """With neither `phrase` nor `file`, it is a picture that was taught in the console."""
+
+    id: str
+    phrase: NotRequired[str]
+    file: NotRequired[str]
+
+
+class StateValue(Shape):
+    name: str
+    examples: list[StateExample]
+
+
+class StateEntry(Shape):
+    name: str
+    zone: str
+    value: Annotated[str | None, about("The one that it has now")]
+    values: list[StateValue]
+
+
+class StateList(Shape):
+    states: list[StateEntry]
+    zones: Annotated[list[str], about("The names of the camera's zones")]
+    edited: Annotated[bool, about("Whether the console has changed the states")]
+
+
 def routes(host: Host, edited: EditedSettings) -> APIRouter:
-    def describe(settings: Settings, camera: str) -> dict[str, Any]:
+    def describe(settings: Settings, camera: str) -> StateList:
         own = settings.camera(camera)
         told = {event.name: event for event in host.journal.unfinished.states() if event.camera == camera}
         states = [_described(own, name, told.get(name)) for name in own.states]
@@ -57,12 +84,15 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
             raise InputError(f"not saved: this camera has no zone {zone[:64]!r}; draw and save it first")
         return zone
 
-    @router.get("")
+    @router.get("", response_model=StateList)
     def states(camera: str) -> Response:
+        """Gives a camera's states."""
         return editor.read(camera)
 
-    @router.post("")
+    @router.post("", response_model=StateList)
     def add_state(camera: str, state: Text, zone: Text, values: Annotated[list[str], Body()]) -> Response:
+        """Adds a state of a zone, with its values."""
+
         def add(states: Table) -> None:
             _add(states, "state", state, {"zone": checked_zone(camera, zone), "values": {}})
             for value in values:
@@ -70,17 +100,19 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
 
         return change(camera, add)
 
-    @router.put("/zone")
+    @router.put("/zone", response_model=StateList, responses=fails(409))
     def set_zone(camera: str, state: Text, zone: Text) -> Response:
+        """Gives a state another zone."""
         return change(camera, lambda states: _known(states, "state", state).update(zone=checked_zone(camera, zone)))
 
-    @router.post("/values")
+    @router.post("/values", response_model=StateList, responses=fails(409))
     def add_value(camera: str, state: Text, value: Text) -> Response:
+        """Adds a value to a state."""
         return change(camera, lambda states: _add(_values(states, state), "value", value, []))
 
-    @router.post("/examples")
+    @router.post("/examples", response_model=StateList, responses=fails(409))
     def add_example(camera: str, state: Text, value: Text, phrase: Annotated[str | None, Body()] = None) -> Response:
-        """Without a phrase, the example is the camera's picture at this moment."""
+        """Adds an example to a value: the phrase, or without one the camera's picture at this moment."""
         picture = host.picture(camera)
 
         def example() -> str:
@@ -94,9 +126,12 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
 
         return change(camera, lambda states: _known(_values(states, state), "value", value).append(example()))
 
-    @router.delete("")
+    @router.delete("", response_model=StateList, responses=fails(409))
     def remove(camera: str, state: str | None = None, value: str | None = None, example: str | None = None) -> Response:
-        """Removes the last of the three that is given. With none, the states are as in the settings file again."""
+        """Removes the last one that is given of a state, its value and that value's example.
+
+        With none, the states are as in the settings file again.
+        """
         if (state is None and value is not None) or (value is None and example is not None):
             raise InputError("not saved: give the state with a value, and both with an example")
         if state is None:
@@ -113,9 +148,9 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
 
         return change(camera, take_out)
 
-    @router.get("/picture")
+    @router.get("/picture", responses=JPEG)
     def example_picture(camera: str, state: str, example: str) -> Response:
-        """Returns the zone's part of a picture that was taught in the console."""
+        """Gives the zone's part of a picture that was taught in the console. `example` is its id."""
         own = host.settings.camera(camera)
         if (taught := own.states.get(state)) and taught.zone in own.zones:
             stored = {_id(each): each for listed in taught.values.values() for each in listed if _is_stored(each)}
@@ -127,15 +162,17 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
     return router
 
 
-def _described(own: CameraSettings, name: str, told: State | None) -> dict[str, Any]:
-    def shown(example: str) -> dict[str, str]:
+def _described(own: CameraSettings, name: str, told: State | None) -> StateEntry:
+    def shown(example: str) -> StateExample:
         if _is_stored(example):
             return {"id": _id(example)}
-        return {"id": _id(example)} | ({"phrase": example} if is_phrase(example) else {"file": PurePath(example).name})
+        if is_phrase(example):
+            return {"id": _id(example), "phrase": example}
+        return {"id": _id(example), "file": PurePath(example).name}
 
     state = own.states[name]
-    values = [{"name": value, "examples": list(map(shown, examples))} for value, examples in state.values.items()]
-    return {"name": name, "zone": state.zone, "value": told and told.value, "values": values}
+    values = [StateValue(name=value, examples=list(map(shown, examples))) for value, examples in state.values.items()]
+    return {"name": name, "zone": state.zone, "value": told.value if told else None, "values": values}
 
 
 def _is_stored(example: str) -> bool:

@@ -1,4 +1,4 @@
-"""A reverse proxy on loopback that serves the console under a path, and in a frame, as Home Assistant's ingress does."""
+"""A proxy on loopback that serves the console under a path and in a frame, as Home Assistant's ingress does."""
 
 import select
 import socket
