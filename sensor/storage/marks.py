@@ -15,6 +15,7 @@ from sensor.core.events import Embedding
 from sensor.storage import camera_addresses
 from sensor.storage.camera_addresses import CameraAddresses
 
+SUMMARY = "mark", "id", "camera", "phrase", "right", "score", "at_utc"  # the fields that users see
 FILE_NAME = "marks.sqlite3"
 VERSION = 1
 MAX_MARKS = 10_000
@@ -54,8 +55,7 @@ class Mark(msgspec.Struct, frozen=True):
         return addresses.is_same(self.camera, self.seen_utc or self.at_utc)
 
     def summary(self, addresses: CameraAddresses) -> dict[str, Any]:
-        fields = "mark", "id", "camera", "phrase", "right", "score", "at_utc"
-        return {name: getattr(self, name) for name in fields} | {"in_force": self.is_in_force(addresses)}
+        return {name: getattr(self, name) for name in SUMMARY} | {"in_force": self.is_in_force(addresses)}
 
 
 class Version(NamedTuple):

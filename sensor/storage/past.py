@@ -20,6 +20,7 @@ LAST_SEQ = 2**63 - 1
 IN_PERIOD = "end >= :earliest AND start < :latest"
 
 Position = tuple[float, int]  # a time and a seq
+Bins = tuple[str, int, int, int, int]  # camera, first bin, last bin, events, and events with an action
 
 
 @dataclass(frozen=True)
@@ -138,13 +139,13 @@ class Past:
         """Returns all values that a tag has in the journal."""
         return {value for (value,) in self.rows("SELECT DISTINCT value FROM tags WHERE name = :name", name=name)}
 
-    def counts(self, chosen: Selection, event_type: str, width: float) -> list[tuple[str, int, int, int, int]]:
-        """Counts events in time bins. A row is: camera, first bin, last bin, events, and events with an action."""
+    def counts(self, chosen: Selection, event_type: str, width: float, test: str = "", /, **values: Any) -> list[Bins]:
+        """Counts the chosen events in time bins. `test` is a further SQL condition, with its `values`."""
         query = f"""
             SELECT camera, CAST((max(start, :since) - :since) / :width AS INTEGER),
                 CAST((min(end, :until) - :since) / :width AS INTEGER), count(*), sum(named)
-            FROM spans WHERE type = :type {chosen.sql("spans")} GROUP BY 1, 2, 3"""
-        return self.rows(query, **chosen.parameters(), type=event_type, width=width)
+            FROM spans WHERE type = :type {chosen.sql("spans")} {test} GROUP BY 1, 2, 3"""
+        return self.rows(query, **chosen.parameters() | values, type=event_type, width=width)
 
     def count(self, chosen: Selection, event_type: str) -> int:
         among = " AND seq IN (SELECT seq FROM tags WHERE name = 'withheld')" * chosen.withheld  # there are few

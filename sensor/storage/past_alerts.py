@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sensor.core.events import Alert, Cleared
 from sensor.storage import tags
-from sensor.storage.past import LAST_SEQ, Past, Position, Selection
+from sensor.storage.past import LAST_SEQ, Bins, Past, Position, Selection
 from sensor.storage.spans import fired_utc, times
 
 BATCH = 200  # alerts that are read at a time
@@ -86,6 +86,15 @@ def incidents(past: Past, only: AlertFilter, before: Position | None = None) -> 
 
 def count(past: Past, only: AlertFilter) -> int:
     return sum(number for (number,) in past.rows(f"SELECT count(*) {only.sql()}", **only.parameters()))
+
+
+def counts(past: Past, only: AlertFilter, width: float) -> list[Bins]:
+    return past.counts(only.chosen, "alert", width, f"AND +seq IN (SELECT seq {only.sql()})", **only.parameters())
+
+
+def first_start(past: Past, only: AlertFilter) -> float | None:
+    query = f"SELECT start FROM spans WHERE seq IN (SELECT seq {only.sql()}) ORDER BY start LIMIT 1"
+    return min((start for (start,) in past.rows(query, **only.parameters())), default=None)
 
 
 def numbers(past: Past, only: AlertFilter, up_to: int = LAST_SEQ) -> dict[str, int]:

@@ -20,7 +20,7 @@ VERDICTS = ("/healthz", "/readyz")  # without the token, they answer with no det
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; media-src 'self'; "
-        "connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'self'; "
         "require-trusted-types-for 'script'"
     ),
     # Browsers send no Origin for a picture or a video. This keeps another site from showing them.

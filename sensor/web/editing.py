@@ -1,7 +1,7 @@
 """These routes read and change a camera's zones, masks and lines. The phrases' routes use `Editor` too."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, NotRequired
 
 from fastapi import APIRouter, Body, HTTPException, Response
 from fastapi.encoders import jsonable_encoder
@@ -12,16 +12,43 @@ from sensor.config.cameras import CameraSettings
 from sensor.config.edits import Edit, Setting
 from sensor.config.merging import merged_members, merged_shapes
 from sensor.config.settings import Settings
+from sensor.config.zones import Lines, Masks, Zones
 from sensor.core.errors import InputError, StaleEdit
 from sensor.core.mistakes import reason
 from sensor.outputs.status import Host
 from sensor.proposals.registry import IGNORING_ZONES
 from sensor.storage.edits import TAKE_BACK, EditedSettings
+from sensor.web.shapes import Like, Shape, about, fails
 
 DRAWN: tuple[Setting, ...] = ("zones", "masks", "lines")
 
 Values = Mapping[Setting, Any]
-OptionalObject = Annotated[dict[str, Any] | None, Body()]
+
+
+class Drawn(Shape):
+    """A polygon is a list of `[x, y]` fractions of the picture, and a line two of them."""
+
+    zones: Zones
+    masks: Masks
+    lines: Lines
+    edited: Annotated[bool, about("Whether the console has changed them")]
+    proposer_ignores: Annotated[bool, about("Whether the proposer ignores zones and masks")]
+
+
+class SomeDrawn(Shape, total=False):
+    """Null stands for what the settings file has."""
+
+    zones: Zones | None
+    masks: Masks | None
+    lines: Lines | None
+
+
+class LastDrawn(Shape):
+    replaces: Annotated[NotRequired[SomeDrawn], about("What you last read")]
+
+
+class NewDrawn(SomeDrawn, LastDrawn):
+    pass
 
 
 class Editor:
@@ -65,19 +92,22 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
 
     router, editor = APIRouter(), Editor(host, edited, describe)
 
-    @router.get("/cameras/{camera}/zones")
+    @router.get("/cameras/{camera}/zones", response_model=Drawn)
     def areas(camera: str) -> Response:
+        """Gives a camera's zones, masks and lines."""
         return editor.read(camera)
 
-    @router.put("/cameras/{camera}/zones")
-    def set_areas(camera: str, body: Annotated[dict[str, Any], Body()]) -> Response:
+    @router.put("/cameras/{camera}/zones", response_model=Drawn, responses=fails(409))
+    def set_areas(camera: str, body: Annotated[dict[str, Any], Body(), Like(NewDrawn)]) -> Response:
+        """Replaces any of a camera's zones, masks and lines."""
         seen, mine = _drawn(body.pop("replaces", {}), "not saved: replaces"), _drawn(body, "not saved")
         if not mine:
             raise InputError('not saved: send any of "zones", "masks" and "lines"')
         return editor.change(camera, lambda settings: _merged(seen, mine, settings.camera(camera)))
 
-    @router.delete("/cameras/{camera}/zones")
-    def reset_areas(camera: str, body: OptionalObject = None) -> Response:
+    @router.delete("/cameras/{camera}/zones", response_model=Drawn, responses=fails(409))
+    def reset_areas(camera: str, body: Annotated[dict[str, Any] | None, Body(), Like(LastDrawn)] = None) -> Response:
+        """Undoes the edits of a camera's zones, masks and lines."""
         if (body := body or {}).keys() - {"replaces"}:
             raise InputError('not saved: send only "replaces", or no body')
         seen = _drawn(body.get("replaces", {}), "not saved: replaces")

@@ -38,6 +38,7 @@ from sensor.web import (
     trial_message,
 )
 from sensor.web.access import Gate, refusal
+from sensor.web.description import serve_description
 from sensor.web.example_names import ExampleNames
 from sensor.web.failures import explain_failures, refuse_unknown_parameters
 from sensor.web.helper_process import HelperProcess
@@ -51,7 +52,7 @@ HelperMaker = Callable[[str, float], HelperProcess]  # takes the name of the job
 def application(host: Host, edited: EditedSettings, helper: HelperMaker, stopping: Callable[[], bool]) -> FastAPI:
     app, examples = FastAPI(openapi_url=None, redirect_slashes=False), ExampleNames()
     app.include_router(health.routes(host))
-    app.include_router(pictures.routes(host))
+    app.include_router(pictures.routes(host), include_in_schema=False)  # a webhook is given the whole address
     for router in (
         live.routes(host, stopping),
         episodes.routes(host),
@@ -74,8 +75,11 @@ def application(host: Host, edited: EditedSettings, helper: HelperMaker, stoppin
         trial_message.routes(host),
     ):
         app.include_router(router, prefix="/api", dependencies=[Depends(refuse_unknown_parameters)])
-    app.add_api_route("/", lambda: FileResponse(STATIC / "index.html"), methods=["GET", "HEAD"])
+    app.add_api_route(
+        "/", lambda: FileResponse(STATIC / "index.html"), methods=["GET", "HEAD"], include_in_schema=False
+    )
     app.mount("/static", StaticFiles(directory=STATIC))
+    serve_description(app)
     explain_failures(app)
     return app
 

@@ -6,6 +6,7 @@ import hmac
 import re
 import secrets
 import time
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qs
 
@@ -16,11 +17,12 @@ from sensor.core.errors import SensorError
 from sensor.web.ended_sessions import EndedSessions, expiry_of
 
 SESSION_SECONDS = 30 * 86400
+HERE = ""  # a cookie with no path stays under the path at which a proxy serves the console
 
 _PAGE = Path(__file__).with_name("sign_in.html").read_text(encoding="utf-8")
 # The page carries its own style, since nothing else is served without the token.
 _STYLE_HASH = base64.b64encode(hashlib.sha256(re.split("</?style>", _PAGE)[1].encode()).digest()).decode()
-_POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; form-action 'self'; frame-ancestors 'none'"
+_POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; form-action 'self'; frame-ancestors 'self'"
 
 
 class SignIn:
@@ -48,9 +50,11 @@ class SignIn:
         if not _same(given.strip(), self._token):
             return form(refused=True)
         session, response = f"{int(time.time()) + SESSION_SECONDS}-{secrets.token_hex(12)}", RedirectResponse("./", 303)
-        signed, secure = f"{session}.{self._signed(session)}", request.url.scheme == "https"
-        response.set_cookie(self._cookie, signed, SESSION_SECONDS, secure=secure, httponly=True, samesite="lax")
-        response.set_cookie(self._from_here, "1", SESSION_SECONDS, secure=secure, httponly=True, samesite="strict")
+        # The browser knows whether a proxy in front speaks TLS.
+        secure = request.headers.get("origin", request.url.scheme).startswith("https")
+        set_cookie = partial(response.set_cookie, max_age=SESSION_SECONDS, path=HERE, secure=secure, httponly=True)
+        set_cookie(self._cookie, f"{session}.{self._signed(session)}", samesite="lax")
+        set_cookie(self._from_here, "1", samesite="strict")
         return response
 
     def sign_out(self, request: Request) -> Response:
@@ -62,7 +66,7 @@ class SignIn:
         except SensorError as error:
             response = JSONResponse({"error": str(error)}, 503)
         for name in (self._cookie, self._from_here):
-            response.delete_cookie(name, httponly=True)
+            response.delete_cookie(name, path=HERE, httponly=True)
         return response
 
     def _session_of(self, request: Request) -> str | None:

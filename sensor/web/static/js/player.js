@@ -1,7 +1,7 @@
 // The dialog that plays an alert or an episode over any page, and keeps up with it while it lasts.
 
 import { alertSubject } from "./alert.js";
-import { coalesced, get, url } from "./api.js";
+import { coalesced, get, withQuery } from "./api.js";
 import { clearQuestion } from "./ask.js";
 import { clipOf } from "./cards.js";
 import { clips, closeClip, openClip, openedClip } from "./clip.js";
@@ -57,7 +57,7 @@ const keepUp = coalesced(load, REST);
 function aimDownload() {
   const offer = session?.detail?.download;
   const start = offer?.limit ? Math.max(0, Math.floor(streamTime() - BEFORE_DOWNLOAD)) : null;
-  if (offer) download.href = url(offer.url.replace("/api/", ""), { start });
+  if (offer) download.href = withQuery(offer.url, { start });
 }
 
 function animate() {

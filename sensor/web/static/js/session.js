@@ -7,11 +7,11 @@ const button = byId("sign-out");
 const ignore = () => {}; // the banner tells of a lost connection
 
 async function offer() {
-  button.hidden = !(await (await fetch("/session")).json()).signed_in;
+  button.hidden = !(await (await fetch("session")).json()).signed_in;
 }
 
 async function signOut() {
-  const { error } = await (await fetch("/session", { method: "DELETE" })).json();
+  const { error } = await (await fetch("session", { method: "DELETE" })).json();
   if (error) alert(`You are ${error}.`);
   location.reload();
 }

@@ -3,7 +3,7 @@
 import { place, remember } from "./address.js";
 import { coalesced, get } from "./api.js";
 import { byId, element, setText } from "./dom.js";
-import { filters, selection } from "./filters.js";
+import { filters, offerKinds, selection } from "./filters.js";
 import { live } from "./live.js";
 import { reviews } from "./review.js";
 
@@ -35,9 +35,13 @@ byId("views").append(...tabs.map(({ node }) => node));
 /** Alerts have no kind. */
 export const viewSelection = () => ({ ...selection(), ...(views.current?.of === "alerts" && { kind: null }) });
 
+/** What the list, the timeline and the export all ask for. */
+export const listed = () => ({ ...viewSelection(), ...views.current?.only });
+
 /** For a bar of the timeline: a view that is not empty there. */
 export function viewFor(alerts, proposals) {
-  if (alerts && (views.current?.of === "alerts" || !proposals)) return "alerts";
+  if (alerts && views.current?.of === "alerts") return views.current.name;
+  if (alerts && !proposals) return "alerts";
   return views.current?.name === "withheld" ? "withheld" : "episodes";
 }
 
@@ -57,7 +61,7 @@ function render() {
   setText(byId("feed-title"), current.title);
   byId("watch").dataset.of = current.of;
   byId("see-all").hidden = current.of !== "alerts" || current.name === "pinned" || !counts?.unseen;
-  if (!byId("watch").hidden) byId("kind-filter").hidden = current.of === "alerts";
+  if (!byId("watch").hidden) offerKinds(current.of !== "alerts");
   if (current !== before) views.dispatchEvent(new Event("change"));
 }
 
