@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 MAX_POLYGONS = 32
 MAX_POINTS = 256
@@ -54,9 +54,17 @@ def _checked_name(name: str) -> str:
     return name
 
 
-Polygon = Annotated[tuple[Point, ...], BeforeValidator(_points), AfterValidator(_checked_polygon)]
+def _described(least: int, most: int) -> WithJsonSchema:
+    """Gives the API's description the limits that the functions above check."""
+    point = {"type": "array", "items": {"type": "number", "minimum": 0, "maximum": 1}, "minItems": 2, "maxItems": 2}
+    return WithJsonSchema({"type": "array", "items": point, "minItems": least, "maxItems": most})
+
+
+Polygon = Annotated[
+    tuple[Point, ...], BeforeValidator(_points), AfterValidator(_checked_polygon), _described(3, MAX_POINTS)
+]
 ShapeName = Annotated[str, AfterValidator(_checked_name)]
 Zones = Annotated[dict[ShapeName, Polygon], Field(max_length=MAX_POLYGONS)]
 Masks = Annotated[tuple[Polygon, ...], Field(max_length=MAX_POLYGONS)]
-Line = Annotated[tuple[Point, Point], BeforeValidator(_two_points), AfterValidator(_checked_line)]
+Line = Annotated[tuple[Point, Point], BeforeValidator(_two_points), AfterValidator(_checked_line), _described(2, 2)]
 Lines = Annotated[dict[ShapeName, Line], Field(max_length=MAX_POLYGONS)]

@@ -7,6 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
+from fastapi.responses import JSONResponse
 
 from sensor.web.access import MAX_BODY_BYTES
 
@@ -37,25 +38,28 @@ TOKEN = {"type": "http", "scheme": "bearer", "description": "Needed off loopback
 
 
 def serve_description(app: FastAPI) -> None:
-    @app.get("/openapi.json", include_in_schema=False)
-    @cache
-    def description() -> dict[str, Any]:
-        document = get_openapi(
-            title="action-sensor",
-            version=version("action-sensor"),
-            description=INTRODUCTION,
-            servers=[{"url": "."}],  # which holds behind a proxy too
-            routes=app.routes,
-        )
-        for path, operations in document["paths"].items():
-            for method, operation in operations.items():
-                _complete(operation, method, path)
-        components = document["components"]
-        for stock in ("HTTPValidationError", "ValidationError"):
-            del components["schemas"][stock]
-        components["schemas"]["Failure"] = FAILURE
-        components["securitySchemes"] = {"token": TOKEN}
-        return document | {"security": [{"token": []}, {}]}
+    """It is made on the first request, since most sensors never get one."""
+    made = cache(lambda: description_of(app))
+    app.add_api_route("/openapi.json", lambda: JSONResponse(made()), include_in_schema=False)
+
+
+def description_of(app: FastAPI) -> dict[str, Any]:
+    document = get_openapi(
+        title="action-sensor",
+        version=version("action-sensor"),
+        description=INTRODUCTION,
+        servers=[{"url": "./"}],  # which holds behind a proxy too
+        routes=app.routes,
+    )
+    for path, operations in document["paths"].items():
+        for method, operation in operations.items():
+            _complete(operation, method, path)
+    components = document["components"]
+    for stock in ("HTTPValidationError", "ValidationError"):
+        del components["schemas"][stock]
+    components["schemas"]["Failure"] = FAILURE
+    components["securitySchemes"] = {"token": TOKEN}
+    return document | {"security": [{"token": []}, {}]}
 
 
 def _complete(operation: dict[str, Any], method: str, path: str) -> None:

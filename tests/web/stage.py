@@ -26,6 +26,7 @@ from sensor.web.token import required_token
 from tests.storage.actors import actor_event
 from tests.support.events import new_event
 from tests.support.programs import free_port
+from tests.web.described import check_answer
 
 SETTINGS = """
 discover_at = ["127.0.0.1:9"]  # no test may multicast
@@ -77,6 +78,7 @@ class Stage:
         listener = self._stack.enter_context(listen(self.settings.http))
         self._stack.enter_context(serving(listener, self, self._edited, self.token))
         self.web = self._stack.enter_context(httpx.Client(base_url=self.url, trust_env=False, timeout=60))
+        self.web.event_hooks["response"].append(check_answer)
 
     def stop(self):
         self._stack.close()

@@ -4,21 +4,19 @@ import re
 
 import pytest
 
-from sensor.web.server import application
+from tests.web.described import description
 
 INTERNALS = re.compile(r"Input should|Field required|Value error|String should|pattern|Not Found|Not Allowed|parsing")
 
 
-def addresses(stage):
-    paths = application(stage, None, lambda *_: None, bool).openapi()["paths"]
-    for path, methods in paths.items():
+def addresses():
+    for path, methods in description()["paths"].items():
         filled = re.sub(r"\{.*?\}", "1" * 16, path.replace("{camera}", "door").replace("{form}", "csv"))
         yield from ((method, filled) for method in methods if path.startswith("/api/"))
 
 
-@pytest.mark.filterwarnings("ignore:Duplicate Operation ID")
 def test_every_route_refuses_an_unknown_filter_and_words_a_wrong_body_plainly(stage):
-    routes = list(addresses(stage))
+    routes = list(addresses())
     assert len(routes) > 30
     for method, path in routes:
         response = stage.web.request(method, f"{path}?camra=door", json={})
