@@ -61,8 +61,10 @@ class RecordingProcessor:
                 if isinstance(named.event, AlertEvent):
                     named = Named(with_clip(named.event, standing))
                 if self._media and isinstance(named.event, Alert) and named.event.object:
-                    writers[0].finish()  # now, since the thing's next event replaces its snapshot
-                    AlertPictures(self._media).store_comparison(named.event)
+                    writers[0].finish()
+                    AlertPictures(self._media).store_comparison(
+                        named.event, self._settings.rules[named.event.rule].object
+                    )
             write_event(event_file, named)
             yield named
         if counter and not self.analyzer.stop.is_set():  # a part would replace the counts of the whole

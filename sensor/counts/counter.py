@@ -124,7 +124,7 @@ class ActorCounter:
         self._stretches: dict[str, _Stretch] = {}
 
     def note(self, scene: CameraScene, settings: Settings) -> None:
-        stretch, sees = self._stretches.get(scene.camera), scene.watching and scene.picture.tampering != "covered"
+        stretch, sees = self._stretches.get(scene.camera), scene.watching and not scene.picture.tampering
         if stretch and not (sees and stretch.goes_on(scene)):
             self._stretches.pop(scene.camera).collect(everyone=True)
         if sees and scene.utc_offset is not None:

@@ -12,14 +12,16 @@ from sensor.assistant.stage import AssistantStage
 from sensor.config.names import admits
 from sensor.config.settings import Settings
 from sensor.core.events import Alert, AlertEvent, Cleared, Event, Labeled, Reason, Tracks, actions_of
-from sensor.core.steps import Picture, Snapshot
+from sensor.core.steps import Picture
 from sensor.core.unfinished import Unfinished
 from sensor.daemon.camera_worker import CameraWorker
 from sensor.daemon.count_keeper import CountKeeper
 from sensor.daemon.first_sights import FirstSights, Sight
 from sensor.daemon.lying_file import LyingFile
+from sensor.daemon.scene_files import write_scene
 from sensor.daemon.waits_file import WaitsFile
 from sensor.naming.jobs import Answer, LabelJob, LiveJob
+from sensor.pipeline.camera import Outcome
 from sensor.rules.descents import UNSEEN_SECONDS
 from sensor.rules.incidents import RuleTime
 from sensor.rules.stage import RuleStage
@@ -79,10 +81,13 @@ class Alarm:
             return camera.ring.picture_at(job.at)
         return None
 
-    def keep(self, camera: str, comparisons: list[Snapshot]) -> None:
-        """Stores the places of things before and after. Call it before their events are published."""
-        for comparison in comparisons if camera in self._cameras and self._settings.camera(camera).record else ():
+    def keep(self, outcome: Outcome) -> None:
+        """Stores the scene's memory, and the places of things before and after. Call it ahead of the events."""
+        records = outcome.camera in self._cameras and self._settings.camera(outcome.camera).record
+        for comparison in outcome.comparisons if records else ():
             self._pictures.keep(comparison)
+        if outcome.memory:  # its edges are a picture of sorts
+            write_scene(self._settings.data_folder(), outcome.camera, outcome.memory if records else None)
 
     def note_answer(self, job: LiveJob, answer: Answer, picture: Picture) -> None:
         self._sights.note(job, answer, picture, lambda phrase: self._is_ruled(job.camera, phrase))
@@ -125,7 +130,8 @@ class Alarm:
 
     def unjudged(self) -> str | None:
         """What to say while the labeler cannot keep up."""
-        names = [name for name, rule in self._settings.rules.items() if rule.phrases and self._arming.is_armed(name)]
+        rules = self._settings.rules.items()
+        names = [name for name, rule in rules if (rule.phrases or rule.state) and self._arming.is_armed(name)]
         shown = ", ".join(names[:LISTED_RULES]) + ", …" * (len(names) > LISTED_RULES)
         return f"rules: actions are judged late or not at all, so these may miss an alert: {shown}" if names else None
 
@@ -182,7 +188,7 @@ class Alarm:
         final = naming if isinstance(naming, Labeled) else None
         if final and not alert.actors:
             self._pictures.store(alert, self._pictures.snapshot_of(final))
-        elif not self._pictures.store_comparison(alert):
+        elif not self._pictures.store_comparison(alert, rule.object):
             in_view = all(self._unfinished.actor_so_far(actor) for actor in alert.actors)
             self._pictures.store(alert, camera.ring.picture_at(alert.at) if in_view else None)
         return replace(alert, clip=final.episode if final and camera.records else camera.clip_for(alert, alert.at))

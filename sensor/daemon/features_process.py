@@ -13,6 +13,7 @@ from sensor.core.events import StepFeatures
 from sensor.daemon.allocator import return_free_memory
 from sensor.daemon.child import Parent, run_child
 from sensor.daemon.messages import Configure, FeedReport, Noted, Ready, Stop, Unwatch, Watch, WatchReport
+from sensor.daemon.scene_files import read_scene
 from sensor.daemon.troubles import OnTheCpu
 from sensor.features.registry import step_format
 from sensor.inference.runtime import gpu_problem
@@ -115,6 +116,7 @@ class Feeds:
     def _watch(self, order: Watch, descriptor: int) -> None:
         pipeline = Pipeline(self._settings, order.camera, order.source, self._settings.features.publish)
         pipeline.expect(order.lying)
+        pipeline.restore(read_scene(self._settings.data_folder(), order.camera) if order.live else None)
         pipeline.watch_for(self._watched.at(order.camera))
         self._feeds[order.camera] = Feed(Ring(descriptor, self._form), pipeline, order.source, order.live)
 
@@ -169,7 +171,7 @@ class Feeds:
         if outcome.snapshots and self._settings.camera(camera).record:
             for snapshot in outcome.snapshots:
                 self._snapshots.put(snapshot)
-        if outcome.events or outcome.jobs or outcome.broke:
+        if outcome.events or outcome.jobs or outcome.broke or outcome.memory:
             self._parent.send(replace(outcome, snapshots=[], feature=None))
 
     def _report(self) -> None:

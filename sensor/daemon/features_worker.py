@@ -78,7 +78,7 @@ class FeaturesWorker(Worker):
                 if message.broke:
                     self._alarm.stream_broke(message.camera)
                     self._labeler.queue.stream_broke(message.camera)
-                self._alarm.keep(message.camera, message.comparisons)
+                self._alarm.keep(message)
                 for event in self._publisher.actors.events(message.events):
                     self._pass_on(event)
                 for job in message.jobs:

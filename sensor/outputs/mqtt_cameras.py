@@ -40,11 +40,11 @@ class CameraStates:
         return self.at_rest | {topic: payload for topic, payload in active.items() if topic in self.at_rest}
 
     def _values(self, camera: str, state: ActivityState) -> dict[str, str]:
-        """Leaves out a value that the settings no longer have, since Home Assistant takes only those announced."""
+        """Leaves out what a tampered camera shows, and a value that is no longer announced to Home Assistant."""
         topics, view = self._topics, state.values.get((camera, VIEW), CLEAR)
         tampered = "ON" if view in TAMPERED else "OFF" if view == CLEAR else NO_STATE
         return {topics.state(camera, VIEW): view, topics.camera(camera, "tampered"): tampered} | {
             topics.state(camera, name): value
             for name, each in self._cameras[camera].states.items()
-            if (value := state.values.get((camera, name), UNKNOWN)) in each.values
+            if view not in TAMPERED and (value := state.values.get((camera, name), UNKNOWN)) in each.values
         }

@@ -13,6 +13,7 @@ from sensor.actors.detector import Detector, open_detector
 from sensor.actors.lying import LyingPerson
 from sensor.actors.reports import ActorReport, Reporter
 from sensor.actors.scheduler import DetectorScheduler
+from sensor.actors.sight import SceneSummary
 from sensor.actors.stage import ActorStage
 from sensor.config.settings import Settings
 from sensor.core.events import VIEW, Cancelled, Closed, Event, ObjectChange, Started, State
@@ -26,10 +27,12 @@ from sensor.proposals.lifecycle import Lifecycle
 from sensor.proposals.proposer import Decision, Interest
 from sensor.proposals.registry import proposer_factory
 from sensor.rules.incidents import RuleTime
-from sensor.scene.objects import Change, ObjectStage
-from sensor.scene.tampering import TamperingStage
+from sensor.scene.memory import SceneMemory
+from sensor.scene.objects import Change, ObjectStage, comparison_id
+from sensor.scene.tampering import BLURRED, COVERED, TamperingStage
 
 MAX_GAP_SECONDS = 5.0  # without a step, after which a proposal cannot go on
+MEMORY_SECONDS = 10.0, 600.0  # until the scene's memory is first handed out, and between later times
 
 
 class Models(NamedTuple):
@@ -62,6 +65,7 @@ class Outcome:
     snapshots: list[Snapshot] = field(default_factory=list)
     # The places of things before and after. An alert needs them at once, so they travel with the events.
     comparisons: list[Snapshot] = field(default_factory=list)
+    memory: SceneMemory | None = None  # if it is time to store it
     feature: Feature | None = None
     broke: bool = False  # the stream broke before these events
     looked: bool = False  # the detector ran in this step
@@ -72,6 +76,7 @@ class Outcome:
         self.jobs += other.jobs
         self.snapshots += other.snapshots
         self.comparisons += other.comparisons
+        self.memory = other.memory or self.memory
         self.at, self.feature, self.now = other.at, other.feature, other.now
 
 
@@ -86,7 +91,7 @@ class Pipeline:
         self._every_feature = every_feature
         self._requests = LabelRequests(settings, camera)
         self._previous: Step | None = None
-        self._now = 0.0
+        self._now, self._memory_due = 0.0, MEMORY_SECONDS[0]
         self._form = step_format(settings)
         self.play(source)
 
@@ -115,6 +120,12 @@ class Pipeline:
         """Takes the places where people lay when this camera was last watched. Call it before the first step."""
         self._stage.expect(people)
 
+    def restore(self, memory: SceneMemory | None) -> None:
+        """Takes the last `memory` of an outcome from before a restart. Call it before the first step."""
+        if memory and memory.source == self._source:
+            self._tampering.restore(memory.view)
+            self._objects.restore(memory.things)
+
     def watch_for(self, cues: frozenset[str]) -> None:
         """Takes the names of the cues that this camera's phrases need. Until it is called, every cue is watched."""
         self._cues = cues
@@ -131,8 +142,12 @@ class Pipeline:
         self._utc_offset = utc - time
 
     def has_gap_before(self, step: Step) -> bool:
-        """Whether this step comes so late that `push` will treat the stream as broken, and flush first."""
-        return self._previous is not None and step.start - self._previous.end > MAX_GAP_SECONDS
+        """Whether `push` will treat the stream as broken before this step, and flush first.
+
+        It does if the step is very late. It also does once a turned view counts as usual, since that is no all-clear.
+        """
+        is_late = self._previous is not None and step.start - self._previous.end > MAX_GAP_SECONDS
+        return is_late or self._tampering.has_new_aim
 
     def push(self, step: Step, models: Models) -> Outcome:
         return push_together([(self, step)], models, DetectorScheduler())[0]
@@ -148,6 +163,7 @@ class Pipeline:
         outcome = Outcome(self._camera, self.at, [*everyone_leaves], broke=True)
         outcome.extend(self._publish(self._proposer.flush()))
         self._tell_of_things(self._objects.flush(self._now), outcome)
+        outcome.memory = self._memory() if self._previous else None
         self._stage.interrupt()
         self._tampering.interrupt()
         self._previous, self._requests = None, LabelRequests(self._settings, self._camera)
@@ -159,21 +175,35 @@ class Pipeline:
     def _flush_at_gap(self, step: Step) -> Outcome:
         return self.flush() if self.has_gap_before(step) else Outcome(self._camera, self.at)
 
+    def _interest_in(self, step: Step) -> Interest:
+        sight = self._stage.conclude()
+        # A cover that stirs is no activity, and must not hold an episode open.
+        sight = SceneSummary(settled=True) if self._tampering.is_covered else sight
+        return self._proposer.look(step.time, step.picture, sight)
+
     def _advance(self, step: Step, interest: Interest, features: Features | None) -> Outcome:
         # A change between two pictures is best placed half-way between them, and not at a step's edge.
         lead = self._form.lead / FRAME_RATE
         start, end = step.start + (lead if self._previous else 0), step.end + lead
         self._previous, self._now = step, step.end
         actors, vector = self._stage.tracker.actors, features.vector if features else None
+        view_events = self._view_events(step)
         self._requests.push(step, self._stage, interest, features.objects if features else None, self._cues)
+        if not self._tampering.is_undecided:  # or a cover could give a state a value before the rules know of it
+            self._requests.offer_zones(step, self._stage)
         remnant = self._form.is_remnant(step)
         outcome = self._publish(
             [] if remnant else self._proposer.push(start, end, vector if interest.needs_feature else None)
         )
         outcome.feature = None if remnant or vector is None else Feature(start, end, vector)
-        outcome.events += self._view_events(step)
-        outcome.events += self._reporter.report(actors, step.time, self.at, self._utc_offset, self._stage.frame)
-        self._tell_of_things(self._objects.push(), outcome)
+        outcome.events += view_events
+        frame = self._stage.frame
+        frame = frame if frame and frame.camera is None else None  # while the camera moves, everyone seems to
+        outcome.events += self._reporter.report(actors, step.time, self.at, self._utc_offset, frame)
+        if self._tampering.reading not in (COVERED, BLURRED):  # a thing whose edges are lost would seem to be taken
+            self._tell_of_things(self._objects.push(), outcome)
+        if self._now >= self._memory_due or any(isinstance(each, State | ObjectChange) for each in outcome.events):
+            outcome.memory, self._memory_due = self._memory(), self._now + MEMORY_SECONDS[1]
         outcome.now = self.now
         outcome.snapshots += self._reporter.snapshots(step.time, step.picture)
         started = self._lifecycle.open if self._proposer.is_sure else None  # a doubtful proposal is not named yet
@@ -181,6 +211,10 @@ class Pipeline:
             None, [self._requests.live_job(started, interest.zones, self._now, self._source, self._utc)]
         )
         return outcome
+
+    def _memory(self) -> SceneMemory | None:
+        view = self._tampering.memory()
+        return view and SceneMemory(self._source, view, self._objects.memory())
 
     def _view_events(self, step: Step) -> list[State]:
         stage = self._stage
@@ -209,7 +243,8 @@ class Pipeline:
                 )
             )
             if each.pictures:
-                outcome.comparisons.append(Snapshot(each.object, each.object, np.hstack(each.pictures)))
+                name = comparison_id(each.object, each.change)
+                outcome.comparisons.append(Snapshot(name, name, np.hstack(each.pictures)))
 
     def _publish(self, decisions: list[Decision]) -> Outcome:
         outcome = Outcome(self._camera, self.at, [*self._lifecycle.apply(decisions, self._now, self._utc)])
@@ -245,9 +280,7 @@ def push_together(
     scheduler.spent(granted, budget, monotonic() - began, monotonic())
     for request, detections in zip(granted, found, strict=False):
         stages[request.camera].see(request, detections)
-    interests = [
-        pipeline._proposer.look(step.time, step.picture, pipeline._stage.conclude()) for pipeline, step in batch
-    ]
+    interests = [pipeline._interest_in(step) for pipeline, step in batch]
     windows = [
         (pipeline._previous or step, step)
         for (pipeline, step), interest in zip(batch, interests, strict=True)

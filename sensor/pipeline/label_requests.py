@@ -88,19 +88,21 @@ class LabelRequests:
             self._changed_at = time
         changes = time - self._changed_at < SETTLING_SECONDS
         self._actors, people = frozenset(actor.id for actor in tracker.actors), stage.people()
-        self._subjects, self._is_fresh = [], sight.fresh
+        self._subjects, self._zone_subjects, self._is_fresh = [], [], sight.fresh
         if shown and sight.fresh and (changes or time - self._offered_at >= STILL_SECONDS):
             self._offered_at, frames = time, self._history.recent(self._frames)
             self._subjects = self._cutter.subjects(shown, people, frames, stage.regions.only_zones, cues)
-        self._zone_subjects = list(
-            filter(None, (zone.offer(time, step.picture, people) for zone in self._zone_cutters))
-        )
         counting = [each for each in self._subjects if each.counts and len(each.actors) == 1]
         if counting and (not self._witnesses or time - self._witnesses[-1].time >= WITNESS_SECONDS):
             self._witnesses.append(max(counting, key=lambda each: (each.active, each.picture.size)))
         self._shown.append(_Shown(time, sight.camera_moves, bool(people) or not stage.has_detector, bool(counting)))
         while self._shown[0].time < time - 2 * MAX_PROPOSAL_SECONDS:
             self._shown.popleft()
+
+    def offer_zones(self, step: Step, stage: ActorStage) -> None:
+        """Adds the zones of the states to the step that was just pushed."""
+        offers = (zone.offer(step.time, step.picture, stage.people()) for zone in self._zone_cutters)
+        self._zone_subjects = list(filter(None, offers))
 
     def live_job(
         self, started: OpenProposal | None, zones: frozenset[str], now: float, source: str, utc: Utc

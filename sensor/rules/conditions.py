@@ -8,7 +8,7 @@ import numpy as np
 
 from sensor.actors import boxes
 from sensor.config.cameras import CameraSettings
-from sensor.config.names import admits, among, first_unknown, plain
+from sensor.config.names import admits, among, first_unknown
 from sensor.config.rules import RuleSettings
 from sensor.core import events
 from sensor.rules.crossings import Crossing
@@ -83,11 +83,10 @@ def matches(rule: RuleSettings, scene: CameraScene, camera: CameraSettings) -> d
 
 def _in_state(name: str, values: Collection[str], scene: CameraScene) -> dict[str, Match]:
     """Returns a match if the state has one of these values. While it is unknown, it is taken to be as it was."""
-    picture, wants_unknown = scene.picture, events.UNKNOWN in map(plain, values)
-    state = picture.latest(name) if wants_unknown else picture.known(name)
-    if state is None or not admits(values, state.value):
+    picture = scene.picture
+    if (state := picture.state_for(name, *values)) is None or not admits(values, state.value):
         return {}
-    seen = (wants_unknown or picture.is_sure(name)) and (name == events.VIEW or picture.is_clear)
+    seen = (state.value == events.UNKNOWN or picture.is_sure(name)) and (name == events.VIEW or picture.is_clear)
     since = max(state.start, scene.began)
     return {SCENE: Match([], state.box, state.zones, since=since, seen=seen, value=state.value)}
 

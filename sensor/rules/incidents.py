@@ -115,9 +115,10 @@ class Incidents:
         """Returns why an incident whose condition does not hold now is over, or None if it may go on."""
         rule, picture = self.rule, scene.picture
         if key == SCENE:
-            return "ended" if clock - incident.alive_at >= COUNT_SECONDS * bool(rule.at_most) else None
-        gap = NAMED_GAP_SECONDS if rule.phrases or rule.unattended else GAP_SECONDS
-        reason = scene.ending(key) or ("ended" if clock - incident.alive_at > gap else None)
+            reason: Reason | None = "ended" if clock - incident.alive_at >= COUNT_SECONDS * bool(rule.at_most) else None
+        else:
+            gap = NAMED_GAP_SECONDS if rule.phrases or rule.unattended else GAP_SECONDS
+            reason = scene.ending(key) or ("ended" if clock - incident.alive_at > gap else None)
         if reason and not picture.is_clear:  # a camera that may be covered gives no all-clear
             return "camera_lost" if picture.tampering else None
         return "actor_lost" if reason and incident.match.is_lost else reason

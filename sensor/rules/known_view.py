@@ -30,6 +30,10 @@ class KnownView:
         """Returns a state as it last was, even if it is unknown now."""
         return self._known.get(plain(name))
 
+    def state_for(self, name: str, *wanted: str) -> State | None:
+        """Returns the event by which a rule that waits for one of these values goes."""
+        return self.latest(name) if UNKNOWN in map(plain, wanted) else self.known(name)
+
     def is_sure(self, name: str) -> bool:
         return (state := self.latest(name)) is not None and state.value != UNKNOWN
 

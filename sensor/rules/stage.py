@@ -184,7 +184,7 @@ class RuleStage:
 def _is_paused(rule: RuleSettings, scene: CameraScene) -> bool:
     """Whether a rule that waits learns nothing now, either way."""
     is_tampered = scene.picture.tampering is not None and not rule.tampered
-    return not scene.watching or is_tampered or bool(rule.state and not scene.picture.latest(rule.wanted_state[0]))
+    return not scene.watching or is_tampered or bool(rule.state and not scene.picture.state_for(*rule.wanted_state))
 
 
 def _why_blind(rule: RuleSettings, scene: CameraScene | None, title: str) -> str | None:
@@ -194,6 +194,8 @@ def _why_blind(rule: RuleSettings, scene: CameraScene | None, title: str) -> str
     tampering, (name, value) = scene.picture.tampering, rule.wanted_state
     if tampering and not rule.tampered and (tampering == "covered" or rule.waits):
         return f"the camera {title} is {tampering}"
+    if rule.waits and not rule.tampered and not scene.picture.is_clear:
+        return f"the camera {title} does not show its usual view"
     if rule.state and plain(value) != UNKNOWN and not scene.picture.is_sure(name):
         return f"the state {name} is unknown at the camera {title}"
     return None

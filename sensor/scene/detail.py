@@ -1,5 +1,7 @@
 """Measures how much a picture shows, and whether its edges are those of earlier pictures, in whatever light."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -64,13 +66,24 @@ class Detail:
         return self._is_even or self._strength < NOISE_LEVELS or self.sharpness < SOFT
 
 
+class Edges(NamedTuple):
+    """What an `AverageView` has learnt."""
+
+    pattern: Plane
+    sharpness: float
+    focus: float
+
+
 class AverageView:
     """The edges that a camera has lately shown from one position. Whatever passes by averages out."""
 
-    def __init__(self, detail: Detail) -> None:
-        self._pattern, self._sharpness, self._focus = detail.pattern.copy(), detail.sharpness, detail.focus
-        self.seconds = 0.0  # for which it has been seen
+    def __init__(self, first: Detail | Edges, seconds: float = 0.0) -> None:
+        self._pattern, self._sharpness, self._focus = first.pattern.copy(), first.sharpness, first.focus
+        self.seconds = seconds  # for which it has been seen
         self._waiting: tuple[Detail, float] | None = None  # with `seconds` when it came
+
+    def edges(self) -> Edges:
+        return Edges(self._pattern.copy(), self._sharpness, self._focus)
 
     def confirm(self, detail: Detail, seconds: float) -> None:
         """Takes a picture that shows this view. It is learnt later, since a cover may be on its way in."""

@@ -6,7 +6,7 @@ becomes part of that scene, and is looked for at every look until it is taken or
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from sensor.actors import boxes
@@ -42,6 +42,7 @@ DRIVING_SECONDS = 2.0  # since a vehicle last moved, in which the scene behind i
 TOLD_SECONDS = 60.0  # for which the place of a change is remembered, until the empty scene has learnt it
 SAME_THING_SECONDS = 3.0  # in which a change that touches one just told of is another part of it
 LOST_SECONDS = 60.0  # for which a thing's place may be in view without showing it
+NEWS_SECONDS = 86_400.0  # after which a thing belongs to the scene, and is not told of again after a break
 
 # Shares of the picture:
 LARGE_HEIGHT = 0.1  # anything lower needs someone who was there, since a clock's digits come and go too
@@ -68,6 +69,7 @@ class Thing:
     id: str
     box: Corners
     appearance: Appearance
+    age: float  # seconds of the stream since it was left
     missed_for: float = 0.0  # seconds for which its place was in view without it
     told: bool = True  # it is not, from a break in the stream until it is seen again
 
@@ -115,11 +117,17 @@ class ObjectStage:
         actors.things = [*(thing.box for thing in self._things), *(box for _, box in self._told)]
         return changes
 
+    def memory(self) -> list[Thing]:
+        """Returns the things that are worth looking for after a break."""
+        return [replace(thing, told=False) for thing in self._things if thing.age < NEWS_SECONDS]
+
+    def restore(self, things: list[Thing]) -> None:
+        self._things = things
+
     def flush(self, time: float) -> list[Change]:
         """Loses all things at a break in the stream. One that is still there afterwards is left again."""
         changes = _losses(self._things, time)
-        for thing in self._things:
-            thing.told = False
+        self._things = self.memory()
         self._begin_stream()
         return changes
 
@@ -141,11 +149,12 @@ class ObjectStage:
         """Looks for each thing whose place is in view."""
         changes = []
         for thing in self._things:
+            thing.age += seconds
             if not hidden[thing.appearance.window].any():
                 thing.missed_for = 0 if thing.appearance.is_in(scene.picture) else thing.missed_for + seconds
                 if not (thing.told or thing.missed_for) and seconds:
                     thing.told = True
-                    changes.append(Change(thing.id, "left", scene.time, thing.box, []))
+                    changes.append(Change(thing.id, "left", max(scene.time - thing.age, 0), thing.box, []))
         lost = [thing for thing in self._things if thing.missed_for > LOST_SECONDS] or self._things[:-MAX_THINGS]
         self._things = [thing for thing in self._things if thing not in lost]
         return changes + _losses(lost, scene.time)
@@ -178,7 +187,7 @@ class ObjectStage:
         identity = thing.id if thing and thing.told else new_id()
         self._things = [each for each in self._things if each is not thing]
         if change == "left":
-            self._things.append(Thing(identity, box, Appearance.of(patch)))
+            self._things.append(Thing(identity, box, Appearance.of(patch), age=0.0))
         self._told.append((time, boxes.grown(box, boxes.WOBBLE)))
         return Change(identity, change, max(start, attended_at), box, there[:MAX_NAMED], (before, frame.picture))
 
@@ -196,6 +205,11 @@ class ObjectStage:
             return None
         bodies = [self._visitors] if visited else [self._visitors, self._unknown]
         return None if any(each.is_body(box, patch.changed_at, change == "taken") for each in bodies) else change
+
+
+def comparison_id(thing: str, change: str) -> str:
+    """Returns the id of the snapshot that shows a thing's place before and after. Leaving and taking have one each."""
+    return thing if change == "left" else thing[::-1]
 
 
 def _losses(things: list[Thing], time: float) -> list[Change]:

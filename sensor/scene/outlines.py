@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 
 from sensor.actors import grid
-from sensor.actors.blobs import Window
+from sensor.actors.blobs import Bounds, Window, window
 from sensor.actors.grid import Mask, Plane
 from sensor.core.arrays import quantile
-from sensor.scene.still_scene import Patch
+from sensor.scene.still_scene import MARGIN, Patch
 
 DARK_LEVEL = 12  # of 255, added before a logarithm, or the noise of dark pixels would outweigh all else
 
@@ -61,7 +61,7 @@ def change_in(patch: Patch) -> Literal["left", "taken"] | None:
 class Appearance:
     """The edges that a thing has added to its place, in a form that does not depend on the light."""
 
-    window: Window
+    bounds: Bounds
     near: Mask
     backdrop: Plane
     added: Plane
@@ -70,7 +70,11 @@ class Appearance:
     def of(cls, patch: Patch) -> "Appearance":
         near = grid.grow(patch.cells)
         backdrop, after = (_slopes(_logarithm(each))[near] for each in (patch.before, patch.after))
-        return cls(patch.window, near, backdrop, after - backdrop)
+        return cls(patch.bounds, near, backdrop, after - backdrop)
+
+    @property
+    def window(self) -> Window:
+        return window(self.bounds, MARGIN)
 
     def is_in(self, picture: Plane) -> bool:
         return _share(self._added_in(picture), self.added) > THERE

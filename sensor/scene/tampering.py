@@ -7,23 +7,20 @@ import math
 from collections import Counter, deque
 from typing import NamedTuple
 
-import numpy as np
-
 from sensor.actors import boxes, grid
 from sensor.actors.boxes import Corners
 from sensor.actors.grid import Mask
 from sensor.actors.motion import SceneChange
 from sensor.core.events import CLEAR, TAMPERED, UNKNOWN
 from sensor.core.steps import Picture
-from sensor.scene.detail import AverageView, Detail
+from sensor.scene.detail import AverageView, Detail, Edges
 
 COVERED, BLURRED, TURNED = TAMPERED
 
-CALM_SECONDS = 2.0  # between checks of a clear view; the motion stage does not see a blur
+CALM_SECONDS = 2.0  # between checks of a clear view that is empty; the motion stage may not see a blur
 CHECK_SECONDS = 0.5  # between checks otherwise
-WIDE_CELLS = 0.1 * grid.CELLS  # when so many move, the next check does not wait
 
-UNKNOWN_SECONDS = 1.5  # of next to nothing to see
+UNKNOWN_SECONDS = 1.5  # without the usual view, if it showed nobody
 TAMPERED_SECONDS = 10.0  # which a lorry does not take to pass
 TAMPERED_SHARE = 0.85  # of the readings in that time
 CLEAR_SECONDS = 2.0
@@ -42,19 +39,55 @@ class Reading(NamedTuple):
     value: str  # of the state `view`; UNKNOWN while something passes, or the camera is on its way
 
 
+class ViewMemory(NamedTuple):
+    """What a new stage needs to go on where this one was."""
+
+    value: str
+    framing: tuple[float, bytes]  # the picture's aspect, and its unmasked cells
+    balance: float
+    usual: Edges
+    seconds: float  # for which that has been seen
+
+
 class TamperingStage:
     def __init__(self) -> None:
+        self.has_new_aim = False  # it has given up a usual view that never came back; `interrupt` resets this
         self._value = CLEAR
         self._readings: deque[Reading] = deque()  # of this stream, as far back as a verdict looks
         self._usual: AverageView | None = None
         self._other: AverageView | None = None  # what it shows in place of the usual view
         self._balance = 0.0
         self._stirred = False  # there is a reason to check soon
+        self._had_people = False  # when the usual view last showed
         self._framing: tuple[float, bytes] | None = None
+
+    @property
+    def reading(self) -> str:
+        """Returns what the latest check found, which may not have lasted long enough to be told."""
+        return self._readings[-1].value if self._readings else self._value
+
+    @property
+    def is_undecided(self) -> bool:
+        """Whether the view has just been lost, while it still counts as clear."""
+        return self._value == CLEAR and self.reading in TAMPERED
+
+    @property
+    def is_covered(self) -> bool:
+        return self._value == self.reading == COVERED
+
+    def memory(self) -> ViewMemory | None:
+        if self._usual is None or self._framing is None:
+            return None
+        return ViewMemory(self._value, self._framing, self._balance, self._usual.edges(), self._usual.seconds)
+
+    def restore(self, memory: ViewMemory) -> None:
+        self._value, self._framing, self._balance = memory.value, memory.framing, memory.balance
+        self._usual = AverageView(memory.usual, memory.seconds)
 
     def interrupt(self) -> None:
         """Notes a break in the stream. The usual view is kept, since a camera may be unplugged and then turned."""
         self._readings.clear()
+        self.has_new_aim = False
 
     def push(
         self, time: float, picture: Picture, visible: Mask, change: SceneChange, people: list[Corners]
@@ -65,14 +98,17 @@ class TamperingStage:
         """
         resumed = not self._readings
         seconds = 0.0 if resumed else time - self._readings[-1].time
-        self._stirred |= change.view != "usual" or int(np.count_nonzero(change.moved)) > WIDE_CELLS
+        self._stirred |= change.view != "usual" or bool(change.blobs or people)
         if not resumed and seconds < (CHECK_SECONDS if self._stirred else CALM_SECONDS):
             return None
         framing = round(picture.shape[1] / picture.shape[0], 1), visible.tobytes()
         if framing != self._framing:
-            self._framing, self._usual, self._other = framing, None, None
+            self._framing = framing
+            self._replace_usual(None)
         someone_near = any(boxes.area(box) > NEAR_AREA for box in people)
         reading = Reading(time, self._read(Detail(grid.shrink(picture), visible), seconds, someone_near))
+        if reading.value == CLEAR or someone_near:
+            self._had_people = bool(people) and not someone_near
         if self._usual and reading.value != CLEAR:
             self._usual.doubt()
         self._readings.append(reading)
@@ -106,7 +142,7 @@ class TamperingStage:
             return COVERED
         if not is_fixed:
             self._balance = max(self._balance - (TAMPERED_SECONDS if self._usual else 0), -MAX_BALANCE_SECONDS)
-            self._usual = AverageView(detail)
+            self._replace_usual(AverageView(detail))
             return CLEAR
         if someone_near:
             return UNKNOWN
@@ -115,8 +151,12 @@ class TamperingStage:
             return UNKNOWN
         self._other.confirm(detail, seconds)
         if self._other.seconds >= REAIMED_SECONDS:
-            self._usual, self._other = self._other, None
+            self._replace_usual(self._other)
         return TURNED
+
+    def _replace_usual(self, view: AverageView | None) -> None:
+        self.has_new_aim |= self._usual is not None and self._value in (BLURRED, TURNED)
+        self._usual, self._other = view, None
 
     def _verdict(self) -> Reading | None:
         first, last = self._readings[0], self._readings[-1]
@@ -128,16 +168,19 @@ class TamperingStage:
             if value != self._value and support >= TAMPERED_SHARE * len(self._readings):
                 return Reading(first.time, value)
         if self._value == CLEAR:
-            since = self._since(COVERED)
-            return Reading(since, UNKNOWN) if last.time - since >= UNKNOWN_SECONDS else None
+            since = self._since(UNKNOWN, *TAMPERED)
+            # People who vanish with the view have not left, and the rules must hear that before they are gone.
+            hides_people = self._had_people and last.value != CLEAR
+            lasts = self.is_undecided and last.time - since >= UNKNOWN_SECONDS
+            return Reading(since, UNKNOWN) if hides_people or lasts else None
         since = self._since(CLEAR)
         return Reading(since, CLEAR) if last.time - since >= CLEAR_SECONDS else None
 
-    def _since(self, value: str) -> float:
-        """Returns the time from which every reading has had this value."""
+    def _since(self, *values: str) -> float:
+        """Returns the time from which every reading has had one of these values."""
         since = math.inf
         for each in reversed(self._readings):
-            if each.value != value:
+            if each.value not in values:
                 break
             since = each.time
         return since

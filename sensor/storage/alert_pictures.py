@@ -9,6 +9,7 @@ import numpy as np
 from sensor.actors.boxes import square_around
 from sensor.core.events import Alert, Labeled
 from sensor.core.steps import Picture, Snapshot
+from sensor.scene.objects import comparison_id
 from sensor.storage.media import MediaFolder
 from sensor.storage.snapshots import JpegFiles, jpeg_of
 
@@ -30,9 +31,10 @@ class AlertPictures:
         assert comparison.picture is not None
         self._files.write(self._media.snapshot(comparison.folder, comparison.id), jpeg_of(comparison.picture))
 
-    def store_comparison(self, alert: Alert) -> bool:
+    def store_comparison(self, alert: Alert, change: str | None) -> bool:
         """Stores the picture of an alert about a thing, and returns whether its place before and after is known."""
-        if alert.object is None or alert.box is None or (both := self._read(alert.object, alert.object)) is None:
+        name = alert.object and change and comparison_id(alert.object, change)
+        if not name or alert.box is None or (both := self._read(name, name)) is None:
             return False
         people = [each for actor in alert.actors if (each := self._read(actor, actor)) is not None]
         self._files.write(self._media.snapshot(alert.alert, alert.alert), jpeg_of(_compared(both, alert.box, people)))

@@ -12,6 +12,7 @@ from sensor.core.errors import InputError
 from sensor.core.events import AlertEvent, EventMap, Gone
 from sensor.outputs.status import Host
 from sensor.rules.references import fault_in
+from sensor.scene.objects import comparison_id
 from sensor.storage.media import MediaFolder
 from sensor.storage.past import Past, Selection, reading
 from sensor.storage.past_episodes import latest_of_episodes
@@ -65,9 +66,9 @@ def routes(host: Host, helper: HelperProcess) -> APIRouter:
         events = past.numbered([each.seq for each in latest_of_episodes(past, chosen, None, 1)])
         return next((described_proposal(each, media) for each in proposals_in(events, past, host.journal)), None)
 
-    def comparison(rule: RuleSettings, alert: AlertEvent, end: float | None) -> str | None:
-        """Returns the address of a thing's place before and after. Taking it replaces the picture of leaving it."""
-        return portrait_url(media, alert.object) if alert.object and (rule.object == "taken" or end is None) else None
+    def comparison(rule: RuleSettings, alert: AlertEvent) -> str | None:
+        """Returns the address of a thing's place before and after."""
+        return alert.object and rule.object and portrait_url(media, comparison_id(alert.object, rule.object))
 
     @router.post("/rules/preview")
     def preview(body: Annotated[dict[str, Any], Body(), Like(RuleSettings)]) -> RulePreview:
@@ -81,7 +82,7 @@ def routes(host: Host, helper: HelperProcess) -> APIRouter:
             alerts = [
                 _entry(alert, end, actors)
                 | {"proposal": None if rule.offline or (alert.actors and not rule.object) else cause(past, alert)}
-                | {"before_and_after": comparison(rule, alert, end)}
+                | {"before_and_after": comparison(rule, alert)}
                 for alert, end in found.latest
             ]
         return {

@@ -99,12 +99,13 @@ def test_someone_whose_kind_is_known_late_counts_as_that_kind_only():
     assert [*total[PICTURE].kinds, *total[GATE].kinds] == ["person"] * 2 and total[GATE].of("person").right == 1
 
 
-def test_a_broken_stream_a_covered_lens_and_the_time_before_a_zone_was_drawn_are_not_watched():
+@pytest.mark.parametrize("view", ["covered", "blurred", "turned"])
+def test_a_broken_stream_tampering_and_the_time_before_a_zone_was_drawn_are_not_watched(view):
     yard = CountedYard()
     yard.wait(10)
     yard.break_off(100)
     yard.wait(10 + STEP)
-    yard.state("view", "covered")
+    yard.state("view", view)
     yard.wait(100)
     yard.state("view", "clear")
     camera = yard.settings.cameras["yard"]

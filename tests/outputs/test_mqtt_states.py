@@ -61,17 +61,26 @@ def test_tampering_shows_without_a_rule_and_losing_sight_of_it_is_no_all_clear(t
     assert heard.texts(VIEW) == ["clear", "covered", "turned", "unknown", "clear", "blurred", "unknown"]
 
 
+def test_a_camera_that_is_tampered_with_shows_no_state(tmp_path, broker, heard):
+    with Host(tmp_path, settings(broker), CAMERA + STATE) as host:
+        for name, value in (ODD_NAME, "open"), ("view", "turned"), (ODD_NAME, ODD_VALUE), (ODD_NAME, "open"):
+            host.publish("state", name=name, value=value)
+        host.publish("state", name="view", value="clear")
+        wait_for(lambda: heard.texts(GARAGE)[-3:] == ["open", "unknown", "open"], 30)
+        assert ODD_VALUE not in heard.texts(GARAGE)
+
+
 def test_a_broker_that_has_lost_everything_gets_the_states_again(tmp_path, broker, heard):
     with Host(tmp_path, settings(broker), CAMERA + STATE) as host:
         host.publish("state", name=ODD_NAME, value="open")
         heard.expect_state(GARAGE, "open")
         broker.stop()
         next(tmp_path.glob("mosquitto-*.db")).unlink()
-        host.publish("state", name="view", value="covered")
+        host.publish("state", name="view", value="unknown")
         broker.start()
         with broker.subscriber() as late:
             late.expect_state(GARAGE, "open")
-            late.expect_state(TAMPERED, "ON")
+            late.expect_state(TAMPERED, "None")
 
 
 def test_the_value_that_a_crash_left_does_not_outlast_its_state(tmp_path, broker, heard):

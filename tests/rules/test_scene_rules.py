@@ -138,6 +138,34 @@ def test_a_cover_is_no_all_clear(rule):
     assert (len(yard.alerts), yard.reasons) == (1, ["camera_lost"])
 
 
+@pytest.mark.parametrize("rule", [TILL, STILL, OPEN])
+@pytest.mark.parametrize(("verdict", "reason"), [("covered", "camera_lost"), ("clear", "ended")])
+def test_what_shows_while_the_view_is_in_doubt_counts_only_if_it_proves_clear(rule, verdict, reason):
+    yard = Yard(rule)
+    yard.state("door", "open")
+    yard.wait(70)
+    yard.state("view", "unknown")
+    serve(yard, "hand")
+    yard.moving = {"hand"}
+    yard.state("door", "closed")
+    yard.wait(8)
+    assert yard.reasons == [] and "usual view" in yard.stage.cannot_tell("yard")["r"]
+    yard.state("view", verdict)
+    yard.wait(1)
+    assert yard.reasons == [reason]
+
+
+def test_a_wait_outlasts_a_restart_after_which_its_state_is_unknown_at_first():
+    yard = Yard(OPEN, MORNING)
+    yard.state("door", "open")
+    yard.wait(50)
+    yard = yard.restarted(OPEN, 5)
+    for value in ("unknown", "open"):
+        yard.state("door", value)
+        yard.wait(20)
+    assert fired(yard) == pytest.approx([30], abs=1)
+
+
 def test_people_still_alert_at_a_turned_camera():
     yard = Yard('kinds = ["person"]')
     yard.state("view", "turned")

@@ -62,7 +62,7 @@ def camera():
 def test_an_act_is_told_within_15_seconds_and_cleared_when_it_is_undone(camera, act):
     *doubts, (value, delay) = camera.shows(act, 25)
     assert value in acts.TAMPERING[act] and 10 <= delay <= 15
-    assert [value for value, _ in doubts] == ["unknown"] * (value == "covered")
+    assert [value for value, _ in doubts] == ["unknown"] and doubts[0][1] < 6
     assert camera.values(acts.untouched, 4) == ["clear"]
 
 
@@ -85,7 +85,7 @@ def test_a_camera_that_starts_covered_says_so_and_does_not_take_the_cover_for_it
 
 
 def test_a_new_aim_becomes_the_usual_view_and_a_cover_never_does(camera):
-    (turned, _), (clear, delay) = camera.shows(acts.turned_away, REAIMED_SECONDS + 30, step=3)
+    _, (turned, _), (clear, delay) = camera.shows(acts.turned_away, REAIMED_SECONDS + 30, step=3)
     assert (turned, clear) == ("turned", "clear") and delay > REAIMED_SECONDS
     assert camera.values(acts.cloth, REAIMED_SECONDS + 30, scene=1, step=3) == ["unknown", "covered"]
 
@@ -98,12 +98,12 @@ def test_a_lens_that_mists_over_slowly_is_blurred_in_the_end(camera):
     def misting(scene, seconds, other):
         return acts.defocus(scene, seconds / 200, other)
 
-    assert camera.values(misting, 330, step=2.1) == ["blurred"]
+    assert camera.values(misting, 330, step=2.1) == ["unknown", "blurred"]
 
 
 def test_a_stream_that_comes_back_turned_is_turned(camera):
     camera.reconnects()
-    assert camera.values(acts.untouched, 15, scene=1) == ["turned"]
+    assert camera.values(acts.untouched, 15, scene=1) == ["unknown", "turned"]
 
 
 def test_after_a_break_it_tells_at_once_whether_the_cover_is_still_there(camera):
@@ -126,6 +126,12 @@ def test_a_camera_that_moves_between_rests_is_never_turned_but_can_be_covered():
 def test_a_person_who_hides_all_of_the_view_has_not_turned_the_camera(camera):
     camera.people = [np.array([0.1, 0, 0.9, 1])]
     assert camera.shows(acts.untouched, 30, scene=1) == []
+
+
+def test_a_view_that_is_lost_with_people_in_it_is_unknown_at_once(camera):
+    camera.people = [np.array([0.1, 0.2, 0.3, 0.8])]
+    assert camera.shows(acts.untouched, 3) == []
+    assert camera.shows(acts.untouched, 3, scene=1) == [("unknown", 0)]
 
 
 def test_only_the_unmasked_part_counts_and_a_new_mask_is_no_turn(camera):

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from sensor.rules import replay
+from sensor.scene.objects import comparison_id
 from sensor.web import previewer
 from sensor.web.helper_process import HelperProcess
 from tests.web.stage import new_id
@@ -124,17 +125,16 @@ def test_tampering_and_things_are_replayed(stage):
         assert [alert["fired_utc"] - began for alert in preview(stage, **rule)["alerts"]] == pytest.approx(times, abs=1)
 
 
-def test_a_thing_is_shown_before_and_after_its_last_change_only(stage):
+def test_a_thing_is_shown_before_and_after_each_change(stage):
     began, taken, still_there = time.time() - 9000, new_id(), new_id()
     stage.publish("status", at_utc=began)
     for at, thing, change in ((100, taken, "left"), (200, taken, "taken"), (300, still_there, "left")):
         when = {"at": at, "start": at, "start_utc": began + at, "at_utc": began + at}
         stage.publish("object", **when, object=thing, change=change, box=[0, 0, 1, 1], actors=[])
-        stage.store_snapshot({"actor": thing})
+        stage.store_snapshot({"actor": comparison_id(thing, change)})
     latest, earlier, (removal,) = *preview(stage, object="left")["alerts"], preview(stage, object="taken")["alerts"]
-    assert earlier["before_and_after"] is None
-    for alert, thing in ((latest, still_there), (removal, taken)):
-        assert thing in alert["before_and_after"] and stage.web.get(alert["before_and_after"]).is_success
+    addresses = {alert["before_and_after"] for alert in (latest, earlier, removal)}
+    assert len(addresses) == 3 and all(stage.web.get(address).is_success for address in addresses)
 
 
 @pytest.mark.parametrize("limit", [(replay, "MAX_SECONDS", 100), (previewer, "MAX_EVENTS", 8)])
