@@ -5,7 +5,7 @@ ARG BASE=debian:bookworm-slim
 
 FROM ${BASE} AS runtime
 RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ca-certificates python3 tini \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ca-certificates libsrt1.5-gnutls python3 tini \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 10001 sensor \
     && useradd --uid 10001 --gid sensor --home-dir /data --no-log-init sensor \

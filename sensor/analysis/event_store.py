@@ -41,14 +41,14 @@ class EventStore:
             for event in self._stored(result.key):
                 write_event(event_file, Named(event))
 
-    def append_once(self, key: str, event_file: IO[bytes]) -> Iterator[Event]:
+    def append_once(self, key: str, event_file: IO[bytes], stores: bool = True) -> Iterator[Event]:
         """Yields a whole recording's events with their numbers, and stores them unless they are stored already."""
         stored: list[Event] = []
         if self.journal:
             own = [
                 (each.event, each.embedding) for each in read_events(event_file) if not isinstance(each.event, Tracks)
             ]
-            stored = self._stored(key) or self.journal.append_recording(key, own)
+            stored = self._stored(key) or (self.journal.append_recording(key, own) if stores else [])
             if list(map(owner_id, stored)) != [owner_id(event) for event, _ in own]:  # of an earlier analysis
                 stored = []
         events, last = iter(stored), None

@@ -12,6 +12,7 @@ from pathlib import Path, PurePath
 
 from sensor.capture.bag_paths import files_of
 from sensor.capture.folders import recordings_in
+from sensor.capture.pieces import Piece
 from sensor.config.address import NAME_LENGTH, Address
 from sensor.config.loading import unused_name
 from sensor.config.settings import Settings
@@ -29,11 +30,27 @@ class InputFile:
     label: str  # begins the names of its clips
     stem: str  # in exports
     in_folder: bool = False
+    clock: float | None = None  # the Unix time in its name, which places it among the files of its recorder
+    doubt: str | None = None  # the times that its name may mean, if there are several
+    joined: tuple["InputFile", ...] = ()  # if it is several files that follow on; it has the names of the first
+
+    @property
+    def files(self) -> tuple["InputFile", ...]:
+        return self.joined or (self,)
+
+    @property
+    def pieces(self) -> list[Piece]:
+        return [Piece(file.path, (file.clock or 0) - (self.clock or 0)) for file in self.files]
 
     @cached_property
     def state(self) -> list[object]:
         """This is measured only once, since a recording may still be growing."""
-        return state_of(self.path)
+        return [value for file in self.joined for value in file.state] or state_of(self.path)
+
+    @property
+    def id(self) -> str:
+        """It changes with the recording and with its names."""
+        return digest(self.source, self.camera, self.state)
 
 
 def find_inputs(

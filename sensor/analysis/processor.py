@@ -27,7 +27,10 @@ from sensor.storage.snapshots import SnapshotWriter
 log = logging.getLogger(__name__)
 
 UNDATED = "the rules' hours and days are ignored; to try them too, give the recording's --start"
-UNDATED_IN_FOLDER = "the rules' hours and days are ignored for recordings whose metadata has no time of day"
+UNDATED_IN_FOLDER = "the rules' hours and days are ignored for recordings whose name and metadata have no time of day"
+UNCLEAR_NAME = (
+    "the name of %s may mean %s, so its time is unknown; give its --start, or name it as 2026-03-14T23-10-00+0100"
+)
 
 
 class RecordingProcessor:
@@ -50,10 +53,10 @@ class RecordingProcessor:
                 writers[0].put(snapshot)
 
         self._rows.clear()
-        start, standing = self._start_of(recording.path), dict[str, str]()
-        counter = ActorCounter() if self._media and not holds_features(recording.path) else None
+        start, standing = self._start_of(recording), dict[str, str]()
+        counter = ActorCounter() if self._media and stores and not holds_features(recording.path) else None
         events = self.analyzer.events(
-            recording.path, recording.camera, progress, start, recording.source, keep, counter
+            recording.path, recording.camera, progress, start, recording.source, keep, counter, recording.pieces
         )
         for named in events:
             if writers:
@@ -94,7 +97,13 @@ class RecordingProcessor:
     def _records(self, recording: InputFile) -> bool:
         return self._settings.camera(recording.camera).record and not holds_features(recording.path)
 
-    def _start_of(self, path: Path) -> float | None:
+    def _start_of(self, recording: InputFile) -> float | None:
+        """The metadata goes before the name, since it has a time zone."""
+        path = recording.path
         if self._plan.start_utc is not None or is_bag(path):  # a bag has a time for each picture
             return self._plan.start_utc
-        return None if holds_features(path) or not path.is_file() else recorded_at(path, self._settings.timezone)
+        start = None if holds_features(path) or not path.is_file() else recorded_at(path, self._settings.timezone)
+        if start is None and recording.doubt:
+            log.warning(UNCLEAR_NAME, recording.source, recording.doubt)
+            return None
+        return start or recording.clock

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import platformdirs
 
-from sensor.analysis.inputs import InputFile, digest, state_of
+from sensor.analysis.inputs import digest, state_of
 from sensor.analysis.plan import Plan
 from sensor.config.settings import APP, Settings
 from sensor.core.errors import SensorError
@@ -49,9 +49,9 @@ class Result:
         return self._outputs.exists() and all(map(os.path.exists, json.loads(self._outputs.read_text())))
 
 
-def results_of(recordings: list[InputFile], plan: Plan, folder: Path) -> list[Result]:
+def results_of(ids: list[str], plan: Plan, folder: Path) -> list[Result]:
     shared = _fingerprint(plan)
-    return [Result(folder, digest(shared, each.source, each.camera, each.state)) for each in recordings]
+    return [Result(folder, digest(shared, each)) for each in ids]
 
 
 @contextmanager

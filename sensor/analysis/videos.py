@@ -25,7 +25,7 @@ from sensor.capture.bag_paths import is_bag
 from sensor.capture.clips import MARGIN_SECONDS
 from sensor.capture.encoding import Mp4Writer
 from sensor.capture.packet_buffer import PacketBuffer
-from sensor.capture.recording import Recording
+from sensor.capture.pieces import Pieces
 from sensor.core.errors import SensorError
 from sensor.core.events import Alert, AlertEvent, Cleared, Idle, Labeled
 from sensor.core.steps import MAX_PICTURE_PIXELS, StepFormat
@@ -89,7 +89,7 @@ def write_videos(
     try:
         for one_pass in _passes(cuts):
             buffer = PacketBuffer(rotate=rotate)
-            with closing(_frames(recording.path, plan.topic, rotate, buffer, progress, stop)) as frames:
+            with closing(_frames(recording, plan.topic, rotate, buffer, progress, stop)) as frames:
                 until = max(cut.end for cut in (cuts if alerts else one_pass))
                 _cut(_storing_alert_pictures(frames, alerts, media) if media else frames, one_pass, until, buffer)
             alerts = []
@@ -137,11 +137,16 @@ def _passes(cuts: list[Cut]) -> list[list[Cut]]:
 
 
 def _frames(
-    path: Path, topic: str | None, rotate: int, buffer: PacketBuffer, progress: Progress, stop: threading.Event
+    recording: InputFile,
+    topic: str | None,
+    rotate: int,
+    buffer: PacketBuffer,
+    progress: Progress,
+    stop: threading.Event,
 ) -> Generator[tuple[float, VideoFrame], None, None]:
-    with ExitStack() as stack:
-        source = Bag(path, topic, rotate) if is_bag(path) else stack.enter_context(Recording(path, buffer, rotate))
-        for time, frame, *_ in source.frames():
+    source = Bag(recording.path, topic, rotate) if is_bag(recording.path) else Pieces(recording.pieces, buffer, rotate)
+    with closing(source.frames()) as frames:
+        for time, frame, *_ in frames:
             if stop.is_set():
                 raise _Stopped
             progress(time, source.duration)

@@ -1,6 +1,6 @@
 """Reads one image topic of a ROS 2 bag as a recording."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -45,7 +45,7 @@ class Bag:
     def damage(self) -> str | None:
         return f"{self.path} is damaged: {'; '.join(self._faults[:3])}" if self._faults else None
 
-    def frames(self) -> Iterator[BagFrame]:
+    def frames(self) -> Generator[BagFrame]:
         clock, good, bad, cause = BagClock(), 0, 0, "it has none"
         grey = GreyScaler()
         for number, (message, kind) in enumerate(self._messages()):

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from rosbags.rosbag2 import ReaderError
-from rosbags.rosbag2.storage_mcap import McapReader
+from rosbags.rosbag2.storage_mcap import McapReader, Schema
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -36,9 +36,17 @@ class BagMessage(NamedTuple):
         return zstd.decompress(self.data) if self.data[:4] == ZSTD_MAGIC else self.data
 
 
+class _Schemas(dict[int, Schema]):
+    """Keeps only the names of schemas. None is needed, and the reader fails on an encoding such as `unknown`."""
+
+    def __setitem__(self, key: int, schema: Schema) -> None:
+        super().__setitem__(key, schema._replace(encoding="", data=""))
+
+
 class McapFile:
     def __init__(self, path: Path) -> None:
         self._reader = reader = McapReader(path)
+        reader.schemas = _Schemas()
         with path.open("rb") as file:
             head, size = file.read(len(MCAP_MAGIC)), file.seek(0, 2)
             file.seek(max(0, size - len(MCAP_MAGIC)))

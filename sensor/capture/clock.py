@@ -7,7 +7,8 @@ from sensor.capture.stamp_rate import StampRate
 
 Frame = TypeVar("Frame")
 
-MAX_FRAME_GAP = 5.0  # seconds; frames further apart are a break in the video, not a low frame rate
+# Seconds. Frames further apart are a break in the video. Some cameras send one only every 7 s while the scene is still.
+MAX_FRAME_GAP = 8.0
 MAX_DRIFT = 3.0  # seconds that live stream time may stray from the wall clock
 MIN_INTERVAL = 0.001  # seconds; no camera is faster, whatever its header claims
 USUAL_INTERVAL = 1 / 30  # seconds between frames, where their stamps do not tell
@@ -92,9 +93,11 @@ class LiveClock:
         elif self._arrival is not None:
             step = now - self._arrival
         time = now if self._arrival is None else before + step * speed
-        self._time = max(before, now - MAX_DRIFT, min(time, now + MAX_DRIFT))
+        # FFmpeg holds a frame back until the next begins, so a long pause shows in the arrivals before the stamps.
+        is_pause = self._arrival is None or max(step, now - self._arrival) > MAX_DRIFT
+        self._time = max(before, now - MAX_DRIFT, min(time, now if is_pause else now + MAX_DRIFT))
         self._stamped += step
-        if self._arrival is not None:
+        if not is_pause:
             self.added += self._time - before - step
         if self._rate:
             self._rate.note(self._stamped, self._time, now)

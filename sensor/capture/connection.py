@@ -15,12 +15,15 @@ from av.container import InputContainer
 from sensor.capture.pins import Pins
 from sensor.capture.pyav import open_input
 from sensor.capture.route import Route
+from sensor.capture.srt import SrtStream
 from sensor.capture.tracks import is_still
 from sensor.config.address import Address
 
 ATTEMPTS = 4  # one timeout apart, and the first waits for as long as all four
 UDP_BUFFER_BYTES = 4 * 2**20  # or as much as the system allows; a key frame comes in one burst
 PROBE_BYTES = 2**17  # to tell the format by; a slow camera takes too long over FFmpeg's megabyte
+# Later attempts probe only one packet, since a camera that sees a still scene may need a minute to send several.
+HASTY = {"probesize": "5000000"}
 JPEGS = "mjpeg"  # as a format, it finds the pictures whatever stands between them
 # How servers turn down RTSP over TCP, besides the proper 461.
 _REFUSALS = (
@@ -54,15 +57,15 @@ class Dialer:
     def __init__(self, address: Address, pins: Pins, with_sound: bool) -> None:
         self._address, self._pins, self._with_sound = address, pins, with_sound
 
-    def connect(self, timeout: float, waiting: Callable[[], None]) -> Connection:
+    def connect(self, timeout: float, silence: float, waiting: Callable[[], None]) -> Connection:
         """A slow camera and a dead connection look alike. So an attempt is left to wait while the next begins.
 
-        `waiting` is called after each `timeout` without an answer.
+        `waiting` is called after each `timeout` without an answer. A connection waits `silence` seconds for data.
         """
         began, pending = time.monotonic(), list[Future[Connection]]()
         try:
             for number in range(ATTEMPTS):
-                pending.append(self._in_background((ATTEMPTS - number) * timeout, timeout))
+                pending.append(self._in_background((ATTEMPTS - number) * timeout, silence, HASTY if number else {}))
                 while wait(pending, began + (number + 1) * timeout - time.monotonic(), FIRST_COMPLETED).done:
                     attempt = next(attempt for attempt in pending if attempt.done())
                     is_oldest = attempt is pending[0]
@@ -75,13 +78,13 @@ class Dialer:
             for attempt in pending:
                 attempt.add_done_callback(_hang_up)
 
-    def _in_background(self, patience: float, timeout: float) -> Future[Connection]:
+    def _in_background(self, patience: float, timeout: float, probing: dict[str, str]) -> Future[Connection]:
         outcome: Future[Connection] = Future()
 
         def attempt() -> None:
             route = Route(self._pins, max(timeout, patience / 2))
             try:
-                outcome.set_result(self._log_in(route, patience, timeout))
+                outcome.set_result(self._log_in(route, patience, timeout, probing))
             except Exception as error:
                 route.close()
                 outcome.set_exception(route.failure or error)
@@ -89,11 +92,18 @@ class Dialer:
         threading.Thread(target=attempt, daemon=True).start()
         return outcome
 
-    def _log_in(self, route: Route, patience: float, timeout: float) -> Connection:
+    def _log_in(self, route: Route, patience: float, timeout: float, probing: dict[str, str]) -> Connection:
         address, options = route.open(self._address)
         options |= {"analyzeduration": "500000", "fpsprobesize": "0"}
+        options |= {} if address.scheme.startswith("http") else probing  # there the format is not known yet
         options["http_persistent"] = "0"  # or FFmpeg 9 aborts when the last parts of HLS cannot be fetched
-        ask = self._ask_by_rtsp if address.scheme.startswith("rtsp") else partial(self._ask_by_http, route)
+        askers: dict[str, Callable[[str, dict[str, str], tuple[float, float]], InputContainer]] = {
+            "rtsp": self._ask_by_rtsp,
+            "http": partial(self._ask_by_http, route),
+            "rtmp": self._ask_by_rtmp,
+            "srt": partial(self._ask_by_srt, route),
+        }
+        ask = askers[address.scheme.removesuffix("s")]
 
         def connection(url: str) -> Connection:
             container = ask(url, options, (patience, timeout))
@@ -121,6 +131,19 @@ class Dialer:
                 raise
         return self._open(url, options | {"rtsp_transport": "udp", "buffer_size": str(UDP_BUFFER_BYTES)}, timeouts)
 
+    def _ask_by_rtmp(self, url: str, options: dict[str, str], timeouts: tuple[float, float]) -> InputContainer:
+        try:
+            return self._open(url, options, timeouts, "flv")
+        except av.FFmpegError as error:
+            if error.errno == errno.EIO or isinstance(error, av.error.UnknownError):  # RTMP gives no reason
+                raise OSError(errno.EIO, "the server refuses this path and login") from None
+            raise
+
+    def _ask_by_srt(
+        self, route: Route, _: str, options: dict[str, str], timeouts: tuple[float, float]
+    ) -> InputContainer:
+        return self._open(route.call_srt(self._address, timeouts), options, timeouts, "mpegts")
+
     def _ask_by_http(
         self, route: Route, url: str, options: dict[str, str], timeouts: tuple[float, float]
     ) -> InputContainer:
@@ -145,7 +168,7 @@ class Dialer:
         return container
 
     def _open(
-        self, url: str, options: dict[str, str], timeouts: tuple[float, float], form: str | None = None
+        self, url: str | SrtStream, options: dict[str, str], timeouts: tuple[float, float], form: str | None = None
     ) -> InputContainer:
         name = self._address.decoder
         hardware = None if name == "software" else HWAccel(name, allow_software_fallback=False)

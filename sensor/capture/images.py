@@ -14,6 +14,7 @@ RAW = {
     **dict.fromkeys(("uyvy", "yuv422"), ("uyvy422", 2)),
     **dict.fromkeys(("yuyv", "yuv422_yuy2"), ("yuyv422", 2)),
     **{f"bayer_{order}8": (f"bayer_{order}8", 1) for order in ("rggb", "bggr", "gbrg", "grbg")},
+    **{name: (name, 1) for name in ("nv12", "nv21", "nv24")},  # in the first plane; the colours follow in a second
 }
 COMPRESSED = ("jpeg", "png")
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -30,15 +31,26 @@ def raw_frame(data: bytes | memoryview, encoding: str, width: int, height: int, 
         raise BadImage(f"the encoding {encoding[:40]!r} is not one of {', '.join([*COMPRESSED, *RAW])}")
     _check_size(width, height)
     name, pixel_bytes = RAW[encoding]
-    if (name.endswith("422") and width % 2) or (name.startswith("bayer") and (width % 2 or height % 2)):
+    in_blocks = name.startswith(("bayer", "nv12", "nv21"))
+    if (name.endswith("422") and width % 2) or (in_blocks and (width % 2 or height % 2)):
         raise BadImage(f"{encoding} needs an even size, not {width}×{height}")
     row = width * pixel_bytes
     step = step or row
-    if step < row or len(data) != step * height:
+    # Each plane has so many rows, of so many times the bytes of a row of the first.
+    shapes = [
+        (height, 1),
+        *{"nv12": [(height // 2, 1)], "nv21": [(height // 2, 1)], "nv24": [(height, 2)]}.get(name, []),
+    ]
+    steps = sum(rows * wide for rows, wide in shapes)
+    if len(shapes) > 1 and len(data) == row * steps:  # some drivers count both planes in the step
+        step = row
+    if step < row or len(data) != step * steps:
         raise BadImage(f"{len(data)} bytes are not {width}×{height} of {encoding} with a step of {step}")
     frame = VideoFrame(width, height, name)
-    plane = np.frombuffer(memoryview(frame.planes[0]), np.uint8).reshape(height, -1)
-    plane[:, :row] = np.frombuffer(data, np.uint8).reshape(height, step)[:, :row]
+    sent = np.split(np.frombuffer(data, np.uint8), [step * height])
+    for plane, pixels, (rows, wide) in zip(frame.planes, sent, shapes, strict=False):
+        target = np.frombuffer(memoryview(plane), np.uint8).reshape(rows, -1)
+        target[:, : row * wide] = pixels.reshape(rows, -1)[:, : row * wide]
     return frame
 
 

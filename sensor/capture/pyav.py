@@ -9,6 +9,6 @@ from av.container import InputContainer
 _LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
 
 
-def open_input(url: str, **arguments: Any) -> InputContainer:
+def open_input(url: Any, **arguments: Any) -> InputContainer:
     container: InputContainer = av.open(url, "r", **_LENIENT_TAGS, **arguments)
     return container

@@ -1,7 +1,8 @@
 """Reads a video file, as frames or as steps."""
 
-import re
+import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
@@ -13,10 +14,17 @@ from sensor.capture.decoding import Decoder, PacketTap
 from sensor.capture.grey import GreyScaler
 from sensor.capture.pyav import open_input
 from sensor.capture.shapes import rotated
-from sensor.capture.stepper import Stepper
+from sensor.capture.stepper import steps_of
 from sensor.capture.tracks import declared_end, lead, video_stream
+from sensor.config.address import is_url
 from sensor.core.errors import InputError
 from sensor.core.steps import Step, StepFormat
+
+MAX_BOXES = 64  # of an MP4, among which its index is looked for
+NO_INDEX = (
+    "it is an MP4 with no index (moov), as after a power cut or while it is still being written; "
+    "copy it again once it is finished, or repair it with a tool such as untrunc"
+)
 
 
 class Recording:
@@ -25,7 +33,7 @@ class Recording:
     def __init__(self, path: Path, tap: PacketTap | None = None, rotate: int = 0) -> None:
         self.path, self._rotate = path, rotate
         self.damage: str | None = None
-        if re.match(r"(rtsps?|https?):/", str(path), re.IGNORECASE):  # not repeated, since it may hold a secret
+        if is_url(path):  # not repeated, since it may hold a secret
             raise InputError("this reads files; watch an address with 'action-sensor run'")
         if not path.exists():
             raise InputError(f"{path} does not exist; check the path")
@@ -71,10 +79,7 @@ class Recording:
             self.damage = f"{self.path} is damaged: left out {self.decoder.broken_frames} broken frames"
 
     def steps(self, form: StepFormat) -> Iterator[Step]:
-        stepper = Stepper(form)
-        for time, frame in self.frames():
-            yield from stepper.push(time, frame)
-        yield from stepper.flush()
+        return steps_of(self.frames(), form)
 
     def _readable_frames(self) -> Iterator[tuple[float | None, VideoFrame]]:
         is_raw, counted = self._container.format.name in ("h264", "hevc"), 0.0  # it has a frame rate, and no stamps
@@ -88,4 +93,24 @@ class Recording:
             self.damage = f"{self.path} is cut short: {error.strerror}"
 
     def _unreadable(self, cause: str) -> InputError:
+        if _lacks_index(self.path):
+            return InputError(f"cannot read {self.path}: {NO_INDEX}")
         return InputError(f"cannot read {self.path} as video ({cause}); give a video file, such as an MP4 or MKV")
+
+
+def _lacks_index(path: Path) -> bool:
+    """Says whether the file is an MP4 or MOV whose boxes include no whole `moov`."""
+    with suppress(OSError), path.open("rb") as file:
+        at, size = 0, path.stat().st_size
+        for _ in range(MAX_BOXES):
+            file.seek(at)
+            length, kind, long_length = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+            length = long_length if length == 1 else length
+            if kind == b"meta":  # a still picture, such as HEIC, has this in place of an index
+                return False
+            if (at == 0 and kind not in (b"ftyp", b"wide", b"mdat")) or (kind == b"moov" and at + length <= size):
+                return False
+            at += length
+            if length < 8 or at >= size:
+                return True
+    return False

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 
 from sensor.capture.pins import Pins, authorities_file
+from sensor.capture.srt import SrtStream
 from sensor.capture.tls_proxy import TlsProxy
 from sensor.config.address import Address
 
@@ -25,11 +26,14 @@ class Route:
         self._timeout = timeout
         self._proxies: dict[tuple[str, int], TlsProxy] = {}
         self._checked: dict[tuple[str, int], ssl.SSLSocket] = {}  # made ahead, and not used yet
+        self._srt: SrtStream | None = None
         self._lock = threading.Lock()
         self._is_closed = False
 
     def open(self, address: Address) -> tuple[Address, dict[str, str]]:
         """Returns the address that FFmpeg is to open in place of this one, and the options for it."""
+        if address.scheme in ("rtmp", "srt"):
+            return address, {}
         if address.scheme in ("rtsp", "http"):
             # Whoever could forge the target of a redirect could as well forge the redirect. No login follows it.
             return address, {"tls_verify": "0"} | (
@@ -43,13 +47,20 @@ class Route:
         plain = address.scheme.removesuffix("s")
         location = f"{plain}://{self._proxy_for(plain, *server)}{address.path}"
         # FFmpeg may do no TLS of its own, and the environment's proxy would get the login in the clear.
-        return replace(address, location=location), {"protocol_whitelist": "tcp,http,crypto,data", "http_proxy": "none"}
+        protocols = "tcp,rtmp" if plain == "rtmp" else "tcp,http,crypto,data"
+        return replace(address, location=location), {"protocol_whitelist": protocols, "http_proxy": "none"}
+
+    def call_srt(self, address: Address, timeouts: tuple[float, float]) -> SrtStream:
+        self._srt = SrtStream(address, timeouts, self._report)
+        return self._srt
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
         for proxy in self._proxies.values():
             proxy.close()
+        if self._srt:
+            self._srt.close()
         while self._checked:
             self._checked.popitem()[1].close()
 

@@ -13,18 +13,20 @@ import av
 from av import VideoFrame, VideoStream
 from av.container import InputContainer
 
-from sensor.capture.clock import USUAL_INTERVAL, LiveClock
+from sensor.capture.clock import MAX_FRAME_GAP, USUAL_INTERVAL, LiveClock
 from sensor.capture.connection import Connection, Dialer, NoHardware
 from sensor.capture.decoding import Decoder, PacketTap, Undecodable, video_packets
 from sensor.capture.grey import GreyScaler
 from sensor.capture.pins import CertificateRefused, Pins
 from sensor.capture.read_batching import ReadBatching
 from sensor.capture.recording import Recording
+from sensor.capture.srt import SrtFailure, WrongPassphrase
 from sensor.capture.tracks import video_stream
 from sensor.config.address import Address
 from sensor.core.errors import InputError
 
-TIMEOUT = 5.0  # seconds without data after which a camera counts as frozen
+TIMEOUT = 5.0  # seconds without an answer after which a camera counts as offline
+FROZEN_SECONDS = MAX_FRAME_GAP  # without a frame, once it has answered
 MAX_LEAD = 2.0  # seconds that HTTP video, which comes in bursts, may run ahead of the wall clock
 POLL_SECONDS = 0.2  # between requests to an address that gives one picture each time
 PICTURE_FORMATS = "mpjpeg", "mjpeg", "png_pipe"
@@ -93,7 +95,7 @@ class NetworkSource:
     def __init__(self, address: Address, loop: bool, tap: PacketTap | None, pins: Pins) -> None:
         self._tap = tap
         self._dialer = Dialer(address, pins, bool(tap and tap.wants_sound))
-        self._is_rtsp = address.location.startswith("rtsp")
+        self._is_rtsp, self._is_http = address.scheme.startswith("rtsp"), address.scheme.startswith("http")
         self._loop = loop
         self.decoder: Decoder | None = None
         self._batching, self._grey = ReadBatching(), GreyScaler()
@@ -104,7 +106,7 @@ class NetworkSource:
     def frames(self, now: WallClock, not_before: float) -> Frames:
         def decode(container: InputContainer, stream: VideoStream, goes_on: bool) -> Stamped[VideoFrame]:
             self.decoder = Decoder(container, stream, self._tap)
-            return self.decoder.frames(TIMEOUT, goes_on)
+            return self.decoder.frames(FROZEN_SECONDS, goes_on)
 
         with closing(self._play(decode, now, not_before)) as frames:
             for at, frame in frames:
@@ -119,7 +121,7 @@ class NetworkSource:
         """Yields each packet's stream time and its own stamp, without decoding. The packet goes to the tap."""
 
         def demux(container: InputContainer, stream: VideoStream, goes_on: bool) -> Stamped[float | None]:
-            for packet in video_packets(container, stream, self._tap, TIMEOUT, goes_on):
+            for packet in video_packets(container, stream, self._tap, FROZEN_SECONDS, goes_on):
                 if packet.size:
                     stamp = None if packet.dts is None else float(packet.dts * packet.time_base)
                     yield stamp, stamp
@@ -129,12 +131,12 @@ class NetworkSource:
     def _play(self, read: Reader[Item], now: WallClock, not_before: float) -> Generator[tuple[float, Item]]:
         connection = None
         try:
-            connection = self._dialer.connect(TIMEOUT, lambda: self.waiting(_explained(TimeoutError())))
+            connection = self._dialer.connect(TIMEOUT, FROZEN_SECONDS, lambda: self.waiting(_no_data(TIMEOUT)))
             with closing(connection):
                 container = connection.container
                 is_hls, has_pictures = container.format.name == "hls", container.format.name in PICTURE_FORMATS
                 # Live MP4 has a duration too, that of its first fragments, but no size.
-                is_recording = not (self._is_rtsp or has_pictures) and container.duration and (container.size or is_hls)
+                is_recording = self._is_http and not has_pictures and container.duration and (container.size or is_hls)
                 stream = container.streams.video[0] if has_pictures else video_stream(container)
                 if stream is None:
                     raise SourceError("there is no video at this address; check its path")
@@ -144,7 +146,7 @@ class NetworkSource:
                     at = clock.time_of(stamp, arrival := now())
                     self._batching.note(at, arrival, clock.is_stamped)
                     self.added = added + clock.added
-                    if not self._is_rtsp:
+                    if self._is_http:
                         time.sleep(max(0.0, at - now() - MAX_LEAD))
                     yield at, item
                 if connection.route.failure:  # HLS skips the parts that it cannot fetch
@@ -155,7 +157,9 @@ class NetworkSource:
             raise SourceError("nothing that it sends can be decoded any more; its codec may have changed") from None
         except (av.FFmpegError, OSError) as error:
             failure = connection.route.failure if connection else None
-            raise _explained(failure or error) from None  # PyAV's own text holds the whole URL
+            raise _explained(
+                failure or error, FROZEN_SECONDS if connection else TIMEOUT
+            ) from None  # PyAV's own text holds the whole URL
 
 
 def _pictures(connection: Connection, read: Reader[Item]) -> Stamped[Item]:
@@ -172,7 +176,7 @@ def _pictures(connection: Connection, read: Reader[Item]) -> Stamped[Item]:
                 raise
         if count > 1:
             return
-        if time.monotonic() - shown_at > TIMEOUT:
+        if time.monotonic() - shown_at > FROZEN_SECONDS:
             raise Undecodable
         time.sleep(max(0.0, due - time.monotonic()))
         connection.renew()
@@ -199,11 +203,17 @@ class DeviceSource:
         )
 
 
-def _explained(error: av.FFmpegError | OSError) -> SourceError:
-    if isinstance(error, CertificateRefused | NoHardware):
+def _no_data(seconds: float) -> SourceError:
+    return SourceError(f"no data for {seconds:.0f} s; check the camera and the network")
+
+
+def _explained(error: av.FFmpegError | OSError, waited: float) -> SourceError:
+    if isinstance(error, WrongPassphrase):
+        return LoginRefused(str(error))
+    if isinstance(error, CertificateRefused | NoHardware | SrtFailure):
         return SourceError(str(error))
     if isinstance(error, ssl.SSLError):
-        return SourceError(f"TLS failed ({error.reason}); check that this is the camera's port for rtsps or https")
+        return SourceError(f"TLS failed ({error.reason}); check that this is the camera's port for TLS")
     if isinstance(error, av.error.HTTPUnauthorizedError | av.error.HTTPForbiddenError):
         return LoginRefused("wrong user name or password; check them")
     if isinstance(error, av.error.HTTPNotFoundError):
@@ -211,7 +221,7 @@ def _explained(error: av.FFmpegError | OSError) -> SourceError:
     if isinstance(error, ConnectionRefusedError):
         return SourceError("Connection refused, so nothing listens at this port; check the address and the camera")
     if isinstance(error, av.error.ExitError | TimeoutError):
-        return SourceError(f"no data for {TIMEOUT:.0f} s; check the camera and the network")
+        return _no_data(waited)
     if isinstance(error, av.error.InvalidDataError):  # also how RTSP reports a peer that never answers
         return SourceError("no data that is video came from this address; check it, and the camera")
     return SourceError(f"{error.strerror or 'cannot connect'}; check the address, the camera and the network")

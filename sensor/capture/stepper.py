@@ -1,6 +1,7 @@
 """Resamples frames to 30 fps and groups them into steps. Only the frames that are used get converted."""
 
 import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from av import VideoFrame
@@ -13,7 +14,7 @@ from sensor.core.steps import FRAME_RATE, MAX_PICTURE_PIXELS, Picture, Step, Ste
 
 class Stepper:
     def __init__(self, form: StepFormat, max_repeats: float = math.inf) -> None:
-        """A frame that stays for more than `max_repeats` steps leaves a hole, where it would give a burst of them."""
+        """A frame that stays for more than `max_repeats` steps leaves holes, where it would give a burst of them."""
         self._form = form
         self._max_repeats = max_repeats
         self._scalers = Scaler(), Scaler()
@@ -55,8 +56,10 @@ class Stepper:
             if self._taken == self._wanted:
                 steps.append(self._take_step(self._showing))
                 self._wanted = self._form.stride
-                if len(steps) >= self._max_repeats:
-                    self._tick += (until - self._tick) // self._form.stride * self._form.stride
+                # The holes are even, since the pipeline would take one long one for a break in the stream.
+                due, allowed = (until - self._tick) // self._form.stride, self._max_repeats - len(steps)
+                if due > allowed:
+                    self._tick += int((due - allowed) // max(allowed, 1)) * self._form.stride
         return steps
 
     def _take_step(self, newest: VideoFrame) -> Step:
@@ -76,3 +79,10 @@ class Stepper:
         small = self._scalers[1].upright(frame, round(width * scale), round(height * scale))
         top, left = (small.shape[0] - size) // 2, (small.shape[1] - size) // 2
         return small[top : top + size, left : left + size]
+
+
+def steps_of(frames: Iterable[tuple[float, VideoFrame]], form: StepFormat) -> Iterator[Step]:
+    stepper = Stepper(form)
+    for time, frame in frames:
+        yield from stepper.push(time, frame)
+    yield from stepper.flush()

@@ -1,7 +1,6 @@
 """The command `analyze` runs the pipeline over recordings."""
 
 import logging
-import re
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
@@ -12,6 +11,7 @@ from typer import Argument, Exit, Option
 
 from sensor.capture.bag_paths import is_bag
 from sensor.cli import options
+from sensor.config.address import is_url
 from sensor.config.cameras import is_camera_name
 from sensor.config.names import admits
 from sensor.config.settings import Settings
@@ -61,6 +61,7 @@ def analyze(
     from sensor.analysis.inputs import find_inputs
     from sensor.analysis.plan import Plan, refuse_overwriting
     from sensor.analysis.saved_features import refuse_replacing
+    from sensor.analysis.series import dated
     from sensor.analysis.tables import Tables
     from sensor.cli.analyze_runs import Run
     from sensor.evaluation.exports import Export, refuse_shared_names
@@ -80,7 +81,7 @@ def analyze(
     settings = settings.storing_in(data_dir)
     if camera is not None and not is_camera_name(camera):
         raise InputError(f"'{camera}' cannot name a camera; use letters, digits, spaces, dots, dashes and underscores")
-    if any(re.match(r"(rtsps?|https?):/", str(path), re.IGNORECASE) for path in paths):
+    if any(is_url(path) for path in paths):
         raise InputError("analyze reads files; watch an address with 'action-sensor run'")
     faults: list[str] = []
 
@@ -91,8 +92,9 @@ def analyze(
     inputs = find_inputs(paths, camera, settings, report)
     if topic is not None and all(each.path.exists() and not is_bag(each.path) for each in inputs):
         raise InputError("--topic is for ROS 2 bags; give a bag's folder, or its .mcap or .db3 file")
-    _check_cameras(settings, [each.camera for each in inputs])
-    start_utc = None if start is None else _start_of(start, len(inputs), settings)
+    recordings = dated(inputs, settings, join=not (export or save_features))  # their readers look for each file
+    _check_cameras(settings, [each.camera for each in recordings])
+    start_utc = None if start is None else _start_of(start, len(recordings), settings)
     plan = Plan(settings, start_utc, topic, tracks or settings.tracks.publish, clips, draw, save_features)
     if export or save_features:
         refuse_shared_names((each.stem, each.path) for each in inputs)
@@ -111,7 +113,7 @@ def analyze(
         for folder in filter(None, (clips, draw, save_features)):
             folder.mkdir(parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=folder).close()  # fails now, and not after the first recording
-        in_folder, inputs = inputs[0].in_folder, _prepared(inputs, settings, topic, report)
+        in_folder, inputs = inputs[0].in_folder, _prepared(recordings, settings, topic, report)
         with open_event_store(settings) as store:
             run = Run(plan, store, tables, exported, as_json)
             if in_folder:

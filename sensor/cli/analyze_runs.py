@@ -17,6 +17,7 @@ from sensor.analysis.inputs import InputFile
 from sensor.analysis.plan import Plan
 from sensor.analysis.pool import Job, Pool, Progressed
 from sensor.analysis.results import results_of, work_folder
+from sensor.analysis.series import EarlierJoins
 from sensor.analysis.tables import Tables
 from sensor.cli.printing import print_event, printable, progress_bar
 from sensor.core.errors import InputError
@@ -70,16 +71,29 @@ class Run:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             with work_folder(paths, self.plan) as folder, ExitStack() as stack:
-                stack.callback(self.plan.remove_drafts, recordings)
-                results = zip(recordings, results_of(recordings, self.plan, folder), strict=True)
-                self._work([Job(each, result, not self.store.has(result)) for each, result in results], workers)
+                jobs = self._jobs(recordings, folder)
+                stack.callback(self.plan.remove_drafts, [job.recording for job in jobs])
+                self._work(jobs, workers)
         except KeyboardInterrupt:
             log.warning("stopped before the end; the same command goes on from here")
             raise Exit(1) from None
 
+    def _jobs(self, recordings: list[InputFile], folder: Path) -> list[Job]:
+        """No file's events are stored twice, even if files have come or gone that it follows on from."""
+        earlier = EarlierJoins(self.plan.settings.data_dir)
+        recordings = [part for each in recordings for part in earlier.split(each)]
+        results = results_of([each.id for each in recordings], self.plan, folder)
+        wholes = results_of(list(map(earlier.whole_of, recordings)), self.plan, folder)
+        jobs = [
+            Job(each, result, not (self.store.has(result) or (whole != result and self.store.has(whole))))
+            for each, result, whole in zip(recordings, results, wholes, strict=True)
+        ]
+        earlier.note([job.recording for job in jobs if job.stores])
+        return jobs
+
     def _work(self, jobs: list[Job], workers: int | None) -> None:
         for job in jobs:
-            if not job.stores and not self.plan.needs_every_step:
+            if self.store.has(job.result) and not self.plan.needs_every_step:
                 self.store.restore(job.result)
                 if job.result.events.exists() and not self.plan.clips:
                     job.result.finish([])
@@ -120,7 +134,7 @@ class Run:
             self._fail(fault)
             return
         with job.result.events.open("rb") as event_file:
-            events = self._print(self.store.append_once(job.result.key, event_file), job.recording.source)
+            events = self._print(self.store.append_once(job.result.key, event_file, job.stores), job.recording.source)
         self._tabulate(job.recording, events)
 
     def _print(self, events: Iterable[Event], name: str | None = None) -> list[Event]:

@@ -4,23 +4,35 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Self
-from urllib.parse import quote, unquote
+from typing import Literal, NamedTuple, Self
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from sensor.core.access import Access
 from sensor.core.errors import InputError
 
-PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443}  # by scheme
+PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443, "rtmp": 1935, "rtmps": 443, "srt": 8890}  # by scheme
 PUSH_HOST, PUSH_PORT = "127.0.0.1", 5558
 MAX_SOCKET_PATH = 107  # bytes, as in Linux
 NAME_LENGTH = 64
 MAX_URL_LENGTH = 4096  # as in FFmpeg
 
+_SCHEMES = "|".join(PORTS)
 _URL = re.compile(r"([a-z][a-z0-9+.-]*)://(.*)", re.IGNORECASE | re.DOTALL)
 _PLACE = re.compile(r"(?P<host>[\w.-]+|\[[\w:.%-]+\])(?::(?P<port>[0-9]{1,5}))?(?P<path>[/?].*)?", re.DOTALL)
 _LOGIN = re.compile(r"[^:/?\[]*(?::.*)?", re.DOTALL)  # a raw password may hold any of @ # / : ?
 # A mistyped or missing scheme. Taken for a file, it would be printed with its password and path.
-_ALMOST_URL = re.compile(r"(rtsps?|https?)(\b.*@|:|;?//)|[^/:]+:(.*@|\d*/)|\d+(\.\d+){3}(:\d+)?(/|$)|$", re.IGNORECASE)
+_ALMOST_URL = re.compile(rf"({_SCHEMES})(\b.*@|:|;?//)|[^/:]+:(.*@|\d*/)|\d+(\.\d+){{3}}(:\d+)?(/|$)|$", re.IGNORECASE)
+
+
+def is_url(path: Path) -> bool:
+    """Says whether a camera's address was given in place of a file. A path keeps only one of its two slashes."""
+    return re.match(rf"({_SCHEMES}):/", str(path), re.IGNORECASE) is not None
+
+
+class SrtOptions(NamedTuple):
+    stream_id: bytes
+    passphrase: bytes
+    latency: int | None  # milliseconds
 
 
 @dataclass(frozen=True)
@@ -56,7 +68,14 @@ class Address:
             raise InputError("a camera's password needs a user name; set its username too")
         # "p%41ss" may be encoded already or meant as typed. Only the camera can tell.
         readings = [password] if password is not None else [unquote(typed_password), typed_password]
-        return cls("url", f"{scheme}://{place}", username or unquote(typed_user), tuple(dict.fromkeys(readings)))
+        address = cls("url", f"{scheme}://{place}", username or unquote(typed_user), tuple(dict.fromkeys(readings)))
+        if scheme == "srt":
+            if address.username:
+                raise InputError(
+                    "SRT has no user name or password; write srt://HOST:PORT?streamid=ID&passphrase=SECRET"
+                )
+            address.srt_options()
+        return address
 
     @property
     def scheme(self) -> str:
@@ -99,6 +118,20 @@ class Address:
         else:
             text = Path(self.shown).stem
         return re.sub(r"[^\w.-]+", "-", text)[:NAME_LENGTH].strip("-.") or "camera"
+
+    def srt_options(self) -> SrtOptions:
+        """Reads the query of an srt:// address, and ignores the options that are only for a sender."""
+        query = dict(part.partition("=")[::2] for part in self.path.partition("?")[2].split("&"))
+        stream_id, passphrase = (unquote_to_bytes(query.get(key, "")) for key in ("streamid", "passphrase"))
+        if query.get("mode", "caller") != "caller":
+            raise InputError(
+                "the sensor only calls an srt:// address; make the camera listen, or let it send to MediaMTX"
+            )
+        if len(stream_id) > 512 or not 10 <= (len(passphrase) or 10) <= 79:
+            raise InputError("SRT's passphrase has 10 to 79 bytes, and its streamid up to 512; check the address")
+        latency = int(query["latency"]) if re.fullmatch("[0-9]{1,8}", query.get("latency", "")) else None
+        # FFmpeg's addresses give it in microseconds, and all others in milliseconds.
+        return SrtOptions(stream_id, passphrase, latency // 1000 if latency and latency >= 20_000 else latency)
 
     def urls(self) -> list[str]:
         """With the login, once for each reading of the password. Never log these."""

@@ -19,14 +19,20 @@ from sensor.core.errors import InputError
 from sensor.onvif import xml
 
 DEVICE, MEDIA = "http://www.onvif.org/ver10/device/wsdl", "http://www.onvif.org/ver10/media/wsdl"
+MEDIA2 = "http://www.onvif.org/ver20/media/wsdl"
 TIMEOUT_SECONDS = 5.0
 MAX_ANSWER_BYTES = 2_000_000
 OTHER_PORTS = "check that ONVIF is turned on, and add its port, often :80, :2020, :8000, :8080 or :8899"
+_REFUSALS = "notauthorized", "authentication", "invalidsecurity", "securitytoken"  # in a fault about the login
 _WSS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401"
 
 
 class OnvifFault(InputError):
-    """The device answered this call with a fault."""
+    """The device does not do what this call asks, but it may answer others."""
+
+
+class _LoginRefused(InputError):
+    pass
 
 
 class Device:
@@ -34,6 +40,7 @@ class Device:
         self.address = address
         self.clock_error = timedelta()
         self._client = httpx.Client(transport=_OneHost(address, pins), trust_env=False)
+        self._takes_token = True
 
     def read_clock(self) -> None:
         """Measures the camera's clock. A login holds the time, and a camera refuses one that it finds stale."""
@@ -47,16 +54,26 @@ class Device:
             self.clock_error = datetime(year, month, day, hour, minute, second, tzinfo=UTC) - now
 
     def call(self, service: Address, namespace: str, action: str, arguments: str = "") -> Element:
+        """Logs in with a token and with HTTP digest at once. Some that are set to digest alone refuse any token."""
+        try:
+            return self._call(service, namespace, action, arguments)
+        except _LoginRefused:
+            if not (self._takes_token and self.address.username):
+                raise
+        self._takes_token = False
+        return self._call(service, namespace, action, arguments)
+
+    def _call(self, service: Address, namespace: str, action: str, arguments: str) -> Element:
         response = self._post(service, namespace, action, arguments, with_login=bool(self.address.username))
         answer = xml.parsed(response.content)
         if found := xml.every(answer, f"{action}Response"):
             return found[0]
         fault = "".join(word for each in xml.every(answer, "Fault") for word in "".join(each.itertext()).split())
-        if response.status_code in (401, 403) or any(w in fault.lower() for w in ("notauthorized", "authentication")):
-            raise InputError("wrong user name or password; check them, and whether the camera has users for ONVIF")
+        if response.status_code in (401, 403) or any(w in fault.lower() for w in _REFUSALS):
+            raise _LoginRefused("wrong user name or password; check them, and whether the camera has users for ONVIF")
         if fault:  # its own words are left out, since they may quote the request
             raise OnvifFault(f"the camera refuses ONVIF's {action}; give its rtsp:// address instead")
-        raise InputError(f"what answers at {service.shown} does not speak ONVIF; {OTHER_PORTS}")
+        raise OnvifFault(f"what answers at {service.shown} does not speak ONVIF; {OTHER_PORTS}")
 
     def _post(self, service: Address, namespace: str, action: str, arguments: str, with_login: bool) -> httpx.Response:
         body = f'<{action} xmlns="{namespace}">{arguments}</{action}>'
@@ -64,7 +81,7 @@ class Device:
         try:
             return self._client.post(
                 service.location,
-                content=xml.envelope(self._token() if with_login else "", body),
+                content=xml.envelope(self._token() if with_login and self._takes_token else "", body),
                 headers={"Content-Type": kind, "Accept-Encoding": "identity"},
                 auth=httpx.DigestAuth(self.address.username, self.address.passwords[0]) if with_login else httpx.Auth(),
             )

@@ -2,15 +2,17 @@
 
 from urllib.parse import quote, urlsplit
 
-from sensor.config.address import PORTS, Address
+from sensor.config.address import Address
 from sensor.core.errors import InputError
+
+ONVIF_SCHEMES = "rtsp", "rtsps", "http", "https"
 
 
 def at_host(reported: str, host: str, port: int | None = None) -> Address | None:
     """Returns the reported address at `host`, without any login, or None if no camera can have that address."""
     try:
         parts = urlsplit(reported)
-        if parts.scheme not in PORTS:
+        if parts.scheme not in ONVIF_SCHEMES:
             return None
         path = quote(parts.path + "?" * bool(parts.query) + parts.query, safe="/?&=%:;,+!$'()*[]")
         number = port or parts.port

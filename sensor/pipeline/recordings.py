@@ -3,7 +3,8 @@
 import logging
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
@@ -14,8 +15,8 @@ from sensor.actors.detector_choice import detector_name
 from sensor.assistant.stage import AssistantStage
 from sensor.capture.bag import Bag
 from sensor.capture.bag_paths import is_bag
-from sensor.capture.recording import Recording
-from sensor.capture.stepper import Stepper
+from sensor.capture.pieces import Piece, Pieces
+from sensor.capture.stepper import Stepper, steps_of
 from sensor.config.address import Address
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
@@ -96,8 +97,12 @@ class Analyzer:
         source: str | None = None,
         on_snapshot: Callable[[Snapshot], None] = lambda _: None,
         counter: ActorCounter | None = None,
+        pieces: Sequence[Piece] = (),
     ) -> Iterator[Named]:
-        """Returns all of a file's events. Consecutive files of one camera share what is learnt about it."""
+        """Returns all of a file's events. Consecutive files of one camera share what is learnt about it.
+
+        `pieces` are the files of a recording that a recorder has cut up, of which `path` is the first.
+        """
         rules = RuleStage(self._settings, on_scene=counter.note if counter else None)
         actors, assistant = ActorTable(), AssistantStage(self._settings)
         name = _without_pictures if holds_features(path) else self.namer.name
@@ -107,7 +112,7 @@ class Analyzer:
             return [Named(self._stamps.onto(event), embedding) for event in events]
 
         try:
-            for outcome in self.outcomes(path, camera, progress, start_utc, source, cues):
+            for outcome in self.outcomes(path, camera, progress, start_utc, source, cues, pieces):
                 for snapshot in (*outcome.snapshots, *outcome.comparisons):
                     on_snapshot(snapshot)
                 for named in completed(outcome, actors, name, rules):
@@ -130,6 +135,7 @@ class Analyzer:
         start_utc: float | None = None,
         source: str | None = None,
         cues: frozenset[str] = ALL_SWITCHES,
+        pieces: Sequence[Piece] = (),
     ) -> Iterator[Outcome]:
         """Returns a file's proposals and actors, with their naming left undone."""
         pipeline = self._pipeline(camera, source or Address("file", str(path)).shown)
@@ -143,7 +149,7 @@ class Analyzer:
         elif is_bag(path):
             feed = self._feed_steps(self._bag_steps(path, rotate, pipeline, start_utc is None), pipeline)
         else:
-            feed = self._feed_steps(self._steps(path, rotate), pipeline)
+            feed = self._feed_steps(self._steps(pieces or [Piece(path)], rotate), pipeline)
         yield from self._drain(feed, pipeline, progress)
 
     def row_outcomes(self, rows: Vector, seconds: float, camera: str) -> Iterator[Outcome]:
@@ -156,7 +162,7 @@ class Analyzer:
         if holds_features(path):
             return read_features(path)
         rows, previous, form = [], None, step_format(self._settings)
-        for step in (step for step, _ in self._steps(path) if not form.is_remnant(step)):
+        for step in (step for step, _ in self._steps([Piece(path)]) if not form.is_remnant(step)):
             rows.append(self.backbone.extract([(previous or step, step)])[0].vector)
             previous = step
         return np.stack(rows)
@@ -190,12 +196,13 @@ class Analyzer:
                 self._on_feature(outcome.feature.vector)
             yield outcome, step.end, duration
 
-    def _steps(self, path: Path, rotate: int = 0) -> Steps:
-        with Recording(path, rotate=rotate) as recording:
-            for step in _read_ahead(recording.steps(step_format(self._settings))):
+    def _steps(self, pieces: Sequence[Piece], rotate: int = 0) -> Steps:
+        recording = Pieces(pieces, rotate=rotate)
+        with closing(recording.frames()) as frames:
+            for step in _read_ahead(steps_of(frames, step_format(self._settings))):
                 yield step, recording.duration
-        if recording.damage:
-            log.warning("%s", recording.damage)
+        for damage in recording.damage:
+            log.warning("%s", damage)
 
     def _bag_steps(self, path: Path, rotate: int, pipeline: Pipeline, by_its_clock: bool) -> Steps:
         bag, stepper = Bag(path, self._topic, rotate), Stepper(step_format(self._settings))

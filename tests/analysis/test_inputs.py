@@ -100,7 +100,7 @@ def test_no_output_may_be_an_input(tmp_path):
 def test_a_result_is_reused_only_for_the_same_file_and_settings(tmp_path):
     def key(camera=None, **settings):
         settings = {"actions": [{"name": "waving", "examples": [str(tmp_path / "example.jpg")]}], **settings}
-        return results_of(found(tmp_path, camera=camera), Plan(Settings(**settings)), tmp_path)[0].key
+        return results_of([found(tmp_path, camera=camera)[0].id], Plan(Settings(**settings)), tmp_path)[0].key
 
     touch(tmp_path, "cam.mp4", "example.jpg")
     keys = [key(), key(sensitivity=0.7), key(timezone="Asia/Tokyo"), key(camera="door"), key(rules={"any": {}})]

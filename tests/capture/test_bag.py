@@ -196,3 +196,26 @@ def test_stream_time(stamps, logged, times):
 def test_stream_time_starts_at_zero_and_never_goes_back(rows):
     times = list(map(BagClock().time_of, *zip(*rows, strict=True)))
     assert times[0] == 0 and times == sorted(times)
+
+
+@pytest.mark.parametrize("is_cut", [False, True])
+def test_a_topic_with_an_unknown_schema_does_not_hide_the_images(is_cut, tmp_path):
+    file = the_file(write_bag(tmp_path / "bag", [("/odd", EPOCH, text("hello")), *stream(3)]))
+    known = b"std_msgs/msg/String\x07\0\0\0ros2msg"
+    data = file.read_bytes()
+    assert known in data
+    file.write_bytes(data.replace(known, known.replace(b"ros2msg", b"unknown"))[: -8 if is_cut else None])
+    assert len(list(Bag(file).frames())) == 3
+
+
+@pytest.mark.parametrize(("padding", "counts_both_planes"), [(0, False), (6, False), (0, True)])
+@pytest.mark.parametrize("name", ["nv12", "nv21", "nv24"])
+def test_an_image_in_two_planes_gives_the_picture(name, padding, counts_both_planes, tmp_path):
+    planes = cv2.cvtColor(PICTURE, cv2.COLOR_RGB2YUV_I420)
+    colours = np.dstack(planes[48:].reshape(2, 24, 32))
+    colours = {"nv12": colours, "nv21": colours[..., ::-1], "nv24": colours.repeat(2, 0).repeat(2, 1)}[name]
+    message, rows = image(planes[:48], EPOCH, name, padding), colours.reshape(len(colours), -1)
+    message.data = np.append(message.data, np.pad(rows, ((0, 0), (0, padding * rows.shape[1] // 64))))
+    message.step = len(message.data) // 48 if counts_both_planes else message.step
+    (read,) = Bag(write_bag(tmp_path / "bag", [("/image", EPOCH, message)])).frames()
+    assert np.abs(read.frame.to_ndarray(format="rgb24").astype(int) - PICTURE)[:, [10, 50]].max() <= 4

@@ -96,7 +96,7 @@ def test_steps_keep_to_the_wall_clock_through_changes_of_size_stamps_and_rate(tm
 
 
 def test_a_change_of_codec_ends_the_connection_so_that_the_next_can_decode_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "TIMEOUT", 2.0)
+    monkeypatch.setattr(sources, "FROZEN_SECONDS", 2.0)
     chunks = [*shot(tmp_path, 0, 20), *shot(tmp_path, 1, 100, codec="libx265")]
     with camera(chunks) as source:
         steps, reason = watch(source)

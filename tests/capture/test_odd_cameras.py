@@ -79,7 +79,7 @@ def test_an_address_that_gives_one_picture_is_asked_again_and_again(path, kind, 
 
 def test_a_broken_picture_is_passed_over_and_an_address_that_stops_answering_is_noticed(monkeypatch):
     monkeypatch.setattr(sources, "POLL_SECONDS", 0.0)
-    monkeypatch.setattr(sources, "TIMEOUT", 1.0)
+    monkeypatch.setattr(sources, "FROZEN_SECONDS", 1.0)
 
     def answer(number):
         time.sleep(1.2 * (number == 6))
@@ -119,7 +119,7 @@ def test_a_web_page_is_no_camera():
 
 def test_a_server_that_offers_only_udp_is_watched_and_its_freeze_is_noticed(footage, tmp_path, monkeypatch):
     with RtspServer(tmp_path, transport="udp") as server, Capture(tmp_path, source=server.publish(footage)) as capture:
-        monkeypatch.setattr(sources, "TIMEOUT", 1.0)
+        monkeypatch.setattr(sources, "FROZEN_SECONDS", 1.0)
         capture.reach(0.5)
         server.freeze()
         wait_for(lambda: not capture.states[-1].online)
@@ -132,6 +132,7 @@ def test_a_slow_answer_is_waited_for_and_a_freeze_is_not(footage, rtsp, monkeypa
     rtsp.publish(footage)
     wait_for(lambda: plays(rtsp.url()))
     monkeypatch.setattr(sources, "TIMEOUT", 1.0)
+    monkeypatch.setattr(sources, "FROZEN_SECONDS", 1.0)
     with Link(rtsp.port, describe_seconds=1.6) as link:
         source, told = source_at(f"rtsp://127.0.0.1:{link.port}/cam"), []
         source.waiting = told.append

@@ -117,3 +117,16 @@ def test_what_is_not_video_is_named(name, bikes, tmp_path):
 def test_an_address_given_as_a_file_is_not_repeated():
     with pytest.raises(InputError, match=r"^this reads files; watch an address with 'action-sensor run'$"):
         read(Path("rtsps://admin:hunter2@127.0.0.1/T0KEN"))
+
+
+@pytest.mark.parametrize("cut", ["in the video", "in the index", "before its length was written"])
+def test_an_mp4_without_its_index_is_told_from_other_files(cut, carphone, tmp_path):
+    whole = ffmpeg("-i", carphone, "-c", "copy", path := tmp_path / "cut.mp4").read_bytes()
+    video, index = whole.index(b"mdat"), whole.rindex(b"moov")
+    head = whole[: video - 4] + bytes(4) + b"mdat" if cut.startswith("before") else whole[: video + 4]
+    path.write_bytes(head + whole[video + 4 : index + 6 if cut == "in the index" else index // 2])
+    with pytest.raises(InputError, match=r"cut\.mp4.*no index.*power cut"):
+        Recording(path)
+    path.write_text("not a video")
+    with pytest.raises(InputError, match="give a video file"):
+        Recording(path)
