@@ -8,6 +8,7 @@ import typer
 from sensor.cli import (
     analyze,
     ask,
+    backup,
     confirm,
     demo,
     discover,
@@ -41,6 +42,8 @@ app.command()(ask.ask)
 app.command()(demo.demo)
 app.command()(doctor.doctor)
 app.command()(confirm.confirm)
+app.command()(backup.backup)
+app.command()(backup.restore)
 app.command()(discover.discover)
 app.command()(keygen.keygen)
 app.command("eval")(evaluate.evaluate)
