@@ -154,14 +154,19 @@ def test_from_a_compressed_topic_to_a_robot_that_stops_for_a_fall(installed, sen
     topic = {"image": "/camera/image_raw/compressed", "compressed": "true"}
     with running(ROS / "bin" / "python", "-c", from_the_page("python")), launched(installed, sensor, **topic) as node:
         robot.next("diagnostics", lambda each: each["level"] == 2 and f"no image on {topic['image']}" in each["text"])
+        robot.next("wheels", lambda each: each["speed"] == 0.3)
         robot.order(play=tmp_path)
-        robot.next("cmd_vel", after=0)
+        robot.next("wheels", lambda each: each["speed"] == 0)
         fallen = robot.next("actors", lambda each: any("falling down" in a["names"] for a in each["actors"]), 0)
         assert robot.next("diagnostics", lambda each: each["level"] < 2, 0)["values"]["state"] == "online"
         robot.order(play=None)
         robot.next("alerts", lambda each: each["type"] == "cleared", 0)
         robot.next("events", lambda each: each.get("state") == "offline" and "header" in each, 0)
         wait_for(lambda: robot.on("actors")[-1]["actors"] == [], what="the empty array")
+        speeds = [each["speed"] for each in robot.on("wheels")]
+        assert not any(held := speeds[speeds.index(0) :]) and len(held) > 20
+        robot.order(resume=True)
+        robot.next("wheels", lambda each: each["speed"] == 0.3)
         node.send_signal(signal.SIGINT)
         assert node.wait(30) == 0
 

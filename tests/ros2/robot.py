@@ -1,6 +1,6 @@
 """The rest of a robot, as a real node: it publishes a camera, and prints what it hears as JSON lines.
 
-Orders come as JSON lines too: {"play": FOLDER or null} and {"set": NAME, "to": VALUE}.
+Orders come as JSON lines too: {"play": FOLDER or null}, {"resume": true} and {"set": NAME, "to": VALUE}.
 """
 
 import array
@@ -14,12 +14,12 @@ from pathlib import Path
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import TwistStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
-from std_msgs.msg import String
+from std_msgs.msg import Empty, String
 from vision_msgs.msg import Detection2DArray
 
 
@@ -54,10 +54,15 @@ def on_tick():
         order = json.loads(orders.get())
         if "play" in order:
             files = itertools.cycle(sorted(Path(order["play"]).iterdir()) if order["play"] else [])
+        elif "resume" in order:
+            resume.publish(Empty())
         else:
             request = SetParameters.Request(parameters=[Parameter(order["set"], value=order["to"]).to_parameter_msg()])
             parameters.wait_for_service(30)
             parameters.call_async(request).add_done_callback(on_answer)
+    forwards = TwistStamped()
+    forwards.twist.linear.x = 0.3
+    planner.publish(forwards)
     if file := next(files, None):
         if file.suffix == ".jpg":
             message, camera = CompressedImage(format="bgr8; jpeg compressed bgr8"), compressed
@@ -83,10 +88,11 @@ rclpy.init()
 node, orders, files = rclpy.create_node("robot"), queue.SimpleQueue(), iter(())
 raw = node.create_publisher(Image, "camera/image_raw", qos_profile_sensor_data)
 compressed = node.create_publisher(CompressedImage, "camera/image_raw/compressed", qos_profile_sensor_data)
+planner, resume = node.create_publisher(TwistStamped, "cmd_vel", 10), node.create_publisher(Empty, "resume", 10)
 parameters = node.create_client(SetParameters, "action_sensor/set_parameters")
 node.create_subscription(Detection2DArray, "action_sensor/actors", on_actors, 100)
 node.create_subscription(DiagnosticArray, "diagnostics", on_diagnostics, 10)
-node.create_subscription(Twist, "cmd_vel", lambda _: say("cmd_vel"), 10)
+node.create_subscription(TwistStamped, "wheels/cmd_vel", lambda each: say("wheels", speed=each.twist.linear.x), 10)
 on_event("events")
 on_event("alerts")
 node.create_timer(1 / 15, on_tick)
