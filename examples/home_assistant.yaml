@@ -1,4 +1,4 @@
-# Automations for Home Assistant; add them to its automations.yaml. docs/mqtt.md describes the entities.
+# Automations for Home Assistant 2026.7 or later; add them to its automations.yaml. docs/mqtt.md describes the entities.
 # They are for a rule called "yard". Put in the name of your own, and the notify action of your phone.
 
 - id: action_sensor_notify
