@@ -1,5 +1,6 @@
 """The connected patches in which a picture differs from the empty scene, and what each of them is."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -31,6 +32,11 @@ WIND_CELLS = 15, 60  # stirring nearby, in calm and in wind
 MIN_FILL = 0.15, 0.43  # the share of a thing's cells that surely differ, in calm and in wind
 SWAY_CELLS = 4  # how far a colour may have come by swaying
 SWAY_MARGIN = 2.5  # in wind, a thing's share of new colours is so many times the share of its change that cancels out
+
+# A web before an infrared lens is long, thin and out of focus.
+STRAND_CELLS = 40  # the least length
+STRAND_BODY = 0.024  # its width over its length, times the share of its change that is fine detail; people have more
+INFRARED_LEVELS = 2.0  # of 255; the mean difference between red and blue in a picture that has no colour
 
 GHOST_EDGE = 0.6  # the outline's strength in the picture, over that in the empty scene
 
@@ -91,6 +97,7 @@ def find_blobs(difference: Difference, moved: Mask) -> list[Blob]:
         ragged = area / np.count_nonzero(cells) < np.interp(wind, (0, 1), MIN_FILL)
         own = cells & difference.changed[around]
         rustles = ragged or (wind > 0 and _only_sways(difference, around, own, wind))
+        rustles = rustles or _is_a_strand(difference, around, cells, math.hypot(width, height))
         nature = "rustle" if rustles else _nature(difference, around, cells, area)
         brighter = grid.grey(difference.picture[around])[own] > grid.grey(difference.expected[around])[own]
         glint = bool(np.count_nonzero(brighter) / area > GLINT_SHARE)
@@ -112,6 +119,16 @@ def _only_sways(difference: Difference, around: Window, changed: Mask, wind: flo
     novel = grid.excess_over(picture, expected, SWAY_CELLS)[changed] > difference.floor / 2
     cancelled = difference.rustle[around][changed].sum() / difference.excess[around][changed].sum()
     return bool(np.count_nonzero(novel) / novel.size < SWAY_MARGIN * wind * cancelled)
+
+
+def _is_a_strand(difference: Difference, around: Window, cells: Mask, length: float) -> bool:
+    picture, expected = difference.picture[around], difference.expected[around]
+    if length < STRAND_CELLS or cv2.absdiff(picture[..., 0], picture[..., 2]).mean() > INFRARED_LEVELS:
+        return False
+    change = cv2.subtract(grid.grey(picture), grid.grey(expected), dtype=cv2.CV_32F)
+    detail = change - cv2.GaussianBlur(change, (0, 0), 1)
+    fine = np.linalg.norm(detail[cells]) / max(float(np.linalg.norm(change[cells])), 1)
+    return bool(np.count_nonzero(cells) / length**2 * fine < STRAND_BODY)
 
 
 def _nature(difference: Difference, around: Window, cells: Mask, area: int) -> Nature:

@@ -1,4 +1,4 @@
-"""A detector: finds people, vehicles, animals and bags in a part of a picture."""
+"""A detector: finds people, vehicles, animals, bags and screens in a part of a picture."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ import numpy as np
 from sensor.actors import forms
 from sensor.actors.boxes import turned
 from sensor.actors.detector_choice import detector_name
-from sensor.actors.kinds import LIVING, Kind, kind_of
+from sensor.actors.kinds import LIVING, SCREENS, Kind, kind_of
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.steps import Box, Picture, Vector
@@ -52,7 +52,7 @@ class OnnxDetector:
     def __init__(self, card: Card, store: ModelStore, runtime: Runtime) -> None:
         self._card = card
         self._words = _words(card, store)
-        self._kinds = [kind_of(word) for word in self._words]
+        self._kinds: list[Kind | None] = ["other" if word in SCREENS else kind_of(word) for word in self._words]
         self._members = np.array([[kind == own for own in self._kinds] for kind in dict.fromkeys(self._kinds)])
         self._session = runtime.open(store.graph(card, card.graphs[0]), card.input.size)
         self.provider = self._session.provider

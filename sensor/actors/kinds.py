@@ -5,6 +5,7 @@ from typing import Literal, get_args
 Kind = Literal["person", "vehicle", "animal", "bag", "other"]
 RIDDEN = "bicycle", "motorcycle", "motorbike"
 LIVING = "person", "animal"
+SCREENS = "tv", "tvmonitor", "television", "monitor", "laptop"  # the detector reports them, but they are no actors
 
 # The classes of the shipped detectors, and the words that other common sets use.
 COCO_WORDS: dict[Kind, str] = {

@@ -127,9 +127,11 @@ def became(lost: Track, new: Track) -> bool:
 
 
 def _excuse(track: Track, tracks: list[Track], frame: Frame) -> None:
-    """Keeps someone lying or something parked from ending while another stands before it, or the light is off."""
+    """Keeps what is at rest from ending while another stands before it, or the light is off."""
     down = track.is_down(frame.aspect)
-    if not down and (track.kind in LIVING or track.rested_at < track.moved_at):
+    # Someone who has always been in that place may be a poster, which must not appear anew with each light.
+    in_the_dark = (down or not track.travelled) and frame.is_black
+    if not (down or in_the_dark) and (track.kind in LIVING or track.rested_at < track.moved_at):
         return
     covers = (other for other in tracks if other is not track and other.actor and other.visible)
     # A box in the very same place is the same body under another id.
@@ -137,7 +139,7 @@ def _excuse(track: Track, tracks: list[Track], frame: Frame) -> None:
         boxes.shared(track.box, other.box) > 0 and boxes.overlap(track.box, other.box) < boxes.SAME_BODY
         for other in covers
     )
-    if (covered and frame.time - track.seen_at < COVERED_SECONDS) or (down and frame.is_black):
+    if (covered and frame.time - track.seen_at < COVERED_SECONDS) or in_the_dark:
         track.excused_at, track.box, track.velocity = frame.time, track.before, np.zeros(2)
 
 

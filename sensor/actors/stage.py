@@ -18,11 +18,12 @@ from sensor.actors.detector import Detection, Look
 from sensor.actors.exposure import brightened, gain_for
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Regions
-from sensor.actors.kinds import LIVING
+from sensor.actors.kinds import LIVING, SCREENS
 from sensor.actors.lying import LyingPerson, LyingSearch, lying_people
 from sensor.actors.motion import MotionDetector, SceneChange
 from sensor.actors.requests import LookRequester
 from sensor.actors.scheduler import LookRequest
+from sensor.actors.screens import Screens
 from sensor.actors.sight import SceneSummary
 from sensor.actors.sureness import CERTAIN
 from sensor.actors.track import Track
@@ -99,6 +100,7 @@ class ActorStage:
 
     def _begin_stream(self, expected: list[LyingPerson]) -> None:
         self.tracker = Tracker(self.has_detector)
+        self._screens = Screens()
         self._lying = LyingSearch(self.tracker, expected)
         self._requester = LookRequester(self._camera, self.tracker, self._lying)
         self.frame: Frame | None = None
@@ -115,6 +117,9 @@ class ActorStage:
         change = self._motion.look(time, picture)
         self._changed = change is not None
         change = change or replace(last.change if last else SceneChange("usual"), moved=grid.nothing())
+        if change.view == "elsewhere":
+            self._screens.forget()
+        change = replace(change, blobs=[blob for blob in change.blobs if not self._is_on_a_screen(blob.box)])
         camera = None
         if last and self.tracker.tracks and self._may_have_turned(change):
             camera = camera_motion(last.picture, picture, grid.covered_by(track.box for track in self.tracker.tracks))
@@ -127,7 +132,7 @@ class ActorStage:
         return self._requester.request(self.frame, self.watches_drops) if self.has_detector else None
 
     def see(self, request: LookRequest, detections: list[Detection]) -> None:
-        """Takes the result of a look, but not what the window cuts or a mask hides."""
+        """Takes the result of a look, but not what the window cuts, a mask hides or a screen shows."""
         assert self.frame is not None
         corners = np.array(request.window)
         found = np.array([detection.box for detection in detections]).reshape(-1, 4)
@@ -137,6 +142,9 @@ class ActorStage:
             for detection, box, is_cut in zip(detections, found, cut, strict=True)
             if not is_cut and grid.share(self.regions.visible, box) > 1 - MASKED_SHARE
         ]
+        if request.reason != "search":
+            self._screens.see(whole, corners)
+        whole = [each for each in whole if each.word not in SCREENS and not self._is_on_a_screen(np.array(each.box))]
         if request.reason == "search":
             self._lying.see(whole, self.frame)
             return
@@ -161,6 +169,11 @@ class ActorStage:
                 self._learn(self.frame)
             self.sight = replace(self._describe(self.frame), starved=starved)
         return self.sight
+
+    def _is_on_a_screen(self, box: Corners) -> bool:
+        """An actor who walks into a screen shows that it is a window or a doorway, which the detector has mistaken."""
+        show, actors = self._screens.show, (track.box for track in self.tracker.tracks if track.actor)
+        return show(box) and not any(show(each) or boxes.overlap(box, each) > boxes.SAME_BODY for each in actors)
 
     def _may_have_turned(self, change: SceneChange) -> bool:
         return change.view != "usual" or self.regions.spread(change.moved) > SHAKE_SHARE

@@ -76,7 +76,7 @@ class Card(Section):
     graphs: tuple[str, ...] = ()  # builders in inference/graphs that turn the files into ONNX
     classes: str | None = None  # the card that names the object outputs
     class_count: int = 0  # for a card that names them itself
-    first_classes: tuple[str, ...] = ()  # the others are of no use
+    class_numbers: dict[str, int] = Field({})  # from 0; the others are of no use
     file: Path | None = None  # the ONNX model of a user's card
     classes_file: Path | None = None  # its class names, one a line
     input: Input = Input()

@@ -90,7 +90,8 @@ class ModelStore:
             lines = filter(None, map(str.strip, read_text(card.classes_file).splitlines()))
             return [re.sub(r"^n\d{8}\s+", "", line) for line in lines]  # ImageNet's lists begin with WordNet ids
         if card.class_count:
-            return [*card.first_classes, *["unused"] * (card.class_count - len(card.first_classes))]
+            names = {number: name for name, number in card.class_numbers.items()}
+            return [names.get(number, "unused") for number in range(card.class_count)]
         if card.classes:
             return self.class_names(load_card(card.classes, "classes"))
         if "config.json" not in card.files:

@@ -82,7 +82,7 @@ class Street:
             box = np.clip(np.reshape(figure.box, (2, 2)), window[:2], window[2:]).ravel().tolist()
             score = figure.turned_score if turned else figure.score
             if score and box[2] - box[0] > figure.width / 3 and box[3] - box[1] > figure.height / 3:
-                found.append(Detection(tuple(box), kind_of(figure.word), figure.word, score))
+                found.append(Detection(tuple(box), kind_of(figure.word) or "other", figure.word, score))
         return [sorted(found, key=lambda detection: -detection.score)]
 
     def extract(self, windows):

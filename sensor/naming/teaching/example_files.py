@@ -11,6 +11,7 @@ import numpy as np
 from sensor.actors import boxes
 from sensor.actors.detector import Look, open_detector
 from sensor.actors.detector_choice import detector_name
+from sensor.actors.kinds import kind_of
 from sensor.actors.sureness import FAIRLY_SURE
 from sensor.capture.recording import Recording
 from sensor.config.phrases import EVENT_PREFIX
@@ -62,7 +63,7 @@ class ExampleFiles:
         log.info("embedding the example %s (kept for next time)", path.name)
         for before, picture in moments:
             detections = detector.detect([Look(picture)])[0] if detector else []
-            if found := [np.array(each.box) for each in detections if each.score >= FAIRLY_SURE]:
+            if found := [np.array(each.box) for each in detections if each.score >= FAIRLY_SURE and kind_of(each.word)]:
                 subject = found[int(np.argmax([_stir(before, picture, box) for box in found]))]
                 crops.append(boxes.square_around(picture, subject, CONTEXT))
         tower = ImageTower(self._store, Runtime.of(self._settings))
