@@ -1,9 +1,9 @@
 """Settings of the console and the HTTP API."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, SecretStr
+from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from sensor.core.validation import Section
 
@@ -25,3 +25,10 @@ def _checked_url(url: str) -> str:
 class ConsoleSettings(Section):
     url: Annotated[str, Field(max_length=200), AfterValidator(_checked_url)] | None = None  # for links in messages
     token: Annotated[SecretStr, AfterValidator(checked_token)] | None = None  # else generated, where one is needed
+    read_only_token: Annotated[SecretStr, AfterValidator(checked_token)] | None = None
+
+    @model_validator(mode="after")
+    def _tokens_differ(self) -> Self:
+        if self.token and self.token == self.read_only_token:
+            raise ValueError("token and read_only_token are the same; 'openssl rand -hex 16' makes another")
+        return self

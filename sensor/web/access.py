@@ -1,13 +1,13 @@
 """Checks every request's origin, size and token before it reaches a route."""
 
 import re
-from pathlib import Path
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from sensor.config.settings import Settings
 from sensor.outputs.links import PICTURE_PATH
 from sensor.web import sign_in
 from sensor.web.token import is_loopback
@@ -15,6 +15,8 @@ from sensor.web.token import is_loopback
 MAX_BODY_BYTES = 2_000_000
 MAX_SIGN_IN_BYTES = 4000
 SIGN_IN_PATHS = ("/", "/session")  # the form posts to its own address, which keeps a link's #alert=ID
+READING = ("GET", "HEAD")  # all that the read-only token allows, so no route has to check for itself
+READ_ONLY = "this sign-in is read-only; sign in with the console's own token to change anything"
 VERDICTS = ("/healthz", "/readyz")  # without the token, they answer with no details
 
 HEADERS = {
@@ -36,11 +38,12 @@ def refusal(status: int, reason: str) -> Response:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, token: str | None, own_name: str, data_folder: Path) -> None:
-        """Without a token, only loopback's names and `own_name` may be used to reach the server."""
+    def __init__(self, app: ASGIApp, token: str | None, settings: Settings) -> None:
+        """Without a token, only loopback's names and that in `settings.http` may be used to reach the server."""
         self._app = app
-        self._sign_in = sign_in.SignIn(token, data_folder) if token else None
-        self._names = {"localhost", own_name.lower()}
+        read_only = secret.get_secret_value() if (secret := settings.console.read_only_token) else None
+        self._sign_in = sign_in.SignIn(token, read_only, settings.data_folder()) if token else None
+        self._names = {"localhost", settings.http.rpartition(":")[0].lower()}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -56,7 +59,7 @@ class Gate:
     async def _answer(self, request: Request) -> Response | None:
         """Returns a refusal or an answer about signing in, or None to let the request through."""
         headers, path = request.headers, request.scope["path"]
-        if request.method in ("GET", "HEAD") and PICTURE_PATH.fullmatch(path):
+        if request.method in READING and PICTURE_PATH.fullmatch(path):
             return None  # the path is its own proof, which its route checks
         if self._sign_in is None and not self._is_own_name(headers.get("host", "")):
             return refusal(403, "open the console as localhost, or set console.token to use another name")
@@ -70,15 +73,21 @@ class Gate:
         if self._sign_in is not None and request.method == "POST" and path in SIGN_IN_PATHS:
             return await self._sign_in.submit(request)
         if (request.method, path) == ("GET", "/session"):
-            return JSONResponse({"signed_in": self._sign_in is not None and self._sign_in.has_session(request)})
+            session = self._sign_in and self._sign_in.session_of(request)
+            return JSONResponse({"signed_in": bool(session), "read_only": self._role_of(request) == "read-only"})
         if self._sign_in is not None and (request.method, path) == ("DELETE", "/session"):
             return self._sign_in.sign_out(request)
         # A live stream asks again and again, since it must end with its session.
-        request.state.is_admitted = lambda: self._sign_in is None or self._sign_in.admits(request)
-        request.state.admitted = request.state.is_admitted()
+        request.state.is_admitted = lambda: self._role_of(request) is not None
+        request.state.admitted = (role := self._role_of(request)) is not None
+        if role == "read-only" and request.method not in READING:
+            return refusal(403, READ_ONLY)
         if request.state.admitted or path in VERDICTS:
             return None
         return sign_in.form() if path == "/" else refusal(401, "send the token, as 'Authorization: Bearer TOKEN'")
+
+    def _role_of(self, request: Request) -> sign_in.Role | None:
+        return self._sign_in.role_of(request) if self._sign_in else "full"
 
     def _is_own_name(self, host: str) -> bool:
         """A website can point its own name at 127.0.0.1, and the browser then lets it read the answers."""

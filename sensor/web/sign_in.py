@@ -1,4 +1,4 @@
-"""Checks the token. A program sends it in a header; a browser sends it once in a form, and then has a cookie."""
+"""Checks the tokens. A program sends one in a header; a browser sends it once in a form, and then has a cookie."""
 
 import base64
 import hashlib
@@ -8,6 +8,7 @@ import secrets
 import time
 from functools import partial
 from pathlib import Path
+from typing import Literal, NamedTuple
 from urllib.parse import parse_qs
 
 from fastapi import Request, Response
@@ -25,35 +26,51 @@ _STYLE_HASH = base64.b64encode(hashlib.sha256(re.split("</?style>", _PAGE)[1].en
 _POLICY = f"default-src 'none'; style-src 'sha256-{_STYLE_HASH}'; form-action 'self'; frame-ancestors 'self'"
 
 
+Role = Literal["full", "read-only"]
+
+
+class Session(NamedTuple):
+    name: str
+    role: Role
+
+
 class SignIn:
-    def __init__(self, token: str, data_folder: Path) -> None:
-        self._token, self._ended = token, EndedSessions(data_folder)
+    def __init__(self, token: str, read_only_token: str | None, data_folder: Path) -> None:
+        self._ended = EndedSessions(data_folder)
+        # The read-only one comes first, so that a token which is both allows the less.
+        self._tokens: dict[Role, str] = {"read-only": read_only_token} if read_only_token else {}
+        self._tokens["full"] = token
         # Cookies ignore the port, so two sensors on one machine need two names.
-        self._cookie = f"sensor-{self._signed('name')[:4]}"
+        self._cookie = f"sensor-{self._signed('name', 'full')[:4]}"
         # The session's cookie is Lax, so that a link in a mail or a chat opens the page. This one is Strict: it shows
         # that a request began here, which over plain HTTP no header does.
         self._from_here = f"{self._cookie}-here"
 
-    def admits(self, request: Request) -> bool:
+    def role_of(self, request: Request) -> Role | None:
+        """Returns what a request may do, or None if it is not admitted."""
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            return _same(given.strip(), self._token)
+            return self._role_for(given)
         referrer = request.headers.get("referer", "").partition("://")[2]
         began_here = self._from_here in request.cookies or referrer.startswith(f"{request.headers.get('host')}/")
-        return self.has_session(request) and (began_here or request.scope["path"] == "/")
+        session = self.session_of(request)
+        return session.role if session and (began_here or request.scope["path"] == "/") else None
 
-    def has_session(self, request: Request) -> bool:
-        return self._session_of(request) is not None
+    def session_of(self, request: Request) -> Session | None:
+        """Returns the session in the request's cookie, unless that is forged, expired or signed out."""
+        name, _, signature = request.cookies.get(self._cookie, "").partition(".")
+        role = next((role for role in self._tokens if _same(signature, self._signed(name, role))), None)
+        return Session(name, role) if role and expiry_of(name) > time.time() and name not in self._ended else None
 
     async def submit(self, request: Request) -> Response:
         given = parse_qs((await request.body()).decode(errors="replace")).get("token", [""])[0]
-        if not _same(given.strip(), self._token):
+        if (role := self._role_for(given)) is None:
             return form(refused=True)
         session, response = f"{int(time.time()) + SESSION_SECONDS}-{secrets.token_hex(12)}", RedirectResponse("./", 303)
         # The browser knows whether a proxy in front speaks TLS.
         secure = request.headers.get("origin", request.url.scheme).startswith("https")
         set_cookie = partial(response.set_cookie, max_age=SESSION_SECONDS, path=HERE, secure=secure, httponly=True)
-        set_cookie(self._cookie, f"{session}.{self._signed(session)}", samesite="lax")
+        set_cookie(self._cookie, f"{session}.{self._signed(session, role)}", samesite="lax")
         set_cookie(self._from_here, "1", samesite="strict")
         return response
 
@@ -61,22 +78,21 @@ class SignIn:
         """Ends the request's session on the server, so that a copy of its cookie is worthless too."""
         response = JSONResponse({"signed_in": False})
         try:
-            if session := self._session_of(request):
-                self._ended.add(session)
+            if session := self.session_of(request):
+                self._ended.add(session.name)
         except SensorError as error:
             response = JSONResponse({"error": str(error)}, 503)
         for name in (self._cookie, self._from_here):
             response.delete_cookie(name, path=HERE, httponly=True)
         return response
 
-    def _session_of(self, request: Request) -> str | None:
-        """Returns the name of the session in the request's cookie, unless that is forged, expired or signed out."""
-        session, _, signature = request.cookies.get(self._cookie, "").partition(".")
-        is_valid = _same(signature, self._signed(session)) and expiry_of(session) > time.time()
-        return session if is_valid and session not in self._ended else None
+    def _role_for(self, token: str) -> Role | None:
+        return next((role for role, own in self._tokens.items() if _same(token.strip(), own)), None)
 
-    def _signed(self, text: str) -> str:
-        return hmac.new(self._token.encode(), text.encode(), "sha256").hexdigest()
+    def _signed(self, text: str, role: Role) -> str:
+        """Every key holds the full token, so changing that signs everyone out."""
+        key = self._tokens["full"] if role == "full" else f"{self._tokens['full']} {self._tokens[role]}"
+        return hmac.new(key.encode(), text.encode(), "sha256").hexdigest()
 
 
 def form(refused: bool = False) -> Response:

@@ -28,7 +28,7 @@ def required_token(settings: Settings, bound_to: str) -> str | None:
     """It goes by the listening address, not the caller's: a proxy on this machine makes every caller look local."""
     if settings.console.token:
         return settings.console.token.get_secret_value()
-    if is_loopback(bound_to):
+    if is_loopback(bound_to) and not settings.console.read_only_token:  # or not signing in would allow more
         return None
     path, token = settings.data_folder() / FILE_NAME, secrets.token_urlsafe(24)
     if path.exists():

@@ -162,7 +162,7 @@ def test_signing_out_ends_that_session_and_its_live_stream_but_no_other(exposed)
         assert exposed.web.delete("/session", headers=mine).json() == {"signed_in": False}
         assert len(list(itertools.islice(live.iter_lines(), 30))) < 30
     assert statuses() == [401, 401, 200, 200]
-    assert exposed.web.get("/session", headers=mine).json() == {"signed_in": False}
+    assert exposed.web.get("/session", headers=mine).json() == {"signed_in": False, "read_only": False}
     assert exposed.web.get("/api/state", headers=signed_in(exposed)).status_code == 200
     exposed.stop()
     exposed.start()
