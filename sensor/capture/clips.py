@@ -12,7 +12,7 @@ import av
 
 from sensor.capture.main_stream import MainStream
 from sensor.capture.packet_buffer import PacketBuffer, Piece
-from sensor.capture.parts import Part
+from sensor.capture.parts import Blur, Part
 from sensor.storage.media import MediaFolder, remove
 
 log = logging.getLogger(__name__)
@@ -49,8 +49,10 @@ class _Clip:
 class ClipRecorder:
     """Any thread may give orders. They are carried out by `work`, which after `start` has a thread of its own."""
 
-    def __init__(self, media: MediaFolder, watched: PacketBuffer, main: MainStream | None = None) -> None:
-        self._media, self._watched, self._main = media, watched, main
+    def __init__(
+        self, media: MediaFolder, watched: PacketBuffer, main: MainStream | None = None, blur: Blur | None = None
+    ) -> None:
+        self._media, self._watched, self._main, self._blur = media, watched, main, blur
         self._clips: dict[str, _Clip] = {}  # two overlap when one episode closely follows another
         self._orders: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         self._trouble: str | None = None
@@ -167,7 +169,8 @@ class ClipRecorder:
             if piece.is_key and clip.part is None:
                 if clip.previous and clip.previous.start >= piece.time:  # the other stream's part holds all of it
                     remove(clip.previous.path)
-                clip.part = Part(self._media.make_room_for(self._media.clip(clip.episode, piece.time)), piece)
+                path = self._media.make_room_for(self._media.clip(clip.episode, piece.time))
+                clip.part = Part(path, piece, self._blur)
             if clip.part is not None:
                 clip.part.write(piece)
                 clip.busy += time.monotonic() - began

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,18 +22,23 @@ from sensor.core.steps import FRAME_RATE
 MP4_OPTIONS = {"movflags": "hybrid_fragmented+frag_keyframe+delay_moov", "flush_packets": "1"}
 PLAYABLE_PROFILES = "Baseline", "Constrained Baseline", "Main", "High"  # of H.264; all are 8 bits and at most 4:2:0
 MAX_CONVERTED_PIXELS = 1920 * 1080  # larger video is scaled down, since converting must keep up with the camera
+MIN_FRAME_SECONDS = 0.6 / FRAME_RATE  # between converted frames; every second frame of 60 is enough
+MIN_BLURRED_SECONDS = 1.6 / FRAME_RATE  # the same for blurred ones, of which 15 a second are enough
 MAX_SOUND_DELAY = 2.0  # seconds; the file waits for sound that lags, so silence takes its place after this
 _PARAMETERS = re.compile(rb"\0?\0\0\x01[\x27\x47\x67]")  # the start of H.264's sequence parameter set, in a stream
 
+Blur = Callable[[VideoFrame], VideoFrame]
+
 
 class Part:
-    def __init__(self, path: Path, first: Piece) -> None:
-        """`first` is a key frame, and still has to be written."""
+    def __init__(self, path: Path, first: Piece, blur: Blur | None = None) -> None:
+        """`first` is a key frame, and still has to be written. With `blur`, every frame passes through that."""
+        self._blur = blur
         self.path, self.tracks, self.start = path, first.tracks, first.time
         self._file = av.open(f"file:{path}", "w", "mp4", container_options=MP4_OPTIONS)
         self._source = self.tracks.video and detached(self.tracks.video)
         self._parameters = self._source.codec_context.extradata or b"" if self._source else b""
-        self._copy = self._copied_stream(first)
+        self._copy = None if blur else self._copied_stream(first)
         self._converted: H264Track | None = None
         self._sound: SoundTrack | None = None
         self._shown_at = -math.inf
@@ -114,12 +120,13 @@ class Part:
             self._convert(at, rotated(self._grey.scaled(frame, at), self.tracks.rotate))
 
     def _convert(self, time: float, frame: VideoFrame) -> None:
+        if time - self._shown_at < (MIN_BLURRED_SECONDS if self._blur else MIN_FRAME_SECONDS):
+            return
+        frame, self._shown_at = self._blur(frame) if self._blur else frame, time
         if self._converted is None:
             self._converted = H264Track(self._file, encoded_size(frame, MAX_CONVERTED_PIXELS))
             self._add_sound()
-        if time - self._shown_at >= 0.6 / FRAME_RATE:  # every second frame of 60 is enough
-            self._converted.write(time, frame)
-            self._shown_at = time
+        self._converted.write(time, frame)
 
 
 def _decoded(codec: VideoCodecContext, packet: "Packet[Any] | None") -> list[VideoFrame]:

@@ -7,16 +7,20 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from sensor.actors.boxes import Corners
 from sensor.actors.lying import LyingPerson
 from sensor.actors.tracker import MAX_ACTORS
 from sensor.capture.push_log import FrameNote
 from sensor.capture.ring import Ring
 from sensor.core.events import Alert, Cancelled, Closed, EpisodeEvent, Event, Idle, Started, StatusChange
+from sensor.core.steps import Picture
 from sensor.core.unfinished import Unfinished
-from sensor.daemon.messages import BeginClip, CameraState, CaptureReport, EndClip, FeedReport, Play, Watch
+from sensor.daemon.messages import BeginClip, CameraState, CaptureReport, EndClip, FeedReport, Play, UseScene, Watch
 from sensor.daemon.troubles import Trouble
 from sensor.daemon.worker import Post, Worker
 from sensor.outputs.status import CameraStatus
+from sensor.privacy.blur import EmptyScene
+from sensor.privacy.picture_filter import PictureFilter
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +37,7 @@ class CameraWorker(Worker):
         super().__init__(f"camera {order.camera}", post, log_format)
         self.order = order
         self.ring = Ring.create(order.form)
+        self.filter = PictureFilter(order.privacy)
         self.status = CameraStatus(order.address.shown)
         self.crowded = Trouble(
             f"{self.name}: it shows more than {MAX_ACTORS} actors, and the others are not followed; mask part of it",
@@ -52,6 +57,21 @@ class CameraWorker(Worker):
 
     def watch_order(self, lying: list[LyingPerson]) -> Watch:
         return Watch(self.order.camera, self.status.source, self.order.address.kind != "file", lying)
+
+    def newest_picture(self, sharp: Corners | None = None) -> Picture | None:
+        """Returns what may be shown of the camera now, unless any of the box `sharp` is blurred in that."""
+        entry = self.ring.newest()
+        if not (entry and entry.step) or (sharp is not None and not self.filter.is_sharp(entry.step.picture, sharp)):
+            return None
+        return self.filter.shown(entry.step.picture)
+
+    def picture_at(self, at: float) -> Picture | None:
+        """Returns what may be shown of the step that is nearest to this time."""
+        return self.filter.shown(self.ring.picture_at(at))
+
+    def use_scene(self, scene: EmptyScene) -> None:
+        self.filter.scene = scene
+        self.send(UseScene(scene))
 
     def retire(self, reason: str) -> None:
         self.retired = True
@@ -99,6 +119,8 @@ class CameraWorker(Worker):
 
     def on_start(self) -> None:
         self.send(self.order, self.ring.descriptor)
+        if self.filter.scene:
+            self.use_scene(self.filter.scene)
 
     def on_message(self, message: object) -> None:
         if self.retired:

@@ -171,7 +171,7 @@ class Feeds:
         if outcome.snapshots and self._settings.camera(camera).record:
             for snapshot in outcome.snapshots:
                 self._snapshots.put(snapshot)
-        if outcome.events or outcome.jobs or outcome.broke or outcome.memory:
+        if outcome.events or outcome.jobs or outcome.broke or outcome.memory or outcome.scene:
             self._parent.send(replace(outcome, snapshots=[], feature=None))
 
     def _report(self) -> None:

@@ -78,6 +78,8 @@ class FeaturesWorker(Worker):
                 if message.broke:
                     self._alarm.stream_broke(message.camera)
                     self._labeler.queue.stream_broke(message.camera)
+                if message.scene and message.camera in self._cameras:
+                    self._cameras[message.camera].use_scene(message.scene)
                 self._alarm.keep(message)
                 for event in self._publisher.actors.events(message.events):
                     self._pass_on(event)

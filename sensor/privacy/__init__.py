@@ -1,0 +1,1 @@
+"""Decides what may be shown and stored of a camera's pictures."""
