@@ -18,6 +18,7 @@ ORDER = [
         "inference",
         "actors",
         "scene",
+        "privacy",
         "proposals",
         "storage",
         "capture",
@@ -62,7 +63,9 @@ def test_the_settings_import_only_the_core():
     assert {name[1] for name in imports("config") if name[0] == "sensor"} == {"core", "config"}
 
 
-@pytest.mark.parametrize("part", ["actors", "scene", "proposals", "rules", *sorted(NAMING - NAMING_WITH_FILES)])
+@pytest.mark.parametrize(
+    "part", ["actors", "scene", "privacy", "proposals", "rules", *sorted(NAMING - NAMING_WITH_FILES)]
+)
 def test_the_methods_know_nothing_of_processes_sockets_or_disks(part):
     assert not {name[0] for name in imports(part)} & INPUT_AND_OUTPUT
 

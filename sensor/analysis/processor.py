@@ -61,7 +61,7 @@ class RecordingProcessor:
         for named in events:
             if writers:
                 writers[1].put([named.event])
-                if isinstance(named.event, AlertEvent):
+                if isinstance(named.event, AlertEvent) and self._settings.camera(recording.camera).stores_pictures:
                     named = Named(with_clip(named.event, standing))
                 if self._media and isinstance(named.event, Alert) and named.event.object:
                     writers[0].finish()
@@ -84,7 +84,8 @@ class RecordingProcessor:
         if holds_features(recording.path):
             return []
         media = self._media if stores and self._records(recording) else None
-        return write_videos(recording, self._plan, event_file, media, progress, self.analyzer.stop)
+        scene = self.analyzer.filter(recording.camera).scene
+        return write_videos(recording, self._plan, event_file, media, progress, self.analyzer.stop, scene)
 
     def finish_writing(self) -> None:
         for writer in self._writers or ():

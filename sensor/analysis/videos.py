@@ -1,5 +1,7 @@
 """Reads a recording again, once its events are known, for its clips, its alerts' pictures and its drawn copy."""
 
+import itertools
+import logging
 import math
 import threading
 from collections import deque
@@ -22,6 +24,7 @@ from sensor.analysis.stored_clips import StoredClip
 from sensor.analysis.video_files import VideoFiles
 from sensor.capture.bag import Bag
 from sensor.capture.bag_paths import is_bag
+from sensor.capture.blurred_frames import FrameBlur
 from sensor.capture.clips import MARGIN_SECONDS
 from sensor.capture.encoding import Mp4Writer
 from sensor.capture.packet_buffer import PacketBuffer
@@ -30,8 +33,11 @@ from sensor.core.errors import SensorError
 from sensor.core.events import Alert, AlertEvent, Cleared, Idle, Labeled
 from sensor.core.steps import MAX_PICTURE_PIXELS, StepFormat
 from sensor.pipeline.recordings import Progress
+from sensor.privacy.blur import EmptyScene
 from sensor.storage.alert_pictures import AlertPictures
 from sensor.storage.media import MediaFolder
+
+log = logging.getLogger(__name__)
 
 MAX_AT_ONCE = 4  # encoders; further clips that overlap these wait for another reading
 HALF_A_STEP = StepFormat().seconds / 2  # a decision comes this long after the picture that its box belongs to
@@ -70,9 +76,14 @@ def write_videos(
     media: MediaFolder | None,
     progress: Progress,
     stop: threading.Event,
+    scene: EmptyScene | None = None,
 ) -> list[Path]:
     """Writes all videos, and returns the files that the user asked for, without those that went into `media`."""
     if stop.is_set() or not (media or plan.clips or plan.drawn):
+        return []
+    if (privacy := plan.settings.camera(recording.camera).privacy) == "no-pictures":
+        if plan.clips or plan.drawn:
+            log.warning('no video of %s is written, since its camera has privacy = "no-pictures"', recording.path)
         return []
     events = [
         each.event for each in read_events(event_file) if isinstance(each.event, Idle | Alert | Cleared | Labeled)
@@ -89,8 +100,12 @@ def write_videos(
     try:
         for one_pass in _passes(cuts):
             buffer = PacketBuffer(rotate=rotate)
-            with closing(_frames(recording, plan.topic, rotate, buffer, progress, stop)) as frames:
-                until = max(cut.end for cut in (cuts if alerts else one_pass))
+            with closing(_frames(recording, plan.topic, rotate, buffer, progress, stop)) as read:
+                needed = cuts if alerts else one_pass
+                frames: Frames = read
+                if privacy == "blur":  # the writers get a buffer without packets, so they can copy none
+                    frames, buffer = _blurred(read, needed, FrameBlur(scene)), PacketBuffer()
+                until = max(cut.end for cut in needed)
                 _cut(_storing_alert_pictures(frames, alerts, media) if media else frames, one_pass, until, buffer)
             alerts = []
     except _Stopped:
@@ -152,6 +167,14 @@ def _frames(
             progress(time, source.duration)
             buffer.show(time, frame)
             yield time, frame
+
+
+def _blurred(frames: Frames, cuts: list[Cut], blur: FrameBlur) -> Frames:
+    """Leaves out the frames that are in no cut, since blurring costs more than reading."""
+    until = max(cut.end for cut in cuts)
+    for time, frame in itertools.takewhile(lambda each: each[0] < until, frames):
+        if any(cut.start <= time < cut.end for cut in cuts):
+            yield time, blur(frame)
 
 
 def _storing_alert_pictures(frames: Frames, alerts: list[Alert], media: MediaFolder) -> Frames:

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 GATHER_SECONDS = 1.5  # at most, and at most a third of the timeout, for the pictures that follow an alert
 STOP_SECONDS = 0.2  # between looks at whether a recording's analysis is to stop
 PROBLEM_SECONDS = 3600.0  # for which a failure is reported, if no later answer shows that it is over
-NO_PICTURE = "there was no picture to ask about, since the camera was lost or the sensor is far behind"
+NO_PICTURE = "there was no picture to ask about, since the camera shows none or was lost, or the sensor is far behind"
 
 
 @dataclass
@@ -79,6 +79,10 @@ class AssistantStage:
         """Takes new settings. The alerts that wait keep the old ones."""
         if settings.assistant != self._settings.assistant:
             self._failed_at = -math.inf
+        for name in [
+            name for name in self._views if settings.camera(name).privacy != self._settings.camera(name).privacy
+        ]:
+            del self._views[name]
         self._settings = settings
         self._is_shown: dict[str, bool] = {}  # by camera
         self._views = {
@@ -147,7 +151,7 @@ class AssistantStage:
         """A stored description is a record of the picture, so a camera that does not record gets none."""
         return (
             bool(self._settings.assistant and self._settings.assistant.describe)
-            and self._settings.camera(camera).record
+            and self._settings.camera(camera).stores_pictures
         )
 
     def _views_of(self, camera: str) -> RecentViews | None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from pydantic import SecretStr, field_serializer
 
-from sensor.config.cameras import MAX_CAMERAS, CameraSettings, Rotation
+from sensor.config.cameras import MAX_CAMERAS, CameraSettings, Privacy, Rotation, stricter
 from sensor.config.names import among
 from sensor.config.rule_edits import FindFault
 from sensor.config.settings import Settings
@@ -19,6 +19,7 @@ class AddedCamera(Section):
     password: SecretStr | None = None
     onvif: str | None = None  # the scheme, host and port that its streams were learnt from
     rotate: Rotation | None = None  # None leaves it to the settings
+    privacy: Privacy = "off"  # it can only add to that of the settings
 
     @field_serializer("source", "record_source", "password", when_used="json-unless-none")
     def _for_its_file(self, secret: SecretStr) -> str:
@@ -28,7 +29,8 @@ class AddedCamera(Section):
         """A login in the settings is for the address that stood beside it, so it is replaced even by none."""
         replaced = {key: getattr(self, key) for key in ("source", "record_source", "username", "password")}
         replaced |= {} if self.rotate is None else {"rotate": self.rotate}
-        return (section or CameraSettings()).model_copy(update=replaced)
+        section = section or CameraSettings()
+        return section.model_copy(update=replaced | {"privacy": stricter(section.privacy, self.privacy)})
 
 
 def in_use(loaded: Settings, added: Mapping[str, AddedCamera]) -> dict[str, AddedCamera]:

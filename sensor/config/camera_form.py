@@ -7,7 +7,7 @@ from pydantic import Field, SecretStr
 
 from sensor.config.added_cameras import AddedCamera
 from sensor.config.address import MAX_URL_LENGTH, PORTS, Address
-from sensor.config.cameras import Rotation
+from sensor.config.cameras import Privacy, Rotation
 from sensor.core.errors import InputError
 from sensor.core.validation import Section
 
@@ -34,6 +34,7 @@ class CameraForm(Section):
     password: Annotated[SecretStr, Field(max_length=MAX_LOGIN_LENGTH)] | None = None
     channel: int | None = Field(None, ge=1, le=MAX_CHANNELS)
     rotate: Rotation | None = None
+    privacy: Privacy | None = None
 
     def filled(self, stored: AddedCamera | None) -> AddedCamera:
         """If it `asks_onvif`, its source is still that of the ONVIF service."""
@@ -53,7 +54,8 @@ class CameraForm(Section):
                 raise InputError("the stream to record needs its whole address, such as rtsp://HOST/PATH")
             camera = camera.model_copy(update={"record_source": recorded})
         rotate = stored.rotate if stored and self.rotate is None else self.rotate
-        camera = self._with_login(camera, stored).model_copy(update={"rotate": rotate})
+        privacy = self.privacy or (stored or camera).privacy
+        camera = self._with_login(camera, stored).model_copy(update={"rotate": rotate, "privacy": privacy})
         camera.over().address(), camera.over().record_address()  # they raise if the parts do not fit together
         return camera
 

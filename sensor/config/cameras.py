@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field, SecretStr
 
@@ -39,8 +39,13 @@ def checked_rotation(degrees: int) -> int:
     return degrees
 
 
+Privacy = Literal["off", "blur", "no-pictures"]  # the strictest is last
 CameraName = Annotated[str, AfterValidator(checked_name)]
 Rotation = Annotated[int, AfterValidator(checked_rotation), Field(json_schema_extra={"enum": [*ROTATIONS]})]
+
+
+def stricter(one: Privacy, other: Privacy) -> Privacy:
+    return max(one, other, key=get_args(Privacy).index)
 
 
 class CameraSettings(Section):
@@ -54,12 +59,17 @@ class CameraSettings(Section):
     record: bool = True  # snapshots and clips
     record_source: SecretStr | None = None  # a larger stream of the same picture, for clips
     record_sound: bool = False
+    privacy: Privacy = "off"
     actions: Phrases | None = None
     sensitivity: float | None = Field(None, ge=0, le=1)
     zones: Zones = Field(default_factory=dict)
     masks: Masks = ()
     lines: Lines = Field(default_factory=dict)
     states: States = Field(default_factory=dict)
+
+    @property
+    def stores_pictures(self) -> bool:
+        return self.record and self.privacy != "no-pictures"
 
     def counts_only_zones(self) -> bool:
         """Whether what happens outside its zones is ignored. A zone that a state uses does not ask for that."""

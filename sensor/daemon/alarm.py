@@ -75,7 +75,10 @@ class Alarm:
         return self._lying.people(camera)
 
     def picture_for(self, job: LabelJob) -> Picture | None:
-        """Returns the whole view at a job's moment, if its answer can raise an alert that would store it."""
+        """Returns the whole view at a job's moment, if its answer can raise an alert that would store it.
+
+        Few of these are stored, so the camera's filter is applied only then.
+        """
         camera, rules = self._cameras.get(job.camera), self._settings.rules.values()
         if camera and camera.records and isinstance(job, LiveJob) and any(rule.actions for rule in rules):
             return camera.ring.picture_at(job.at)
@@ -83,7 +86,7 @@ class Alarm:
 
     def keep(self, outcome: Outcome) -> None:
         """Stores the scene's memory, and the places of things before and after. Call it ahead of the events."""
-        records = outcome.camera in self._cameras and self._settings.camera(outcome.camera).record
+        records = outcome.camera in self._cameras and self._cameras[outcome.camera].records
         for comparison in outcome.comparisons if records else ():
             self._pictures.keep(comparison)
         if outcome.memory:  # its edges are a picture of sorts
@@ -156,7 +159,8 @@ class Alarm:
             return
         descents = [each for each in descents if any(self._is_ruled(name, phrase) for phrase in each.actions)]
         if self._lying.is_due(name, descents):
-            self._lying.write(name, descents, camera.ring.picture_at(camera.ring.last_end) if camera.records else None)
+            keeps_patches = camera.records and camera.order.privacy == "off"
+            self._lying.write(name, descents, camera.ring.picture_at(camera.ring.last_end) if keeps_patches else None)
 
     def _tell(self, events: list[AlertEvent], cause: Event | None = None) -> None:
         for event in events:
@@ -172,25 +176,25 @@ class Alarm:
 
     def _show_assistant(self, name: str, at: float) -> None:
         if camera := self._cameras.get(name):
-            self.assistant.see(name, at, lambda: camera.ring.picture_at(at))
+            self.assistant.see(name, at, lambda: camera.picture_at(at))
 
     def _with_evidence(self, alert: Alert, naming: Event | None) -> Alert:
         """An alert that a `naming` has raised shows the moment that was named, however late that came."""
         camera, rule = self._cameras.get(alert.camera), self._settings.rules[alert.rule]
-        if camera is None or rule.offline or not self._settings.camera(alert.camera).record:
+        if camera is None or rule.offline or not self._settings.camera(alert.camera).stores_pictures:
             return alert
         if naming and not rule.for_seconds and (sight := self._first_sight(alert, naming)):
             later = sight.at - alert.start if isinstance(naming, Labeled) else 0.0
             start_utc = round(alert.start_utc + later, 3) if isinstance(alert.start_utc, float) else None
             alert = replace(alert, start=round(alert.start + later, 3), start_utc=start_utc, box=sight.box)
-            self._pictures.store(alert, sight.picture.copy())
+            self._pictures.store(alert, camera.filter.shown(sight.picture.copy()))
             return replace(alert, clip=camera.clip_for(alert, sight.at))
         final = naming if isinstance(naming, Labeled) else None
         if final and not alert.actors:
             self._pictures.store(alert, self._pictures.snapshot_of(final))
         elif not self._pictures.store_comparison(alert, rule.object):
             in_view = all(self._unfinished.actor_so_far(actor) for actor in alert.actors)
-            self._pictures.store(alert, camera.ring.picture_at(alert.at) if in_view else None)
+            self._pictures.store(alert, camera.picture_at(alert.at) if in_view else None)
         return replace(alert, clip=final.episode if final and camera.records else camera.clip_for(alert, alert.at))
 
     def _first_sight(self, alert: Alert, naming: Event) -> Sight | None:

@@ -26,8 +26,9 @@ def play_orders(settings: Settings) -> dict[str, Play]:
     orders = {}
     for name, camera in settings.watched().items():
         address = settings.address(name)
-        main_stream = camera.record_address() if camera.record else None
-        keeps_frames = camera.record and address.kind in ("device", "push")
+        is_plain = camera.privacy == "off"  # a blurred clip has no use for a larger stream, and a voice tells who it is
+        main_stream = camera.record_address() if camera.record and is_plain else None
+        keeps_frames = camera.stores_pictures and address.kind in ("device", "push")
         orders[name] = Play(
             name,
             address,
@@ -35,9 +36,10 @@ def play_orders(settings: Settings) -> dict[str, Play]:
             form,
             settings.data_folder(),
             main_stream,
-            camera.record_sound,
+            camera.record_sound and is_plain,
             keeps_frames,
             camera.rotate,
+            camera.privacy,
         )
     return orders
 
@@ -97,7 +99,7 @@ class Cameras:
                 self.watched[name] = camera = self._new_worker(order)
                 features.watch(camera)
                 self._waiting.append(camera)
-            self.watched[name].records = settings.camera(name).record
+            self.watched[name].records = settings.camera(name).stores_pictures
         self._start_some()
 
     def follow(self, event: Event, unfinished: Unfinished) -> None:

@@ -18,7 +18,7 @@ from sensor.core.events import RECORDING_ENDED
 from sensor.core.steps import Step
 from sensor.daemon.allocator import collect_often
 from sensor.daemon.child import Parent, run_child
-from sensor.daemon.messages import BeginClip, CameraState, CaptureReport, EndClip, Play, Ready
+from sensor.daemon.messages import BeginClip, CameraState, CaptureReport, EndClip, Play, Ready, UseScene
 from sensor.storage.media import MediaFolder
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,12 @@ class Player:
         self._buffer = PacketBuffer(order.sound, order.keeps_frames, order.rotate)
         main = order.main_stream
         self._main = MainStream(main, pins, order.sound, ring.stream_time, order.rotate) if main else None
-        self._recorder = ClipRecorder(MediaFolder(order.data_dir), self._buffer, self._main)
+        self._blur = None
+        if order.privacy != "off":
+            from sensor.capture.blurred_frames import FrameBlur
+
+            self._blur = FrameBlur()
+        self._recorder = ClipRecorder(MediaFolder(order.data_dir), self._buffer, self._main, self._blur)
         self._source = open_source(order.address, order.loop, self._buffer, pins, self._pushed)
         if isinstance(self._source, NetworkSource):
             self._source.waiting = lambda error: parent.send(CameraState(False, str(error)))
@@ -106,6 +111,8 @@ class Player:
     def _handle_clip_orders(self) -> None:
         while self._parent.has_mail():
             match self._parent.receive(0)[0]:
+                case UseScene(scene) if self._blur:
+                    self._blur.scene = scene
                 case BeginClip(episode, start):
                     self._recorder.begin(episode, start)
                 case EndClip(episode, None):

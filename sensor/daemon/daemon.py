@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import replace
 
+from sensor.actors.boxes import Corners
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError, SensorError
@@ -130,10 +131,9 @@ class Daemon:
     def unused_rules(self) -> list[RuleSettings]:
         return self._edited.unused_rules()
 
-    def picture(self, camera: str) -> Picture | None:
+    def picture(self, camera: str, sharp: Corners | None = None) -> Picture | None:
         worker = self._cameras.watched.get(camera)
-        entry = worker.ring.newest() if worker else None
-        return entry.step.picture if entry and entry.step else None
+        return worker.newest_picture(sharp) if worker else None
 
     def reload(self) -> Future[None]:
         done: Future[None] = Future()

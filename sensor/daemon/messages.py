@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from sensor.actors.lying import LyingPerson
     from sensor.capture.push_log import FrameNote
     from sensor.config.address import Address
+    from sensor.config.cameras import Privacy
     from sensor.config.settings import Settings
     from sensor.core.steps import StepFormat
     from sensor.naming.jobs import Answer, LabelJob
+    from sensor.privacy.blur import EmptyScene
     from sensor.rules.incidents import RuleTime
 
 # To any worker
@@ -58,6 +60,14 @@ class Play:
     sound: bool = False
     keeps_frames: bool = False  # for clips of a source that has no packets
     rotate: int = 0
+    privacy: Privacy = "off"
+
+
+@dataclass(frozen=True)
+class UseScene:
+    """This is the empty scene to blur clips with."""
+
+    scene: EmptyScene
 
 
 @dataclass(frozen=True)

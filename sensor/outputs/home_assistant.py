@@ -126,7 +126,7 @@ def _look_of(rule: RuleSettings) -> dict[str, Any]:
 
 def has_pictures(settings: Settings, name: str) -> bool:
     rule, mqtt = settings.rules[name], settings.mqtt
-    recorded = any(camera.record for each, camera in settings.cameras.items() if admits(rule.cameras, each))
+    recorded = any(camera.stores_pictures for each, camera in settings.cameras.items() if admits(rule.cameras, each))
     return bool(mqtt and mqtt.pictures and recorded and not rule.offline)
 
 

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from prometheus_client import Histogram
 
+from sensor.actors.boxes import Corners
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.events import CLEAR, ActorEvent
@@ -72,8 +73,8 @@ class Host(Protocol):
     def actors(self) -> list[ActorEvent]:
         """Returns the last event of each actor that is there, with its newest box."""
 
-    def picture(self, camera: str) -> Picture | None:
-        """Returns a camera's newest picture, or None if it is not online."""
+    def picture(self, camera: str, sharp: Corners | None = None) -> Picture | None:
+        """Returns a camera's newest picture as its `privacy` allows, or None if it is offline or `sharp` is blurred."""
 
     def reload(self) -> Future[None]:
         """Reads the settings again. The future fails with a SensorError if the old ones were kept."""

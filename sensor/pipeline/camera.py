@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import NamedTuple
 
-import numpy as np
 from msgspec.structs import replace
 
 from sensor.actors import boxes
@@ -15,14 +14,18 @@ from sensor.actors.reports import ActorReport, Reporter
 from sensor.actors.scheduler import DetectorScheduler
 from sensor.actors.sight import SceneSummary
 from sensor.actors.stage import ActorStage
+from sensor.config.cameras import stricter
 from sensor.config.settings import Settings
 from sensor.core.events import VIEW, Cancelled, Closed, Event, ObjectChange, Started, State
-from sensor.core.steps import FRAME_RATE, Snapshot, Step, Vector
+from sensor.core.steps import FRAME_RATE, Picture, Snapshot, Step, Vector
 from sensor.features.backbone import Backbone, Features
 from sensor.features.registry import open_backbone, step_format
 from sensor.naming.cues.switches import ALL_SWITCHES, DROP
 from sensor.naming.jobs import LabelJob
 from sensor.pipeline.label_requests import LabelRequests
+from sensor.privacy.blur import EmptyScene
+from sensor.privacy.picture_filter import PictureFilter
+from sensor.privacy.scene_learner import SceneLearner
 from sensor.proposals.lifecycle import Lifecycle
 from sensor.proposals.proposer import Decision, Interest
 from sensor.proposals.registry import proposer_factory
@@ -66,6 +69,7 @@ class Outcome:
     # The places of things before and after. An alert needs them at once, so they travel with the events.
     comparisons: list[Snapshot] = field(default_factory=list)
     memory: SceneMemory | None = None  # if it is time to store it
+    scene: EmptyScene | None = None  # if the camera blurs, and what is known of its empty scene has changed
     feature: Feature | None = None
     broke: bool = False  # the stream broke before these events
     looked: bool = False  # the detector ran in this step
@@ -85,6 +89,7 @@ class Pipeline:
         """With `every_feature` the backbone runs on idle steps too, for features that are saved or published."""
         self._settings, self._camera, self._cues = settings, camera, ALL_SWITCHES
         self._stage = ActorStage(settings, camera)
+        self.filter, self._learner = PictureFilter(settings.camera(camera).privacy), SceneLearner(self._stage)
         self._tampering = TamperingStage()
         self._objects = ObjectStage(self._stage)
         self._proposer = proposer_factory(settings)(settings, camera)
@@ -133,6 +138,8 @@ class Pipeline:
 
     def configure(self, settings: Settings) -> None:
         self._settings = settings
+        # It still holds pictures that were taken under the earlier setting. A laxer one takes a new pipeline.
+        self.filter.privacy = stricter(self.filter.privacy, settings.camera(self._camera).privacy)
         self._requests.configure(settings)
         self._stage.configure(settings, self._camera)
         self._proposer.configure(settings, self._camera)
@@ -181,6 +188,13 @@ class Pipeline:
         sight = SceneSummary(settled=True) if self._tampering.is_covered else sight
         return self._proposer.look(step.time, step.picture, sight)
 
+    def _learn_scene(self, step: Step, detector: Detector | None) -> EmptyScene | None:
+        """Returns the empty scene for blurring, if this step has changed it."""
+        if self.filter.privacy != "blur":
+            return None
+        before, self.filter.scene = self.filter.scene, self._learner.push(step.time, step.picture, detector)
+        return None if self.filter.scene is before else self.filter.scene
+
     def _advance(self, step: Step, interest: Interest, features: Features | None) -> Outcome:
         # A change between two pictures is best placed half-way between them, and not at a step's edge.
         lead = self._form.lead / FRAME_RATE
@@ -205,7 +219,8 @@ class Pipeline:
         if self._now >= self._memory_due or any(isinstance(each, State | ObjectChange) for each in outcome.events):
             outcome.memory, self._memory_due = self._memory(), self._now + MEMORY_SECONDS[1]
         outcome.now = self.now
-        outcome.snapshots += self._reporter.snapshots(step.time, step.picture)
+        if actors and (shown := self.filter.shown(step.picture)) is not None:
+            outcome.snapshots += self._reporter.snapshots(step.time, shown)
         started = self._lifecycle.open if self._proposer.is_sure else None  # a doubtful proposal is not named yet
         outcome.jobs += filter(
             None, [self._requests.live_job(started, interest.zones, self._now, self._source, self._utc)]
@@ -242,25 +257,29 @@ class Pipeline:
                     actors=each.actors,
                 )
             )
-            if each.pictures:
+            if (both := self.filter.side_by_side(each.pictures or ())) is not None:
                 name = comparison_id(each.object, each.change)
-                outcome.comparisons.append(Snapshot(name, name, np.hstack(each.pictures)))
+                outcome.comparisons.append(Snapshot(name, name, both))
 
     def _publish(self, decisions: list[Decision]) -> Outcome:
         outcome = Outcome(self._camera, self.at, [*self._lifecycle.apply(decisions, self._now, self._utc)])
         # A proposal has a snapshot from its start, and gets a better one when all of it is known.
         for event in outcome.events:
             if isinstance(event, Started) and self._previous:
-                outcome.snapshots.append(Snapshot(event.episode, event.id, self._previous.picture))
+                outcome.snapshots += self._snapshots_of(event, self._previous.picture)
             elif isinstance(event, Cancelled):
                 outcome.snapshots.append(Snapshot(event.episode, event.id, None))
             elif isinstance(event, Closed):
                 job, picture = self._requests.final_job(event)
                 outcome.jobs.append(job)
-                outcome.snapshots += [] if picture is None else [Snapshot(event.episode, event.id, picture)]
+                outcome.snapshots += self._snapshots_of(event, picture)
         started = self._lifecycle.open
         self._requests.forget_before(started.start if started else None)
         return outcome
+
+    def _snapshots_of(self, proposal: Started | Closed, picture: Picture | None) -> list[Snapshot]:
+        shown = self.filter.shown(picture)
+        return [] if shown is None else [Snapshot(proposal.episode, proposal.id, shown)]
 
 
 def push_together(
@@ -287,7 +306,10 @@ def push_together(
         if interest.needs_feature or pipeline._every_feature
     ]
     features = iter(models.backbone.extract(windows) if windows else ())
+    spare = models.detector if budget is None or len(granted) < budget else None  # blurring takes no actor's look
     for (pipeline, step), interest, outcome in zip(batch, interests, outcomes, strict=True):
+        outcome.scene = pipeline._learn_scene(step, spare)
+        spare = None if outcome.scene and budget is not None else spare  # live cameras take turns
         outcome.looked = any(request.camera == pipeline._camera for request in granted)
         has_features = interest.needs_feature or pipeline._every_feature
         outcome.extend(pipeline._advance(step, interest, next(features) if has_features else None))

@@ -35,7 +35,7 @@ class Chain:
             self._complete(self._pipeline.flush)
         self._complete(lambda: self._pipeline.push(step, self._models))
         with self._telling:
-            self._assistant.see(self._camera, self._pipeline.at, lambda: step.picture)
+            self._assistant.see(self._camera, self._pipeline.at, lambda: self._pipeline.filter.shown(step.picture))
         self.poll()
 
     def poll(self) -> None:

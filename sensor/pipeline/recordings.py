@@ -33,6 +33,7 @@ from sensor.naming.namer import Namer
 from sensor.pipeline.actor_table import ActorTable
 from sensor.pipeline.camera import Models, Outcome, Pipeline
 from sensor.pipeline.inline import completed, unanswered
+from sensor.privacy.picture_filter import PictureFilter
 from sensor.proposals.registry import proposer_factory
 from sensor.rules.stage import RuleStage
 
@@ -117,7 +118,7 @@ class Analyzer:
                     on_snapshot(snapshot)
                 for named in completed(outcome, actors, name, rules):
                     yield from stamped(assistant.push(named.event), named.embedding)
-                assistant.see(camera, outcome.at, lambda: self._picture)
+                assistant.see(camera, outcome.at, lambda: self.filter(camera).shown(self._picture))
                 yield from stamped(assistant.settle(self.stop))
             yield from stamped(assistant.settle(self.stop, at_end=True))
         except InputError:
@@ -151,6 +152,11 @@ class Analyzer:
         else:
             feed = self._feed_steps(self._steps(pieces or [Piece(path)], rotate), pipeline)
         yield from self._drain(feed, pipeline, progress)
+
+    def filter(self, camera: str) -> PictureFilter:
+        """Returns what applies a camera's `privacy`, with the empty scene that its last file has left."""
+        pipeline = self._pipelines.get(camera)
+        return pipeline.filter if pipeline else PictureFilter(self._settings.camera(camera).privacy)
 
     def row_outcomes(self, rows: Vector, seconds: float, camera: str) -> Iterator[Outcome]:
         """Returns the proposals in features that are already in memory, each of which lasts `seconds`."""

@@ -16,8 +16,9 @@ from sensor.config.added_cameras import AddedCamera
 from sensor.config.address import Address
 from sensor.config.camera_form import CameraForm, asks_onvif
 from sensor.core.errors import InputError
-from sensor.core.steps import MAX_PICTURE_PIXELS
+from sensor.core.steps import MAX_PICTURE_PIXELS, Picture
 from sensor.onvif.reported import at_host
+from sensor.privacy.picture_filter import PictureFilter
 from sensor.storage.snapshots import jpeg_of
 
 NOTABLE_CLOCK_ERROR = timedelta(minutes=5)
@@ -50,11 +51,12 @@ def try_camera(form: CameraForm, old: AddedCamera | None, pins: Pins) -> CameraT
     found = find_streams(form, old, pins)
     camera = found.camera.over()
     try:
-        jpeg, size = _first_picture(camera.address(), pins, camera.rotate)
+        picture, size = _first_picture(camera.address(), pins, camera.rotate)
     except SourceError as error:
         origin = f"ONVIF names a stream at {camera.address().shown}, but: " * asks_onvif(form.filled(old))
         raise InputError(f"{origin}{error}") from None
-    found = replace(found, jpeg=jpeg, size=size)
+    shown = PictureFilter(camera.privacy).shown(picture)
+    found = replace(found, jpeg=b"" if shown is None else jpeg_of(shown, PREVIEW_QUALITY), size=size)
     try:
         recorded = camera.record_address()
         return replace(found, record_size=_first_picture(recorded, pins)[1]) if recorded else found
@@ -78,6 +80,7 @@ def _from_onvif(form: CameraForm, old: AddedCamera | None, pins: Pins) -> Camera
         password=SecretStr(reached.passwords[0]) if reached.username else None,
         onvif=reached.shown,
         rotate=typed.rotate,
+        privacy=typed.privacy,
     )
     note = "the camera's clock is wrong; events go by the sensor's, but a time shown in the picture will differ"
     notes = [CHOOSE_CHANNEL] * (streams.channel is None) + [note] * (abs(device.clock_error) > NOTABLE_CLOCK_ERROR)
@@ -94,10 +97,10 @@ def _with_old_recording(camera: AddedCamera, old: AddedCamera) -> AddedCamera:
     return camera.model_copy(update={"record_source": moved and SecretStr(moved.location)})
 
 
-def _first_picture(address: Address, pins: Pins, rotate: int = 0) -> tuple[bytes, tuple[int, int]]:
+def _first_picture(address: Address, pins: Pins, rotate: int = 0) -> tuple[Picture, tuple[int, int]]:
     frames: Any = open_source(address, loop=False, pins=pins).frames(lambda: 0.0, 0.0)
     with closing(frames):  # many cameras take only a few viewers
         for _, frame in frames:
             picture = Scaler().upright(rotated(frame, rotate), *shown_size(frame, MAX_PICTURE_PIXELS))
-            return jpeg_of(picture, PREVIEW_QUALITY), (frame.width, frame.height)
+            return picture, (frame.width, frame.height)
     raise SourceError("it ended before its first picture; check the address")

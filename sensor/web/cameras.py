@@ -10,7 +10,7 @@ from fastapi import APIRouter, HTTPException
 from sensor.capture.pins import Pins
 from sensor.config.added_cameras import AddedCamera, check_name_is_free, check_room_for
 from sensor.config.camera_form import CameraForm, asks_onvif
-from sensor.config.cameras import MAX_CAMERAS, CameraName
+from sensor.config.cameras import MAX_CAMERAS, CameraName, Privacy, stricter
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.core.validation import Section
@@ -46,6 +46,7 @@ class CameraEntry(Shape):
     username: str | None
     has_password: bool
     rotate: Annotated[int, about("Degrees clockwise that set its picture upright")]
+    privacy: Privacy
 
 
 class CameraList(Shape):
@@ -55,7 +56,7 @@ class CameraList(Shape):
 
 class TriedCamera(Shape):
     source: str
-    picture: Annotated[str, about("A JPEG in base64")]
+    picture: Annotated[str, about("A JPEG in base64; empty if the camera shows no pictures")]
     size: tuple[int, int]
     record_size: tuple[int, int] | None
     channels: int
@@ -108,6 +109,7 @@ def routes(host: Host, edited: EditedSettings, helper: HelperProcess) -> APIRout
             "username": address.username if added else None,
             "has_password": any(address.passwords),
             "rotate": settings.camera(name).rotate,
+            "privacy": settings.camera(name).privacy,
         }
 
     @router.get("/cameras")
@@ -128,6 +130,8 @@ def routes(host: Host, edited: EditedSettings, helper: HelperProcess) -> APIRout
     def try_out(form: TrialForm) -> Annotated[dict[str, Any], Like(TriedCamera)]:
         """Connects to a camera and takes a picture, and stores nothing. A camera that fails gets 400."""
         old = None if form.camera is None else stored(form.camera)
+        privacy = stricter(form.privacy or "off", host.settings.camera(form.camera).privacy)
+        form = form.model_copy(update={"privacy": privacy})
         form.filled(old)  # a mistake in the form need not wait its turn
         found = helper.call(try_camera, form, old, pins)
         facts = {key: getattr(found, key) for key in ("size", "record_size", "channels", "channel", "notes")}

@@ -14,7 +14,7 @@ from fastapi.responses import StreamingResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
-from sensor.config.cameras import MAX_CAMERAS
+from sensor.config.cameras import MAX_CAMERAS, Privacy
 from sensor.core.events import EventMap, PlacedAction, Updated, as_map
 from sensor.outputs.status import CameraStatus, Host
 from sensor.storage.past import LAST_SEQ
@@ -46,6 +46,7 @@ class WatchedCamera(CameraStatus):
 
     name: str
     title: str
+    privacy: Privacy
     activity: Annotated[EventMap, Like(Activity, beside=[Updated], only=ACTIVITY)] | None
 
 
@@ -69,6 +70,7 @@ def state(host: Host) -> dict[str, Any]:
     }
     cameras = [
         {"name": name, "title": host.settings.title(name), **asdict(now), "activity": activity.get(name)}
+        | {"privacy": host.settings.camera(name).privacy}
         for name, now in status.cameras.items()
     ]
     places: dict[object, int] = {name: place for place, name in enumerate(host.settings.cameras)}

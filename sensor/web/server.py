@@ -112,7 +112,7 @@ def serving_health(
 @contextmanager
 def _running(app: FastAPI, listener: socket.socket, settings: Settings, token: str | None) -> Iterator[None]:
     config = uvicorn.Config(
-        Gate(app, token, settings.http.rpartition(":")[0], settings.data_folder()),
+        Gate(app, token, settings),
         log_config=None,
         access_log=False,
         lifespan="off",

@@ -25,6 +25,10 @@ from sensor.web.editing import Editor, Values, edits_of
 from sensor.web.shapes import JPEG, Shape, about, fails
 
 EXAMPLE_QUALITY = 92  # of a JPEG, up to 100
+HIDDEN_ZONE = (
+    "not saved: this camera's privacy hides some of the zone now; "
+    "teach the value with a phrase, or try again when the zone is sharp"
+)
 
 Table = dict[str, Any]  # a camera's states, as the settings file would have them
 Text = Annotated[str, Body(embed=True)]
@@ -113,13 +117,17 @@ def routes(host: Host, edited: EditedSettings) -> APIRouter:
     @router.post("/examples", response_model=StateList, responses=fails(409))
     def add_example(camera: str, state: Text, value: Text, phrase: Annotated[str | None, Body()] = None) -> Response:
         """Adds an example to a value: the phrase, or without one the camera's picture at this moment."""
-        picture = host.picture(camera)
+        own = host.settings.camera(camera)
+        zone = own.zones.get(own.states[state].zone) if state in own.states else None
+        picture = host.picture(camera, ZoneShape(zone).box if zone else None)
 
         def example() -> str:
             if phrase is not None and not is_phrase(phrase):
                 raise InputError("not saved: that is no phrase; name picture files in the settings")
             if phrase is not None:
                 return phrase
+            if picture is None and own.privacy != "off":
+                raise InputError(HIDDEN_ZONE)
             if picture is None:
                 raise InputError("not saved: that camera has no picture now")
             return pictures.store(jpeg_of(picture, EXAMPLE_QUALITY))

@@ -95,7 +95,7 @@ class Stage:
         latest = self.journal.unfinished.actors()
         return [moved if (moved := self._moved.get(each.actor)) and moved.seq == each.seq else each for each in latest]
 
-    def picture(self, camera):
+    def picture(self, camera, sharp=None):
         return PICTURE if camera in self.cameras and self.cameras[camera].state == "online" else None
 
     def reload(self):

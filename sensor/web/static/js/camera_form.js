@@ -56,6 +56,7 @@ function reset(camera) {
   fields.password.placeholder = camera?.has_password ? "Unchanged" : "";
   fields.username.value = camera?.username ?? "";
   fields.rotate.value = camera?.rotate ?? 0;
+  fields.privacy.value = camera?.privacy ?? "off";
 }
 
 /** With null, it is the form for a new one. */
@@ -84,6 +85,7 @@ function typed() {
     password: given(fields.password.value),
     channel: byId("camera-channel").hidden ? undefined : Number(fields.channel.value), // else the stored one stays
     rotate: Number(fields.rotate.value),
+    privacy: fields.privacy.value,
   };
 }
 
@@ -102,7 +104,8 @@ async function tryOut(isCurrent) {
   if (!isCurrent()) return;
   const bytes = Uint8Array.from(atob(found.picture), (letter) => letter.charCodeAt(0));
   picture.src = URL.createObjectURL(new Blob([bytes], { type: "image/jpeg" }));
-  await picture.decode(); // until then it has no height to scroll to
+  picture.hidden = !bytes.length;
+  if (bytes.length) await picture.decode(); // until then it has no height to scroll to
   if (!isCurrent()) return;
   const recorded = found.record_size ? `, and records ${found.record_size.join(" × ")}` : "";
   setText(byId("camera-facts"), `Watches ${found.size.join(" × ")} from ${found.source}${recorded}.`);

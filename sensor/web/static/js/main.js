@@ -11,6 +11,7 @@ import { showFilters } from "./filters.js";
 import { connect, live } from "./live.js";
 import { showPhrases } from "./phrases.js";
 import { followAddress } from "./player.js";
+import { mayOpen, readOnly } from "./read_only.js";
 import { showRules } from "./rules.js";
 import { showSearch } from "./search.js";
 import "./session.js";
@@ -21,7 +22,7 @@ import { showZones } from "./zones.js";
 const PAGES = {
   watch: (parameters) => [showView(parameters), showTimeline(), showFeed(), showStandingAlerts()],
   counts: showCounts,
-  rules: showRules,
+  rules: (parameters) => showRules(readOnly ? new URLSearchParams() : parameters), // those open the editor
   search: showSearch,
   phrases: showPhrases,
   zones: showZones,
@@ -36,7 +37,7 @@ function route(event) {
 
 function showPage() {
   const { page: name, parameters } = place();
-  const page = Object.hasOwn(PAGES, name) ? name : "watch";
+  const page = Object.hasOwn(PAGES, name) && mayOpen(name) ? name : "watch";
   for (const id of Object.keys(PAGES)) byId(id).hidden = id !== page;
   for (const link of document.querySelectorAll("nav a"))
     link.ariaCurrent = place(link.hash).page === page ? "page" : null;

@@ -5,6 +5,7 @@ import { distinct } from "./cards.js";
 import { element, tell } from "./dom.js";
 import { percent } from "./format.js";
 import { checkWrongMark } from "./mark_preview.js";
+import { readOnly } from "./read_only.js";
 
 const FRESH = 3000; // milliseconds for which one answer serves all of a camera's rows
 
@@ -64,7 +65,7 @@ function row(id, camera, { name, score }, withheld) {
 
   const buttons = ["Right", "Wrong"].map((text, index) => {
     const onclick = () => (turn = turn.then(() => judge(!index)));
-    return element("button", { className: `small toggle ${text.toLowerCase()}`, onclick }, text);
+    return element("button", { className: `small toggle ${text.toLowerCase()}`, onclick, disabled: readOnly }, text);
   });
   const flag = withheld && element("span", { className: "chip doubt" }, "withheld");
   const words = element("span", {}, `${name} ${percent(score)} `, flag);

@@ -65,7 +65,10 @@ export function livePicture(name, overlays, withBoxes = false) {
   function refresh() {
     const cameras = live.state?.cameras ?? [];
     const online = live.connected && cameras.find((camera) => camera.name === name() && camera.state === "online");
-    if (online && onScreen && !asking) fetchPicture(online);
+    const isPrivate = online?.privacy === "no-pictures";
+    if (isPrivate) frame.classList.add("blank");
+    else if (online && onScreen && !asking) fetchPicture(online);
+    frame.classList.toggle("private", isPrivate);
     frame.classList.toggle("stale", !online);
     timer = setTimeout(refresh, onScreen ? Math.max(FASTEST, PER_CAMERA * cameras.length) : FASTEST);
   }

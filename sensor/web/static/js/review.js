@@ -5,6 +5,7 @@ import { element, tell } from "./dom.js";
 import { live } from "./live.js";
 import { checkWrongMark } from "./mark_preview.js";
 import { CHECKING, DECLINED, lesson } from "./marking.js";
+import { readOnly } from "./read_only.js";
 
 /** It emits "change" when anyone has reviewed something, and before that "own" with the alert if it was this viewer. */
 export const reviews = new EventTarget();
@@ -67,7 +68,7 @@ export function reviewButtons(alert) {
     const onclick = () => (field === "verdict" ? judge(on) : send(() => ({ [field]: alert[field] === on ? off : on })));
     return element(
       "button",
-      { className: `small toggle ${text.toLowerCase()}`, title: HINTS[text] ?? "", onclick },
+      { className: `small toggle ${text.toLowerCase()}`, title: HINTS[text] ?? "", onclick, disabled: readOnly },
       text,
     );
   });
@@ -80,7 +81,7 @@ export function reviewButtons(alert) {
   return {
     node,
     update: (latest) => pending || show(latest),
-    see: () => send(() => ({ seen: true })),
+    see: () => readOnly || send(() => ({ seen: true })),
     press: (key) => buttons[BUTTONS.findIndex((button) => button[1] === key)]?.click(),
   };
 }
