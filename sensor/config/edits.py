@@ -1,7 +1,7 @@
 """Phrases, zones, masks, lines, states and titles that were changed in the console, and how they lie over settings."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -98,8 +98,9 @@ def new_edit(loaded: Settings, camera: str | None, setting: Setting, value: Any)
     return Edit(camera=camera, setting=setting, value=value, replaced=replaced)
 
 
-def overlaid(loaded: Settings, edits: Iterable[Edit]) -> Settings:
-    settings = loaded
+def overlaid(loaded: Settings, edits: Sequence[Edit]) -> Settings:
+    gone = (edit for edit in edits if edit.setting == "title" and not edit.concerns(loaded))
+    settings = loaded.with_former_titles({edit.camera: edit.value for edit in gone if edit.camera and edit.value})
     for edit in edits:
         if edit.concerns(loaded):
             update = {str(edit.setting): _usable(edit.setting, edit.value)}

@@ -16,11 +16,14 @@ def merged_shapes(what: str, seen: Mapping[str, T], mine: Mapping[str, T], their
     def refuse(name: str) -> T:
         raise _stale(f"the {what} '{name}'", name in seen, name in theirs)
 
-    return _by_name(seen, mine, theirs, [*theirs, *mine], refuse)
+    order = [*mine, *theirs] if list(seen) == list(theirs) else [*theirs, *mine]
+    return _by_name(seen, mine, theirs, order, refuse)
 
 
 def merged_members(seen: Sequence[T], mine: Sequence[T], theirs: Sequence[T]) -> list[T]:
     """For masks and examples, which have no names and so never clash: a mask that both have moved is there twice."""
+    if list(seen) == list(theirs):
+        return list(mine)  # in its order, by which masks are numbered
     kept = [each for each in theirs if each in mine or each not in seen]
     return kept + [each for each in mine if each not in seen and each not in kept]
 

@@ -11,7 +11,7 @@ from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from sensor.config import added_cameras
 from sensor.config.added_cameras import AddedCamera
@@ -171,17 +171,22 @@ class EditedSettings:
                 added_cameras.check_room_for(name, settings)
             elif added.get(name) != seen:
                 raise StaleEdit("not saved: someone has changed or removed this camera meanwhile")
-            self._commit(reload, cameras=added | {name: camera})
+            edits = None if seen else self._without_edits(name, {"title"})  # of an earlier camera of that name
+            self._commit(reload, edits, added | {name: camera})
 
     def remove_camera(self, name: str, reload: Reload) -> None:
-        """Its edits go too, or its masks would hide part of the next camera of that name."""
+        """Its edits go too, or its masks would hide part of the next camera of that name. Its past keeps its title."""
         with self._changing, self._tidying():
             settings, added = self._cameras_now()
             added_cameras.check_not_needed(name, settings, self._find_fault)
-            before = self._current(self._to_change())
-            edits = [edit for edit in before if isinstance(edit, RuleEdit) or edit.camera != name]
             others = {other: camera for other, camera in added.items() if other != name}
-            self._commit(reload, None if edits == before else edits, others)
+            self._commit(reload, self._without_edits(name, {*get_args(Setting)} - {"title"}), others)
+
+    def _without_edits(self, camera: str, settings: set[str]) -> list[AnyEdit] | None:
+        """Returns all other edits, or None if the camera has no edit of these settings."""
+        before = self._current(self._to_change())
+        edits = [e for e in before if not (isinstance(e, Edit) and e.camera == camera and e.setting in settings)]
+        return None if edits == before else edits
 
     def _cameras_now(self) -> tuple[Settings, dict[str, AddedCamera]]:
         loaded = self._to_change()

@@ -16,7 +16,7 @@ const ENDINGS = {
   ended: (time) => `It was over at ${time}.`,
   actor_lost: (time) => `They were still down when they went out of sight at ${time}. ${NO_ALL_CLEAR}`,
   camera_lost: (time) => `The camera was lost at ${time}. ${NO_ALL_CLEAR}`,
-  stopped: (time) => `The sensor stopped watching at ${time}. ${NO_ALL_CLEAR}`,
+  stopped: (time) => `The sensor stopped watching this camera at ${time}. ${NO_ALL_CLEAR}`,
   disarmed: (time) => `Its rule was disarmed, snoozed or changed at ${time}. ${NO_ALL_CLEAR}`,
   off_hours: (time) => `Its rule’s hours ended at ${time}. ${NO_ALL_CLEAR}`,
 };
@@ -37,7 +37,8 @@ function when({ fired_utc: fired, start_utc: start, local_time: local, undated, 
   return `${fullMoment(fired)}${sameZone ? "" : ` (${local.slice(11, 19)} at the sensor)`}${began}`;
 }
 
-function ending({ standing, reason, analyzed, undated, end, end_utc: endUtc }) {
+function ending({ standing, reason, analyzed, undated, end, end_utc: endUtc }, isCurrent) {
+  if (standing && !isCurrent) return "The sensor does not answer, so it is not known whether this is over.";
   if (standing) return "It still holds.";
   const time = undated ? position(end) : moment(endUtc);
   return analyzed && reason === "camera_lost" ? `The recording ended at ${time}.` : ENDINGS[reason](time);
@@ -75,7 +76,7 @@ export function alertSubject({ alert: id }) {
     alert = latest;
     buttons?.update(alert);
     byId("alert-chips").replaceChildren(stateChip(alert), ...answerChips(alert), ...zoneChips(alert.zones));
-    setText(byId("alert-ending"), ending(alert));
+    setText(byId("alert-ending"), ending(alert, true));
     return {
       still: () => alertPicture(alert),
       cast: () => alert.actors,
@@ -100,6 +101,7 @@ export function alertSubject({ alert: id }) {
     parameters: () => ({}),
     show,
     begin,
+    doubt: () => alert && setText(byId("alert-ending"), ending(alert, false)),
     press: (key) => (buttons ? buttons.press(key) : early.push(key)),
   };
 }

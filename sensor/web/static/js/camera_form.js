@@ -1,7 +1,9 @@
 // The form that tries a camera, and adds or changes it. A stored address and password never come back to it.
 
 import { cameraPath, request } from "./api.js";
+import { removals } from "./camera_removals.js";
 import { byId, element, setOptions, setText, tell, tellInView } from "./dom.js";
+import { guardWork } from "./unsaved.js";
 
 const form = byId("camera-form");
 const fields = form.elements;
@@ -13,7 +15,7 @@ let turn = 0; // a trial's answer is dropped if the form has changed since
 
 export const saves = new EventTarget(); // it emits "saved"
 
-export const editedCamera = () => edited?.name;
+const isUnsaved = () => [fields.address, fields.record_address, fields.password].some(({ value }) => value);
 
 function forgetTrial() {
   turn += 1;
@@ -61,6 +63,7 @@ function reset(camera) {
 
 /** With null, it is the form for a new one. */
 export function openForm(camera) {
+  if (camera && isUnsaved() && !confirm("Discard the address and login that are not saved?")) return;
   reset(camera);
   fields.address.focus();
 }
@@ -140,4 +143,6 @@ form.oninput = ({ target }) => {
   if (target === fields.address) offerChannels(1);
   showRecording();
 };
+removals.addEventListener("removed", ({ detail: name }) => name === edited?.name && reset(null));
+guardWork("Cameras", isUnsaved);
 reset(null);

@@ -1,9 +1,10 @@
 // The Cameras page: each camera with its state, and what can be done to it.
 
 import { cameraPath, coalesced, get, request } from "./api.js";
-import { editedCamera, openForm, saves } from "./camera_form.js";
+import { openForm, saves } from "./camera_form.js";
+import { noteRemoval } from "./camera_removals.js";
 import "./camera_search.js";
-import { byId, element, keyedList, setText, tell } from "./dom.js";
+import { byId, element, keyedList, setText, tell, tellInView } from "./dom.js";
 import { cameraState, live, stateClass } from "./live.js";
 import { livePicture } from "./picture.js";
 
@@ -19,7 +20,7 @@ async function send(method, path, body, success) {
     () => null,
     (error) => error.message,
   );
-  tell(outcome, failure ?? success, failure ? "failed" : "done");
+  tellInView(outcome, failure ?? success, failure ? "failed" : "done");
   turn += 1;
   await load();
   return !failure;
@@ -60,7 +61,7 @@ function newItem({ name }) {
   async function removeIt() {
     const question = `Remove ${camera.title}, with its login, zones and phrases? Its events, clips and marks stay.`;
     if (!confirm(question) || !(await send("DELETE", cameraPath(name), null, `Removed ${camera.title}.`))) return;
-    if (editedCamera() === name) openForm(null);
+    noteRemoval(name);
     byId("camera-list").focus();
   }
   function update(latest) {
@@ -98,8 +99,7 @@ async function load() {
 }
 
 saves.addEventListener("saved", ({ detail }) => {
-  tell(outcome, detail.words, "done");
-  outcome.scrollIntoView({ block: "nearest" });
+  tellInView(outcome, detail.words, "done");
   turn += 1;
   load();
 });

@@ -5,7 +5,11 @@ import { live } from "./live.js";
 
 let known = "";
 
-export const titleOf = (name) => live.state?.cameras.find((camera) => camera.name === name)?.title ?? name;
+/** A camera that was removed keeps its last title, since its alerts and episodes stay. */
+const titles = ({ cameras = [], former_titles: former = {} }) =>
+  new Map([...Object.entries(former), ...cameras.map(({ name, title }) => [name, title])]);
+
+export const titleOf = (name) => titles(live.state ?? {}).get(name) ?? name;
 
 /** It follows a rename. */
 export function cameraLabel(name) {
@@ -17,9 +21,9 @@ export function cameraLabel(name) {
 /** Many recordings may be of one camera, so they go by their files. */
 export const origin = ({ analyzed, source, camera }) => (analyzed ? source : cameraLabel(camera));
 
-live.addEventListener("state", ({ detail: { cameras } }) => {
-  const titles = JSON.stringify(cameras.map(({ name, title }) => [name, title]));
-  if (titles === known) return;
-  known = titles;
+live.addEventListener("state", ({ detail }) => {
+  const latest = JSON.stringify([...titles(detail)]);
+  if (latest === known) return;
+  known = latest;
   for (const node of document.querySelectorAll("[data-title-of]")) setText(node, titleOf(node.dataset.titleOf));
 });

@@ -7,15 +7,12 @@ const SIDE_PIXELS = [46, 26]; // from a line to the middle of its sides' labels,
 
 export function place(node, [x, y]) {
   Object.assign(node.style, { left: `${x * 100}%`, top: `${y * 100}%` });
-}
-
-function tag(point, kind, ...content) {
-  const node = element("span", { className: `tag ${kind}` }, ...content);
-  place(node, point);
   return node;
 }
 
-const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+const tag = (point, kind, ...content) => place(element("span", { className: `tag ${kind}` }, ...content), point);
+
+export const middle = (points) => [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
 
 function areaTag({ name, points }, { clientWidth: width }) {
   const [xs, ys] = [0, 1].map((axis) => points.map((point) => point[axis]));

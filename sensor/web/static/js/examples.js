@@ -3,7 +3,7 @@
 import { url } from "./api.js";
 import { byId, element, setText } from "./dom.js";
 
-const EVENT = "event:";
+export const isEvent = (example) => example.startsWith("event:");
 
 export function thumbnail(src, otherwise = "No picture") {
   const holder = element("span", { className: "thumbnail" });
@@ -26,7 +26,6 @@ export function exampleButton(onclick) {
 }
 
 function item(example, index) {
-  const isEvent = example.startsWith(EVENT);
   const picture = url(`examples/${example.split(/[:/]/).at(-1)}/picture`);
   const onclick = () => {
     examples.toggle(example);
@@ -35,7 +34,7 @@ function item(example, index) {
   return element(
     "li",
     { title: example },
-    isEvent ? thumbnail(picture, "A past event") : thumbnail(null, example),
+    isEvent(example) ? thumbnail(picture, "A past event") : thumbnail(null, example),
     element("button", { className: "remove", ariaLabel: `Remove example ${index + 1}`, onclick }, "×"),
   );
 }

@@ -4,17 +4,20 @@ import { remember } from "./address.js";
 import { titleOf } from "./camera_titles.js";
 import { byId, setText } from "./dom.js";
 import { examples } from "./examples.js";
-import { percent } from "./format.js";
-import { hush, inOrder, listedPhrase, replacing, store } from "./phrase_store.js";
+import { counted, percent } from "./format.js";
+import { CLASH_ADVICE, merged, mergedMembers, same } from "./merging.js";
+import { hasUnsent, hush, inOrder, listedPhrase, replacing, store } from "./phrase_store.js";
 import { plain } from "./picker.js";
 import { chosenThreshold, preview, setThreshold } from "./preview.js";
+import { guardWork } from "./unsaved.js";
 
 const TYPING_PAUSE = 700;
 const NUMBER = /^([-+]?\d*[.,]?\d+(?:e[-+]?\d+)?) ?(%?)$/i;
 
 const form = byId("phrase-form");
 const { phrase: nameInput, also: alsoInput } = form.elements;
-// `old` is the listed phrase that it changes, `began` the form before the changes, and `theirs` a clashing version.
+// `old` is the listed phrase that it changes, `began` the form before the changes, and `clashed` says that a
+// save was refused for someone else's.
 let session = null;
 let typing = null;
 
@@ -22,8 +25,9 @@ export const editor = new EventTarget(); // it emits "change"
 export const editedName = () => session.old?.name ?? null;
 
 const tidy = (text) => text.normalize().trim().split(/\s+/).join(" ");
-const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 export const isUntouched = () => same(typed(), session.began);
+const isUnsaved = () => !isUntouched() && !session.sent?.some((each) => same(each, typed()));
+export const mayDiscard = () => !isUnsaved() || confirm("Discard the phrase that is not saved?");
 
 export function typed() {
   const [name = "", ...rest] = `${nameInput.value}|${alsoInput.value}`.split("|").map(tidy);
@@ -47,30 +51,33 @@ function adoptThreshold() {
 export function update() {
   clearTimeout(typing);
   const { name, also } = typed();
-  const { old, theirs } = session;
+  const { old, clashed } = session;
   preview(name ? { q: name, also, example: examples.list, camera: store.camera } : null);
   const title = old ? `Change “${old.name}”` : "Add a phrase";
   setText(byId("phrase-form-title"), store.camera ? `${title} for ${titleOf(store.camera)}` : title);
-  setText(byId("phrase-save"), theirs ? "Replace theirs with mine" : "Save phrase");
+  setText(byId("phrase-save"), clashed ? "Replace theirs with mine" : "Save phrase");
   byId("phrase-cancel").hidden = !old && !name;
   if (!byId("phrases").hidden && store.list)
     remember({ edit: old?.name, add: old ? null : name, examples: null }, { replace: true });
   editor.dispatchEvent(new Event("change"));
 }
 
+function write({ name, also = [], threshold = null, examples: list = [] }) {
+  nameInput.value = name;
+  alsoInput.value = also.join(" | ");
+  setThreshold(threshold);
+  examples.show(list);
+}
+
 /** Takes a listed phrase, or null and perhaps the name of a new one. */
 export function fill(old, name = old?.name ?? "") {
-  nameInput.value = name;
-  alsoInput.value = old?.also.join(" | ") ?? "";
-  setThreshold(old?.threshold ?? null);
-  examples.show(old?.examples ?? []);
+  write({ ...old, name });
   session = { old, began: typed(), camera: store.camera };
   update();
 }
 
 export function edit(phrase) {
-  if (!session.sent?.some((each) => same(each, typed())) && !isUntouched())
-    if (!confirm("Discard the phrase that is not saved?")) return;
+  if (!mayDiscard()) return;
   fill(phrase);
   hush();
   nameInput.focus();
@@ -86,28 +93,36 @@ function followList() {
   update();
 }
 
-/** What the save replaces. After a clash, that is their version of whatever was changed here. */
-function replaced({ old, theirs, added }, phrase) {
-  if (!theirs) return old ?? (added?.name === phrase.name ? added : null);
-  if (phrase.name !== old.name) return theirs;
-  const field = (name) => (same(phrase[name], old[name]) ? old : theirs)[name];
-  return { ...old, also: field("also"), threshold: field("threshold") };
+function described({ name, also, threshold, examples: list = [] }) {
+  const level = threshold === null ? "the default threshold" : percent(threshold);
+  return `“${[name, ...also].join(" | ")}” at ${level}, with ${list.length ? counted(list.length, "example") : "no examples"}`;
+}
+
+/** What was changed here stays, and the rest of the form becomes theirs. The next save replaces their phrase. */
+function takeUp(theirs) {
+  const [seen, mine] = [session.old, typed()];
+  const field = (name) => merged(seen[name], mine[name], theirs[name]);
+  write(theirs);
+  Object.assign(session, { old: theirs, began: typed(), clashed: true });
+  const list = mergedMembers(seen.examples, mine.examples, theirs.examples);
+  write({ name: mine.name, also: field("also"), threshold: field("threshold"), examples: list });
 }
 
 function noteClash(saving, error) {
   const theirs = error.answer.current.phrases.find(({ name }) => name === saving.old.name);
-  if (!theirs) Object.assign(saving, { old: null, theirs: null });
-  else saving.theirs = theirs;
-  const threshold = theirs && (theirs.threshold === null ? "the default threshold" : percent(theirs.threshold));
-  error.message += theirs
-    ? ` Theirs is “${[theirs.name, ...theirs.also].join(" | ")}” at ${threshold}.`
-    : " Save again to add it anew.";
+  if (theirs && described(theirs) === described(saving.old) && same(theirs.examples ?? [], saving.old.examples ?? []))
+    return; // it is the new name that clashes
+  error.message += theirs ? ` Theirs is ${described(theirs)}.` : "";
+  if (saving !== session) return;
+  if (theirs) takeUp(theirs);
+  else Object.assign(session, { old: null, clashed: false });
+  error.message += theirs ? ` ${CLASH_ADVICE}` : " Save again to add it anew.";
   update();
 }
 
 async function save(saving, sent, send) {
   const { name, also, numbers, threshold } = sent;
-  const old = replaced(saving, sent);
+  const old = saving.old ?? (saving.added?.name === name ? saving.added : null);
   const twin = saving.camera === store.camera && store.list?.phrases.find((other) => plain(other.name) === plain(name));
   if (twin && name !== old?.name && twin.name !== old?.name)
     throw new Error(`“${twin.name}” is in the list already. Choose it there to change it.`);
@@ -125,7 +140,7 @@ async function save(saving, sent, send) {
   }
   const saved = { name, also, threshold, examples: sent.examples };
   const goesOn = saving.old || (saving === session && typed().name === name);
-  Object.assign(saving, { old: goesOn ? saved : null, added: saved, theirs: null, began: sent });
+  Object.assign(saving, { old: goesOn ? saved : null, added: saved, clashed: false, began: sent });
   if (saving !== session) return `Watching for “${name}”.`;
   if (isUntouched()) fill(null);
   else update();
@@ -138,6 +153,7 @@ form.onsubmit = (event) => {
   const [saving, sent] = [session, typed()];
   (saving.sent ??= []).push(sent);
   inOrder((send) => save(saving, sent, send));
+  byId("phrase-outcome").scrollIntoView({ block: "nearest" });
 };
 nameInput.oninput = alsoInput.oninput = () => {
   clearTimeout(typing);
@@ -157,4 +173,5 @@ byId("phrase-cancel").onclick = () => {
 };
 examples.addEventListener("change", update);
 store.addEventListener("change", followList);
+guardWork("Phrases", () => isUnsaved() || hasUnsent());
 fill(null);

@@ -71,4 +71,4 @@ export function inOrder(job) {
 /** The body that turns one phrase into another, and leaves the rest alone. Either may be null. */
 export const replacing = (old, phrase) => ({ replaces: old ? [old] : [], phrases: phrase ? [phrase] : [] });
 
-addEventListener("beforeunload", (event) => queue.busy > 1 && event.preventDefault()); // some are not sent yet
+export const hasUnsent = () => queue.busy > 1;

@@ -2,11 +2,12 @@
 
 import { remember } from "./address.js";
 import { coalesced } from "./api.js";
+import { removals } from "./camera_removals.js";
 import { titleOf } from "./camera_titles.js";
 import { byId, setOptions, setText } from "./dom.js";
 import { examples } from "./examples.js";
 import { cameraNames, live } from "./live.js";
-import { editedName, fill, typed, update } from "./phrase_form.js";
+import { editedName, fill, mayDiscard, typed, update } from "./phrase_form.js";
 import "./phrase_list.js";
 import { refreshMarks } from "./phrase_marks.js";
 import { chooseCamera, inOrder, refresh, say, store } from "./phrase_store.js";
@@ -42,7 +43,10 @@ function obeyAddress() {
   const { phrases } = store.list;
   const listed = phrases.find((each) => each.name === name) ?? phrases.find((each) => plain(each.name) === plain(name));
   asked = null;
-  if (name !== (editedName() ?? typed().name)) fill(listed ?? null, listed?.name ?? name);
+  if (name !== (editedName() ?? typed().name)) {
+    if (!mayDiscard()) return update();
+    fill(listed ?? null, listed?.name ?? name);
+  }
   if (isListed && !listed) say(`“${name}” is not in this list.`);
   examples.add(...events);
   if (events.length) say("Save the phrase to keep these examples.");
@@ -86,6 +90,13 @@ scope.onchange = () => {
 };
 store.addEventListener("change", render);
 store.addEventListener("change", obeyAddress);
+removals.addEventListener("removed", ({ detail: name }) => {
+  if (name !== store.camera) return;
+  if (!byId("phrases").hidden) remember({ camera: null }, { replace: true });
+  chooseCamera("");
+  fill(null);
+  listScopes();
+});
 live.addEventListener("state", listScopes);
 live.addEventListener("state", coalesced(load, REST));
 

@@ -20,8 +20,10 @@ const STEPS = { ArrowLeft: -1, ArrowRight: 1, k: -1, j: 1 };
 const dialog = byId("player");
 const download = byId("player-download");
 // Its `key`, the `detail` that the sensor last gave, and the `subject`. That has the `path` and `parameters` to ask
-// for, `show` for an answer, which gives what the screen needs, and `begin` for when the screen has that.
+// for, `show` for an answer, which gives what the screen needs, `begin` for when the screen has that, and
+// perhaps `doubt` for when the last answer may no longer be true.
 let session = null;
+let isLost = false;
 
 export const play = (proposal) => openClip(clipOf(proposal));
 
@@ -47,6 +49,7 @@ async function load() {
     ...opened.subject.show(detail),
   });
   if (isFirst) opened.subject.begin();
+  if (isLost) opened.subject.doubt?.(); // an answer may have been on its way
   download.hidden = !detail.download;
   setText(download, detail.download?.limit ? `Download ${detail.download.limit / 60} min` : "Download clip");
   aimDownload();
@@ -108,7 +111,12 @@ document.addEventListener("keydown", (event) => {
 clips.addEventListener("change", followAddress);
 reviews.addEventListener("change", load);
 live.addEventListener("connected", load);
+live.addEventListener("lost", () => {
+  isLost = true;
+  session?.subject.doubt?.();
+});
 live.addEventListener("state", () => {
+  isLost = false;
   showSteps();
   if (session?.detail && mayGrow(session.detail)) keepUp();
 });

@@ -2,10 +2,12 @@
 
 import { get, inTurn, request, rulePath } from "./api.js";
 import { byId, element, setText, tell, tellInView } from "./dom.js";
-import { inFormWords } from "./rule_errors.js";
+import { CLASH_ADVICE, merged, mergedMembers } from "./merging.js";
+import { inFormWords } from "./refusals.js";
 import { fillRule, form, newRule, offeredStates, readRule } from "./rule_form.js";
-import { silenceWarning } from "./rule_item.js";
+import { silenceWarning, whoIsTold } from "./rule_item.js";
 import { preview } from "./rule_preview.js";
+import { guardWork } from "./unsaved.js";
 
 const STARTING_POINTS = {
   "Person at night": { kinds: ["person"], hours: "22:00-06:00" },
@@ -60,7 +62,7 @@ export function openEditor(entry) {
   nameInput.value = entry.name ?? "";
   fillRule(entry.rule ?? newRule());
   adopt(entry, typed());
-  tell(outcome, entry.problem ? `Set aside. ${inFormWords(entry.problem)}` : "", "failed");
+  tell(outcome, entry.problem ? `Set aside. ${inFormWords(entry.problem, "rules")}` : "", "failed");
   byId("rule-editor").hidden = false;
   byId("rule-editor-title").focus();
   preview(null);
@@ -80,13 +82,30 @@ function close() {
   preview(null);
 }
 
-/** What was typed stays, and the next save replaces theirs. */
+/** Half of one condition and half of another could be a rule that neither wants, so a condition is kept whole. */
+function joined(...versions) {
+  const part = (pick) => merged(...versions.map(pick));
+  return {
+    ...part(({ notify, hours, days, ask, ...condition }) => condition),
+    ...part(({ hours, days }) => ({ hours, days })),
+    ...part(({ ask }) => ({ ask })),
+    notify: mergedMembers(...versions.map(({ notify }) => notify)),
+  };
+}
+
+/** What was changed here stays, and the rest of the form becomes theirs. The next save replaces their rule. */
 async function offerToReplace(session, error) {
   const theirs = await get(rulePath(session.name)).catch(() => null);
   if (session !== open) return;
   open.revision = theirs?.revision ?? null;
   setText(byId("rule-save"), theirs ? "Replace theirs with mine" : "Save it anew");
-  tellInView(outcome, `${error.message}${theirs ? ` Theirs is: ${theirs.text}` : ""}`, "failed");
+  if (!theirs) return tellInView(outcome, error.message, "failed");
+  const [[, seen], mine] = [JSON.parse(open.began), readRule()];
+  fillRule(theirs.rule);
+  open.began = JSON.stringify([theirs.name, readRule()]);
+  fillRule(joined(seen, mine, readRule()));
+  preview(readRule());
+  tellInView(outcome, `${error.message} Theirs is: ${theirs.text} ${whoIsTold(theirs.rule)}. ${CLASH_ADVICE}`, "failed");
 }
 
 async function save(session, sent, rule, typedName) {
@@ -94,7 +113,7 @@ async function save(session, sent, rule, typedName) {
   tellInView(outcome, "Applying…", "busy");
   try {
     const now = session.name && (await get(rulePath(name)).catch(() => null)); // if it fails, so does the save
-    const warning = now && silenceWarning(now, rule.notify);
+    const warning = now?.revision === session.revision && silenceWarning(now, rule.notify);
     if (warning && !confirm(`${warning} Save it all the same?`)) return tell(outcome, "Not saved.");
     const saved = await request("PUT", rulePath(name), {}, { rule, revision: session.revision, name: typedName });
     Object.assign(session, { name: saved.name, revision: saved.revision });
@@ -106,8 +125,8 @@ async function save(session, sent, rule, typedName) {
     editor.dispatchEvent(new CustomEvent("saved", { detail: saved }));
   } catch (error) {
     if (error.status === 409 && session === open) await offerToReplace(session, error);
-    else if (session === open) tellInView(outcome, inFormWords(error.message), "failed");
-    else tell(byId("rules-outcome"), `“${name}”: ${inFormWords(error.message)}`, "failed");
+    else if (session === open) tellInView(outcome, error.message, "failed");
+    else tell(byId("rules-outcome"), `“${name}”: ${error.message}`, "failed");
   }
 }
 
@@ -136,4 +155,4 @@ for (const [title, rule] of Object.entries(STARTING_POINTS)) {
   };
   byId("rule-starts").append(element("button", { type: "button", className: "small", onclick }, title));
 }
-addEventListener("beforeunload", (event) => isUnsaved() && event.preventDefault());
+guardWork("Rules", isUnsaved);

@@ -1,9 +1,10 @@
 // One rule in the list: what it waits for, its state, and its buttons.
 
 import { request, rulePath } from "./api.js";
-import { element, setText, tell } from "./dom.js";
+import { element, setText, tell, tellInView } from "./dom.js";
 import { counted, moment } from "./format.js";
 import { plain } from "./picker.js";
+import { reworded } from "./refusals.js";
 
 const SNOOZES = { "15 minutes": 900, "1 hour": 3600, "8 hours": 28_800, "24 hours": 86_400 };
 const STATES = {
@@ -16,6 +17,8 @@ const STATES = {
 const ORIGINS = { file: "From the settings file", edited: "From the settings file, changed here", console: "" };
 
 const button = (text, onclick, kind = "") => element("button", { className: `small ${kind}`, onclick }, text);
+
+export const whoIsTold = ({ notify }) => (notify?.length ? `Tells ${notify.join(", ")}` : "Sends no message");
 
 /** A webhook that has no lists of its own gets nothing once no rule names it. */
 export function silenceWarning({ sole_rule_of: hooks }, kept = []) {
@@ -33,7 +36,7 @@ export function ruleItem(name, changed) {
   async function act(method, verb, { parameters, body } = {}) {
     tell(outcome, "");
     await request(method, rulePath(name, verb), parameters, body).catch((error) =>
-      tell(outcome, error.message, "failed"),
+      tellInView(outcome, error.message, "failed"),
     );
     await changed();
   }
@@ -43,9 +46,9 @@ export function ruleItem(name, changed) {
     try {
       const { results } = await request("POST", rulePath(name, "test"));
       const lines = results.map(({ destination: to, problem }) => (problem ? `${to}: ${problem}.` : `Sent to ${to}.`));
-      tell(outcome, lines.join(" "), results.some(({ problem }) => problem) ? "failed" : "done");
+      tellInView(outcome, lines.join(" "), results.some(({ problem }) => problem) ? "failed" : "done");
     } catch (error) {
-      tell(outcome, error.message, "failed");
+      tellInView(outcome, error.message, "failed");
     }
   }
 
@@ -103,10 +106,9 @@ export function ruleItem(name, changed) {
     state.className = `state ${look}`;
     setText(state, entry.snoozed_until ? `${word} until ${moment(entry.snoozed_until)}` : word);
     setText(text, entry.text);
-    setText(problem, entry.problem ? `It raises no alert, because ${entry.problem}` : "");
+    setText(problem, entry.problem ? `It raises no alert, because ${reworded(entry.problem)}` : "");
     setText(blindness, doubt ? `It cannot tell now, because ${doubt}.` : "");
-    const tells = told.length ? `Tells ${told.join(", ")}` : "Sends no message";
-    setText(facts, [tells, ORIGINS[entry.origin]].filter(Boolean).join(" · "));
+    setText(facts, [whoIsTold(entry.rule), ORIGINS[entry.origin]].filter(Boolean).join(" · "));
     setText(arming, isSilenced() ? "Arm" : "Disarm");
     arming.hidden = snooze.hidden = test.hidden = entry.state === "set_aside";
     test.hidden ||= !told.length;

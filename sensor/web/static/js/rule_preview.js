@@ -8,7 +8,6 @@ import { counted, moment } from "./format.js";
 import { live } from "./live.js";
 import { snapshot } from "./picture.js";
 import { play } from "./player.js";
-import { inFormWords } from "./rule_errors.js";
 
 const TYPING_PAUSE = 400;
 const REFRESH = 20_000;
@@ -98,7 +97,7 @@ const run = coalesced(async (outdated) => {
   byId("rule-editor").ariaBusy = null;
   if (!(found instanceof Error)) return render(found);
   clear();
-  verdict.replaceChildren(element("span", { className: "failed" }, inFormWords(found.message)));
+  verdict.replaceChildren(element("span", { className: "failed" }, found.message));
 });
 
 function clear() {

@@ -1,17 +1,33 @@
 // One camera's zones, masks and lines as they are being edited, and the way to and from the sensor.
 
 import { cameraPath, get, request } from "./api.js";
+import { same } from "./merging.js";
 
 export const KINDS = ["zone", "mask", "line"];
 
-const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+/** Numbers go on from the highest. */
+export function nextName(kind, areas) {
+  const numbers = areas.map(({ name }) => Number(name.match(`^${kind} (\\d{1,6})$`)?.[1] ?? 0));
+  return `${kind} ${Math.max(0, ...numbers) + 1}`;
+}
 
-function asAreas({ zones, masks, lines }) {
-  return structuredClone([
+/**
+ * Those that are `shown` already keep their places in the list. The sensor stores no name for a mask, so a mask
+ * also keeps the number that it is shown with.
+ */
+function asAreas(answer, shown) {
+  const { zones, masks, lines } = structuredClone(answer);
+  const others = [
     ...Object.entries(zones).map(([name, points]) => ({ kind: "zone", name, points })),
-    ...masks.map((points, index) => ({ kind: "mask", name: `mask ${index + 1}`, points })),
+    ...masks.map((points) => ({ kind: "mask", points })),
     ...Object.entries(lines).map(([name, points]) => ({ kind: "line", name, points })),
-  ]);
+  ];
+  const areas = shown.flatMap(({ kind, name, points }) => {
+    const isIt = (area) => area.kind === kind && (kind === "mask" ? same(area.points, points) : area.name === name);
+    return others.some(isIt) ? [{ kind, name, points: others.splice(others.findIndex(isIt), 1)[0].points }] : [];
+  });
+  for (const { kind, name, points } of others) areas.push({ kind, name: name ?? nextName(kind, areas), points });
+  return areas;
 }
 
 function asSettings(areas) {
@@ -50,30 +66,39 @@ export class Sheet {
     return ["zones", "lines"].flatMap(names).filter(allDiffer);
   }
 
+  /** Their versions of those, to be drawn beside these. */
+  get rivals() {
+    return this.clashes
+      .map(([key, name]) => ({ kind: key.slice(0, -1), name: `their ${name}`, points: this.#theirs[key][name] }))
+      .filter(({ points }) => points);
+  }
+
   /** Takes up what others have saved, unless there is work here. Says whether anything changed. */
   async refresh() {
     const turn = this.#turn;
     const answer = await get(this.path);
-    if (turn !== this.#turn || this.hasWork || (same(answer, this.stored) && same(asAreas(answer), this.areas)))
-      return false;
+    if (turn !== this.#turn || this.hasWork) return false;
+    if (same(answer, this.stored) && same(asAreas(answer, this.areas), this.areas)) return false;
     this.#adopt(answer);
     return true;
   }
 
   discard() {
-    this.#adopt(this.stored);
+    this.#adopt(this.stored, this.#began);
   }
 
   /** Says whether someone else's changes were joined with these. */
   async save() {
-    const mine = asSettings(this.areas);
+    const sent = structuredClone(this.areas);
     const replaces = structuredClone(this.#seen);
     for (const [key, name] of this.clashes) replaces[key][name] = this.#theirs[key][name];
     try {
-      const answer = await this.#send("PUT", { ...mine, replaces });
-      return !same(asSettings(asAreas(answer)), mine);
+      const answer = await this.#send("PUT", { ...asSettings(sent), replaces });
+      return !same(asAreas(answer, sent), sent);
     } catch (error) {
       this.#theirs = error.answer?.current ?? this.#theirs;
+      const masks = sent.filter(({ kind }) => kind === "mask"); // which the sensor numbers by their order
+      error.message = error.message.replace(/(?<=: )mask (\d+)(?=: )/, (all, at) => masks[at - 1]?.name ?? all);
       throw error;
     }
   }
@@ -91,10 +116,10 @@ export class Sheet {
     return answer;
   }
 
-  #adopt(answer) {
-    this.areas = asAreas(answer);
+  #adopt(answer, shown = this.areas) {
+    this.areas = asAreas(answer, shown);
     this.draft = null;
-    this.#begin(answer, asAreas(answer));
+    this.#begin(answer, structuredClone(this.areas));
   }
 
   #begin(answer, areas) {

@@ -2,18 +2,23 @@
 
 import { place, remember } from "./address.js";
 import { coalesced, inTurn } from "./api.js";
+import { removals } from "./camera_removals.js";
 import { titleOf } from "./camera_titles.js";
 import { byId, element, setOptions, setText, tell } from "./dom.js";
 import { Drawing } from "./drawing.js";
 import { cameraNames, live } from "./live.js";
 import { plain } from "./picker.js";
-import { KINDS, Sheet } from "./sheet.js";
+import { KINDS, nextName, Sheet } from "./sheet.js";
 import { loadStates } from "./states.js";
+import { guardWork } from "./unsaved.js";
 
 const HELP = {
   drawing: ["Click each corner, then Finish.", "Arrows move (Shift for more), Space adds a corner, Enter finishes."],
   line: ["Click its two ends, on the ground where feet pass.", "Arrows move (Shift for more), Space adds an end."],
-  editing: ["Drag a corner to move it.", "Tab chooses a corner, arrows move it, Delete removes it."],
+  editing: [
+    "Choose a shape, then drag it or a corner. Press + for another corner.",
+    "Tab chooses, arrows move, Delete removes a corner.",
+  ],
   empty: ["The whole picture counts. Draw a zone or a mask to change that.", ""],
 };
 const REST = 2000; // between looks at what others have saved
@@ -43,7 +48,9 @@ function item(area) {
       ? element("input", { value: area.name, maxLength: 64, ariaLabel: `Name of the ${area.kind}`, oninput: rename })
       : element("span", { className: "entry" }, area.name);
   const button = element("button", { className: "remove", ariaLabel: `Remove ${area.name}`, onclick: remove }, "×");
-  return element("li", {}, element("i", { className: `swatch ${area.kind}` }), name, button);
+  const row = element("li", {}, element("i", { className: `swatch ${area.kind}` }), name, button);
+  for (const type of ["pointerdown", "focusin"]) row.addEventListener(type, () => drawing.choose(area));
+  return row;
 }
 
 function listAreas({ areas }) {
@@ -51,8 +58,14 @@ function listAreas({ areas }) {
   const list = byId("area-list");
   const focused = [...list.children].findIndex((row) => row.contains(document.activeElement));
   list.replaceChildren(...areas.map(item));
-  list.children[focused]?.querySelector("input")?.focus();
   listed = [...areas];
+  list.children[focused]?.querySelector("input")?.focus();
+}
+
+function showChoice() {
+  listed.forEach((area, index) => byId("area-list").children[index].classList.toggle("chosen", area === drawing.chosen?.area));
+  byId("corner-remove").disabled = !drawing.canRemoveCorner;
+  byId("corner-remove").hidden = !sheet.areas.length || Boolean(sheet.draft);
 }
 
 function report() {
@@ -60,12 +73,13 @@ function report() {
   if (queue.busy) tell(outcome, "Applying…", "busy");
   else if (news) tell(outcome, ...news);
   else if (sheet.isUnsaved) tell(outcome, "Not saved yet.");
-  else tell(outcome, others.length ? `Not saved yet: ${others.join(", ")}.` : "");
+  else tell(outcome, others.length ? `Not saved yet: ${others.map(titleOf).join(", ")}.` : "");
 }
 
 function render() {
   const { areas, draft, stored } = sheet;
   listAreas(sheet);
+  showChoice();
   for (const tool of ["undo", "cancel", "finish"]) byId(`drawing-${tool}`).hidden = !draft;
   byId("drawing-finish").disabled = !drawing.canFinish;
   byId("drawing-finish").hidden ||= draft.kind === "line";
@@ -109,7 +123,8 @@ async function send(job) {
     (error) => [error.message, "failed"],
   );
   loadStates(camera);
-  redraw([name === camera ? words : `${name}: ${words}`, kind]);
+  redraw([name === camera ? words : `${titleOf(name)}: ${words}`, kind]);
+  if (!sent.hasWork || kind === "failed") outcome.scrollIntoView({ block: "nearest" });
   if (document.activeElement === document.body) byId("zone-add").focus({ preventScroll: true });
 }
 
@@ -120,7 +135,9 @@ async function save(sent) {
   }
   const joined = await sent.save().catch((error) => {
     const names = sent.clashes.map(([, name]) => `“${name}”`).join(", ");
-    if (error.status === 409 && names) error.message += ` Replace their ${names}, rename yours, or discard yours.`;
+    const shown = sent.rivals.length ? " Theirs is dashed on the picture." : "";
+    if (error.status === 409 && names)
+      error.message += `${shown} Replace their ${names}, rename yours, or discard yours.`;
     throw error;
   });
   const saved = sent.stored.proposer_ignores ? "Saved, for actors and rules only." : "Saved, and in use.";
@@ -140,7 +157,7 @@ function show() {
     cameraNames().map((name) => [name, titleOf(name)]),
   );
   const name = [wanted, camera].find((each) => cameraNames().includes(each)) ?? cameraNames()[0];
-  const missing = wanted && wanted !== name && `There is no camera “${wanted}”, so this is ${name}.`;
+  const missing = wanted && wanted !== name && `There is no camera “${wanted}”, so this is ${titleOf(name)}.`;
   remember({ camera: (chooser.value = name) }, { replace: true });
   if (name !== camera) {
     if (!sheets.has(name)) sheets.set(name, new Sheet(name));
@@ -149,12 +166,6 @@ function show() {
     load();
   }
   if (missing) redraw([missing, "failed"]);
-}
-
-function begin(kind) {
-  let number = 1;
-  while (sheet.areas.some(({ name }) => name === `${kind} ${number}`)) number += 1;
-  drawing.begin(kind, `${kind} ${number}`);
 }
 
 byId("zone-save").onclick = () => send(save);
@@ -167,8 +178,9 @@ byId("zone-discard").onclick = () => {
   byId("zone-add").focus({ preventScroll: true });
   load();
 };
-for (const kind of KINDS) byId(`${kind}-add`).onclick = () => begin(kind);
+for (const kind of KINDS) byId(`${kind}-add`).onclick = () => drawing.begin(kind, nextName(kind, sheet.areas));
 for (const tool of ["undo", "cancel", "finish"]) byId(`drawing-${tool}`).onclick = () => drawing[tool]();
+byId("corner-remove").onclick = () => drawing.removeCorner();
 byId("zoom-in").onclick = () => drawing.zoom(1);
 byId("zoom-out").onclick = () => drawing.zoom(-1);
 chooser.onchange = () => {
@@ -180,7 +192,14 @@ drawing.addEventListener("change", () => {
   render();
 });
 drawing.addEventListener("finished", () => byId("area-list").lastChild.querySelector("input")?.select());
-addEventListener("beforeunload", (event) => [...sheets.values()].some((each) => each.hasWork) && event.preventDefault());
+drawing.addEventListener("chosen", showChoice);
+guardWork("Zones", () => [...sheets.values()].some((each) => each.hasWork));
+removals.addEventListener("removed", ({ detail: name }) => {
+  sheets.delete(name);
+  if (name === camera) drawing.show((sheet = new Sheet("")), (camera = ""));
+  report();
+  show();
+});
 live.addEventListener("state", show);
 live.addEventListener("state", coalesced(() => load(), REST));
 drawing.show(sheet, camera);
