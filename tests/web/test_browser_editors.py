@@ -187,7 +187,7 @@ def test_a_cameras_phrases_by_link_and_keyboard_and_back_to_the_general_ones(pag
     page.keyboard.press("Enter")
     expect(page.locator("#phrase-list li")).to_have_count(40)
     expect(page.get_by_role("button", name="Sign out")).to_be_visible()
-    for _ in range(11):
+    for _ in range(page.locator("nav a").count() + 6):
         page.keyboard.press("Tab")
     expect(phrase_field(page)).to_be_focused()
     page.keyboard.type("hobbling")
