@@ -83,6 +83,7 @@ class Settings(Section):
     preset: Literal["papers"] | None = None
 
     _only_read: Path | None = PrivateAttr(None)  # the `data_dir` that `storing_in` has set aside
+    _former_titles: dict[str, str] = PrivateAttr({})
 
     @model_validator(mode="before")
     @classmethod
@@ -139,7 +140,16 @@ class Settings(Section):
         return self.cameras.get(name or "") or _UNLISTED_CAMERA
 
     def title(self, camera: str) -> str:
-        return self.camera(camera).title or camera
+        return self.camera(camera).title or self._former_titles.get(camera, camera)
+
+    def former_titles(self) -> dict[str, str]:
+        """Returns the last title of each renamed camera that is gone, since its events and counts stay."""
+        return self._former_titles
+
+    def with_former_titles(self, titles: dict[str, str]) -> Self:
+        changed = self.model_copy()
+        changed._former_titles = titles
+        return changed
 
     def address(self, camera: str) -> Address:
         return replace(self.cameras[camera].address(), access=self.zeromq.access())

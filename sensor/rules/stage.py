@@ -34,14 +34,23 @@ class RuleStage:
         self._waits: dict[tuple[str, str], Wait] = {}  # by camera and rule, while the rule cannot tell
 
     def configure(self, settings: Settings) -> list[AlertEvent]:
-        """Takes new settings, and ends the alerts of each rule that is gone or has another condition."""
-        self._settings, events = settings, []
+        """Takes new settings, and ends the alerts of each rule that is gone or has another condition.
+
+        A rule that comes with the condition of one that goes is that rule renamed, and takes over its waits.
+        """
+        old, self._settings, events = self._settings, settings, []
+        added = {rule.condition(): name for name, rule in settings.rules.items() if name not in old.rules}
+        gone = ((name, rule.condition()) for name, rule in old.rules.items() if name not in settings.rules)
+        renamed = {name: added[condition] for name, condition in gone if condition in added}
+        waits = self._waits | self._running_waits(self._incidents)
+        self._waits |= {(camera, renamed[name]): wait for (camera, name), wait in waits.items() if name in renamed}
         for (camera, name), incidents in list(self._incidents.items()):
             rule = dict(self._rules_at(camera)).get(name)
             if rule and rule.condition() == incidents.rule.condition():
                 incidents.rule, incidents.camera_title = rule, settings.title(camera)
             else:
-                events += self._end([(camera, name)], "disarmed")
+                is_dropped = camera in old.cameras and camera not in settings.cameras
+                events += self._end([(camera, name)], "stopped" if is_dropped else "disarmed")
                 self._waits.pop((camera, name), None)
         return events
 

@@ -78,7 +78,8 @@ def state(host: Host) -> dict[str, Any]:
     journal = {"journal": host.journal.id, "seq": host.journal.seq, "stored": status.stored}
     journal |= {"reviews": host.journal.amendments}
     health = {"ready": status.alive and status.ready, "problems": status.problems}
-    return {"sensor": host.settings.name, "now": round(time.time(), 3), **journal, **health, "cameras": cameras}
+    watched = {"cameras": cameras, "former_titles": host.settings.former_titles()}
+    return {"sensor": host.settings.name, "now": round(time.time(), 3), **journal, **health, **watched}
 
 
 def routes(host: Host, stopping: Callable[[], bool]) -> APIRouter:

@@ -13,7 +13,7 @@ const MAX_ZOOM = 4;
 const ENDINGS = {
   actor_lost: "Lost from sight",
   camera_lost: "Camera lost",
-  stopped: "Sensor stopped",
+  stopped: "Watching stopped",
   disarmed: "Rule disarmed or changed",
   off_hours: "Hours ended",
 };
@@ -22,7 +22,7 @@ const ANSWERS = { yes: ["Assistant: yes"], no: ["Assistant: no · not sent", "do
 export const answerChips = ({ answer }) => (answer ? [chip(...ANSWERS[answer])] : []);
 
 export function stateChip({ standing, answer, reason, analyzed, start_utc: start, end_utc: end }) {
-  if (standing) return chip("Ongoing", answer === "no" ? "" : "alarm");
+  if (standing) return chip("Ongoing", answer === "no" ? "ongoing" : "ongoing alarm");
   if (analyzed && reason === "camera_lost") return chip("Recording ended", "doubt");
   return reason === "ended" ? chip(`Lasted ${duration(end - start)}`) : chip(ENDINGS[reason], "doubt");
 }

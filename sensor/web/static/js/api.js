@@ -1,5 +1,6 @@
 // The HTTP API, as /openapi.json describes it.
 
+<<<<<<< Updated upstream
 // A proxy may serve the console under a path of its own, of which the sensor knows nothing.
 const API = new URL("../../api/", import.meta.url).pathname;
 const ADDRESS_FIELD = /(^|_)(url|picture|snapshot)$|^before_and_after$/;
@@ -11,6 +12,11 @@ const underApi = (field, value) =>
 export const url = (path, parameters) => withQuery(API + path, parameters);
 
 export function withQuery(address, parameters = {}) {
+=======
+import { inFormWords } from "./refusals.js";
+
+export function url(path, parameters = {}) {
+>>>>>>> Stashed changes
   const query = new URLSearchParams();
   for (const [name, values] of Object.entries(parameters)) {
     for (const value of [values].flat())
@@ -34,8 +40,7 @@ export async function request(method, path, parameters, body) {
     .then((text) => JSON.parse(text, underApi))
     .catch(() => ({ error: `the sensor answered with status ${response.status}` }));
   if (!answer.error) return answer;
-  const sentence = `${answer.error[0].toUpperCase()}${answer.error.slice(1)}${answer.error.endsWith("?") ? "" : "."}`;
-  throw Object.assign(new Error(sentence), { status: response.status, answer });
+  throw Object.assign(new Error(inFormWords(answer.error, path)), { status: response.status, answer });
 }
 
 export const get = (path, parameters) => request("GET", path, parameters);

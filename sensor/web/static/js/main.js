@@ -6,6 +6,7 @@ import { showCameras } from "./camera_list.js";
 import "./cameras.js";
 import { showCounts } from "./counts.js";
 import { byId, setText } from "./dom.js";
+import "./double_clicks.js";
 import { showFeed } from "./feed.js";
 import { showFilters } from "./filters.js";
 import { connect, live } from "./live.js";

@@ -2,6 +2,7 @@
 
 import { byId } from "./dom.js";
 import { live } from "./live.js";
+import { leaveIfSure } from "./unsaved.js";
 
 const button = byId("sign-out");
 const ignore = () => {}; // the banner tells of a lost connection
@@ -16,5 +17,5 @@ async function signOut() {
   location.reload();
 }
 
-button.onclick = () => signOut().catch(ignore);
+button.onclick = () => leaveIfSure("Sign out and lose them?", signOut).catch(ignore);
 live.addEventListener("connected", () => offer().catch(ignore));

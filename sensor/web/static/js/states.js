@@ -45,7 +45,9 @@ function exampleItem(state, value, { id, phrase, file }, index) {
   const label = phrase ?? file ?? `picture ${index + 1} of ${value}`;
   const src = url(path("/picture"), { state, example: id });
   const shown = phrase || file ? element("span", {}, label) : element("img", { src, alt: label });
-  const remove = () => send("The example is removed.", "DELETE", "", { state, value, example: id });
+  const remove = () =>
+    (phrase || confirm(`Remove ${label} for good?`)) &&
+    send("The example is removed.", "DELETE", "", { state, value, example: id });
   return element("li", {}, shown, remover(`Remove ${label}`, remove));
 }
 
