@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from pydantic import SecretStr, field_serializer
+from pydantic import SecretStr
 
 from sensor.config.cameras import MAX_CAMERAS, CameraSettings, Privacy, Rotation, stricter
 from sensor.config.names import among
@@ -20,10 +20,6 @@ class AddedCamera(Section):
     onvif: str | None = None  # the scheme, host and port that its streams were learnt from
     rotate: Rotation | None = None  # None leaves it to the settings
     privacy: Privacy = "off"  # it can only add to that of the settings
-
-    @field_serializer("source", "record_source", "password", when_used="json-unless-none")
-    def _for_its_file(self, secret: SecretStr) -> str:
-        return secret.get_secret_value()
 
     def over(self, section: CameraSettings | None = None) -> CameraSettings:
         """A login in the settings is for the address that stood beside it, so it is replaced even by none."""

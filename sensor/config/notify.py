@@ -35,7 +35,7 @@ class NotifySettings(Section):
         if not text.isprintable() or len(text) > MAX_URL_LENGTH:
             raise ValueError(f"an address is one line of up to {MAX_URL_LENGTH:,} characters")
         if re.search(r"://.*\s\w+://|://[^?]*[,;]\w+://", text):
-            raise ValueError("give one address here, and each other one a [notify.NAME] of its own")
+            raise ValueError("give one address here, and each other one a destination of its own")
         return SecretStr(text)
 
     @model_validator(mode="after")

@@ -14,6 +14,10 @@ from urllib.parse import unquote
 Service = Any  # one of Apprise's plugins, which differ in their attributes
 
 EXAMPLE = "ntfys://HOST/TOPIC or mailtos://USER:PASSWORD@HOST?to=ADDRESS"
+# These act on the sensor's machine, as the daemon's user.
+LOCAL_SERVICES = "Syslog", "DBus", "GLib", "Gnome", "MacOSX", "SwiftDialog", "Windows", "Blink1", "CUPS"
+FILE_OPTIONS = "template", "keyfile", "subfile", "pgp_key", "pgp_privkey"  # with these, Apprise reads a file
+TLS_FROM_THE_START_PORT, STARTTLS_PORT = 465, 587
 TALKATIVE = "urllib3", "requests", "requests_oauthlib", "oauthlib"  # they quote addresses
 
 _heard: ContextVar[list[logging.LogRecord] | None] = ContextVar("heard", default=None)
@@ -56,9 +60,11 @@ def open_service(url: str, strict: bool = False) -> Service:
         except Exception as error:
             service, complaint = None, str(error)
     if service is not None and not (strict and complaint):
+        if is_a(service, "Email") and not re.search("[?&]mode=", url, re.IGNORECASE):
+            _secure_by_port(service)
         return service
     if complaint is None and scheme in ("http", "https"):
-        raise ValueError("Apprise knows no service at that address; put a receiver of your own under [webhooks]")
+        raise ValueError("Apprise knows no service at that address; a receiver of your own is one of the [webhooks]")
     if complaint is None and scheme not in plugins:
         close = difflib.get_close_matches(scheme, plugins.schemas(), n=1)
         remedy = f"did you mean {close[0]}://?" if close else f"write an address such as {EXAMPLE}"
@@ -67,9 +73,33 @@ def open_service(url: str, strict: bool = False) -> Service:
     raise ValueError(f"this {scheme}:// address is not valid ({cause}); compare it with Apprise's page on the service")
 
 
+def refuse_local(url: str) -> None:
+    """Raises ValueError for an address that would use this machine or its files. It opens neither."""
+    plugins = _plugins()
+    from apprise.plugins import url_to_dict
+
+    scheme = url.partition("://")[0].lower()
+    if scheme in plugins and _derives(plugins[scheme], LOCAL_SERVICES):
+        raise ValueError(f"{scheme}:// acts on the sensor's own machine, so only the settings file may name it")
+    if any(map((url_to_dict(url) or {}).get, FILE_OPTIONS)):
+        raise ValueError("this address names a template or a key file, so only the settings file may have it")
+
+
 def is_a(service: Service, *names: str) -> bool:
     """By the names of Apprise's classes, without their prefix."""
-    return any(base.__name__.removeprefix("Notify") in names for base in type(service).__mro__)
+    return _derives(type(service), names)
+
+
+def _derives(plugin: type, names: tuple[str, ...]) -> bool:
+    return any(base.__name__.removeprefix("Notify") in names for base in plugin.__mro__)
+
+
+def _secure_by_port(mail: Service) -> None:
+    """Apprise goes by the scheme or the provider alone, and would wait on port 465 for a greeting that never comes."""
+    if mail.port == TLS_FROM_THE_START_PORT:
+        mail.secure_mode = "ssl"
+    elif mail.port == STARTTLS_PORT and mail.secure_mode == "ssl":
+        mail.secure_mode = "starttls"
 
 
 @cache

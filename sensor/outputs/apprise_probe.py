@@ -7,7 +7,7 @@ from urllib.request import getproxies
 
 from sensor.config.notify import NotifySettings
 from sensor.config.services import Service, is_a
-from sensor.outputs.apprise_sender import diagnosis
+from sensor.outputs.apprise_failures import diagnosis
 from sensor.outputs.follower import Unreachable
 from sensor.outputs.webhook_sender import CONNECT_SECONDS
 

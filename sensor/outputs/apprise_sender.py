@@ -1,29 +1,19 @@
-"""Hands one message to an Apprise service, and says without secrets why that failed."""
+"""Hands one message to an Apprise service, in the form that this service takes."""
 
+import html
 import re
 from typing import Any, NamedTuple
 
 from sensor.config.notify import NotifySettings
 from sensor.config.services import Service, is_a, overhearing
+from sensor.outputs.apprise_failures import diagnosis
 from sensor.outputs.retry_queue import Failure
 
 ANSWER_SECONDS = 30.0  # Apprise's own 4 s are too few for a picture on a slow line
 # Apprise takes these for plain text, but they render Markdown.
 MARKDOWN_CHATS = "Discord", "Fluxer", "Mattermost", "Zulip", "Revolt"
+TITLE_IN_THE_TEXT = "Discord", "Fluxer", "Slack"  # there it would only repeat the first line, or the preview
 MENTIONING = *MARKDOWN_CHATS, "Slack", "Telegram", "Matrix", "RocketChat", "Mastodon", "Misskey", "Twitter", "GitHub"
-UNREACHABLE = {
-    "Connection refused": "the connection was refused; check the service, and the url",
-    "CERTIFICATE_VERIFY_FAILED|certificate verify failed": "its certificate is not trusted; check it, and the url",
-    r"\[SSL|STARTTLS": "TLS failed; check the url's scheme and port",
-    "NameResolutionError|not known|name resolution|No address": "its host name is not known; check the url, and DNS",
-    "ProxyError": "the proxy failed; check HTTPS_PROXY and HTTP_PROXY",
-    "ConnectTimeout|unreachable|No route": "cannot connect; check the service, and the url",
-    r"\(53[0458],|AUTH extension": "the mail server refused the login; check the url's user and password",
-    r"\(4[25]\d, b": "the mail server asks to try later",
-    "Connection error while submitting": "cannot connect to the mail server; check it, and the url",
-}
-ABOUT_THE_CONTENT = 400, 413, 415, 422, 552, 554  # the last two are SMTP's
-MAYBE_ABOUT_THE_MESSAGE = *ABOUT_THE_CONTENT, 409, 500, 550, 551, 553
 
 
 class MessageContent(NamedTuple):
@@ -52,6 +42,8 @@ class AppriseSender:
         service = self._service()
         if is_a(service, "Ntfy"):
             service.click = service.click or content.link
+        if is_a(service, "Slack"):
+            _add_preview(service, content.title)
         arguments = _formatted(content, service)
         with overhearing() as records:
             try:
@@ -59,13 +51,14 @@ class AppriseSender:
                 taken = service.notify(**arguments, notify_type=NotifyType.WARNING, overflow="truncate")
             except Exception as error:
                 return Failure(f"Apprise failed with {type(error).__name__}; check the url")
-        has_several = len(service) > service.retry + 1
-        self.has_reached_some = has_several and any(key.startswith("sent ") for key in self._progress)
+        has_sent_some = any(key.startswith("sent ") for key in self._progress)  # recipients, or parts
+        self.has_reached_some = has_sent_some and len(service) > service.retry + 1
         if taken:
             return None
         complaints = (each for each in records if each.levelname != "DEBUG" or "Exception" in str(each.msg))
-        failure = diagnosis("\n".join(each.getMessage() for each in complaints))
-        return failure._replace(is_outage=failure.is_outage and not self.has_reached_some)
+        answers = (each for each in records if str(each.msg).startswith("Response Details"))
+        failure = diagnosis(*("\n".join(each.getMessage() for each in some) for some in (complaints, answers)))
+        return failure._replace(is_outage=failure.is_outage and not has_sent_some)
 
     def _service(self) -> Service:
         service, progress = self.destination.service(), self._progress
@@ -79,19 +72,14 @@ class AppriseSender:
         return service
 
 
-def diagnosis(logged: str) -> Failure:
-    """Reads the cause from what Apprise has logged. The log may hold secrets, so only a status is quoted."""
-    # The status comes first, since a service's own words may quote the message, and so say anything.
-    if match := re.search(r"error=([345]\d\d)|(?:\(|refused: )(55\d)(?:, b| )", logged):
-        status = int(match[1] or match[2])
-        problem = f"the service answered {status}; check it, and the url"
-        return Failure(problem, status, is_outage=status not in MAYBE_ABOUT_THE_MESSAGE)
-    for signs, problem in UNREACHABLE.items():
-        if re.search(signs, logged):
-            return Failure(problem, is_outage=True)
-    if "timed out" in logged:
-        return Failure("got no answer in time; check the service")
-    return Failure("the service did not take the message; check it, and the url")
+def _add_preview(slack: Service, title: str) -> None:
+    """Apprise sends Slack only attachments, and a phone's notification shows nothing of those."""
+    post, preview = slack._send, {"text": html.escape(_escaped(title, slack, False), quote=False), "mrkdwn": False}
+
+    def post_with_preview(url: str, payload: dict[str, Any], **more: Any) -> Any:
+        return post(url, preview | payload if "attachments" in payload else payload, **more)
+
+    slack._send = post_with_preview
 
 
 def _formatted(content: MessageContent, service: Service) -> dict[str, Any]:
@@ -106,7 +94,7 @@ def _formatted(content: MessageContent, service: Service) -> dict[str, Any]:
     body = "\n".join([*lines, content.link] if content.link else lines)
     if not markdown:  # Apprise's conversion to Markdown would put backslashes into the link
         body = convert_between(NotifyFormat.TEXT, form, body)
-    has_title = service.title_maxlen > 0 and not is_a(service, "Discord", "Fluxer")  # they make it a first line
+    has_title = service.title_maxlen > 0 and not is_a(service, *TITLE_IN_THE_TEXT)
     title, attach = _escaped(content.title, service, False) if has_title else "", None
     if content.jpeg and service.attachment_support:
         attach = AppriseAttachment(AttachMemory(content=content.jpeg, name="alert.jpg", mimetype="image/jpeg"))

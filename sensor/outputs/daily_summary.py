@@ -4,11 +4,11 @@ import time
 from datetime import date, timedelta
 from itertools import groupby
 
+from sensor.config.reach import phone_url
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
 from sensor.counts import wording
 from sensor.counts.report import Row, day_totals
-from sensor.outputs import links
 from sensor.outputs.apprise_sender import MessageContent
 from sensor.rules.schedule import local_time
 
@@ -32,7 +32,7 @@ def summary(due: date, time_of_day: str, settings: Settings) -> MessageContent:
     except SensorError:  # /healthz says why, and a message must not hold a path
         lines = ["They cannot be read; look at the console."]
     more = [f"And {len(lines) - MAX_LINES} more lines; look at the console."] * (len(lines) > MAX_LINES)
-    link = (base := links.console(settings)) and f"{base}#counts?day={day}"
+    link = (base := phone_url(settings)) and f"{base}#counts?day={day}"
     return MessageContent(title, [f"{title}.", *(lines[:MAX_LINES] or ["No camera is watched."]), *more], link)
 
 

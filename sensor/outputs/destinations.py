@@ -92,7 +92,9 @@ class DestinationManager:
         for key, (destination, follower) in list(self._running.items()):
             if key not in addresses or paths[key] in self._absent:
                 follower.abandon()
-                self._suspend(self._path(key, destination.address), follower.checkpoint, now)
+                self._suspend(path := self._path(key, destination.address), follower.checkpoint, now)
+                if follower.status.is_unwanted:
+                    self._discard(path, destination.title)
                 del self._running[key], self._host.outputs[destination.title]
                 continue
             if addresses[key] != destination.address:
@@ -160,6 +162,13 @@ class DestinationManager:
         checkpoint.suspend(*position, self._host.clock.now)
         self._absent[path] = checkpoint
         self._unsaved.add(path)
+
+    def _discard(self, path: Path, title: str) -> None:
+        with suppress(OSError):  # it then stays, as that of any absent destination
+            path.unlink(missing_ok=True)
+            self._unsaved.discard(path)
+            if (checkpoint := self._absent.pop(path)).waiting or checkpoint.queue:
+                log.warning("%s was removed in the console, and what waited for it is discarded", title)
 
     def _path(self, key: Key, address: str) -> Path:
         """Returns a checkpoint's path. The address may still hold a secret, so only a part of its hash is used."""

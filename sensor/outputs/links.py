@@ -4,28 +4,20 @@ import hashlib
 import re
 import socket
 
+from sensor.config.alerts import WebhookSettings
+from sensor.config.reach import EVERY_ADDRESS, is_this_machine, phone_url
 from sensor.config.settings import Settings
 from sensor.storage.media import MediaFolder
 
 PICTURE_PATH = re.compile(r"/pictures/[0-9a-f]{16}/[0-9a-f]{64}\.jpg")
 
 
-def console(settings: Settings) -> str | None:
-    """Returns the address under which others reach the console. It ends with a slash."""
-    if settings.http == "off":
-        return None
-    name, _, port = settings.http.rpartition(":")
-    return (
-        settings.console.url or f"http://{socket.gethostname() if name in ('*', '0.0.0.0', '[::]') else name}:{port}/"
-    )
-
-
 def to_alert(settings: Settings, alert: str) -> str | None:
-    return (base := console(settings)) and f"{base}#alert={alert}"
+    return (base := phone_url(settings)) and f"{base}#alert={alert}"
 
 
-def to_picture(settings: Settings, alert: str) -> str | None:
-    base, jpeg = console(settings), picture(settings, alert)
+def to_picture(settings: Settings, alert: str, hook: WebhookSettings) -> str | None:
+    base, jpeg = phone_url(settings) or _for_a_program(settings, hook), picture(settings, alert)
     return f"{base}pictures/{alert}/{proof(jpeg)}.jpg" if base and jpeg else None
 
 
@@ -39,3 +31,11 @@ def picture(settings: Settings, alert: str) -> bytes | None:
 def proof(jpeg: bytes) -> str:
     """Returns the secret part of a picture's address. It is the picture's own hash, so there is no key to keep."""
     return hashlib.sha256(jpeg).hexdigest()
+
+
+def _for_a_program(settings: Settings, hook: WebhookSettings) -> str | None:
+    """Unlike a phone, a webhook's receiver may know this host's name, or run on this machine."""
+    host, _, port = settings.http.rpartition(":")
+    if host in EVERY_ADDRESS:
+        return f"http://{socket.gethostname()}:{port}/"
+    return f"http://{settings.http}/" if host and is_this_machine(hook.address().hostname or "") else None

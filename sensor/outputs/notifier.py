@@ -13,7 +13,8 @@ from sensor.config.names import among
 from sensor.config.settings import Settings
 from sensor.core.events import Alert, Cleared, Event, EventMap, StatusChange, as_map, from_map
 from sensor.outputs import daily_summary, lateness, message_text
-from sensor.outputs.apprise_sender import ABOUT_THE_CONTENT, AppriseSender, MessageContent
+from sensor.outputs.apprise_failures import ABOUT_THE_CONTENT
+from sensor.outputs.apprise_sender import AppriseSender, MessageContent
 from sensor.outputs.destinations import NamedDestination
 from sensor.outputs.retry_queue import Failure, RetryQueue
 from sensor.outputs.storms import Notification, RuleRate, enqueue

@@ -38,6 +38,7 @@ class CameraStatus:
 class OutputStatus:
     seq: int = 0  # it has dealt with the events up to this one
     problem: str | None = None
+    is_unwanted: bool = False  # the console is removing it, so nothing is to be kept for its return
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The webhook output: posts the alerts of the rules that name a webhook, and the actions that its own lists choose."""
 
+from sensor.config.destination_form import AlertsWebhook
 from sensor.config.names import among
 from sensor.config.settings import Settings
 from sensor.core.events import AlertEvent, Event, as_map, from_map
@@ -38,7 +39,8 @@ class Webhook(NamedDestination):
             self._settings, self._filter.hook, self._current = settings, hook, None
             has_rule = is_named(self.name, settings.rules.values())
             self._memory["for_rules"] |= has_rule or is_named(self.name, self.host.unused_rules())
-            self._mistake = unknown_name(hook, settings) if has_rule or self._takes_actions() else NO_RULE
+            is_meant = has_rule or self._takes_actions() or isinstance(hook, AlertsWebhook)
+            self._mistake = unknown_name(hook, settings) if is_meant else NO_RULE
         self.warning = self._queue.warning("alert") or self._mistake
         return is_new
 
@@ -64,14 +66,15 @@ class Webhook(NamedDestination):
 
     def _takes_actions(self) -> bool:
         """A webhook without lists takes every action, unless a rule has ever named it: it may be that rule's siren."""
-        return has_lists(self._filter.hook) or not self._memory["for_rules"]
+        hook = self._filter.hook
+        return has_lists(hook) or not (self._memory["for_rules"] or isinstance(hook, AlertsWebhook))
 
     def _send_once(self, delivery: Delivery) -> Failure | None:
-        event = from_map(delivery.event)
+        event, hook = from_map(delivery.event), self._filter.hook
         content = as_map(self.lateness.marked(event))
-        if isinstance(event, AlertEvent) and (picture := links.to_picture(self.host.settings, event.alert)):
+        if isinstance(event, AlertEvent) and (picture := links.to_picture(self.host.settings, event.alert, hook)):
             content["picture"] = picture
-        failure = webhook_sender.post(self._filter.hook, webhook_id(event), content)
+        failure = webhook_sender.post(hook, webhook_id(event), content)
         if failure is None:
             self._filter.start_cooldown(event, delivery.is_set_aside)
             self._queue.discard(lambda other: self._filter.is_repeat(from_map(other.event), event))

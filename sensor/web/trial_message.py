@@ -1,16 +1,18 @@
-"""Sends a test message to the destinations of a rule."""
+"""Sends the console's test messages, and has the route that tests a rule's destinations."""
 
 import math
 import threading
 import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from dataclasses import dataclass
 
 from fastapi import APIRouter, HTTPException
 
+from sensor.config.added_destinations import names_in
 from sensor.config.names import admits, among
 from sensor.config.rules import RuleSettings
+from sensor.config.settings import Settings
 from sensor.core.errors import InputError
 from sensor.outputs.status import Host
 from sensor.outputs.trial_message import send_test
@@ -20,27 +22,48 @@ from sensor.web.rules import rule_in_use
 MAX_TESTS, WINDOW_SECONDS = 6, 60.0
 
 
-def routes(host: Host) -> APIRouter:
-    router, counting = APIRouter(), threading.Lock()
-    sent_at: deque[float] = deque(maxlen=MAX_TESTS)
+class Tester:
+    """Sends the test messages of all routes, which share one limit."""
 
-    def count() -> None:
-        with counting:
-            if len(sent_at) == MAX_TESTS and (wait := sent_at[0] + WINDOW_SECONDS - time.monotonic()) > 0:
+    def __init__(self, host: Host) -> None:
+        self._host, self._counting = host, threading.Lock()
+        self._sent_at: deque[float] = deque(maxlen=MAX_TESTS)
+
+    def send(self, settings: Settings, destinations: list[str], rule: str | None = None) -> list[str | None]:
+        """Returns the problem of each destination, or None for one that took the message."""
+        self._count()
+        camera, jpeg = _view(self._host, settings.rules[rule] if rule else RuleSettings())
+        with ThreadPoolExecutor(len(destinations)) as pool:
+            return list(pool.map(lambda each: send_test(settings, each, rule, camera, jpeg), destinations))
+
+    def _count(self) -> None:
+        with self._counting:
+            if len(self._sent_at) == MAX_TESTS and (wait := self._sent_at[0] + WINDOW_SECONDS - time.monotonic()) > 0:
                 raise HTTPException(429, f"the limit is {MAX_TESTS} tests a minute; try again in {math.ceil(wait)} s")
-            sent_at.append(time.monotonic())
+            self._sent_at.append(time.monotonic())
+
+
+@dataclass
+class TestResult:
+    destination: str
+    problem: str | None
+
+
+@dataclass
+class TestResults:
+    results: list[TestResult]
+
+
+def routes(host: Host, tester: Tester) -> APIRouter:
+    router = APIRouter()
 
     @router.post("/rules/{name}/test")
-    def test(name: str) -> dict[str, Any]:
-        rule, settings = rule_in_use(host, name), host.settings
-        names = among(rule.notify, settings.notify | settings.webhooks)
-        if not names:
+    def test_rule(name: str) -> TestResults:
+        """Sends a test message to each destination of the rule."""
+        settings, rule = host.settings, rule_in_use(host, name)
+        if not (names := among(rule.notify, names_in(settings))):
             raise InputError("this rule tells nobody; give it a destination")
-        count()
-        camera, jpeg = _view(host, rule)
-        with ThreadPoolExecutor(len(names)) as pool:
-            problems = pool.map(lambda each: send_test(settings, each, name, camera, jpeg), names)
-        return {"results": [{"destination": each, "problem": why} for each, why in zip(names, problems, strict=True)]}
+        return TestResults(list(map(TestResult, names, tester.send(settings, names, name))))
 
     return router
 

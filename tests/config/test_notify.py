@@ -79,6 +79,22 @@ def test_a_wrong_address_is_refused_with_its_cause(tmp_path, url, cause):
     assert cause in refusal(tmp_path, url)
 
 
+@pytest.mark.parametrize(
+    ("url", "mode"),
+    [
+        ("mailtos://me:T0KEN@example.com:465", "ssl"),
+        ("mailto://me:T0KEN@example.com:465?smtp=smtp.example.com", "ssl"),
+        ("mailtos://me:T0KEN@gmail.com:465", "ssl"),
+        ("deltachats://me:T0KEN@example.com:465/you@example.com", "ssl"),
+        ("mailtos://me:T0KEN@yandex.com:587", "starttls"),
+        ("mailtos://me:T0KEN@example.com", "starttls"),
+        ("mailtos://me:T0KEN@example.com:465?mode=starttls", "starttls"),
+    ],
+)
+def test_a_mail_servers_port_says_when_tls_begins(tmp_path, url, mode):
+    assert load(tmp_path, f"notify.phone.url = '{url}'").notify["phone"].service().secure_mode == mode
+
+
 def test_addresses_and_headers_come_from_files_and_variables(tmp_path):
     (tmp_path / "address").write_text("json://example.com/file\r\n")
     (tmp_path / "key").write_text("Bearer file\n")

@@ -1,7 +1,6 @@
 """Messages to people, from the journal to a mail server and to a stand-in for ntfy."""
 
 import logging
-import socket
 import threading
 import time
 from datetime import datetime
@@ -9,12 +8,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from sensor.config import services
 from sensor.outputs import apprise_probe, follower, lateness, retry_queue, storms, trial_message
 from tests.outputs.alerts import JPEG, clear, raise_alert
 from tests.outputs.host import Host
 from tests.support.mail import Mailpit, pictures_in, text_of
 from tests.support.ntfy import Ntfy
 from tests.support.programs import wait_for
+from tests.support.webhooks import self_signed
 
 NAME = "notify phone"
 
@@ -104,6 +105,25 @@ def test_a_wrong_password_is_named_and_the_mail_waits_for_the_right_one(tmp_path
             assert pictures_in(server.expect()[0]) == [JPEG]
 
 
+@pytest.mark.parametrize("from_the_start", [True, False])
+def test_mail_arrives_over_the_kind_of_tls_that_goes_with_the_port(tmp_path, monkeypatch, from_the_start):
+    certificate, key = self_signed(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    required = "--smtp-require-tls" if from_the_start else "--smtp-require-starttls"
+    with Mailpit(tmp_path, "--smtp-tls-cert", certificate, "--smtp-tls-key", key, required) as server:
+        if from_the_start:  # only root may listen on the real one
+            monkeypatch.setattr(services, "TLS_FROM_THE_START_PORT", server.port)
+        server.url = server.url.replace("mailto:", "mailtos:")
+        with Host(tmp_path, phone(server)) as host:
+            assert "accepts connections" in apprise_probe.probe(host.settings.notify["phone"])
+            raise_alert(host)
+            assert pictures_in(server.expect()[0]) == [JPEG]
+            if from_the_start:
+                monkeypatch.setattr(services, "TLS_FROM_THE_START_PORT", 465)
+                host.configure(phone(server).replace("?from", "?cto=0.2&from"))
+                assert "TLS from the start" in trial_message.send_test(host.settings, "phone", None, None, None)
+
+
 def test_a_recipient_who_is_refused_neither_silences_nor_floods_the_other(tmp_path):
     with Mailpit(tmp_path, "--smtp-allowed-recipients", "^T0KEN@") as server:
         server.url += ",gone@example.com"
@@ -115,7 +135,7 @@ def test_a_recipient_who_is_refused_neither_silences_nor_floods_the_other(tmp_pa
 
 @pytest.mark.parametrize(
     ("http", "link"),
-    [("off", None), ("192.0.2.7:80", "http://192.0.2.7:80/"), ("0.0.0.0:9", f"http://{socket.gethostname()}:9/")],
+    [("off", None), ("192.0.2.7:80", "http://192.0.2.7:80/"), ("0.0.0.0:9", None), ("127.0.0.1:9", None)],
 )
 def test_a_tap_opens_the_alert_where_the_console_is(tmp_path, ntfy, http, link):
     with Host(tmp_path, phone(ntfy, above=f"http = '{http}'")) as host:
@@ -132,7 +152,7 @@ def test_a_storm_is_folded_and_buries_no_other_rule(tmp_path, ntfy):
             last = raise_alert(host, f"Car {number}", "cars", jpeg=b"%d" % number)
         raise_alert(host, "A person is falling", "fall")
         assert ntfy.expect(4) == ["Car 0 (door)", "Car 1 (door)", "Car 2 (door)", "A person is falling (door)"]
-    with Host(tmp_path, phone(ntfy)):
+    with Host(tmp_path, phone(ntfy, above="console.url = 'https://box.example'")):
         assert ntfy.expect(5)[4:] == ["Late: 37 more alerts for the rule cars"]
     summary = ntfy.messages[4]
     assert summary["picture"] == b"39" and "door (37)" in summary["message"] and last["alert"] in summary["message"]
@@ -235,6 +255,9 @@ def test_a_test_says_that_it_is_one_and_its_failure_holds_no_secret(tmp_path, nt
     host.journal.close()
     assert trial_message.send_test(host.settings, "Phone", "porch", "door", JPEG) is None
     assert ntfy.expect() == ["Test from box"] and ntfy.messages[0]["picture"] == JPEG
+    ntfy.answer = lambda message: 413 if message["picture"] else 200
+    assert "went without its picture" in trial_message.send_test(host.settings, "phone", None, "door", JPEG)
+    assert ntfy.messages[1]["message"].splitlines()[1] == "Camera door"
     ntfy.answer = lambda _: 401
     assert trial_message.send_test(host.settings, "phone", "porch", None, None).startswith("the service answered 401")
     assert "no destination" in trial_message.send_test(host.settings, "fax", "porch", None, None)

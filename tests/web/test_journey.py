@@ -1,12 +1,14 @@
-"""From an RTSP address to an alert with its clip, with nothing but the browser."""
+"""From an RTSP address to an alert with its clip, and to a picture on a phone, with nothing but the browser."""
 
 import re
 
+import cv2
 import numpy as np
 import pytest
 
 from tests.support.daemon import Sensor, is_gone
 from tests.support.mqtt import Mosquitto
+from tests.support.ntfy import Ntfy
 from tests.support.programs import wait_for
 from tests.support.rtsp import RtspServer
 from tests.support.video import read_pictures, write_video
@@ -15,6 +17,7 @@ from tests.support.webhooks import Receiver
 expect = pytest.importorskip("playwright.sync_api").expect
 
 PHRASE, ZONE = "riding a bicycle", "cycle lane"
+SIZE = 352, 288
 SLOW = 120_000  # milliseconds, for what waits on a model
 SETTINGS = """
 actions = ["swimming"]
@@ -113,3 +116,58 @@ def test_the_operators_journey(page, bikes, tmp_path):
             expect(page.get_by_role("alert")).to_be_hidden()
             assert sensor.stop() == 0
     assert "Traceback" not in sensor.log
+
+
+def shows(jpeg, frames):
+    """Says whether the JPEG is one of those frames, at any size and with any box drawn on it."""
+    picture = cv2.resize(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)[..., ::-1], SIZE)
+    return any(np.median(cv2.absdiff(picture, frame)) < 6 for frame in frames)
+
+
+@pytest.mark.usefixtures("store")
+@pytest.mark.slow
+def test_from_an_empty_folder_to_a_picture_on_a_phone(page, carphone, tmp_path):
+    scene = [cv2.resize(each, SIZE) for each in read_pictures(carphone)[:12]]
+    wall = [np.full_like(scene[0], (150, 120, 60))]
+    page.set_viewport_size({"width": 390, "height": 780})
+    with RtspServer(tmp_path) as rtsp, Ntfy() as ntfy, Sensor(tmp_path / "empty") as sensor:
+        address = rtsp.publish(write_video(tmp_path / "wall.mp4", wall * 30, fps=10))
+        wait_for(sensor.health, 120, "the console")
+        page.goto(sensor.http)
+
+        def take_next_step(words):
+            expect(step := page.locator("#guide [aria-current]")).to_have_text(words, timeout=SLOW)
+            step.click()
+
+        take_next_step("Connect a camera")
+        page.locator("#camera-address").fill(address)
+        page.locator("#camera-name input").fill("Car")
+        page.get_by_role("button", name="Add camera").click()
+
+        take_next_step("Make a rule")
+        page.locator("#rule-form").get_by_label("Name", exact=True).fill("Visitor")
+        page.get_by_role("button", name="Save rule").click()
+
+        take_next_step("Add a phone")
+        page.get_by_label("Server").fill(f"http://127.0.0.1:{ntfy.port}")
+        page.get_by_label("Topic").fill("T0KEN")
+        expect(page.get_by_role("checkbox", name="Visitor")).to_be_checked()
+        page.get_by_role("button", name="Add destination").click()
+        expect(page.locator("#link-closed")).to_contain_text("--http 0.0.0.0:")
+
+        take_next_step("Send a test")
+        sensor.expect("status", state="online")
+        page.get_by_role("button", name="Send a test").click()
+        page.get_by_role("button", name="Done").click()
+        (test,) = ntfy.messages
+        assert test["title"].startswith("Test from") and shows(test["picture"], wall)
+
+        rtsp.publish(write_video(tmp_path / "visit.mp4", (scene + scene[::-1]) * 2, fps=10))
+        sensor.expect("alert", rule="Visitor")
+        ntfy.expect(2)
+        alert = ntfy.messages[1]
+        assert "person" in alert["title"] and "rule Visitor" in alert["message"]
+        assert shows(alert["picture"], scene) and not shows(alert["picture"], wall)
+        assert not any("http" in each["message"] or each["headers"]["x-click"] for each in ntfy.messages)
+        assert sensor.stop() == 0
+    assert "Traceback" not in sensor.log and "T0KEN" not in sensor.log
