@@ -17,7 +17,9 @@ from tests.support.ntfy import Ntfy
 from tests.support.programs import wait_for
 
 ZONE, TODAY = "Asia/Kolkata", "action-sensor/box/door/today"
-DOOR = f"timezone = '{ZONE}'" + CAMERAS.replace("]]}", "]], lines.gate = [[0, 0], [1, 1]]}")
+DOOR = f"timezone = '{ZONE}'\nconsole.url = 'https://box.example'" + CAMERAS.replace(
+    "]]}", "]], lines.gate = [[0, 0], [1, 1]]}"
+)
 
 
 @pytest.fixture
@@ -64,7 +66,7 @@ def test_a_morning_summary_is_of_yesterday_and_goes_once_across_restarts_and_an_
         "- whole picture, people: 1,200 visits of 1 min 0 s on average, at most 2 at once",
         "- zone porch, people: 1,200 visits of 1 min 0 s on average, at most 2 at once",
         "- line gate, people: 10 to the left, 8 to the right",
-        "http://127.0.0.1:8556/#counts?day=2026-05-01",
+        "https://box.example/#counts?day=2026-05-01",
     ]
     assert second[1] == "Camera door was not watched."
 
