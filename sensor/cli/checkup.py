@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from urllib.parse import urlsplit
 
 from sensor.actors.detector import detector_cards, open_detector
 from sensor.actors.detector_choice import detector_name
@@ -21,6 +20,7 @@ from sensor.capture.sources import PlaceTaken, Source, SourceError
 from sensor.config.address import Address
 from sensor.config.alerts import WebhookSettings
 from sensor.config.names import among
+from sensor.config.reach import phone_url
 from sensor.config.settings import Settings
 from sensor.core.errors import SensorError
 from sensor.core.keys import read_key_pair
@@ -29,7 +29,7 @@ from sensor.features.registry import backbone_card, open_backbone
 from sensor.inference.runtime import gpu_problem
 from sensor.inference.store import ModelStore
 from sensor.naming.namer import Namer
-from sensor.outputs import apprise_probe, links, mqtt, webhook_sender
+from sensor.outputs import apprise_probe, mqtt, webhook_sender
 from sensor.outputs.follower import Unreachable
 from sensor.outputs.webhook_filter import unknown_name
 from sensor.pipeline.preparation import needed_cards
@@ -91,8 +91,8 @@ def _rules(settings: Settings) -> str:
     named = [name for rule in settings.rules.values() for name in rule.notify]
     if unused := [name for name in settings.notify if not among(named, [name])]:
         notes.append(f"no rule's notify names {', '.join(unused)}, so no alert goes there")
-    if named and urlsplit(links.console(settings) or "").hostname in webhook_sender.LOOPBACK:
-        notes.append("links in messages open only on this machine, until http and console.url let a phone in")
+    if named and settings.notify and not phone_url(settings):
+        notes.append("messages have no link, until http and console.url let a phone in")
     return "; ".join(notes)
 
 

@@ -26,6 +26,8 @@ RELOADABLE = {
 
 
 def reloaded(current: Settings, wanted: Settings) -> Settings:
+    console = current.console.model_copy(update={"url": wanted.console.url})  # its other keys need a restart
+    current = current.model_copy(update={"console": console})
     changed = {name for name in Settings.model_fields if getattr(current, name) != getattr(wanted, name)}
     if fixed := changed - RELOADABLE:
         log.warning("a restart is needed for the new value of: %s", ", ".join(sorted(fixed)))

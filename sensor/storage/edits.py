@@ -1,4 +1,4 @@
-"""The console's edits and cameras in the data folder. The files only ever hold what the daemon has accepted.
+"""The console's edits, cameras and destinations in the data folder. The files only hold what the daemon has accepted.
 
 An edit lies over the value that it replaced. While the settings say something else there, it is overruled: not in use,
 but kept, since the settings that it was made under may come back.
@@ -13,15 +13,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_args
 
-from sensor.config import added_cameras
+from sensor.config import added_cameras, added_destinations
 from sensor.config.added_cameras import AddedCamera
+from sensor.config.destination_form import DestinationForm
 from sensor.config.edits import Edit, Setting, check_not_in_use, new_edit, overlaid, phrases_problem, states_problem
 from sensor.config.rule_edits import FindFault, RuleEdit, check_room_for, edited_rules, orphans, revision
 from sensor.config.rules import RuleSettings
 from sensor.config.settings import Settings
 from sensor.core.errors import InputError, SensorError, StaleEdit
 from sensor.core.files import replacing
-from sensor.storage import cameras_file, edits_file
+from sensor.storage import added_files, edits_file
+from sensor.storage.added_files import Added
 from sensor.storage.edits_file import AnyEdit
 from sensor.storage.rule_phrases import RulePhrases
 from sensor.storage.state_pictures import StatePictures
@@ -46,6 +48,8 @@ class Layers:
     rules: dict[str, RuleSettings] = field(default_factory=dict)  # with those that are set aside
     set_aside: dict[str, str] = field(default_factory=dict)  # why, by rule
     cameras: dict[str, AddedCamera] = field(default_factory=dict)  # the console's that are in use
+    destinations: dict[str, DestinationForm] = field(default_factory=dict)  # likewise
+    is_url_given: bool = False  # the loaded settings have console.url, which goes before the console's
     overruled: frozenset[str] = frozenset()  # what those edits are of
     states_problem: str | None = None
 
@@ -57,16 +61,20 @@ class EditedSettings:
         self._path: Path | None = None  # known once the folder is claimed; nothing is written before
         self._changing = threading.Lock()
         self._proposed: list[AnyEdit] | None = None
-        self._proposed_cameras: dict[str, AddedCamera] | None = None
+        self._proposed_added: Added | None = None
         self.layers = Layers()  # as last read
 
     def read(self) -> Settings:
         given, edits, known = self._load(), self._proposed, self.layers
-        added = added_cameras.in_use(given, self._added(given))
-        loaded = added_cameras.with_added(given, added)
+        loaded = (added := self._added(given)).over(given)
         settings, layers = self._laid(loaded, self._current(loaded) if edits is None else edits)
         self._phrases.check(settings)
-        self.layers = replace(layers, cameras=added)
+        self.layers = replace(
+            layers,
+            cameras=added_cameras.in_use(given, added.cameras),
+            destinations=added.destinations.in_use(given),
+            is_url_given=given.console.url is not None,
+        )
         for name in self.layers.set_aside.keys() - known.set_aside.keys():
             log.warning("the console's rule %s is set aside: %s", name, self.layers.set_aside[name])
         if overruled := ", ".join(sorted(self.layers.overruled - known.overruled)):
@@ -166,21 +174,22 @@ class EditedSettings:
     def save_camera(self, name: str, camera: AddedCamera, seen: AddedCamera | None, reload: Reload) -> None:
         """`seen` is what it replaces; None for a new one."""
         with self._changing:
-            settings, added = self._cameras_now()
+            settings, _, added = self._now()
             if seen is None:
                 added_cameras.check_room_for(name, settings)
-            elif added.get(name) != seen:
+            elif added.cameras.get(name) != seen:
                 raise StaleEdit("not saved: someone has changed or removed this camera meanwhile")
             edits = None if seen else self._without_edits(name, {"title"})  # of an earlier camera of that name
-            self._commit(reload, edits, added | {name: camera})
+            self._commit(reload, edits, replace(added, cameras=added.cameras | {name: camera}))
 
     def remove_camera(self, name: str, reload: Reload) -> None:
         """Its edits go too, or its masks would hide part of the next camera of that name. Its past keeps its title."""
         with self._changing, self._tidying():
-            settings, added = self._cameras_now()
+            settings, _, added = self._now()
             added_cameras.check_not_needed(name, settings, self._find_fault)
-            others = {other: camera for other, camera in added.items() if other != name}
-            self._commit(reload, self._without_edits(name, {*get_args(Setting)} - {"title"}), others)
+            others = {other: camera for other, camera in added.cameras.items() if other != name}
+            edits = self._without_edits(name, {*get_args(Setting)} - {"title"})
+            self._commit(reload, edits, replace(added, cameras=others))
 
     def _without_edits(self, camera: str, settings: set[str]) -> list[AnyEdit] | None:
         """Returns all other edits, or None if the camera has no edit of these settings."""
@@ -188,9 +197,33 @@ class EditedSettings:
         edits = [e for e in before if not (isinstance(e, Edit) and e.camera == camera and e.setting in settings)]
         return None if edits == before else edits
 
-    def _cameras_now(self) -> tuple[Settings, dict[str, AddedCamera]]:
+    def save_destination(self, name: str, form: DestinationForm, seen: DestinationForm | None, reload: Reload) -> None:
+        """`seen` is what it replaces; None for a new one."""
+        with self._changing:
+            settings, _, added = self._now()
+            if seen is None:
+                added_destinations.check_room_for(name, form, settings)
+            elif added.destinations.forms.get(name) != seen:
+                raise StaleEdit("not saved: someone has changed or removed this destination meanwhile")
+            self._commit(reload, added=replace(added, destinations=added.destinations.with_form(name, form)))
+
+    def remove_destination(self, name: str, reload: Reload) -> None:
+        """A rule that still told it would be set aside, and so fall silent for its other destinations too."""
+        with self._changing:
+            _, layers, added = self._now()
+            if rules := added_destinations.rules_telling(name, layers.rules):
+                raise InputError(f"not removed: the rule '{rules[0]}' tells it; take it out of that rule first")
+            self._commit(reload, added=replace(added, destinations=added.destinations.with_form(name, None)))
+
+    def save_console_url(self, url: str | None, reload: Reload) -> None:
+        with self._changing:
+            _, _, added = self._now()
+            destinations = added.destinations.model_copy(update={"console_url": url})
+            self._commit(reload, added=replace(added, destinations=destinations))
+
+    def _now(self) -> tuple[Settings, Layers, Added]:
         loaded = self._to_change()
-        return self._laid(loaded, self._current(loaded))[0], self._added(loaded)
+        return *self._laid(loaded, self._current(loaded)), self._added(loaded)
 
     def _apply(self, alter: Callable[[Settings, list[AnyEdit]], list[AnyEdit]], reload: Reload) -> None:
         with self._changing, self._tidying():
@@ -211,26 +244,23 @@ class EditedSettings:
     def _to_change(self) -> Settings:
         try:
             loaded = self._load()
-            return added_cameras.with_added(loaded, self._added(loaded))
+            return self._added(loaded).over(loaded)
         except SensorError as error:
             raise InputError(f"nothing was saved, because the settings cannot be read: {error}") from None
 
-    def _commit(
-        self, reload: Reload, edits: list[AnyEdit] | None = None, cameras: dict[str, AddedCamera] | None = None
-    ) -> None:
+    def _commit(self, reload: Reload, edits: list[AnyEdit] | None = None, added: Added | None = None) -> None:
         assert self._path is not None
         layers, tried, path = self.layers, False, self._path
         try:
             with ExitStack() as drafts:
                 if edits is not None:
                     edits_file.write(drafts.enter_context(replacing(path)), edits)
-                if cameras is not None:
-                    path = path.with_name(cameras_file.FILE_NAME)
-                    cameras_file.write(drafts.enter_context(replacing(path)), cameras)
-                self._proposed, self._proposed_cameras, tried = edits, cameras, True
+                if added is not None:
+                    added_files.write(path := path.parent, added, drafts)
+                self._proposed, self._proposed_added, tried = edits, added, True
                 reload().result(APPLY_SECONDS)
         except (OSError, SensorError) as error:
-            self._proposed, self._proposed_cameras, self.layers = None, None, layers
+            self._proposed, self._proposed_added, self.layers = None, None, layers
             if isinstance(error, SensorError):
                 raise
             if tried:
@@ -239,13 +269,10 @@ class EditedSettings:
                 raise SensorError("nothing was saved, because the labeler does not answer; see the log") from None
             raise SensorError(f"cannot write {path}: {error.strerror}; free some disk space") from None
         finally:
-            self._proposed = self._proposed_cameras = None
+            self._proposed = self._proposed_added = None
 
-    def _added(self, loaded: Settings) -> dict[str, AddedCamera]:
-        if (proposed := self._proposed_cameras) is not None:
-            return proposed
-        folder = self._path.parent if self._path else loaded.data_folder()
-        return cameras_file.read(folder / cameras_file.FILE_NAME)
+    def _added(self, loaded: Settings) -> Added:
+        return self._proposed_added or added_files.read(self._path.parent if self._path else loaded.data_folder())
 
     def _laid(self, loaded: Settings, all_edits: list[AnyEdit]) -> tuple[Settings, Layers]:
         current = [edit for edit in all_edits if not edit.is_outdated(loaded)]

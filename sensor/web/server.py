@@ -19,6 +19,7 @@ from sensor.web import (
     alerts,
     cameras,
     counts,
+    destinations,
     editing,
     episodes,
     export,
@@ -72,7 +73,8 @@ def application(host: Host, edited: EditedSettings, helper: HelperMaker, stoppin
         marks.routes(host, helper("preview", 120)),
         rules.routes(host, edited),
         rule_preview.routes(host, helper("preview", 120)),
-        trial_message.routes(host),
+        trial_message.routes(host, tester := trial_message.Tester(host)),
+        destinations.routes(host, edited, tester),
     ):
         app.include_router(router, prefix="/api", dependencies=[Depends(refuse_unknown_parameters)])
     app.add_api_route(

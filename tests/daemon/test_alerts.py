@@ -65,7 +65,7 @@ def test_a_person_in_the_footage_becomes_a_mail_with_the_picture(store, street, 
             fetched = sensor.get(receiver.expect(alert=alert["alert"])["picture"]).content
         assert not any("herd" in text_of(each) for each in server.mails())
     assert mail["subject"].endswith("A person is in view (street)") and "T0KEN" not in sensor.log
-    assert f"{sensor.http}/#alert={alert['alert']}" in text_of(mail)
+    assert "http" not in text_of(mail)  # no phone could open a link to loopback
     assert pictures_in(mail) == [fetched] and cv2.imdecode(np.frombuffer(fetched, np.uint8), 1).shape[1] >= 320
 
 

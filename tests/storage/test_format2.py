@@ -40,7 +40,8 @@ def upgraded(store, tmp_path_factory):
     with ExitStack() as stack:
         broker, receiver, ntfy = map(stack.enter_context, (Mosquitto(folder), Receiver(), Ntfy()))
         heard = stack.enter_context(broker.subscriber())
-        sensor = stack.enter_context(Sensor(folder, "--config", write_settings(folder, broker, receiver, ntfy)))
+        config, linked = write_settings(folder, broker, receiver, ntfy), {"ACTION_SENSOR_CONSOLE__URL": "http://box/"}
+        sensor = stack.enter_context(Sensor(folder, "--config", config, env=linked))
         sensor.expect("status", state="online")
         yield SimpleNamespace(sensor=sensor, heard=heard, receiver=receiver, ntfy=ntfy, **expected)
 

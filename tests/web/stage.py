@@ -74,7 +74,7 @@ class Stage:
         if self.journal._database:
             self.journal._database.execute("PRAGMA synchronous = OFF")
         self._moved, self.arming = {}, Arming(self.data_dir)
-        self.cameras, self.cannot_tell = self.online(), {}
+        self.cameras, self.cannot_tell, self.outputs = self.online(), {}, {}
         listener = self._stack.enter_context(listen(self.settings.http))
         self._stack.enter_context(serving(listener, self, self._edited, self.token))
         self.web = self._stack.enter_context(httpx.Client(base_url=self.url, trust_env=False, timeout=60))

@@ -5,6 +5,7 @@ import { showStandingAlerts } from "./alerts.js";
 import { showCameras } from "./camera_list.js";
 import "./cameras.js";
 import { showCounts } from "./counts.js";
+import { showDestinations } from "./destination_list.js";
 import { byId, setText } from "./dom.js";
 import "./double_clicks.js";
 import { showFeed } from "./feed.js";
@@ -28,6 +29,7 @@ const PAGES = {
   phrases: showPhrases,
   zones: showZones,
   setup: showCameras,
+  messages: showDestinations,
 };
 
 /** A page stays as it is while only the clip over it changes. */
