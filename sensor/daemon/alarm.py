@@ -90,7 +90,8 @@ class Alarm:
         for comparison in outcome.comparisons if records else ():
             self._pictures.keep(comparison)
         if outcome.memory:  # its edges are a picture of sorts
-            write_scene(self._settings.data_folder(), outcome.camera, outcome.memory if records else None)
+            stores = records and self._settings.camera(outcome.camera).privacy == "off"
+            write_scene(self._settings.data_folder(), outcome.camera, outcome.memory if stores else None)
 
     def note_answer(self, job: LiveJob, answer: Answer, picture: Picture) -> None:
         self._sights.note(job, answer, picture, lambda phrase: self._is_ruled(job.camera, phrase))

@@ -1,6 +1,7 @@
 // The HTTP API, as /openapi.json describes it.
 
-<<<<<<< Updated upstream
+import { inFormWords } from "./refusals.js";
+
 // A proxy may serve the console under a path of its own, of which the sensor knows nothing.
 const API = new URL("../../api/", import.meta.url).pathname;
 const ADDRESS_FIELD = /(^|_)(url|picture|snapshot)$|^before_and_after$/;
@@ -12,11 +13,6 @@ const underApi = (field, value) =>
 export const url = (path, parameters) => withQuery(API + path, parameters);
 
 export function withQuery(address, parameters = {}) {
-=======
-import { inFormWords } from "./refusals.js";
-
-export function url(path, parameters = {}) {
->>>>>>> Stashed changes
   const query = new URLSearchParams();
   for (const [name, values] of Object.entries(parameters)) {
     for (const value of [values].flat())
