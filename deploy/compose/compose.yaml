@@ -16,6 +16,7 @@ services:
     build:
       context: ../..
       target: cpu
+    hostname: sensor # which other services here can look up; without console.url, a webhook's links name it
     depends_on: [mosquitto]
     stop_grace_period: 30s
     env_file: .env

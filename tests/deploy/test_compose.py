@@ -2,12 +2,15 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from sensor.config.alerts import WebhookSettings
 from sensor.config.loading import load_settings
+from sensor.outputs import links
 from sensor.outputs.broker import Broker
 from sensor.outputs.follower import Unreachable
 from tests.support.manual import steps
@@ -39,6 +42,23 @@ def test_the_manuals_steps_with_every_blank_filled_in_give_settings_that_load(tm
     )
     door = settings.cameras["door"]
     assert door.username == door.password.get_secret_value() == settings.mqtt.password.get_secret_value() == "typed #@"
+
+
+def test_links_name_the_machine_once_it_is_given_and_never_a_containers_id(tmp_path, monkeypatch):
+    def links_of(service):
+        monkeypatch.setattr(socket, "gethostname", lambda: service["hostname"])
+        monkeypatch.setattr(links, "picture", lambda *_: b"jpeg")
+        as_in_the_image = service["environment"] | {"ACTION_SENSOR_HTTP": "0.0.0.0:8556"}
+        settings = load_settings(tmp_path / "sensor.toml", environment=as_in_the_image)
+        hook = WebhookSettings(url="http://receiver/hook", secret="a long random text")
+        return links.to_alert(settings, "1"), links.to_picture(settings, "1", hook).partition("pictures/")[0]
+
+    services = json.loads(resolved(tmp_path, "s3cret").stdout)["services"]
+    assert links_of(services["sensor"]) == (None, "http://sensor:8556/")
+    (tmp_path / ".env").write_text(re.sub(r"(?m)^#(?=\S)", "", (tmp_path / ".env").read_text()))
+    rendered = subprocess.check_output([program("docker-compose"), "config", "--format", "json"], cwd=tmp_path)
+    machine = "http://192.0.2.2:8556/"
+    assert links_of(json.loads(rendered)["services"]["sensor"]) == (f"{machine}#alert=1", machine)
 
 
 def test_the_sensors_settings_open_the_broker(tmp_path):
