@@ -177,9 +177,9 @@ class Watcher:
 
     def _take_up(self, phrases: Phrases | None) -> None:
         settings = self._first_settings
-        if phrases:
-            camera = settings.camera(self._camera).model_copy(update={"actions": phrases})
-            settings = settings.model_copy(update={"cameras": {self._camera: camera}})
+        if phrases is not None:
+            camera = settings.camera(self._camera).model_copy(update={"actions": None})
+            settings = settings.model_copy(update={"actions": phrases, "cameras": {self._camera: camera}})
         self._chain.namer.configure(settings)
         self._settings = settings
 

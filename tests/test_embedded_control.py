@@ -58,8 +58,10 @@ def test_phrases_actors_alerts_and_stamps(play, tmp_path):
         assert actor["kind"] == "person" and actor["actions"] == [] and actor["frame"] > 45
         assert alert == of_type(events, "alert")[0] and alert["actors"] == [actor["actor"]]
 
+        watcher.set_actions([])
+        assert watcher.actions == []
         watcher.set_actions("talking in a car")
-        for refused in ([], ["waving | 7"], [{"name": "waving", "examples": [str(tmp_path / "absent.jpg")]}]):
+        for refused in (["waving | 7"], [{"name": "waving", "examples": [str(tmp_path / "absent.jpg")]}]):
             with pytest.raises(InputError):
                 watcher.set_actions(refused)
         assert watcher.actions == ["talking in a car"]

@@ -37,6 +37,7 @@ NAMING = {str(path.relative_to(PACKAGE).with_suffix("")) for path in (PACKAGE / 
 NAMING_WITH_FILES = {
     "naming/surroundings",
     "naming/search",
+    "naming/likeness",
     "naming/teaching/example_files",
     "naming/states/example_files",
 }

@@ -23,7 +23,7 @@ ATTEMPTS = 4  # one timeout apart, and the first waits for as long as all four
 UDP_BUFFER_BYTES = 4 * 2**20  # or as much as the system allows; a key frame comes in one burst
 PROBE_BYTES = 2**17  # to tell the format by; a slow camera takes too long over FFmpeg's megabyte
 # Later attempts probe only one packet, since a camera that sees a still scene may need a minute to send several.
-HASTY = {"probesize": "5000000"}
+HASTY = {"probesize": "32"}
 JPEGS = "mjpeg"  # as a format, it finds the pictures whatever stands between them
 # How servers turn down RTSP over TCP, besides the proper 461.
 _REFUSALS = (

@@ -74,6 +74,8 @@ def _complete(operation: dict[str, Any], method: str, path: str) -> None:
             schema |= choice
     responses = operation["responses"]
     responses.pop("422", None)
+    if len(sent := responses["200"]["content"]) > 1 and sent["application/json"] == {"schema": {}}:
+        del sent["application/json"]  # FastAPI adds it beside every other media type
     shared = [400, 401, 403, 503] + [404] * ("{" in path) + [411, 413] * ("requestBody" in operation)
     for status, meaning in FAILURES.items():
         if (status in shared or str(status) in responses) and "content" not in responses.get(str(status), {}):

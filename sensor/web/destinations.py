@@ -17,6 +17,7 @@ from sensor.outputs.notifier import Notifier
 from sensor.outputs.status import Host, OutputStatus
 from sensor.outputs.webhook import Webhook
 from sensor.storage.edits import EditedSettings
+from sensor.web.shapes import fails
 from sensor.web.trial_message import Tester
 
 TRIED = "tried"  # the name of a destination that is not saved
@@ -113,14 +114,14 @@ def routes(host: Host, edited: EditedSettings, tester: Tester) -> APIRouter:
         edited.save_destination(form.name, _plain(form).filled(None), None, host.reload)
         return entry(form.name)
 
-    @router.post("/destinations/try")
+    @router.post("/destinations/try", responses=fails(429))
     def try_destination(form: DestinationTrial) -> TestOutcome:
         """Sends a test message to a destination that is not saved."""
         filled = _plain(form).filled(None if form.destination is None else stored(form.destination))
         alone = host.settings.model_copy(update={"notify": {}, "webhooks": {}})
         return TestOutcome(*tester.send(AddedDestinations(forms={TRIED: filled}).over(alone), [TRIED]))
 
-    @router.post("/destinations/{name}/test")
+    @router.post("/destinations/{name}/test", responses=fails(429))
     def test_destination(name: str) -> TestOutcome:
         """Sends a test message, with a camera's picture."""
         check_exists(name)

@@ -60,6 +60,7 @@ class Present(Shape):
     ready: bool
     problems: list[str]
     cameras: list[WatchedCamera]
+    former_titles: Annotated[dict[str, str], about("The last title of each removed camera that had one")]
 
 
 def state(host: Host) -> dict[str, Any]:

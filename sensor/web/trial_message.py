@@ -18,6 +18,7 @@ from sensor.outputs.status import Host
 from sensor.outputs.trial_message import send_test
 from sensor.storage.snapshots import jpeg_of
 from sensor.web.rules import rule_in_use
+from sensor.web.shapes import fails
 
 MAX_TESTS, WINDOW_SECONDS = 6, 60.0
 
@@ -57,7 +58,7 @@ class TestResults:
 def routes(host: Host, tester: Tester) -> APIRouter:
     router = APIRouter()
 
-    @router.post("/rules/{name}/test")
+    @router.post("/rules/{name}/test", responses=fails(429))
     def test_rule(name: str) -> TestResults:
         """Sends a test message to each destination of the rule."""
         settings, rule = host.settings, rule_in_use(host, name)

@@ -72,7 +72,7 @@ def test_a_person_in_the_footage_becomes_a_mail_with_the_picture(store, street, 
 def test_an_alert_from_a_final_name_has_the_time_the_picture_and_the_clip_of_its_proposal(tmp_path):
     fields = {"cameras": {"door": {"source": "door.mp4"}}, "rules": {"fire": {"actions": ["smoke"]}}}
     settings, told, media = Settings.checked(fields | {"data_dir": tmp_path}, "settings"), [], MediaFolder(tmp_path)
-    alarm = Alarm(settings, Arming(tmp_path), {"door": mock.Mock()}, Unfinished(), told.append)
+    alarm = Alarm(settings, Arming(tmp_path), {"door": mock.Mock()}, Unfinished(), told.append, told.append)
     ids = {"id": "1" * 16, "episode": "2" * 16, "start": 10.0, "start_utc": 5010.0, "end": 40.0}
     cv2.imwrite(
         str(media.make_room_for(media.snapshot(ids["episode"], ids["id"]))),

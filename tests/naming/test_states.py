@@ -123,7 +123,8 @@ def test_daylight_examples_serve_in_dim_light_and_night_mode_but_not_in_the_dark
         return picture.mean(axis=2, keepdims=True).repeat(3, axis=2)
 
     assert garage.watch(6, CLOSED, light=lambda time: 0.35) + garage.watch(6, grey(CLOSED)) == []
-    assert garage.watch(3, grey(OPEN)) + garage.watch(6, OPEN, light=lambda time: 0.02) == ["open", "unknown"]
+    assert garage.watch(3, grey(OPEN)) == ["open"]
+    assert garage.watch(15, OPEN, light=lambda time: 0.02) == ["unknown"]  # once the view counts as covered
 
 
 @pytest.mark.parametrize("off", [0.5, 0.02])

@@ -31,7 +31,7 @@ def _operation(method, path):
     fitting = (
         operations[method]
         for template, operations in description()["paths"].items()
-        if method in operations and re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", template), path)
+        if method in operations and re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", template.replace(".", r"\.")), path)
     )
     return next(fitting, None)
 

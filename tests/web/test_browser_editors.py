@@ -123,6 +123,7 @@ def test_a_small_zone_is_drawn_with_a_finger(browser, stage):
         expect(page.get_by_label("Zones of")).to_be_in_viewport()
         wanted = {}
         for name, side, zooms in [("zone 1", 0.04, 0), ("zone 2", 0.015, 2)]:
+            page.wait_for_timeout(600)  # "Finish" was in this place, and the second of two quick taps is ignored
             page.get_by_role("button", name="Draw a zone").tap()
             for _ in range(zooms):
                 page.get_by_role("button", name="Zoom in").tap()

@@ -183,10 +183,10 @@ def test_on_a_phone_the_choosers_are_at_hand_and_the_timeline_fits_a_finger(page
     for _ in range(8):
         stage.alert(now - 3000)
     page.set_viewport_size({"width": 360, "height": 700})
-    for address, chooser in [("phrases", "#phrase-camera"), ("zones", "#zone-camera"), ("watch", "[name=camera]")]:
+    for address, chooser in {"phrases": "#phrase-camera", "zones": "#zone-camera", "watch": "[name=camera]"}.items():
         page.goto(f"{stage.url}/#{address}")
         page.wait_for_function("() => document.querySelectorAll('#phrase-list li').length > 50")
-        expect(page.locator(f"select{chooser}")).to_be_in_viewport(ratio=1)
+        expect(page.locator(f"select{chooser}:visible")).to_be_in_viewport(ratio=1)
     page.goto(f"{stage.url}/#watch?camera=door&since={now - 3600}&until={now}")
     expect(page.locator(".track")).to_have_count(1)
     expect(page.locator(".track .gap")).to_have_count(1)

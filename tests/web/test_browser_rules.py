@@ -151,7 +151,7 @@ def test_lines_are_drawn_with_their_sides_as_rules_judge_them(page, stage):
     assert list(door.zones) == ["theirs"] and door.lines["keyed"] == ((0.5, 0.5), (0.7, 0.5))
     assert np.allclose(door.lines["line 1"], [(0.3, 0.9), (0.1, 0.2)], atol=0.005)
     for index, line in enumerate(door.lines.values()):
-        walker = Approach(line)
+        walker = Approach(line, 0.0)
         for side in ("left", "right"):
             box = page.locator(".side", has_text=side).nth(index).bounding_box()
             x, y = (np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]) - corner) / size

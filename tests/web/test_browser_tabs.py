@@ -52,6 +52,7 @@ def test_each_tab_lists_draws_and_exports_the_same(page, stage):
     page.get_by_role("button", name="Clear filters").click()
     tab(page, "Withheld").click()
     expect(titles(page)).to_have_count(1)
+    expect(page.locator("#timeline button")).to_have_count(1)
     expect(page.locator("#timeline button")).to_have_accessible_name(re.compile(": 1 event, 0 named$"))
     assert [row["withheld"] for row in exported(page, "CSV")] == ["falling"]
 
