@@ -5,7 +5,7 @@ resources: [statefulset.yaml, service.yaml]
 images:
   - name: action-sensor
     newName: registry.example.com/action-sensor
-    newTag: 0.1.0
+    newTag: 0.3.0
 
 # Change the number here, never with `kubectl scale`: every replica must know it.
 replicas:

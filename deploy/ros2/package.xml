@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>action_sensor_ros</name>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <description>Sends a camera topic to the action-sensor daemon, and publishes who is there and what they do.</description>
   <maintainer email="action-sensor@example.com">action-sensor</maintainer>
   <license>Apache-2.0</license>
