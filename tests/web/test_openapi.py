@@ -58,7 +58,9 @@ def test_every_request_has_a_summary_a_name_of_its_own_and_a_typed_answer():
         assert operation["summary"].endswith("."), f"{method} {path} needs a docstring"
         for part in (operation["responses"]["200"], operation.get("requestBody")):
             schema = json.dumps(part["content"].get("application/json", {"$ref": None})) if part else "$ref"
-            assert "$ref" in schema or '"properties"' in schema, f"{method} {path} needs a shape; see sensor/web/shapes.py"
+            assert "$ref" in schema or '"properties"' in schema, (
+                f"{method} {path} needs a shape; see sensor/web/shapes.py"
+            )
 
 
 def with_a_past(stage):
