@@ -23,6 +23,8 @@ PLAY = """async (url) => {
   document.body.append(video);
   video.playbackRate = 8;
   await new Promise((onended, onerror) => Object.assign(video, { onended, onerror }).play());
+  // Under load the last pictures are dropped, so it goes back for one.
+  await new Promise((onseeked) => Object.assign(video, { onseeked, currentTime: video.duration - 0.2 }));
   const pen = document.createElement("canvas").getContext("2d");
   pen.drawImage(video, 0, 0, 100, 100);
   const hasSound = video.mozHasAudio || video.webkitAudioDecodedByteCount > 0;
