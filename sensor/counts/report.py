@@ -178,6 +178,7 @@ def _row(period: _Period, camera: str, place: Place, kind: str, tally: Tally | N
         row.left, row.right = figures.left, figures.right
     else:
         row.visits, row.peak_occupancy = figures.visits, figures.peak
-        row.mean_occupancy = round(1000 * figures.seconds / max(tally.watched, 1)) / 1000
+        # Someone who is lost and found again adds the time between, in which no peak has counted them.
+        row.mean_occupancy = round(1000 * min(figures.seconds / max(tally.watched, 1), figures.peak)) / 1000
         row.mean_dwell_seconds = round(10 * figures.dwell / figures.visits) / 10 if figures.visits else None
     return row

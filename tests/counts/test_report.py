@@ -179,3 +179,9 @@ def test_counts_wait_in_memory_while_their_file_is_damaged_or_locked(tmp_path, m
         assert "cannot write" in count_a_visit()
     keeper.close()
     assert [row.visits for row in rows_of(tmp_path)] == [3]
+
+
+def test_no_more_are_there_on_average_than_at_most(tmp_path):
+    store_hour(tmp_path, "2026-05-01T09:00", "UTC", watched=100, visits=5)
+    (row,) = map(json.loads, printed(tmp_path, "--json", "--zone", "porch").splitlines())
+    assert (row["mean_occupancy"], row["peak_occupancy"]) == (2, 2)
