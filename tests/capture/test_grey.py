@@ -117,6 +117,6 @@ def test_a_watcher_finds_the_same_actors_as_in_8_bits(store, carphone):
             events = [event for number, each in enumerate(grey) for event in watcher.push(form(each), number / 30)]
             return [(event["kind"], event["box"]) for event in events + watcher.flush() if event["type"] == "gone"]
 
-    grey = [picture[..., 1] for picture in read_pictures(carphone)[:60]]
+    grey = [picture[..., 1] for picture in read_pictures(carphone)]
     ((kind, box),) = actors(np.asarray)
     assert kind == "person" and actors(CAMERAS["thermal"]) == [(kind, pytest.approx(box, abs=0.08))]

@@ -89,7 +89,7 @@ class Capture:
         return np.abs((np.array(apart) + NUMBERS / 2) % NUMBERS - NUMBERS / 2) / fps
 
     def _read(self):
-        while not self.stopping.wait(0.02):
+        while not self.stopping.wait(0.02) or self.ring.behind:  # a burst can come just before the stop
             while self.ring.behind:
                 entry = self.ring.read()
                 self.steps += [entry.step] if entry and entry.step else []
