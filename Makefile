@@ -10,13 +10,13 @@ install: .venv/.demo
 demo: .venv/.demo
 	$(BIN)/action-sensor demo
 
-# Many tests wait on live streams, so two run at a time.
+# Many tests wait on live streams, so three run at a time.
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+	$(BIN)/pytest -n 3 --dist loadfile -m "not slow"
 
 # Real cameras through the models, the manual's recipes, and daemons under long runs of faults.
 slow: .venv/.dev
-	$(BIN)/pytest -n 2 -m slow
+	$(BIN)/pytest -n 3 -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

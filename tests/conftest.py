@@ -16,6 +16,7 @@ from tests.support.samples import sample_video
 from tests.support.video import read_pictures, write_video
 
 os.environ.update(ONE_THREAD_EACH)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of a thousand processes would compile the product anew
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
@@ -23,6 +24,13 @@ settings.load_profile("seeded")
 def pytest_sessionstart():
     # A shell's background job ignores SIGINT, and so would the commands that tests stop with it.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def model_cache(tmp_path_factory, worker_id):
+    """Tells `run_command` where to remember what the models return. The workers of one run share the file."""
+    own = tmp_path_factory.getbasetemp()
+    os.environ["SENSOR_MODEL_CACHE"] = str((own if worker_id == "master" else own.parent) / "models.sqlite3")
 
 
 @pytest.fixture(scope="session")
@@ -61,6 +69,13 @@ def street(bikes, tmp_path_factory):
     shots = [((shot + shot[::-1]) * 2)[:150] for shot in (pictures[95:137], pictures[190:240])]
     folder = tmp_path_factory.mktemp("footage")
     return encode_like_a_camera(write_video(folder / "shots.mp4", shots[0] + shots[1]), folder / "street.mp4")
+
+
+@pytest.fixture
+def no_phrases(tmp_path_factory, monkeypatch):
+    """For tests that are not about names. A command that is given phrases or settings of its own uses those."""
+    (config := tmp_path_factory.mktemp("settings") / "sensor.toml").write_text("actions = []")
+    monkeypatch.setenv("ACTION_SENSOR_CONFIG", str(config))
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
 """The measure that changes to naming are judged by must itself be true."""
 
 import json
-import os
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from benchmarks.accuracy import CHECKOUT, differences, told
+from benchmarks.accuracy import differences, told
 from tests.support.command import json_output
 
 
@@ -25,8 +24,7 @@ def test_only_events_that_say_something_else_are_listed():
 
 @pytest.mark.usefixtures("store")
 def test_remembered_results_give_the_same_events_as_the_models(carphone, tmp_path):
-    paths = os.pathsep.join(map(str, [CHECKOUT, CHECKOUT / "benchmarks" / "model_cache"]))
-    cache, runs, sizes = {"PYTHONPATH": paths, "SENSOR_MODEL_CACHE": str(tmp_path / "cache")}, [], []
+    cache, runs, sizes = {"SENSOR_MODEL_CACHE": str(tmp_path / "cache")}, [], []
     for _ in range(2):
         runs.append(json_output("analyze", carphone, "--actions", "talking in a car", env=cache))
         with closing(sqlite3.connect(tmp_path / "cache")) as database:

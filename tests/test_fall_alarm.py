@@ -34,7 +34,8 @@ FALL_AT = 9.0  # every video is made to have its fall begin then
 # The detector does not know these people where they lie, so a fall that nobody saw would stay unknown.
 NOT_FOUND_LYING = "fall-19", "fall-25", "room2-fall-12", "room2-fall-14"
 LIES_BEFORE = ("room4-fall-02",)  # on a bed, so the rule for lying fires before the fall
-NAMED_WITHIN = 5.0  # seconds from its beginning; the slowest takes 4 to lie still
+# Seconds from a fall's beginning. The slowest takes 4 to lie still, and only then can two observations find lying.
+NAMED_WITHIN = {FALL: 5.0, LYING: 7.0}
 FOUND_WITHIN = 12.0  # seconds from when the sensor can see again, on a machine that is busy with other tests
 
 
@@ -133,7 +134,8 @@ def test_a_fall_alerts_and_stays_down_whatever_fails(fault, data, rtsp, tmp_path
         for name, fall in falls.items():
             alerts = [alert for alert in of_type(events, "alert") if alert["camera"] == name]
             first = alerts[0]
-            latest = fell + NAMED_WITHIN if only_late or first["at_utc"] < fell + after else back + FOUND_WITHIN
+            was_seen = only_late or first["at_utc"] < fell + after
+            latest = fell + NAMED_WITHIN[first["action"]] if was_seen else back + FOUND_WITHIN
             assert first["rule"] == "alarm" and fell - 1 < first["start_utc"] < latest
             # Every later alert is about the same fall, and none comes before its time.
             assert [alert["start_utc"] for alert in alerts] == pytest.approx([first["start_utc"]] * len(alerts), abs=1)

@@ -8,6 +8,8 @@ import pytest
 from tests.support.command import json_output
 from tests.support.programs import program
 
+pytestmark = pytest.mark.slow
+
 # How many of each video's first seconds run. Cars, birds and crowds are easily taken for falls, lying and fights.
 QUIET = {"highway": 30, "birds": 25, "mall": 18, "rain": 12, "night-fox": 14}
 EVENTFUL = {"canteen-a": 8, "flat-b": 11, "walkway-09": 4}  # two falls, each with lying after it, and a cyclist

@@ -72,7 +72,7 @@ def test_a_terminal_gets_a_progress_bar_and_ctrl_c_ends_the_open_proposal(bikes)
     assert printed.count(b"started") == printed.count(b"labeled") + printed.count(b"cancelled") > 0
 
 
-def test_a_quick_run_of_shots_from_a_moving_camera_is_cut_at_them(bikes, tmp_path):
+def test_a_quick_run_of_shots_from_a_moving_camera_is_cut_at_them(no_phrases, bikes, tmp_path):
     path = write_video(tmp_path / "twice.mp4", read_pictures(bikes) * 2, 25)
     cuts = [event["end"] for event in of_type(json_output("analyze", path), "closed")][:-1]
     assert cuts and all(min(abs(cut % 10 - shot) for shot in (0, 1.2, 3, 5.5, 7.5, 9.7)) < 0.4 for cut in cuts)

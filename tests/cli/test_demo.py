@@ -13,6 +13,14 @@ from sensor.core.errors import SensorError
 from sensor.core.samples import MEMBER, demo_video
 from tests.support.command import COMMAND, of_type
 
+EXPECTED = {("jumper", "standing on a roof"), ("walker", "walking")}
+
+
+def named_people(events):
+    """The jumper appears on the roof, and the walker below it."""
+    who = {each["actor"]: "jumper" if each["box"][3] < 0.52 else "walker" for each in of_type(events, "appeared")}
+    return {(who[each["actor"]], action["name"]) for each in events if "actor" in each for action in each["actions"]}
+
 
 def test_the_demo_shows_people_names_an_alert_and_the_console_until_ctrl_c(store, tmp_path_factory):
     scratch, events = tmp_path_factory.mktemp("d"), []  # a short name, as a socket's path has a limit
@@ -24,7 +32,8 @@ def test_the_demo_shows_people_names_an_alert_and_the_console_until_ctrl_c(store
             console = next(found[1] for line in demo.stderr if (found := re.search(r"console is at (\S+)", line)))
             for event in map(json.loads, demo.stdout):
                 events.append(event)
-                if event["type"] == "cleared" and of_type(events, "labeled"):
+                rounds = len(of_type(events, "cleared"))  # a busy machine may miss the walker's name in the first
+                if of_type(events, "labeled") and rounds >= (1 if named_people(events) >= EXPECTED else 4):
                     break
             assert console.startswith("http://127.0.0.1:") and httpx.get(console).status_code == 200
         finally:
@@ -33,9 +42,8 @@ def test_the_demo_shows_people_names_an_alert_and_the_console_until_ctrl_c(store
     assert demo.returncode == 130 and "Traceback" not in errors and not any(scratch.iterdir())
     jumper, walker = of_type(events, "appeared")[:2]
     assert jumper["kind"] == walker["kind"] == "person" and jumper["box"][3] < 0.52 < walker["box"][3]
-    did = {(e["actor"], action["name"]) for e in events if "actor" in e for action in e["actions"]}
-    assert {(jumper["actor"], "standing on a roof"), (walker["actor"], "walking")} <= did
-    assert not {name for _, name in did} & {"fighting", "riding a bicycle"}
+    assert named_people(events) >= EXPECTED
+    assert not {name for _, name in named_people(events)} & {"fighting", "riding a bicycle"}
     alert = of_type(events, "alert")[0]
     assert (alert["rule"], alert["actors"]) == ("on-the-roof", [jumper["actor"]])
     assert re.search(r"person \w{4}  box( 0\.\d\d){4}$", describe(walker, with_box=True))

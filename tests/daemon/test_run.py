@@ -70,7 +70,7 @@ def test_two_rtsp_cameras_give_named_events_and_a_clean_stop(rtsp, street, carph
     assert not [path for path in [sensor.data_dir, *sensor.data_dir.rglob("*")] if path.stat().st_mode & 0o077]
 
 
-def test_run_and_analyze_agree_even_when_the_reader_stalls(street, tmp_path):
+def test_run_and_analyze_agree_even_when_the_reader_stalls(no_phrases, street, tmp_path):
     def proposals(events):
         kinds = ("started", "closed", "cancelled", "idle")
         return [

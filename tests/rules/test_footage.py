@@ -34,6 +34,7 @@ def alerts(data, tmp_path):
 
 def test_a_stay_of_30_seconds(alerts):
     rules = """timezone = "Asia/Tokyo"
+        actions = []
         rules.stay = {kinds = ["person"], for_seconds = 30, hours = "22:00-06:00"}
         rules.longer = {kinds = ["person"], for_seconds = 55}
         rules.by-day = {kinds = ["person"], for_seconds = 30, hours = "06:00-22:00"}"""
@@ -71,12 +72,16 @@ def test_a_red_jacket_and_not_the_black_coat_beside_it(alerts, data, tmp_path):
 
 
 def test_a_suitcase_is_left_only_when_its_owner_leaves(alerts):
-    found = alerts("platform", "rules.left.unattended = true\nrules.for-long = {unattended = true, for_seconds = 20}")
+    rules = """actions = []
+        rules.left.unattended = true
+        rules.for-long = {unattended = true, for_seconds = 20}"""
+    found = alerts("platform", rules)
     assert list(found) == ["left"] and [52 < alert["at"] < 56 for alert in found["left"]] == [True]
 
 
 def test_counts_and_a_line_agree_with_the_published_tracks(alerts, data):
-    rules = """cameras.cam.lines = {middle = [[0.5, 1], [0.5, 0]], roof = [[0.6, 0.02], [0.9, 0.02]]}
+    rules = """actions = []
+        cameras.cam.lines = {middle = [[0.5, 1], [0.5, 0]], roof = [[0.6, 0.02], [0.9, 0.02]]}
         rules.left = {kinds = ["person"], crosses = "middle", direction = "left"}
         rules.right = {kinds = ["person"], crosses = "middle", direction = "right"}
         rules.roof = {kinds = ["person"], crosses = "roof"}
@@ -150,7 +155,7 @@ def test_a_visitor_who_strides_out_leaves_no_shadow_to_fall(data, tmp_path):
 def test_the_next_visitor_has_a_clock_of_their_own(alerts, data, tmp_path):
     """The first is last seen at 16 s, and the second opens the door at 25 s."""
     ffmpeg("-i", data / "cameras" / "flat.avi", "-t", 35, "-an", "-c", "copy", video := tmp_path / "flat.avi")
-    first, *later = alerts(video, 'actions = ["waving"]\nrules.stay = {kinds = ["person"], for_seconds = 5}')["stay"]
+    first, *later = alerts(video, 'actions = []\nrules.stay = {kinds = ["person"], for_seconds = 5}')["stay"]
     assert first["start"] < 1 and later
     assert all(alert["start"] > 24 and alert["at"] - alert["start"] >= 5 for alert in later)
 
