@@ -32,7 +32,7 @@ constraints: .venv/.dev
 # Installs the wheel on the oldest Python with the oldest libraries, and the last commit by its git URL on the newest.
 # Neither uses constraints.txt. Each then names what it sees in a file and in an RTSP stream.
 wheel: .venv/.dev .tools/bin/mediamtx build/pythons/3.11/bin/python build/pythons/3.14/bin/python
-	$(BIN)/pytest tests/deploy/check_wheel.py
+	$(BIN)/pytest -n 2 tests/deploy/check_wheel.py
 
 # Runs the wheel on an emulated arm64, and compares its events with this machine's. The script says what it needs.
 arm: .venv/.dev
