@@ -16,7 +16,7 @@ from tests.support.samples import sample_video
 from tests.support.video import read_pictures, write_video
 
 os.environ.update(ONE_THREAD_EACH)
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each of a thousand processes would compile the product anew
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process that a test starts would compile the product anew
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
