@@ -8,14 +8,16 @@ alone handles Ctrl-C and the other signals that ask for a stop.
 import ctypes
 import logging
 import os
+import queue
 import signal
 import socket
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import NoReturn
+from concurrent.futures import Future
+from functools import cache
+from typing import NamedTuple, NoReturn
 
 from sensor.core import logs
 from sensor.core.channel import Channel
@@ -27,9 +29,43 @@ log = logging.getLogger(__name__)
 PR_SET_PDEATHSIG = 1
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP  # a terminal or a service manager sends them to all
 
-# One thread starts every child. It lasts as long as this process, since Linux kills a child when the *thread* that
-# started it ends. It blocks the stop signals, so a child inherits them blocked while the main thread still gets them.
-_LAUNCHER = ThreadPoolExecutor(1, "launcher", signal.pthread_sigmask, (signal.SIG_BLOCK, STOP_SIGNALS))
+
+class _Launch(NamedTuple):
+    module: str
+    arguments: list[str]
+    foreground: bool
+    result: Future[tuple[subprocess.Popen[bytes], socket.socket]]  # the child, and the parent's end of their socket
+
+
+@cache
+def _launches() -> queue.SimpleQueue[_Launch]:
+    """Returns the queue of the one thread that starts every child, as Linux kills a child when that *thread* ends.
+
+    It is no executor's thread, which would hang the exit after a Ctrl-C that comes just as it starts.
+    """
+    launches = queue.SimpleQueue[_Launch]()
+    threading.Thread(target=_launch_each, args=(launches,), name="launcher", daemon=True).start()
+    return launches
+
+
+def _launch_each(launches: queue.SimpleQueue[_Launch]) -> None:
+    signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)  # children inherit that, while the main thread gets them
+    while True:
+        module, arguments, foreground, result = launches.get()
+        try:
+            ours, theirs = socket.socketpair()
+            with ours, theirs:
+                process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", module, str(theirs.fileno()), *arguments],
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.DEVNULL,
+                    pass_fds=[theirs.fileno()],
+                    process_group=None if foreground else 0,
+                    env=ONE_THREAD_EACH | dict(os.environ),
+                )
+                result.set_result((process, ours.dup()))
+        except Exception as error:
+            result.set_exception(error)
 
 
 class ProcessEnded:
@@ -46,18 +82,9 @@ class ChildProcess:
 
         `name` ends the command line, where `ps` shows it. Ctrl-Z pauses a `foreground` child along with its parent.
         """
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            self._process = _LAUNCHER.submit(
-                subprocess.Popen,
-                [sys.executable, "-P", "-m", module, str(theirs.fileno()), log_format, name],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                process_group=None if foreground else 0,
-                env=ONE_THREAD_EACH | dict(os.environ),
-            ).result()
-            self._channel = Channel(ours.detach())
+        _launches().put(launch := _Launch(module, [log_format, name], foreground, Future()))
+        self._process, ours = launch.result.result()
+        self._channel = Channel(ours.detach())
         self.send, self.kill = self._channel.send, self._process.kill
         self._listener = threading.Thread(target=self._listen, args=(deliver,), daemon=True)
         self._listener.start()

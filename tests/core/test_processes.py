@@ -23,6 +23,21 @@ helper = HelperProcess("job", "text", 60)
 print(helper.call(os.getpid), flush=True)
 helper.call(time.sleep, 100)
 """
+INTERRUPTED_PARENT = """
+import sys, threading, time
+from sensor.core.processes import ChildProcess
+
+def start(thread, start=threading.Thread.start):
+    start(thread)
+    raise KeyboardInterrupt
+
+threading.Thread.start = start
+try:
+    ChildProcess("sensor.analysis.worker_process", "analysis", "text", print)
+except KeyboardInterrupt:
+    time.sleep(2)  # in which a child that lacks its socket would complain
+    sys.exit(130)
+"""
 
 
 @pytest.fixture
@@ -52,6 +67,11 @@ def test_a_frozen_child_ends_with_its_parent():
         child.suspend()
         parent.kill()
     wait_for(lambda: is_gone(child), 10, "the child's end")
+
+
+def test_ctrl_c_while_the_first_child_starts_ends_the_parent_quietly():
+    parent = subprocess.run([sys.executable, "-c", INTERRUPTED_PARENT], capture_output=True, text=True, timeout=30)
+    assert (parent.returncode, parent.stderr) == (130, "")
 
 
 def test_an_error_for_the_user_keeps_its_type_and_the_process(helper):
