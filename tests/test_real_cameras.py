@@ -15,27 +15,15 @@ QUIET = {"highway": 30, "birds": 25, "mall": 18, "rain": 12, "night-fox": 14}
 EVENTFUL = {"canteen-a": 8, "flat-b": 11, "walkway-09": 4}  # two falls, each with lying after it, and a cyclist
 
 
-@pytest.fixture(scope="module")
-def report(data, store, tmp_path_factory):
-    source, folder = data / "cameras", tmp_path_factory.mktemp("cameras")
+def test_the_falls_and_the_cyclist_are_caught_and_nothing_is_invented(data, store, tmp_path):
+    source = data / "cameras"
     videos, cuts = json.loads((source / "truth.json").read_text())["database"], {}
     for name, seconds in (QUIET | EVENTFUL).items():
         file, cuts[name] = videos[name]["file"], videos[name] | {"duration": seconds}
-        cut = ["-i", source / file, "-t", str(seconds), "-an", "-c", "copy", folder / file]
+        cut = ["-i", source / file, "-t", str(seconds), "-an", "-c", "copy", tmp_path / file]
         subprocess.run([program("ffmpeg"), "-v", "error", *cut], check=True)
-    (folder / "truth.json").write_text(json.dumps({"database": cuts}))
-    (report,) = json_output("eval", folder, "--actions-file", source / "actions.txt")
+    (tmp_path / "truth.json").write_text(json.dumps({"database": cuts}))
+    (report,) = json_output("eval", tmp_path, "--actions-file", source / "actions.txt")
     assert report["missing"] == []
-    return report
-
-
-def test_there_is_no_false_alarm(report):
-    assert report["alarms"]["false"] == []
-
-
-def test_the_falls_and_the_cyclist_are_caught(report):
-    assert (report["alarms"]["misses"], report["alarms"]["caught"]) == ([], 5)
-
-
-def test_no_person_is_invented(report):
-    assert report["kinds"]["invented"] == []
+    assert report["alarms"]["false"] == report["alarms"]["misses"] == report["kinds"]["invented"] == []
+    assert report["alarms"]["caught"] == 5

@@ -98,7 +98,8 @@ def test_the_operators_journey(page, bikes, tmp_path):
             page.keyboard.press("/")
             page.keyboard.type("a cyclist\n")
             expect(page.get_by_text(re.compile("match(es)?, best first"))).to_be_visible(timeout=SLOW)
-            play(page, page.locator("#results li:not(.weak) .card", has_text=PHRASE).first)
+            expect(page.locator("#results .card", has_text=PHRASE).first).to_be_visible()
+            play(page, page.locator("#results li:not(.weak) .card").first)  # which may be from before the phrase
 
             mqtt.expect("labeled", id=named["id"], action=PHRASE, zones=[ZONE])
             hook.expect(action=PHRASE, zones=[ZONE])
