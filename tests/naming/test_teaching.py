@@ -90,10 +90,12 @@ def test_a_drill_that_is_marked_wrong_silences_no_other_fall_and_a_twin_can_be_m
 
 
 def test_a_camera_at_another_address_inherits_no_marks(data, tmp_path):
-    phrase = "standing"  # it lasts, so it does not matter which pictures a busy machine has time for
+    phrase = "a person"  # at this threshold any one picture shows it, however few a busy machine has time for
     video = data / "everyday" / "xrf-phone.mp4"
     old, new = (shutil.copy(video, tmp_path / name) for name in ("old.mp4", "new.mp4"))
-    (config := tmp_path / "sensor.toml").write_text(f'actions = ["{phrase}"]\nrules.r.actions = ["{phrase}"]')
+    (config := tmp_path / "sensor.toml").write_text(
+        f'actions = [{{name = "{phrase}", threshold = 0.05}}]\nrules.r.actions = ["{phrase}"]'
+    )
 
     def watch(video):
         with Sensor(tmp_path, f"room={video}", "--config", config) as sensor:
