@@ -22,6 +22,7 @@ from pathlib import Path
 from benchmarks.rig import CACHE, DATA, hardware, records, small_detector_folder
 from sensor.core.cores import ONE_THREAD_EACH, usable_cores
 from sensor.core.files import replacing
+from tests.support.command import MODEL_CACHE
 
 CHECKOUT = Path(__file__).parents[1]
 SETS = "cameras", "everyday", "ordinary", "falls", "home", "fight"
@@ -61,7 +62,7 @@ class Code:
             return [self.run("analyze", *arguments, "--camera", camera, "--data-dir", folder) for _ in range(2)][-1]
 
     def run(self, *arguments):
-        paths = os.pathsep.join(map(str, [self.folder, CHECKOUT / "benchmarks" / "model_cache"]))
+        paths = os.pathsep.join(map(str, [self.folder, MODEL_CACHE]))
         cache = {"PYTHONPATH": paths, "SENSOR_MODEL_CACHE": str(CACHE / f"models-{machine()}.sqlite3")}
         return sensor(*arguments, cwd=self.folder, env=os.environ | ONE_THREAD_EACH | cache)
 
