@@ -54,6 +54,11 @@ def covered_by(boxes: Iterable[Corners]) -> Mask:
     return cells
 
 
+def box_of(cells: Mask) -> Corners:
+    left, top, width, height = cv2.boundingRect(cells.view(np.uint8))
+    return np.asarray(np.array([left, top, left + width, top + height]) / SIDES)
+
+
 def share(cells: Mask, box: Corners) -> float:
     """How much of the box these cells fill."""
     inside = cells[under(box)]

@@ -67,9 +67,14 @@ def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
     blobs = [blob for blob in near if not blob.lies_in(others)]
     if not blobs:
         return
+    cells = cells_of(blobs)
+    # Whoever was part of the empty scene leaves foreground there when they fall, and that is not them.
+    has_left = track.place_in_scene is not None and (track.is_going_down or track.is_down(frame.aspect))
+    elsewhere = cells & ~grid.covered_by([boxes.grown(track.place_in_scene, boxes.WOBBLE)] if has_left else [])
+    cells = elsewhere if np.count_nonzero(elsewhere) > HELD_AREAS[0] * np.count_nonzero(cells) else cells
     # A fall shows another side of the body, whose colours may single out only a limb.
-    if _take(track, _body_in(cells_of(blobs), track, frame), frame) or (
-        track.is_going_down and _take(track, boxes.around(blob.box for blob in blobs), frame)
+    if _take(track, _body_in(cells, track, frame), frame) or (
+        track.is_going_down and _take(track, grid.box_of(cells), frame)
     ):
         track.moved_at = frame.time if any(blob.moving for blob in blobs) else track.moved_at
 
@@ -100,13 +105,12 @@ def _take(track: Track, box: Corners, frame: Frame) -> bool:
 
 def _body_in(cells: grid.Mask, track: Track, frame: Frame) -> Corners:
     """Returns the box of the body in these cells, without shadows and ghosts, which have the backdrop's colours."""
-    left, top, width, height = cv2.boundingRect(cells.view(np.uint8))
-    whole = np.array([left, top, left + width, top + height]) / grid.SIDES
+    whole = grid.box_of(cells)
     backdrop = grid.covered_by([boxes.grown(whole, BACKDROP_MARGIN)]) & ~cells
     own = cells & appearance.cells_in(track.colours, grid.shrink(frame.picture), backdrop)
     count, _, stats, _ = cv2.connectedComponentsWithStats(grid.grow(grid.erode(own)).view(np.uint8))
     if count < 2:
-        return np.asarray(whole)
+        return whole
     parts = stats[1:][stats[1:, 4] >= LIMB_SHARE * stats[1:, 4].max()]
     return boxes.around(np.hstack([parts[:, :2], parts[:, :2] + parts[:, 2:4]]) / grid.SIDES)
 

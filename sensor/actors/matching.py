@@ -92,11 +92,12 @@ def _merits(tracks: list[Track], detections: list[Detection], colours: Plane, fr
     # Someone who falls changes place, shape and colours at once. A stranger there is still less likely.
     may_fall = each(lambda track: bool(track.actor) and track.kind == "person") & (unseen < POSE_SECONDS)
     touching = boxes.shared(each(lambda track: boxes.grown(track.found_box, boxes.WOBBLE)), found) > 0
-    as_long = (sizes > own_size * BODY_LENGTH) & (scores > VERY_SURE)
+    falling = each(lambda track: track.may_be_falling(frame.aspect))  # detectors are seldom sure of such a body
+    as_long = (sizes > own_size * BODY_LENGTH) & ((scores > VERY_SURE) | falling)
     alike = appearance.likeness_in_any_pose(own_colours, colours) - POSE_COLOURS
     in_any_pose = np.maximum(merits, (may_fall & touching & same_kind & in_front & as_long) * alike)
 
     overlaps = boxes.overlap(expected, found).max(axis=0)
-    if_disturbed = in_any_pose * ((scores >= FAIRLY_SURE) | ((overlaps > SAME_SPOT) & in_front))
+    if_disturbed = in_any_pose * ((scores >= FAIRLY_SURE) | (((overlaps > SAME_SPOT) | falling) & in_front))
     if_not = np.maximum(merits, overlaps) * (overlaps > SAME_SPOT)  # it is still there, so it is nowhere else
     return np.asarray(np.where(each(lambda track: track.disturbed), if_disturbed, if_not))

@@ -1,6 +1,7 @@
 """Compares a camera's pictures with its empty scene, and notices when the light or the whole view changes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,6 +10,7 @@ import cv2
 from sensor.actors import grid
 from sensor.actors.background import Background, Difference
 from sensor.actors.blobs import Blob, find_blobs, pattern_agreement
+from sensor.actors.boxes import Corners
 from sensor.actors.exposure import gain_for
 from sensor.actors.grid import CELLS, Mask, Plane, Regions
 from sensor.core.steps import Picture
@@ -53,8 +55,11 @@ class MotionDetector:
         """Notes a break in the stream, after which times have nothing to do with those before."""
         self._time = self._new_view = None
 
-    def look(self, time: float, full: Picture) -> SceneChange | None:
-        """Returns how this picture differs, or None if it is as it was. Unless it is None, call `learn` next."""
+    def look(self, time: float, full: Picture, actors: Sequence[Corners] = ()) -> SceneChange | None:
+        """Returns how this picture differs, or None if it is as it was. Unless it is None, call `learn` next.
+
+        `actors` are the boxes of those who were in the last picture.
+        """
         picture = grid.shrink(full)
         resumed = self._time is None or full.shape != self._shape
         seconds = 0.0 if self._time is None else min(time - self._time, MAX_LEARN_SECONDS)
@@ -70,7 +75,7 @@ class MotionDetector:
         difference = self._background.compare(picture, self._previous, self.regions.visible, self.strictness)
         moved = self._over(difference.motion, difference)
         previous, self._previous = self._previous, picture
-        if self._is_elsewhere(difference):
+        if self._is_elsewhere(difference, actors):
             return self._start_afresh(picture) if resumed else self._wait_for_view(time, difference, moved)
         self._new_view, self._to_learn = None, (difference, seconds)
         blobs = find_blobs(difference, moved)
@@ -99,11 +104,12 @@ class MotionDetector:
     def _over(self, excess: Plane, difference: Difference) -> Mask:
         return grid.above(excess, difference.floor) & self.regions.visible
 
-    def _is_elsewhere(self, difference: Difference) -> bool:
+    def _is_elsewhere(self, difference: Difference, actors: Sequence[Corners]) -> bool:
         faint = grid.above(difference.excess, difference.floor / 2)
         if not self._new_view and self.regions.spread(faint) < WIDE_SHARE / 2:
             return False
-        seen = self.regions.visible
+        # In a bare room, one person has more edges than all the rest.
+        seen = self.regions.visible & ~grid.covered_by(actors)
         now, was = ((x * seen, y * seen) for x, y in map(grid.slopes, (difference.picture, difference.expected)))
         if pattern_agreement(now, was) > SAME_VIEW:
             return False

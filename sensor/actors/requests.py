@@ -10,10 +10,10 @@ import numpy as np
 
 from sensor.actors import boxes, grid
 from sensor.actors.boxes import Corners
-from sensor.actors.confirmation import is_part
 from sensor.actors.frame import Frame
 from sensor.actors.lying import LyingSearch
 from sensor.actors.movers import Mover
+from sensor.actors.parts import is_part
 from sensor.actors.scheduler import LookRequest, Reason
 from sensor.actors.sureness import LIKELY, VERY_SURE
 from sensor.actors.track import KNOWN_HITS, Track

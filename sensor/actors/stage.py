@@ -114,7 +114,7 @@ class ActorStage:
             self.sight = replace(self.sight, fresh=False)
             return None
         self.sight = replace(self.sight, fresh=True)
-        change = self._motion.look(time, picture)
+        change = self._motion.look(time, picture, self.people())
         self._changed = change is not None
         change = change or replace(last.change if last else SceneChange("usual"), moved=grid.nothing())
         if change.view == "elsewhere":

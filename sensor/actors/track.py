@@ -101,6 +101,8 @@ class Track:
         self.in_foreground = True  # some of its box differs from the empty scene
         self.arrived = False  # much of it does, and no passer-by explains that
         self.walked_in = False  # it has had both `arrived` and `travelled`
+        is_in_scene = frame.change.view == "new" or (frame.steady and not frame.has_foreground_in(self.box))
+        self.place_in_scene = self.box if is_in_scene else None  # where the empty scene shows it
 
         self.stood = False  # it has been taller than wide
         self.lies = False  # the search for people who lie has found it, and it has not been upright since

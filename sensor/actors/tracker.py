@@ -7,7 +7,7 @@ import numpy as np
 from sensor.actors import appearance, boxes, grid
 from sensor.actors.blobs import Blob
 from sensor.actors.boxes import Corners
-from sensor.actors.confirmation import believed_kind, is_actor, is_likely_actor, without_parts
+from sensor.actors.confirmation import believed_kind, is_actor, is_likely_actor
 from sensor.actors.detector import Detection
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Mask
@@ -17,6 +17,7 @@ from sensor.actors.losses import HIDDEN_SECONDS, account_for, became, is_over, w
 from sensor.actors.matching import match
 from sensor.actors.movers import Mover, follow
 from sensor.actors.own_movement import note_movement
+from sensor.actors.parts import with_fallen_joined, without_parts
 from sensor.actors.sureness import BEYOND_DOUBT, FAIRLY_SURE, SURE
 from sensor.actors.track import Track
 
@@ -80,7 +81,7 @@ class Tracker:
             track.rest(frame.time)
 
     def see(self, detections: list[Detection], window: Corners, frame: Frame) -> None:
-        detections = without_parts(detections)
+        detections = without_parts(with_fallen_joined(detections, self.tracks, frame))
         found = np.array([detection.box for detection in detections]).reshape(-1, 4)
         colours = np.array([appearance.colours_of(frame.picture, box) for box in found])
         pairs = match(self.tracks, detections, colours, frame)
