@@ -13,6 +13,7 @@ from sensor.config.settings import Settings
 from sensor.core.events import UNKNOWN, Closed, State, Updated, new_id, no_name, updated
 from sensor.core.steps import MAX_PROPOSAL_SECONDS, Picture, Step, Utc, Vector
 from sensor.core.unfinished import OpenProposal
+from sensor.naming.cues.switches import DROP
 from sensor.naming.decider import VIEWS_PER_PROPOSAL
 from sensor.naming.history import FrameHistory, PastFrame
 from sensor.naming.jobs import FinalJob, LiveJob, ZoneOffer
@@ -84,7 +85,9 @@ class LabelRequests:
             figures, regions = self._figures.of(tracker, time), stage.regions
             in_zones = [each for each in figures if not regions.only_zones or regions.zones_at(each.box, least=0)]
             self._view.measure(in_zones, interest.box)
-        if sight.moving or any(actor.sureness or actor.id not in self._actors for actor in shown):
+        # A drop is remembered for a while, and a fall's name ends only by observations after that.
+        dropped = DROP in cues and any(actor.trail.movement().is_dropping for actor in shown)
+        if sight.moving or dropped or any(actor.sureness or actor.id not in self._actors for actor in shown):
             self._changed_at = time
         changes = time - self._changed_at < SETTLING_SECONDS
         self._actors, people = frozenset(actor.id for actor in tracker.actors), stage.people()
