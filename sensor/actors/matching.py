@@ -6,11 +6,12 @@ import numpy as np
 from lap import lapjv
 
 from sensor.actors import appearance, boxes
-from sensor.actors.cues import BODY_LENGTH
+from sensor.actors.cues import BODY_LENGTH, LOW_HEIGHT
 from sensor.actors.detector import Detection
 from sensor.actors.frame import Frame
 from sensor.actors.grid import Plane
-from sensor.actors.sureness import FAIRLY_SURE, VERY_SURE
+from sensor.actors.kinds import LIVING
+from sensor.actors.sureness import FAIRLY_SURE, SURE
 from sensor.actors.track import Track
 
 # A pair's merit is roughly the log of the odds that they are the same, and only one above 0 can match.
@@ -91,11 +92,15 @@ def _merits(tracks: list[Track], detections: list[Detection], colours: Plane, fr
 
     # Someone who falls changes place, shape and colours at once. A stranger there is still less likely.
     may_fall = each(lambda track: bool(track.actor) and track.kind == "person") & (unseen < POSE_SECONDS)
+    living = np.array([detection.kind in LIVING for detection in detections])  # a bent back passes for an animal
     touching = boxes.shared(each(lambda track: boxes.grown(track.found_box, boxes.WOBBLE)), found) > 0
-    falling = each(lambda track: track.may_be_falling(frame.aspect))  # detectors are seldom sure of such a body
-    as_long = (sizes > own_size * BODY_LENGTH) & ((scores > VERY_SURE) | falling)
-    alike = appearance.likeness_in_any_pose(own_colours, colours) - POSE_COLOURS
-    in_any_pose = np.maximum(merits, (may_fall & touching & same_kind & in_front & as_long) * alike)
+    # Of someone who is seen to be falling, the detector is seldom sure, and may see only a side in other colours.
+    falling = boxes.size(found)[:, 1] < each(
+        lambda track: LOW_HEIGHT * track.tallest * track.may_be_falling(frame.aspect)
+    )
+    as_long = (sizes > own_size * BODY_LENGTH) & ((scores >= SURE) | falling)
+    alike = appearance.likeness_in_any_pose(own_colours, colours) - POSE_COLOURS * ~falling
+    in_any_pose = np.maximum(merits, (may_fall & touching & living & in_front & as_long) * alike)
 
     overlaps = boxes.overlap(expected, found).max(axis=0)
     if_disturbed = in_any_pose * ((scores >= FAIRLY_SURE) | (((overlaps > SAME_SPOT) | falling) & in_front))

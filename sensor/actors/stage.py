@@ -189,7 +189,9 @@ class ActorStage:
     def _learn(self, frame: Frame) -> None:
         tracker, relit = self.tracker, frame.change.view == "relit"
         active = [track for track in tracker.tracks if track.is_active(frame.time)]
-        actors = grid.covered_by(track.box for track in active)
+        # Someone who steps before the lens changes the exposure, and does so before they are an actor.
+        close = [track for track in tracker.tracks if relit and track.is_before_the_lens]
+        actors = grid.covered_by(track.box for track in active + close)
         # What an actor has left behind, its ghost above all, is in its blob for a while.
         theirs = cells_of(tracker.explained) & grid.covered_by(boxes.grown(track.box, WAKE_MARGIN) for track in active)
         movers = cells_of(

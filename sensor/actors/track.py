@@ -233,6 +233,12 @@ class Track:
         return self.actor is not None and self.kind == "person" and self.actor.trail.is_going_down
 
     @property
+    def is_before_the_lens(self) -> bool:
+        """Whether it is a person who has come into view, and fills much of the picture."""
+        is_large = bool(boxes.area(self.box) > grid.FOOTLESS_AREA)
+        return self.kind == "person" and self.visible and is_large and self.place_in_scene is None
+
+    @property
     def is_arriving(self) -> bool:
         """Whether it is new and surely detected, which starts a proposal even before it is an actor."""
         return not self.actor and self.visible and self.arrived and self.score >= VERY_SURE and self.hits < KNOWN_HITS

@@ -126,7 +126,7 @@ class Trail:
             return max(width, height) > BODY_LENGTH * was_high
         if now.time - self._feet_at >= FEET_SECONDS:  # an arm that is stretched out would pass for a body
             sinking_out = height < SHORTER * was_high and (width < SPRAWLED * was_wide or was_high < MOST_OF_A_BODY)
-            return width > SPRAWLED * was_high and not sinking_out
+            return (width > SPRAWLED * was_high or height < BODY_LENGTH * was_high) and not sinking_out
         at_the_side = not any(cut[1::2]) and width > max(STOOPED_RATIO * height, AS_WIDE * was_wide)
         sprawled = width > SPRAWLED * min(was_wide, was_high, LYING_RATIO * height)
         return at_the_side or (sprawled and width > min(WIDER * height, STRIDING * was_high))
