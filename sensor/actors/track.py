@@ -160,14 +160,16 @@ class Track:
         self._note_appearance(frame, colours, (COLOUR_SHARE if alone else MIXED_COLOUR_SHARE) * detection.score)
         self._note_travel(frame)
 
-    def miss(self, time: float, covered: bool) -> None:
+    def miss(self, frame: Frame, covered: bool) -> None:
         """Notes a look that did not find it, which does not count if it is still just as it was found."""
-        self.looked_at = time
+        self.looked_at = frame.time
         in_place = self.likeness > UNCHANGED and self._is_where_found(self.box) and not self._camera_moved
         if self.actor and self.visible and not covered and (not self.disturbed or in_place):
             return
         self.misses += 1
-        if covered or (self.misses >= DOUBTING_MISSES and (self.stirring or not self.held)):
+        # A falling body changes shape too quickly for its patch to be believed.
+        doubted = self.misses >= DOUBTING_MISSES or (frame.steady and self.may_be_falling(frame.aspect))
+        if covered or (doubted and (self.stirring or not self.held)):
             self.visible, self.disturbed, self.held = False, True, self.held and not covered
 
     def hold(self, box: Corners, frame: Frame) -> None:

@@ -93,7 +93,7 @@ class Tracker:
         for track in self.tracks:
             if track not in pairs and boxes.inside(track.box.clip(0, 1), window) > IN_WINDOW:
                 covered = (boxes.inside(track.box, taken[kinds == track.kind]) > COVERED).any()
-                track.miss(frame.time, bool(covered))
+                track.miss(frame, bool(covered))
         self.tracks += [
             Track(detection, colours[index], frame)
             for index, detection in enumerate(detections)
