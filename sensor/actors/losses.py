@@ -11,6 +11,7 @@ from sensor.actors.cues import STOOPED_RATIO, UPRIGHT_RATIO
 from sensor.actors.frame import Frame
 from sensor.actors.kinds import LIVING
 from sensor.actors.matching import POSE_COLOURS, POSE_SECONDS
+from sensor.actors.own_movement import ARRIVED_SHARE
 from sensor.actors.sureness import CERTAIN, LIKELY, VERY_SURE
 from sensor.actors.track import Track
 
@@ -68,15 +69,19 @@ def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
     if not blobs:
         return
     cells = cells_of(blobs)
-    # Whoever was part of the empty scene leaves foreground there when they fall, and that is not them.
-    has_left = track.place_in_scene is not None and (track.is_going_down or track.is_down(frame.aspect))
-    elsewhere = cells & ~grid.covered_by([boxes.grown(track.place_in_scene, boxes.WOBBLE)] if has_left else [])
+    elsewhere = cells & ~grid.covered_by(boxes.grown(box, boxes.WOBBLE) for box in _ghost_of(track, frame))
     cells = elsewhere if np.count_nonzero(elsewhere) > HELD_AREAS[0] * np.count_nonzero(cells) else cells
     # A fall shows another side of the body, whose colours may single out only a limb.
     if _take(track, _body_in(cells, track, frame), frame) or (
         track.is_going_down and _take(track, grid.box_of(cells), frame)
     ):
         track.moved_at = frame.time if any(blob.moving for blob in blobs) else track.moved_at
+
+
+def _ghost_of(track: Track, frame: Frame) -> list[Corners]:
+    """Returns the place that it had in the empty scene, if it has left that. The foreground there is not it."""
+    place = track.place_in_scene
+    return [place] if place is not None and grid.share(frame.change.foreground, place) > ARRIVED_SHARE else []
 
 
 def was_a_shadow(track: Track, frame: Frame) -> bool:

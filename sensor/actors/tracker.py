@@ -216,7 +216,7 @@ class Tracker:
                 actor.box, actor.seen_at = track.outline, track.seen_at
                 actor.active = track.is_active(frame.time)
                 actor.trusted |= track.way > TRUSTED_WAY or track.best_score >= BEYOND_DOUBT or track.lies
-                actor.trail.flailing = track.flailing
+                actor.trail.flailing, actor.trail.lies = track.flailing, track.lies
                 actor.sureness = track.last_score if track.detected_at == frame.time else 0.0
                 if track.agreement > CLEAR_AGREEMENT or track.lies:
                     _tell_kind(track, actor)

@@ -51,6 +51,7 @@ class Trail:
     def __init__(self) -> None:
         self._places: deque[_Place] = deque()
         self.flailing = math.nan
+        self.lies = False  # the search has found the whole body, whatever the picture's edge cuts off
         self._aspect, self._feet_at = 1.0, -math.inf
         self._left_at, self._approach = -math.inf, 0.0  # when its feet reached the lower edge, and at what speed
         self._measured: Cues | None = None  # several stages ask in each step
@@ -113,7 +114,7 @@ class Trail:
             for place in self._places
             if place.whole or place.width > min(WIDER * widest, max(AS_WIDE * widest, STOOPED_RATIO * place.height))
         ]
-        ratio = now.width / now.height if self._shows_its_shape() else math.nan
+        ratio = now.width / now.height if self.lies or self._shows_its_shape() else math.nan
         drop, plunge, before = _descent(whole) if whole and whole[-1] is now else (0.0, 0.0, math.nan)
         return Cues(drop, self._pace(), plunge, ratio, self.flailing, _bounce(whole), _growth(whole), before)
 
