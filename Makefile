@@ -14,9 +14,9 @@ demo: .venv/.demo
 test: .venv/.dev
 	$(BIN)/pytest -n 3 --dist loadfile -m "not slow"
 
-# Real cameras through the models, the manual's recipes, and daemons under long runs of faults. Three at a time would starve.
+# Real cameras through the models, the manual's recipes, and daemons under long runs of faults. The daemons take turns.
 slow: .venv/.dev
-	$(BIN)/pytest -n 2 -m slow
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -26,6 +26,14 @@ def pytest_sessionstart():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Gives all slow tests that start a daemon to one worker. Two daemons have more cameras than two cores serve."""
+    for item in items:
+        if item.get_closest_marker("slow") and "Sensor" in item.function.__code__.co_names:
+            item.add_marker(pytest.mark.xdist_group("daemon"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def model_cache(tmp_path_factory, worker_id):
     """Tells `run_command` where to remember what the models return. The workers of one run share the file."""

@@ -136,7 +136,7 @@ def test_a_fall_alerts_and_stays_down_whatever_fails(fault, data, rtsp, tmp_path
             first = alerts[0]
             was_seen = only_late or first["at_utc"] < fell + after
             latest = fell + NAMED_WITHIN[first["action"]] if was_seen else back + FOUND_WITHIN
-            assert first["rule"] == "alarm" and fell - 1 < first["start_utc"] < latest
+            assert first["rule"] == "alarm" and fell - 1 < first["start_utc"] < latest, (name, first["action"])
             # Every later alert is about the same fall, and none comes before its time.
             assert [alert["start_utc"] for alert in alerts] == pytest.approx([first["start_utc"]] * len(alerts), abs=1)
             stays = [alert for alert in alerts if alert["rule"] != "alarm"]
