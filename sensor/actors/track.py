@@ -183,8 +183,11 @@ class Track:
         self.visible, self.held, self.disturbed = False, False, True
 
     def note_view(self, frame: Frame) -> None:
-        """Adapts to a new view, whose empty scene includes it, or to a new light, in which it has other colours."""
+        """Adapts to another empty scene, with or without it, or to a new light, in which it has other colours."""
         self.walked_in &= frame.change.view != "new"
+        place = self.place_in_scene
+        if place is not None and frame.steady and not (boxes.shared(place, self.box) or frame.has_foreground_in(place)):
+            self.place_in_scene = None  # it has gone, and the scene has been learnt without it
         if self.visible and frame.change.view == "relit" and not frame.is_black:
             self.colours = appearance.colours_of(frame.picture, self.box)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.actors.world import RED, Figure, Street, going, painted
-from tests.proposals.world import HEIGHT, ROOM, WIDTH
+from tests.proposals.world import HEIGHT, ROOM, WIDTH, near
 
 DOWN_AT = 6.6
 BODY = Figure(0.56, height=0.14, width=0.26, score=0)
@@ -61,6 +61,25 @@ def test_the_place_where_someone_stood_from_the_first_frame_is_not_them():
     with_door = painted([Figure(0.5, height=0.5, width=0.1, colour=(250, 120, 10))], ROOM)
     street = Street().watch(falling(beside, walks_in=False), 9, base=lambda time: with_door, flush=False)
     assert boxes_at(street, DOWN_AT + 1.2) == [pytest.approx(beside.box, abs=0.04)]
+
+
+def test_that_place_counts_again_once_the_scene_has_been_learnt_without_them():
+    def script(time):
+        away = going(time, (0, 0.5), (2, 0.5), (6, 0.1), (70, 0.12), (74, 0.5), (75, 0.5), height=0.5, width=0.1)
+        return away or falling(BODY)(time - 70)
+
+    street = Street().watch(script, 79, flush=False)
+    assert boxes_at(street, 70 + DOWN_AT + 1.2) == [pytest.approx(BODY.box, abs=0.04)]
+
+
+@pytest.mark.parametrize("until", [5, 99], ids=["for a moment", "for good"])
+def test_someone_who_changes_the_exposure_by_stepping_before_the_lens_has_an_episode_and_leaves_no_ghost(until):
+    def script(time):
+        return going(time, (3, 0.75), (4.5, 0.72), (5, 1.2), feet=1.1, height=1.2, width=0.42)
+
+    gains = np.linspace(1.6, 0.8, WIDTH)[:, None]
+    street = Street().watch(script, 12, light=lambda time: gains if 3 < time < until else 1, flush=False)
+    assert len(street.of("appeared")) == 1 and near(street.spans("idle"), (3, 5), within=0.8)
 
 
 def test_someone_close_to_the_lens_in_a_bare_room_is_no_other_view():
