@@ -25,6 +25,7 @@ SEARCH_REACH = 0.4  # of its size, around where its speed leads
 NEW_SEARCH_REACH = 1.0  # of its size, while its speed is not known
 SEARCH_SECONDS = 0.25  # between pictures, for which those reaches hold; closer pictures need less
 FOUND_LIKENESS = 0.5  # of a patch, from which it is taken to be the same thing
+FALLING_LIKENESS = 0.65  # the same for a falling body that the detector has missed; it changes shape too quickly
 DOUBTING_MISSES = 2  # by the detector, after which only an unchanged patch in the same place is believed
 SAME_PLACE = 0.85  # the overlap with its last detection, from which it has not moved
 IN_PICTURE_SHARE = 0.5  # of a patch; beyond the edge there is nothing to compare
@@ -167,8 +168,8 @@ class Track:
         if self.actor and self.visible and not covered and (not self.disturbed or in_place):
             return
         self.misses += 1
-        # A falling body changes shape too quickly for its patch to be believed.
-        doubted = self.misses >= DOUBTING_MISSES or (frame.steady and self.may_be_falling(frame.aspect))
+        left_behind = frame.steady and self.may_be_falling(frame.aspect) and self.likeness < FALLING_LIKENESS
+        doubted = self.misses >= DOUBTING_MISSES or left_behind
         if covered or (doubted and (self.stirring or not self.held)):
             self.visible, self.disturbed, self.held = False, True, self.held and not covered
 
