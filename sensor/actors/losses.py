@@ -68,9 +68,7 @@ def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
     blobs = [blob for blob in near if not blob.lies_in(others)]
     if not blobs:
         return
-    cells = cells_of(blobs)
-    elsewhere = cells & ~grid.covered_by(boxes.grown(box, boxes.WOBBLE) for box in _ghost_of(track, frame))
-    cells = elsewhere if np.count_nonzero(elsewhere) > HELD_AREAS[0] * np.count_nonzero(cells) else cells
+    cells = _without_ghost(cells_of(blobs), track, frame)
     # A fall shows another side of the body, whose colours may single out only a limb.
     if _take(track, _body_in(cells, track, frame), frame) or (
         track.is_going_down and _take(track, grid.box_of(cells), frame)
@@ -78,10 +76,13 @@ def _hold(track: Track, tracks: list[Track], frame: Frame) -> None:
         track.moved_at = frame.time if any(blob.moving for blob in blobs) else track.moved_at
 
 
-def _ghost_of(track: Track, frame: Frame) -> list[Corners]:
-    """Returns the place that it had in the empty scene, if it has left that. The foreground there is not it."""
+def _without_ghost(cells: grid.Mask, track: Track, frame: Frame) -> grid.Mask:
+    """Leaves out the place that it had in the empty scene, if it has left that and enough foreground is elsewhere."""
     place = track.place_in_scene
-    return [place] if place is not None and grid.share(frame.change.foreground, place) > ARRIVED_SHARE else []
+    if place is None or grid.share(frame.change.foreground, place) <= ARRIVED_SHARE:
+        return cells
+    elsewhere = cells & ~grid.covered_by([boxes.grown(place, boxes.WOBBLE)])
+    return elsewhere if np.count_nonzero(elsewhere) > HELD_AREAS[0] * np.count_nonzero(cells) else cells
 
 
 def was_a_shadow(track: Track, frame: Frame) -> bool:

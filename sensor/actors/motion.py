@@ -55,10 +55,10 @@ class MotionDetector:
         """Notes a break in the stream, after which times have nothing to do with those before."""
         self._time = self._new_view = None
 
-    def look(self, time: float, full: Picture, actors: Sequence[Corners] = ()) -> SceneChange | None:
+    def look(self, time: float, full: Picture, people: Sequence[Corners]) -> SceneChange | None:
         """Returns how this picture differs, or None if it is as it was. Unless it is None, call `learn` next.
 
-        `actors` are the boxes of those who were in the last picture.
+        `people` are the boxes of those who were in the last picture.
         """
         picture = grid.shrink(full)
         resumed = self._time is None or full.shape != self._shape
@@ -75,7 +75,7 @@ class MotionDetector:
         difference = self._background.compare(picture, self._previous, self.regions.visible, self.strictness)
         moved = self._over(difference.motion, difference)
         previous, self._previous = self._previous, picture
-        if self._is_elsewhere(difference, actors):
+        if self._is_elsewhere(difference, people):
             return self._start_afresh(picture) if resumed else self._wait_for_view(time, difference, moved)
         self._new_view, self._to_learn = None, (difference, seconds)
         blobs = find_blobs(difference, moved)
@@ -104,12 +104,12 @@ class MotionDetector:
     def _over(self, excess: Plane, difference: Difference) -> Mask:
         return grid.above(excess, difference.floor) & self.regions.visible
 
-    def _is_elsewhere(self, difference: Difference, actors: Sequence[Corners]) -> bool:
+    def _is_elsewhere(self, difference: Difference, people: Sequence[Corners]) -> bool:
         faint = grid.above(difference.excess, difference.floor / 2)
         if not self._new_view and self.regions.spread(faint) < WIDE_SHARE / 2:
             return False
         # In a bare room, one person has more edges than all the rest.
-        seen = self.regions.visible & ~grid.covered_by(actors)
+        seen = self.regions.visible & ~grid.covered_by(people)
         now, was = ((x * seen, y * seen) for x, y in map(grid.slopes, (difference.picture, difference.expected)))
         if pattern_agreement(now, was) > SAME_VIEW:
             return False
